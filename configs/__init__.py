@@ -1,0 +1,1 @@
+"""Presets and editable data that ship with the package."""

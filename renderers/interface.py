@@ -1,0 +1,30 @@
+"""What every back end offers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from scenebench.geometry.arrays import Float32, Int32, UInt8
+from scenebench.scene.cameras import Cameras
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One view on a black background. What was not asked for is None."""
+
+    rgb: UInt8  # [H, W, 3]
+    alpha: Float32 | None = None  # [H, W], comes with depth
+    depth: Float32 | None = None  # [H, W], expected camera z in file units; 0 where nothing is
+    ids: Int32 | None = None  # [H, W], the instance seen, or NO_INSTANCE
+
+
+class Renderer(Protocol):
+    """Holds one splat. Cameras are in the splat file's coordinates."""
+
+    name: str
+
+    def render(
+        self, cameras: Cameras, *, depth: bool = False, ids: bool = False
+    ) -> Iterator[Frame]:
+        """Yield a frame for each camera, in order, in constant memory."""
+        ...

@@ -1,0 +1,1 @@
+"""From a Gaussian splat to a video question benchmark."""

@@ -1,0 +1,1 @@
+"""Boxes, transforms and array types."""

@@ -1,0 +1,66 @@
+"""Pinhole cameras over time."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scenebench.geometry.arrays import Float64, Int64
+from scenebench.geometry.transforms import Similarity, poses_at
+
+MAX_IMAGE_SIDE = 8192
+MAX_FRAMES = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Cameras:
+    """OpenCV axes: x right, y down, z forward. The first pixel's centre is (0.5, 0.5)."""
+
+    world_to_camera: Float64  # [F, 4, 4], rigid
+    K: Float64  # [F, 3, 3]
+    width: int
+    height: int
+    fps: float = 24.0
+
+    def __post_init__(self) -> None:
+        count = len(self.world_to_camera)
+        if (self.world_to_camera.shape, self.K.shape) != ((count, 4, 4), (count, 3, 3)):
+            raise ValueError(f"poses are {self.world_to_camera.shape} and K is {self.K.shape}")
+
+    @classmethod
+    def from_fov(
+        cls, world_to_camera: Float64, width: int, height: int, fov_deg: float, fps: float = 24.0
+    ) -> Cameras:
+        """Cameras with square pixels, a centred principal point and this horizontal field."""
+        focal = width / (2 * math.tan(math.radians(fov_deg) / 2))
+        K = np.array([[focal, 0, width / 2], [0, focal, height / 2], [0, 0, 1]])
+        return cls(world_to_camera, np.tile(K, (len(world_to_camera), 1, 1)), width, height, fps)
+
+    def __len__(self) -> int:
+        return len(self.world_to_camera)
+
+    def __getitem__(self, frames: slice | Int64) -> Cameras:
+        return replace(self, world_to_camera=self.world_to_camera[frames], K=self.K[frames])
+
+    @property
+    def eyes(self) -> Float64:
+        """Camera centres, [F, 3]."""
+        rotations, translations = self.world_to_camera[:, :3, :3], self.world_to_camera[:, :3, 3]
+        return np.asarray(-np.einsum("fji,fj->fi", rotations, translations))
+
+    @property
+    def forwards(self) -> Float64:
+        """Viewing directions, [F, 3]."""
+        return self.world_to_camera[:, 2, :3]
+
+    def transformed(self, old_to_new: Similarity) -> Cameras:
+        """The same views of a world that has been moved. Poses stay rigid."""
+        rotations = self.world_to_camera[:, :3, :3] @ old_to_new.rotation.T
+        return replace(self, world_to_camera=poses_at(rotations, old_to_new.apply(self.eyes)))
+
+    def resized(self, width: int, height: int) -> Cameras:
+        """The same fields of view on another pixel grid."""
+        stretch = np.diag([width / self.width, height / self.height, 1.0])
+        return replace(self, K=stretch @ self.K, width=width, height=height)

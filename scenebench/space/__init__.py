@@ -1,0 +1,1 @@
+"""Up, scale, occupancy, rooms and hierarchy, from geometry alone."""

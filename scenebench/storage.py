@@ -1,0 +1,71 @@
+"""Files that appear whole or not at all, and text as people save it."""
+
+import codecs
+import json
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from scenebench.errors import SceneBenchError
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a path beside `path` to write to, and rename it into place if the block succeeds.
+
+    The suffix is kept, because encoders choose their format by it.
+    """
+    partial = path.with_name(f".{path.stem}.{uuid.uuid4().hex[:8]}.partial{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise SceneBenchError(
+            f"{path}: cannot be written ({error.strerror or error}). "
+            "Choose another output folder or free some space."
+        ) from error
+
+
+def write_json(path: Path, value: Any, *, indent: int | None = 2) -> None:
+    text = json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False)
+    with atomic_path(path) as partial:
+        partial.write_text(text + "\n", encoding="utf-8")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise SceneBenchError(
+            f"{path}: cannot be read ({error.strerror or error}). Check the path."
+        ) from error
+
+
+def read_text(path: Path) -> str:
+    """Read UTF-8, with or without a byte-order mark, or the UTF-16 that Windows tools write."""
+    data = read_bytes(path)
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise SceneBenchError(
+            f"{path}: byte {error.start} is not UTF-8 text. Save the file as UTF-8."
+        ) from error
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise SceneBenchError(
+            f"{path}: not valid JSON at line {error.lineno}, column {error.colno} "
+            f"({error.msg}). Correct the file there."
+        ) from error
+    except RecursionError as error:
+        raise SceneBenchError(f"{path}: the JSON is nested too deeply to read.") from error

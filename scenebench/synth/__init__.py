@@ -1,0 +1,1 @@
+"""Generated apartments with exact labels."""

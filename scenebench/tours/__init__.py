@@ -1,0 +1,1 @@
+"""Cameras and a renderer become videos, overlays and visibility."""

@@ -1,0 +1,1 @@
+"""Occupancy becomes waypoints, a route, a smooth curve and cameras."""
