@@ -1,0 +1,191 @@
+"""Camera files: ours, nerfstudio's two kinds, and the INRIA trainer's."""
+
+import logging
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from scenebench.errors import SceneBenchError
+from scenebench.formats.fields import Record, check_version, nearest_rotations, records_in
+from scenebench.formats.files import read_document
+from scenebench.geometry.arrays import Float64
+from scenebench.geometry.transforms import poses_at
+from scenebench.scene.cameras import MAX_FRAMES, MAX_IMAGE_SIDE, Cameras
+from scenebench.storage import write_json
+
+logger = logging.getLogger(__name__)
+
+FORMAT = "scenebench.cameras/1"
+_OPENGL_TO_OPENCV = np.array([1.0, -1.0, -1.0, 1.0])  # multiplies a camera-to-world's columns
+_DISTORTION = ("k1", "k2", "k3", "k4", "p1", "p2")
+_PINHOLE_MODELS = ("perspective", "opencv", "pinhole", "simple_pinhole", "simple_radial", "radial")
+
+Size = tuple[int, int]
+View = tuple[Size, Float64]  # an image size and its K
+
+
+def read_cameras(path: Path, *, size: Size | None = None) -> Cameras:
+    """Read a camera file of any known kind. `size` serves only where the file gives none."""
+    document = read_document(path)
+    if isinstance(document, list):
+        return _read_inria(path, records_in(document, path, "camera"))
+    file = Record(document, path)
+    if "format" in file or "world_to_camera" in file:
+        return _read_ours(file)
+    if "camera_path" in file:
+        return _read_camera_path(file, size)
+    if "frames" in file:
+        return _read_transforms(file, size)
+    raise file.error(
+        'not a camera file: it has no "world_to_camera", "camera_path" or "frames"',
+        "Give a cameras.json, or nerfstudio's camera_path.json or transforms.json.",
+    )
+
+
+def write_cameras(path: Path, cameras: Cameras) -> None:
+    is_shared = bool((cameras.K[:1] == cameras.K).all())
+    document = {
+        "format": FORMAT,
+        "width": int(cameras.width),
+        "height": int(cameras.height),
+        "fps": int(cameras.fps) if float(cameras.fps).is_integer() else float(cameras.fps),
+        "K": (cameras.K[0] if is_shared else cameras.K).tolist(),
+        "world_to_camera": cameras.world_to_camera.tolist(),
+    }
+    write_json(path, document, indent=None)
+
+
+def _read_ours(file: Record) -> Cameras:
+    check_version(file, FORMAT)
+    _check_frame_count(file.path, len(file.items("world_to_camera")))
+    poses = file.array("world_to_camera", (-1, 4, 4), (-1, 3, 4), (4, 4))
+    poses = _rigid(file.path, poses[None] if poses.ndim == 2 else poses)
+    K = file.array("K", (3, 3), (-1, 3, 3)).reshape(-1, 3, 3)
+    if len(K) not in (1, len(poses)):
+        raise file.error(f'{len(K)} "K" for {len(poses)} poses', "Give one, or one for each pose.")
+    focals, zeros = K[:, (0, 1), (0, 1)], K[:, (0, 1, 2, 2), (1, 0, 0, 1)]
+    if (focals <= 0).any() or abs(zeros).max() > 1e-6 or abs(K[:, 2, 2] - 1).max() > 1e-6:
+        raise file.error('"K" is not [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with fx, fy above zero')
+    K = np.broadcast_to(K, (len(poses), 3, 3)).copy()
+    return Cameras(poses, K, *_size(file, "width", "height"), file.positive("fps", Cameras.fps))
+
+
+def _read_camera_path(file: Record, fallback: Size | None) -> Cameras:
+    _require_pinhole(file, "camera_type")
+    size = _size(file, "render_width", "render_height", fallback)
+    frames = file.records("camera_path")
+    views = []
+    for frame in frames:
+        focal = _focal(frame, "fov", math.radians(frame.number("fov")), size[1])
+        views.append((size, _intrinsics(focal, focal, size[0] / 2, size[1] / 2)))
+    poses = [_matrix(frame, "camera_to_world") * _OPENGL_TO_OPENCV for frame in frames]
+    if "seconds" in file:
+        return assemble(file.path, poses, views, len(frames) / file.positive("seconds"))
+    return assemble(file.path, poses, views, file.positive("fps", Cameras.fps))
+
+
+def _read_transforms(file: Record, fallback: Size | None) -> Cameras:
+    shared = file.others("frames")
+    frames = [Record({**shared, **f.fields}, f.path, f.where) for f in file.records("frames")]
+    views = []
+    for frame in frames:
+        _require_pinhole(frame, "camera_model")
+        width, height = size = _size(frame, "w", "h", fallback)
+        if "fl_x" in frame or "camera_angle_x" not in frame:
+            fx = frame.positive("fl_x")
+        else:
+            fx = _focal(frame, "camera_angle_x", frame.number("camera_angle_x"), width)
+        centre = frame.number("cx", width / 2), frame.number("cy", height / 2)
+        views.append((size, _intrinsics(fx, frame.positive("fl_y", fx), *centre)))
+    if any(frame.number(term, 0.0) for frame in frames for term in _DISTORTION):
+        logger.warning("%s: lens distortion is ignored; cameras are read as pinholes.", file.path)
+    poses = [_matrix(frame, "transform_matrix") * _OPENGL_TO_OPENCV for frame in frames]
+    return assemble(file.path, poses, views)
+
+
+def _read_inria(path: Path, frames: list[Record]) -> Cameras:
+    poses, views = [], []
+    for frame in frames:
+        poses.append(np.c_[frame.array("rotation", (3, 3)), frame.array("position", (3,))])
+        width, height = size = _size(frame, "width", "height")
+        K = _intrinsics(frame.positive("fx"), frame.positive("fy"), width / 2, height / 2)
+        views.append((size, K))
+    return assemble(path, poses, views)
+
+
+def assemble(
+    path: Path, camera_to_world: Sequence[Float64], views: Sequence[View], fps: float = Cameras.fps
+) -> Cameras:
+    """Cameras of the first view's size, from poses with OpenCV axes, [3 or 4, 4] each."""
+    _check_frame_count(path, len(views))
+    poses = _rigid(path, np.array(camera_to_world))
+    sizes, K = np.array([size for size, _ in views]), np.array([K for _, K in views])
+    width, height = views[0][0]
+    if (sizes != sizes[0]).any():
+        logger.warning("%s: image sizes differ; all are fitted into %dx%d.", path, width, height)
+        zoom = (sizes[0] / sizes).min(axis=1, keepdims=True)
+        K[:, :2] *= zoom[..., None]
+        K[:, :2, 2] += (sizes[0] - zoom * sizes) / 2
+    world_to_camera = poses_at(poses[:, :3, :3].transpose(0, 2, 1), poses[:, :3, 3])
+    return Cameras(world_to_camera, K, width, height, fps)
+
+
+def _check_frame_count(path: Path, count: int) -> None:
+    if not 0 < count <= MAX_FRAMES:
+        raise SceneBenchError(f"{path}: holds {count:,} cameras. Give 1 to {MAX_FRAMES:,}.")
+
+
+def _rigid(path: Path, matrices: Float64) -> Float64:
+    """[F, 4, 4] from [F, 3 or 4, 4], with the error of rounded digits taken out."""
+    poses = np.tile(np.eye(4), (len(matrices), 1, 1))
+    poses[:, :3] = matrices[:, :3]
+    poses[:, :3, :3], is_rotation = nearest_rotations(matrices[:, :3, :3])
+    faults = {
+        "its last row is not 0, 0, 0, 1. Write matrices row by row": (
+            (abs(matrices[:, 3:] - [0, 0, 0, 1]) > 1e-4).any(axis=(1, 2))
+        ),
+        "it scales or shears. Give a rotation and a translation only": ~is_rotation,
+        "it mirrors. Give right-handed camera axes": np.linalg.det(poses) < 0,
+    }
+    for cause, frames in faults.items():
+        if frames.any():
+            raise SceneBenchError(
+                f"{path}: the pose of frame {frames.argmax()} is not rigid: {cause}."
+            )
+    return poses
+
+
+def _matrix(frame: Record, key: str) -> Float64:
+    rows = frame.array(key, (16,), (4, 4), (12,), (3, 4)).reshape(-1, 4)
+    return np.vstack([rows, [0, 0, 0, 1]])[:4]
+
+
+def _size(record: Record, width_key: str, height_key: str, fallback: Size | None = None) -> Size:
+    if fallback and width_key not in record and height_key not in record:
+        return fallback
+    width, height = record.whole(width_key), record.whole(height_key)
+    if not (0 < width <= MAX_IMAGE_SIDE and 0 < height <= MAX_IMAGE_SIDE):
+        raise record.error(
+            f"the image size is {width}x{height}", f"Keep each side within 1 to {MAX_IMAGE_SIDE}."
+        )
+    return width, height
+
+
+def _focal(record: Record, key: str, angle_rad: float, pixels: int) -> float:
+    if not 1e-6 < angle_rad < math.pi:
+        raise record.error(f'"{key}" of {record[key]} is not between zero and a half turn')
+    return pixels / (2 * math.tan(angle_rad / 2))
+
+
+def _intrinsics(fx: float, fy: float, cx: float, cy: float) -> Float64:
+    return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+
+
+def _require_pinhole(record: Record, key: str) -> None:
+    if key in record and record.text(key).lower() not in _PINHOLE_MODELS:
+        raise record.error(
+            f"{record[key]} cameras are not supported",
+            "Export perspective cameras, or use the undistorted ones.",
+        )

@@ -1,0 +1,93 @@
+"""Finding and opening the files that readers are pointed at."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any, BinaryIO
+
+from scenebench.errors import SceneBenchError
+from scenebench.formats.fields import Record
+from scenebench.storage import read_json, read_text
+
+
+def refuse_placeholder(path: Path, head: bytes) -> None:
+    """Name what a failed download leaves in place of a file, from its first bytes."""
+    if not head:
+        raise SceneBenchError(f"{path}: the file is empty. Download or export it again.")
+    if head.startswith(b"version https://git-lfs"):
+        raise SceneBenchError(
+            f"{path}: this is a Git LFS pointer, not the data. Run `git lfs pull` in its "
+            "repository, or download the file itself."
+        )
+    if head[:64].lstrip().lower().startswith((b"<!doctype html", b"<html")):
+        raise SceneBenchError(
+            f"{path}: this is a web page, not the data. Download the file itself."
+        )
+
+
+@contextmanager
+def open_binary(path: Path) -> Iterator[BinaryIO]:
+    try:
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise SceneBenchError(
+            f"{path}: cannot be read ({error.strerror or error}). Check the path."
+        ) from error
+
+
+def read_head(path: Path) -> bytes:
+    """The first bytes of a file that is not a placeholder: enough to tell its format."""
+    with open_binary(path) as file:
+        head = file.read(4096)
+    refuse_placeholder(path, head)
+    return head
+
+
+def read_document(path: Path) -> Any:
+    """The JSON value in a file that is not a placeholder."""
+    read_head(path)
+    return read_json(path)
+
+
+def read_yaml(path: Path) -> Any:
+    import yaml
+
+    read_head(path)
+    try:
+        return yaml.safe_load(read_text(path))
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        cause = getattr(error, "problem", None) or "it cannot be parsed"
+        raise SceneBenchError(
+            f"{path}: not valid YAML{place} ({cause}). Correct the file there."
+        ) from error
+
+
+def named_file(record: Record, key: str) -> Path:
+    """The file that a field names, absolute or relative to the file that holds the field."""
+    name = record.text(key).replace("\\", "/")
+    path = record.path.parent / name
+    try:
+        found = path.exists()
+    except (OSError, ValueError):
+        found = False
+    if not found:
+        raise record.error(f'"{key}" names {name!r}, which does not exist', "Correct the path.")
+    return path
+
+
+def name_inside(record: Record, name: object) -> str:
+    """A relative name from a downloaded index, which must not lead out of the index's folder."""
+    inner = PurePosixPath(str(name).replace("\\", "/"))
+    if (
+        inner.is_absolute()
+        or ".." in inner.parts
+        or not str(inner).isprintable()
+        or ":" in str(inner)
+    ):
+        raise record.error(
+            f"the file name {name!r} leads outside its folder", "Use a name inside the folder."
+        )
+    return str(inner)

@@ -1,0 +1,46 @@
+"""The maps of ROS's map_server: a YAML file and the image that it names."""
+
+from pathlib import Path
+
+import numpy as np
+
+from scenebench.errors import SceneBenchError
+from scenebench.formats.fields import Record
+from scenebench.formats.files import named_file, read_head, read_yaml
+from scenebench.formats.images import read_map_image
+from scenebench.geometry.transforms import Similarity, rotation_about_z
+from scenebench.scene.floor_map import FloorMap
+
+_SAVED_UNKNOWN = 205
+
+
+def read_ros_map(path: Path) -> FloorMap:
+    if read_head(path).startswith((b"P5", b"P2", b"\x89PNG")):
+        raise SceneBenchError(f"{path}: this is the map's image. Give the YAML file that names it.")
+    file = Record(read_yaml(path), path)
+    resolution = file.positive("resolution")
+    x, y, yaw = np.append(file.array("origin", (3,), (2,)), 0.0)[:3]
+    free_below, occupied_above = (
+        file.number("free_thresh", 0.196),
+        file.number("occupied_thresh", 0.65),
+    )
+    if not 0 <= free_below <= occupied_above <= 1:
+        raise file.error(
+            f"free_thresh is {free_below:g} and occupied_thresh is {occupied_above:g}",
+            "Give values from 0 to 1, with free_thresh the lower.",
+        )
+    mode = file.choice("mode", ("trinary", "scale", "raw")) if "mode" in file else "trinary"
+    grey, known = read_map_image(named_file(file, "image"))
+    if mode == "raw":
+        occupancy, known = grey / 100, known & (grey <= 100)
+    else:
+        occupancy = (grey if file.flag("negate") else 255 - grey) / 255
+    if mode == "trinary" and not file.flag("negate"):
+        # Savers write 205 for unknown, and those of ROS 2 then write a threshold that frees it.
+        known &= grey != _SAVED_UNKNOWN
+    free, occupied = known & (occupancy < free_below), known & (occupancy > occupied_above)
+    if not free.any():
+        raise file.error("the map has no free cell", "Check negate, mode and free_thresh.")
+    corner_to_map = Similarity(rotation_about_z(yaw), np.array([x, y, 0.0]), resolution)
+    cell_to_corner = Similarity(translation=np.array([0.5, 0.5, 0.0]))
+    return FloorMap(free[::-1].T.copy(), occupied[::-1].T.copy(), corner_to_map @ cell_to_corner)

@@ -1,0 +1,181 @@
+"""Our own scene file: scene.json beside its splat."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, cast, get_args
+
+import numpy as np
+
+from scenebench.errors import SceneBenchError
+from scenebench.formats.fields import Record, check_version, shown
+from scenebench.formats.files import named_file, read_document, read_head
+from scenebench.formats.labels import check_alignment, check_nodes, checked_box, limited
+from scenebench.formats.splats import Splat, read_splat, write_ply
+from scenebench.geometry.arrays import Int32
+from scenebench.geometry.boxes import Box
+from scenebench.geometry.directions import AXES, Direction, parse_direction
+from scenebench.scene.nodes import NO_INSTANCE, Level, Node
+from scenebench.scene.placement import Source
+from scenebench.scene.scene import StoredScene
+from scenebench.space.instances import instances_from_boxes
+from scenebench.storage import atomic_path
+
+FORMAT = "scenebench.scene/1"
+_SCENE_FIELDS = (
+    "format",
+    "name",
+    "splat",
+    "instances",
+    "up",
+    "metres_per_unit",
+    "scale_source",
+    "nodes",
+)
+_NODE_FIELDS = ("id", "level", "parent", "label", "description", "attributes", "box", "outline")
+_BOX_FIELDS = ("center", "size", "rotation")
+
+
+def read_scene_json(path: Path, splat_path: Path | None = None) -> StoredScene:
+    """Read a scene.json. Another splat, if given, gets its instances from the boxes."""
+    file = Record(read_document(path), path)
+    check_version(file, FORMAT)
+    entries = limited(path, file.records("nodes")) if "nodes" in file else []
+    nodes = tuple(_read_node(entry) for entry in entries)
+    check_nodes(path, nodes)
+    up = _read_up(file)
+    metres_per_unit = file.positive("metres_per_unit") if "metres_per_unit" in file else None
+    scale_source = "assumed" if metres_per_unit is None else "user"
+    if "scale_source" in file:
+        scale_source = file.choice("scale_source", get_args(Source))
+    splat = read_splat(splat_path or named_file(file, "splat"))
+    check_alignment(path, nodes, splat.gaussians, splat.path)
+    if "instances" in file and splat_path is None:
+        instances: Int32 | None = _read_instances(named_file(file, "instances"), splat, len(nodes))
+    else:
+        instances = instances_from_boxes(splat.gaussians.means, nodes, metres_per_unit)
+    return StoredScene(
+        name=file.text("name") if "name" in file else path.resolve().parent.name,
+        path=path.parent if path.name == "scene.json" else path,
+        format="scenebench",
+        gaussians=splat.gaussians,
+        dropped=splat.dropped,
+        usual_up=splat.usual_up,
+        up=up,
+        metres_per_unit=metres_per_unit,
+        scale_source=cast(Source, scale_source),
+        nodes=nodes,
+        instances=instances,
+        extra=file.others(*_SCENE_FIELDS),
+    )
+
+
+def _read_up(file: Record) -> Direction | None:
+    if "up" not in file or file["up"] == "auto":
+        return None
+    try:
+        return parse_direction(file["up"])
+    except SceneBenchError as error:
+        raise SceneBenchError(f'{file.path}: "up": {error}') from error
+
+
+def _read_node(entry: Record) -> Node:
+    entry.where = f"node {shown(entry.text('id'))}"
+    extra = entry.others(*_NODE_FIELDS)
+    box = None
+    if "box" in entry:
+        written = entry.record("box")
+        rotation = written.array("rotation", (3, 3)) if "rotation" in written else np.eye(3)
+        box = checked_box(
+            written, written.array("center", (3,)), written.array("size", (3,)), rotation
+        )
+        if unknown := written.others(*_BOX_FIELDS):
+            extra["box"] = unknown
+    attributes = entry.record("attributes").fields if "attributes" in entry else {}
+    level = cast(Level, entry.choice("level", get_args(Level)))
+    return Node(
+        id=entry.text("id"),
+        level=level,
+        label=entry.text("label") if "label" in entry or level == "object" else level,
+        parent=entry.text("parent") if "parent" in entry else None,
+        description=entry.text("description") if "description" in entry else None,
+        attributes={name: value for name, value in attributes.items() if value is not None},
+        box=box,
+        outline=entry.array("outline", (-1, 3)) if "outline" in entry else None,
+        extra=extra,
+    )
+
+
+def _read_instances(path: Path, splat: Splat, node_count: int) -> Int32:
+    read_head(path)
+    remedy = f"Save one int32 node index for each row of {splat.path.name}, -1 for none."
+    try:
+        # Mapped, so that a header which overstates its size costs nothing.
+        indices = np.lib.format.open_memmap(path, mode="r")
+    except Exception as error:  # NumPy's header parser raises many kinds
+        raise SceneBenchError(f"{path}: truncated or not a .npy array. {remedy}") from error
+    if indices.dtype.kind not in "iu" or indices.shape not in (
+        (len(splat.kept),),
+        (len(splat.kept), 1),
+    ):
+        raise SceneBenchError(
+            f"{path}: holds {indices.dtype} values of shape {indices.shape}, but the splat has "
+            f"{len(splat.kept):,} rows. {remedy}"
+        )
+    if indices.min() < NO_INSTANCE or indices.max() >= node_count:
+        raise SceneBenchError(
+            f"{path}: its indices run from {indices.min()} to {indices.max()}, but there are "
+            f"{node_count:,} nodes. {remedy}"
+        )
+    return np.asarray(indices.reshape(-1)[splat.kept], np.int32)
+
+
+def write_scene(folder: Path, scene: StoredScene) -> None:
+    """Write scene.ply, instances.npy if there are instances, and last of all scene.json."""
+    axis = next((name for name, direction in AXES.items() if direction == scene.up), None)
+    head = {
+        "format": FORMAT,
+        "name": scene.name,
+        "splat": "scene.ply",
+        "instances": None if scene.instances is None else "instances.npy",
+        "up": axis or scene.up,
+        "metres_per_unit": scene.metres_per_unit,
+        "scale_source": scene.scale_source,
+    }
+    # A node a line: short enough to read, and a diff shows which node changed.
+    lines = [
+        f"  {_json(key)}: {_json(value)}," for key, value in _fields(head, scene.extra).items()
+    ]
+    nodes = ",".join(f"\n    {_json(_node_fields(node))}" for node in scene.nodes)
+    text = "\n".join(["{", *lines, f'  "nodes": [{nodes}\n  ]', "}\n"])
+    write_ply(folder / "scene.ply", scene.gaussians)
+    if scene.instances is not None:
+        with atomic_path(folder / "instances.npy") as partial:
+            np.save(partial, scene.instances.astype("<i4"))
+    with atomic_path(folder / "scene.json") as partial:
+        partial.write_bytes(text.encode(errors="backslashreplace"))
+
+
+def _node_fields(node: Node) -> dict[str, Any]:
+    known = {
+        "label": node.label,
+        "description": node.description,
+        "attributes": dict(node.attributes) or None,
+        "box": node.box and _box_fields(node.box, node.extra.get("box", {})),
+        "outline": None if node.outline is None else node.outline.tolist(),
+    }
+    return {"id": node.id, "level": node.level, "parent": node.parent} | _fields(known, node.extra)
+
+
+def _box_fields(box: Box, extra: Mapping[str, Any]) -> dict[str, Any]:
+    return _fields({name: np.asarray(getattr(box, name)).tolist() for name in _BOX_FIELDS}, extra)
+
+
+def _fields(known: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    """The known fields that have a value, then those that we only keep."""
+    present = {key: value for key, value in known.items() if value is not None}
+    return present | {key: value for key, value in extra.items() if key not in known}
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

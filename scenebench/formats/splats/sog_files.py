@@ -1,0 +1,106 @@
+"""The files of one SOG, in a folder or a ZIP archive."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+from PIL import Image, WebPImagePlugin
+
+from scenebench.errors import SceneBenchError
+from scenebench.formats.fields import Record
+from scenebench.formats.files import name_inside, read_document, read_head, refuse_placeholder
+from scenebench.formats.limits import MAX_TEXT_BYTES, check_expansion
+from scenebench.geometry.arrays import UInt8
+from scenebench.storage import read_bytes
+
+_SPARE_PIXELS = 1 << 22  # padding beyond this would be memory spent on nothing
+
+
+@dataclass(frozen=True, eq=False)
+class SogFiles:
+    meta: Record
+    archive: Path | None = None  # if given, `meta.path` is this followed by the name inside it
+
+    def path_of(self, field: str, index: int = 0) -> Path:
+        entry = self.meta.record(field)
+        if len(names := entry.items("files")) <= index:
+            raise entry.error(f'"files" needs {index + 1} names')
+        return self.meta.path.parent / name_inside(entry, names[index])
+
+    def stored_bytes(self) -> int:
+        """The size on disk of the images of the centres, or of the whole archive."""
+        paths = [self.archive] if self.archive else [self.path_of("means", i) for i in (0, 1)]
+        for path in paths:
+            read_head(path)
+        return sum(path.stat().st_size for path in paths)
+
+    def width(self, field: str) -> int:
+        with self._image(self.path_of(field)) as image:
+            return image.width
+
+    def pixels(self, field: str, index: int, at_least: int) -> UInt8:
+        """An image's RGBA pixels, [width * height, 4], row by row."""
+        with self._image(path := self.path_of(field, index)) as image:
+            if not at_least <= image.width * image.height <= 2 * at_least + _SPARE_PIXELS:
+                raise SceneBenchError(
+                    f"{path}: an image of {image.width}x{image.height} pixels does not fit the "
+                    f"{at_least:,} entries that meta.json declares. Export the SOG again."
+                )
+            rgba = image if image.mode == "RGBA" else image.convert("RGBA")
+            return np.asarray(rgba).reshape(-1, 4)
+
+    @contextmanager
+    def _image(self, path: Path) -> Iterator[Image.Image]:
+        data = _read_member(self.archive, path) if self.archive else read_bytes(path)
+        refuse_placeholder(path, data)
+        try:
+            # Naming the plug-in spares Pillow from importing all of its others.
+            is_webp = data[8:12] == b"WEBP"
+            with (WebPImagePlugin.WebPImageFile if is_webp else Image.open)(BytesIO(data)) as image:
+                yield image
+        except (OSError, EOFError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+            raise SceneBenchError(
+                f"{path}: truncated or damaged image. Download or export the SOG again."
+            ) from error
+
+
+def in_folder(meta_path: Path) -> SogFiles:
+    return SogFiles(Record(read_document(meta_path), meta_path))
+
+
+def in_archive(path: Path) -> SogFiles:
+    with _open_archive(path) as archive:
+        names = [name for name in archive.namelist() if PurePosixPath(name).name == "meta.json"]
+        check_expansion(path, path.stat().st_size, sum(i.file_size for i in archive.infolist()))
+        if len(names) != 1 or archive.getinfo(names[0]).file_size > MAX_TEXT_BYTES:
+            raise SceneBenchError(
+                f"{path}: a ZIP archive, but not a single SOG with its meta.json. "
+                "Unpack it and give the folder or the splat file."
+            )
+        meta = json.loads(archive.read(names[0]))
+    return SogFiles(Record(meta, path / names[0].lstrip("/")), path)
+
+
+def _read_member(archive_path: Path, path: Path) -> bytes:
+    name = path.relative_to(archive_path).as_posix()
+    with _open_archive(archive_path) as archive:
+        if name not in archive.namelist():
+            raise SceneBenchError(f"{archive_path}: {name} is missing. Export the SOG again.")
+        return archive.read(name)
+
+
+@contextmanager
+def _open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
+        raise SceneBenchError(
+            f"{path}: truncated or damaged ZIP archive ({error}). Download or export it again."
+        ) from error
