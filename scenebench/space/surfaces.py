@@ -1,0 +1,150 @@
+"""A splat's surfaces as an even cloud of oriented points, whatever its size, pose and unit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from scenebench.geometry.arrays import Bool, Float64, Int64
+from scenebench.geometry.transforms import rotations_from_quats
+from scenebench.scene.gaussians import SH_C0, Gaussians
+
+_MOST_GAUSSIANS = 400_000
+_POINTS = 150_000
+_DETAIL_POINTS = 5000
+_NEIGHBOURS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Surfaces:
+    """Points that each stand for the same area, in the file's units."""
+
+    points: Float64  # [N, 3], from `centre`
+    normals: Float64  # [N, 3], unit length, of either sign
+    brightness: Float64  # [N], 0 to 1
+    crispness: Float64  # [N], 0 to 1: low for the coarse Gaussians of things seen from afar
+    detail: Float64  # [D, 3], from `centre`: Gaussians drawn by count, so dense where filmed
+    centre: Float64  # [3], the robust middle in the file's coordinates
+    radius: float  # half of the surface lies this near to the middle
+    spacing: float  # the side of the square that one point stands for
+
+    def along(self, axes: Float64) -> Surfaces:
+        """The same surfaces with the rows of `axes`, [3, 3], as x, y and z."""
+        return replace(
+            self,
+            points=self.points @ axes.T,
+            normals=self.normals @ axes.T,
+            detail=self.detail @ axes.T,
+        )
+
+    def crisp_rows(self, count: int) -> Int64:
+        """Rows, [count], drawn mostly from the surfaces that were seen from near by."""
+        return _draw(self.crispness, count, np.random.default_rng(0))
+
+    def facing(self, direction: Float64, within_deg: float) -> Bool:
+        """Which points, [N], lie on a surface that is about square to a unit vector."""
+        return np.abs(self.normals @ direction) > np.cos(np.radians(within_deg))
+
+
+def sample_surfaces(gaussians: Gaussians) -> Surfaces:
+    """Draw points by opacity and area, leaving out far strays and the sky.
+
+    Every random number belongs to a row or to a Gaussian's own axes, so a splat that is turned,
+    scaled or moved gives the same points turned, scaled or moved.
+    """
+    rng = np.random.default_rng(0)
+    rows = _spread_rows(len(gaussians), rng)
+    means = gaussians.means[rows].astype(np.float64)
+    scales = gaussians.scales[rows].astype(np.float64)
+    opacities = gaussians.opacities[rows].astype(np.float64)
+    centre = _geometric_median(means)
+    means -= centre
+    distances = np.linalg.norm(means, axis=1)
+    reach = _reach(distances)
+
+    smallest, middling, largest = np.sort(scales, axis=1).T
+    opacities *= (distances <= reach) & (largest <= reach / 2)
+    # The cap keeps a few blurs from outweighing the walls.
+    areas = np.minimum(largest * middling, (reach / 50) ** 2)
+    drawn, copies = np.unique(_draw(opacities * areas, _POINTS, rng), return_inverse=True)
+
+    rotations = rotations_from_quats(gaussians.quats[rows[drawn]])
+    normals = rotations[np.arange(len(drawn)), :, scales[drawn].argmin(axis=1)].astype(np.float64)
+    blunt = smallest[drawn] > 0.6 * middling[drawn]
+    normals[blunt] = _normals_from_neighbours(means[drawn], blunt)
+    normals = normals[copies]
+
+    # Plain walls are a few large Gaussians, so points are scattered across each one's face.
+    steps = rng.uniform(-1.2, 1.2, (_POINTS, 3)) * np.minimum(scales[drawn], reach / 2)[copies]
+    steps = np.einsum("nij,nj->ni", rotations[copies], steps)
+    steps -= normals * np.einsum("ni,ni->n", steps, normals)[:, None]
+    points = means[drawn][copies] + steps
+
+    colours = np.clip(0.5 + SH_C0 * gaussians.sh[rows[drawn], 0].astype(np.float64), 0, 1)
+    grain = np.maximum(areas[drawn][copies], np.finfo(np.float64).tiny)
+    return Surfaces(
+        points,
+        normals,
+        brightness=colours.mean(axis=1)[copies],
+        crispness=np.quantile(grain, 0.3) / np.maximum(grain, np.quantile(grain, 0.3)),
+        detail=means[_draw(opacities, _DETAIL_POINTS, rng)],
+        centre=centre,
+        radius=float(np.median(np.linalg.norm(points, axis=1))),
+        spacing=_spacing(points, rng),
+    )
+
+
+def _spread_rows(count: int, rng: np.random.Generator) -> Int64:
+    """One row from each of many equal runs: a fixed stride could fall in step with a grid."""
+    if count <= _MOST_GAUSSIANS:
+        return np.arange(count)
+    places = np.arange(_MOST_GAUSSIANS) + rng.random(_MOST_GAUSSIANS)
+    return np.minimum(places * (count / _MOST_GAUSSIANS), count - 1).astype(np.int64)
+
+
+def _draw(weights: Float64, count: int, rng: np.random.Generator) -> Int64:
+    """Rows, [count], as often as their weights ask; evenly if nothing has any weight."""
+    totals = np.cumsum(weights if weights.any() else np.ones_like(weights))
+    return np.searchsorted(totals / totals[-1], (np.arange(count) + rng.random(count)) / count)
+
+
+def _geometric_median(points: Float64) -> Float64:
+    """Weiszfeld's iteration. Unlike the median of each coordinate, it turns with the points."""
+    points = points[:: 1 + len(points) // 10_000]
+    centre = np.median(points, axis=0)
+    for _ in range(20):
+        distances = np.linalg.norm(points - centre, axis=1)
+        if not (typical := np.median(distances)):
+            break
+        centre = np.average(points, axis=0, weights=1 / np.maximum(distances, typical / 10))
+    return centre
+
+
+def _reach(distances: Float64) -> float:
+    """How far from the middle the scene goes: grown from its inner half until it thins out."""
+    ordered = np.sort(distances)
+    inside = len(ordered) // 2 + 1
+    while True:
+        reach = 2.5 * float(ordered[int(0.95 * inside)])
+        grown = int(np.searchsorted(ordered, reach, side="right"))
+        if grown <= inside:
+            return reach
+        inside = grown
+
+
+def _spacing(points: Float64, rng: np.random.Generator) -> float:
+    """From the disc that holds a given number of points, in a tenth of the cloud."""
+    tenth = points[rng.permutation(len(points))[: len(points) // 10]]
+    radii = KDTree(tenth).query(tenth[:2000], k=[_NEIGHBOURS + 1])[0]
+    return float(np.median(radii) * np.sqrt(np.pi / (10 * _NEIGHBOURS)))
+
+
+def _normals_from_neighbours(means: Float64, wanted: Bool) -> Float64:
+    """The thin direction of the centres around each wanted one, for Gaussians that have none."""
+    count = min(_NEIGHBOURS, len(means))
+    _, nearest = KDTree(means).query(means[wanted], k=list(range(1, count + 1)))
+    around = means[nearest]
+    around -= around.mean(axis=1, keepdims=True)
+    return np.linalg.eigh(around.transpose(0, 2, 1) @ around)[1][:, :, 0]
