@@ -1,0 +1,93 @@
+"""The CPU back end: shares frames, or bands of one frame, among threads that run the C++ kernel."""
+
+import math
+import os
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import _scenebench_raster as kernel
+import numpy as np
+
+from scenebench.geometry.arrays import Int32
+from scenebench.renderers.ahead import ahead
+from scenebench.renderers.interface import Frame
+from scenebench.renderers.options import NEAR, Quality
+from scenebench.scene.cameras import Cameras
+from scenebench.scene.gaussians import Gaussians
+
+INSTRUCTION_SETS: tuple[str, ...] = tuple(kernel.INSTRUCTION_SETS)
+"""Those of avx512, avx2 and portable that this processor has, fastest first."""
+
+MAX_BAND_PIXELS = 1 << 19  # bounds a thread's working memory
+MAX_PIXELS_AHEAD = 1 << 25  # bounds the frames that wait to be taken
+
+
+def usable_cores() -> int:
+    """Cluster jobs rarely own the whole node, so ask for this process's own share."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class CpuRenderer:
+    """Its images do not depend on the number of threads."""
+
+    name = "cpu"
+
+    def __init__(
+        self,
+        gaussians: Gaussians,
+        *,
+        quality: Quality = "exact",
+        instances: Int32 | None = None,
+        near: float = NEAR,
+        threads: int | None = None,
+        instruction_set: str = INSTRUCTION_SETS[0],
+    ) -> None:
+        self._rasterizer = kernel.Rasterizer(
+            gaussians.means,
+            gaussians.quats,
+            gaussians.scales,
+            gaussians.opacities,
+            gaussians.sh,
+            instances,
+            gaussians.antialiased,
+            instruction_set,
+        )
+        self._fast = quality == "fast"
+        self._near = near
+        self._threads = threads or usable_cores()
+        # The threads last as long as the renderer, and each keeps its working memory.
+        self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="render")
+
+    def render(
+        self, cameras: Cameras, *, depth: bool = False, ids: bool = False
+    ) -> Iterator[Frame]:
+        size = (cameras.height, cameras.width)
+        frames_ahead = min(2 * self._threads, math.ceil(MAX_PIXELS_AHEAD / math.prod(size)))
+        bands = self._bands(cameras)
+
+        def start(index: int) -> tuple[Frame, list[Future[None]]]:
+            frame = Frame(
+                rgb=np.empty((*size, 3), np.uint8),
+                alpha=np.empty(size, np.float32) if depth else None,
+                depth=np.empty(size, np.float32) if depth else None,
+                ids=np.empty(size, np.int32) if ids else None,
+            )
+            view = (cameras.world_to_camera[index], cameras.K[index], self._near, self._fast)
+            images = (frame.rgb, frame.alpha, frame.depth, frame.ids)
+            draw = self._rasterizer.render
+            return frame, [self._pool.submit(draw, *view, *band, *images) for band in bands]
+
+        for frame, jobs in ahead(map(start, range(len(cameras))), frames_ahead):
+            for job in jobs:
+                job.result()
+            yield frame
+
+    def _bands(self, cameras: Cameras) -> list[tuple[int, int]]:
+        """Ranges of rows. Whole frames are cheapest, so cut only to keep every thread busy."""
+        count = math.ceil(cameras.width * cameras.height / MAX_BAND_PIXELS)
+        if 0 < len(cameras) < self._threads:
+            count = max(count, math.ceil(2 * self._threads / len(cameras)))
+        rows = math.ceil(cameras.height / count / kernel.TILE_SIZE) * kernel.TILE_SIZE
+        return [(top, min(top + rows, cameras.height)) for top in range(0, cameras.height, rows)]

@@ -1,0 +1,142 @@
+// The stages in order. CMake compiles this file once for each instruction set, and names the set in
+// RASTER_ISA, its vector width in RASTER_LANES and its processor features in RASTER_FEATURES.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <memory>
+#include <utility>
+#include <vector>
+#ifdef __SSE2__
+#pragma GCC diagnostic push
+#ifndef __clang__  // GCC 12 warns about its own AVX-512 header
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#endif
+
+#include "job.h"
+#include "radix_sort.h"
+
+// The features are switched on here, after the shared headers, and not by compiler flags: otherwise
+// the linker could give every processor the AVX-512 copy of a standard library function.
+#define RASTER_PRAGMA(text) _Pragma(#text)
+#define RASTER_EXPANDED_PRAGMA(text) RASTER_PRAGMA(text)
+#if defined(RASTER_FEATURES) && defined(__clang__)
+RASTER_EXPANDED_PRAGMA(clang attribute push(__attribute__((target(RASTER_FEATURES))),
+                                            apply_to = function))
+#elif defined(RASTER_FEATURES)
+RASTER_EXPANDED_PRAGMA(GCC target(RASTER_FEATURES))
+#endif
+
+// Each stage uses those above it.
+#include "simd.h"
+#include "canvas.h"
+#include "cull.h"
+#include "project.h"
+#include "shade.h"
+#include "sort.h"
+#include "bin.h"
+#include "batch.h"
+#include "blend.h"
+#include "vote.h"
+#include "output.h"
+
+namespace raster::RASTER_ISA {
+
+// A thread's working memory, kept from one job to the next.
+class Pipeline {
+ public:
+  void run(const Scene& scene, const Job& job) {
+    canvas_.clear(job);
+    if (job.ids) votes_.resize(canvas_.colour.size());
+    if (job.ids)
+      for (Vote& vote : votes_) vote.clear();
+    slabs_.start(scene, job.camera, canvas_);
+    while (const Slab* slab = slabs_.next(canvas_)) {
+      project(scene, *slab, job.camera, canvas_, splats_);
+      shade(scene.source, job.camera, splats_);
+      bin(splats_, order_.sort(splats_, *slab), canvas_, lists_);
+      for (size_t tile = 0; tile < lists_.size(); ++tile) draw_tile(scene, job, tile);
+      if (canvas_.count_open_blocks() == 0) break;
+    }
+    write_images(canvas_, votes_, job);
+  }
+
+ private:
+  void draw_tile(const Scene& scene, const Job& job, int tile) {
+    const std::vector<uint32_t>& list = lists_[tile];
+    for (size_t first = 0; first < list.size() && canvas_.open_blocks[tile]; first += kBatchSize) {
+      const int count = std::min<size_t>(kBatchSize, list.size() - first);
+      batch_.fill(splats_, &list[first], count, tile % canvas_.tiles_across * kTileSize,
+                  tile / canvas_.tiles_across * kTileSize + job.first_row);
+      if (job.ids) {
+        const int32_t* source = scene.source.instances;
+        for (int i = 0; i < count; ++i)
+          instances_[i] = source ? source[batch_.row[i]] : kNoInstance;
+      }
+      if (job.fast) {
+        job.depth ? draw_batch<true, true>(tile, job.ids) : draw_batch<true, false>(tile, job.ids);
+      } else {
+        job.depth ? draw_batch<false, true>(tile, job.ids)
+                  : draw_batch<false, false>(tile, job.ids);
+      }
+    }
+  }
+
+  template <bool kFast, bool kDepth>
+  void draw_batch(int tile, bool ids) {
+    uint64_t& open = canvas_.open_blocks[tile];
+    for (int row = 0; row < kBlocksDown; ++row) {
+      uint32_t columns = open >> row * kBlocksAcross & ((1 << kBlocksAcross) - 1);
+      const float top = row * kBlockHeight;
+      if (columns) batch_.enter_rows(top + 0.5f, top + kBlockHeight - 0.5f);
+      for (; columns; columns &= columns - 1) {
+        const int column = __builtin_ctz(columns), place = row * kBlocksAcross + column;
+        const int block = tile * kTileBlocks + place;
+        const float left = column * kBlockWidth;
+        batch_.find(left + 0.5f, left + kBlockWidth - 0.5f, hits_);
+        if (hits_.count == 0) continue;
+        BlockColour& colour = canvas_.colour[block];
+        BlockDepth* depth = kDepth ? &canvas_.depth[block] : nullptr;
+        bool unfinished;
+        if (ids && !votes_[block].settled()) {
+          unfinished =
+              blend<kFast, kDepth, true>(batch_, hits_, left, top, colour, depth, weights_);
+          votes_[block].add(instances_, hits_, weights_, colour);
+        } else {
+          unfinished =
+              blend<kFast, kDepth, false>(batch_, hits_, left, top, colour, depth, weights_);
+        }
+        open ^= uint64_t{!unfinished} << place;
+      }
+    }
+  }
+
+  Canvas canvas_;
+  Slabs slabs_;
+  Splats splats_;
+  DepthOrder order_;
+  TileLists lists_;
+  Batch batch_;
+  Hits hits_;
+  Weights weights_;
+  int32_t instances_[kBatchSize];
+  std::vector<Vote> votes_;
+};
+
+static void render_on_this_thread(const Scene& scene, const Job& job) {
+  thread_local const std::unique_ptr<Pipeline> pipeline(new Pipeline);
+  pipeline->run(scene, job);
+}
+
+}  // namespace raster::RASTER_ISA
+
+#if defined(RASTER_FEATURES) && defined(__clang__)
+#pragma clang attribute pop
+#endif
+
+void raster::RASTER_ISA::render(const Scene& scene, const Job& job) {
+  render_on_this_thread(scene, job);
+}

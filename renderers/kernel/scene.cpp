@@ -1,0 +1,125 @@
+// Once a scene: order the Gaussians by size and place, and pack them into chunks.
+#include "scene.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "radix_sort.h"
+
+namespace raster {
+namespace {
+
+constexpr float kShC0 = 0.28209479177387814f;
+constexpr int kCellBits = 11;  // an axis
+constexpr int kSizeBits = 3;
+constexpr int kRowBits = 64 - 3 * kCellBits - kSizeBits;
+static_assert(kMaxGaussians == size_t{1} << kRowBits);
+
+// How far from its mean a Gaussian's alpha can be above the cut.
+float reach(const Gaussians& gaussians, size_t row) {
+  const float* scale = gaussians.scales + 3 * row;
+  const float sigmas = std::sqrt(2 * std::log(std::max(gaussians.opacities[row] / kMinAlpha, 1.f)));
+  return sigmas * std::max({scale[0], scale[1], scale[2]});
+}
+
+// The value that `share` of the rows lie below, judged from a sample.
+template <class ValueOfRow>
+float quantile(size_t count, float share, ValueOfRow value_of) {
+  std::vector<float> sample;
+  for (size_t row = 0; row < count; row += count / 4096 + 1) sample.push_back(value_of(row));
+  const auto place = sample.begin() + static_cast<ptrdiff_t>(share * (sample.size() - 1));
+  std::nth_element(sample.begin(), place, sample.end());
+  return *place;
+}
+
+// Puts two zero bits after each bit, for a Morton code.
+uint64_t spread_bits(uint64_t bits) {
+  bits = (bits | bits << 16) & 0x0000ff0000ff;
+  bits = (bits | bits << 8) & 0x00f00f00f00f;
+  bits = (bits | bits << 4) & 0x0c30c30c30c3;
+  return (bits | bits << 2) & 0x249249249249;
+}
+
+// The rows that can be seen at all, by size class and then along a Morton curve. Size comes first
+// because one large Gaussian would widen the bounds of a chunk of small ones.
+std::vector<int32_t> spatial_order(const Gaussians& gaussians) {
+  const size_t count = gaussians.count;
+  if (count == 0) return {};
+  float low[3], side = 1e-30f;
+  for (int axis = 0; axis < 3; ++axis) {  // by quantiles, as most captures have far strays
+    const auto coordinate = [&](size_t row) { return gaussians.means[3 * row + axis]; };
+    low[axis] = quantile(count, 0.002f, coordinate);
+    side = std::max(side, quantile(count, 0.998f, coordinate) - low[axis]);
+  }
+  const float usual_reach =
+      quantile(count, 0.5f, [&](size_t row) { return reach(gaussians, row); });
+
+  std::vector<uint64_t> items, spare;
+  items.reserve(count);
+  for (size_t row = 0; row < count; ++row) {
+    if (gaussians.opacities[row] < kMinAlpha) continue;
+    uint64_t key = 0;
+    const float own_reach = reach(gaussians, row);
+    float limit = 2 * usual_reach;
+    for (int size = 1; size < 1 << kSizeBits; ++size, limit *= 3) key += own_reach > limit;
+    key <<= 3 * kCellBits;
+    for (int axis = 0; axis < 3; ++axis) {
+      const float share = (gaussians.means[3 * row + axis] - low[axis]) / side;
+      const float cell = std::min(1.f, std::max(0.f, share)) * ((1 << kCellBits) - 1);
+      key |= spread_bits(static_cast<uint32_t>(cell)) << axis;
+    }
+    items.push_back(key << kRowBits | row);
+  }
+  radix_sort(items, spare, kRowBits, 64 - kRowBits);
+  std::vector<int32_t> rows(items.size());
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = items[i] & (kMaxGaussians - 1);
+  return rows;
+}
+
+void pack(const Gaussians& gaussians, size_t row, Chunk& chunk, int place) {
+  for (int i = 0; i < 3; ++i) {
+    chunk.mean[i][place] = gaussians.means[3 * row + i];
+    chunk.scale[i][place] = gaussians.scales[3 * row + i];
+    chunk.base_colour[i][place] = 0.5f + kShC0 * gaussians.sh[3 * gaussians.sh_terms * row + i];
+  }
+  for (int i = 0; i < 4; ++i) chunk.quat[i][place] = gaussians.quats[4 * row + i];
+  chunk.opacity[place] = gaussians.opacities[row];
+  chunk.row[place] = static_cast<int32_t>(row);
+}
+
+void measure(const Gaussians& gaussians, const Chunk& chunk, int used, ChunkBounds& bounds,
+             int place) {
+  for (int axis = 0; axis < 3; ++axis) {
+    float low = chunk.mean[axis][0], high = low;
+    for (int i = 1; i < used; ++i) {
+      low = std::min(low, chunk.mean[axis][i]);
+      high = std::max(high, chunk.mean[axis][i]);
+    }
+    const float centre = low / 2 + high / 2;
+    bounds.centre[axis][place] = centre;
+    bounds.half_size[axis][place] = std::max(high - centre, centre - low);
+  }
+  for (int i = 0; i < used; ++i) {
+    bounds.reach[place] = std::max(bounds.reach[place], reach(gaussians, chunk.row[i]));
+  }
+}
+
+}  // namespace
+
+Scene::Scene(const Gaussians& gaussians) : source(gaussians) {
+  const std::vector<int32_t> rows = spatial_order(gaussians);
+  const size_t chunk_count = (rows.size() + kChunkSize - 1) / kChunkSize;
+  ChunkBounds unused{};
+  std::fill_n(unused.reach, kWidestVector, -1.f);
+  bounds.assign((chunk_count + kWidestVector - 1) / kWidestVector, unused);
+  chunks.reserve(chunk_count);
+  for (size_t index = 0; index < chunk_count; ++index) {
+    const size_t first = index * kChunkSize;
+    const int used = static_cast<int>(std::min<size_t>(kChunkSize, rows.size() - first));
+    Chunk& chunk = chunks.emplace_back();
+    for (int place = 0; place < used; ++place) pack(gaussians, rows[first + place], chunk, place);
+    measure(gaussians, chunk, used, bounds[index / kWidestVector], index % kWidestVector);
+  }
+}
+
+}  // namespace raster

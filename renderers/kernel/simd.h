@@ -1,0 +1,152 @@
+// Vectors of floats. Arithmetic uses the compiler's vector types, which become NEON on Arm and SSE2
+// on plain x86-64; the few operations that they lack are written here for each instruction set.
+#pragma once
+
+namespace raster::RASTER_ISA {
+
+constexpr int kLanes = RASTER_LANES;
+using Floats = float __attribute__((vector_size(4 * kLanes)));
+using Ints = int32_t __attribute__((vector_size(4 * kLanes)));
+using Bits = uint32_t __attribute__((vector_size(4 * kLanes)));
+
+template <class Vector = Floats>
+inline Vector load(const void* source) {
+  Vector vector;
+  std::memcpy(&vector, source, sizeof vector);
+  return vector;
+}
+
+template <class Vector>
+inline void store(void* target, Vector vector) {
+  std::memcpy(target, &vector, sizeof vector);
+}
+
+inline void prefetch(const void* start, size_t bytes) {
+  for (size_t i = 0; i < bytes; i += 64) __builtin_prefetch(static_cast<const char*>(start) + i);
+}
+
+inline Floats all(float value) { return value - Floats{}; }
+inline Ints truncate(Floats x) { return __builtin_convertvector(x, Ints); }
+inline Floats to_floats(Ints x) { return __builtin_convertvector(x, Floats); }
+
+// Everywhere, comparisons with NaN are false, and min and max of NaN and b give b.
+#if RASTER_LANES == 16
+
+using Mask = __mmask16;
+inline Mask less(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
+inline Mask at_most(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
+inline uint32_t lane_bits(Mask mask) { return mask; }
+inline Floats where(Mask mask, Floats x) { return _mm512_maskz_mov_ps(mask, x); }
+inline Floats min(Floats a, Floats b) { return _mm512_min_ps(a, b); }
+inline Floats max(Floats a, Floats b) { return _mm512_max_ps(a, b); }
+inline Floats sqrt(Floats x) { return _mm512_sqrt_ps(x); }
+
+#else
+
+using Mask = Ints;
+inline Mask less(Floats a, Floats b) { return a < b; }
+inline Mask at_most(Floats a, Floats b) { return a <= b; }
+inline Floats where(Mask mask, Floats x) { return Floats(mask & Ints(x)); }
+
+#if RASTER_LANES == 8
+inline uint32_t lane_bits(Mask mask) { return _mm256_movemask_ps(Floats(mask)); }
+inline Floats min(Floats a, Floats b) { return _mm256_min_ps(a, b); }
+inline Floats max(Floats a, Floats b) { return _mm256_max_ps(a, b); }
+inline Floats sqrt(Floats x) { return _mm256_sqrt_ps(x); }
+#elif defined(__SSE2__)
+inline uint32_t lane_bits(Mask mask) { return _mm_movemask_ps(Floats(mask)); }
+inline Floats min(Floats a, Floats b) { return _mm_min_ps(a, b); }
+inline Floats max(Floats a, Floats b) { return _mm_max_ps(a, b); }
+inline Floats sqrt(Floats x) { return _mm_sqrt_ps(x); }
+#else
+inline uint32_t lane_bits(Mask mask) {
+  const Ints bits = mask & Ints{1, 2, 4, 8};
+  return bits[0] + bits[1] + bits[2] + bits[3];
+}
+inline Floats min(Floats a, Floats b) { return a < b ? a : b; }
+inline Floats max(Floats a, Floats b) { return a > b ? a : b; }
+inline Floats sqrt(Floats x) {
+  return Floats{std::sqrt(x[0]), std::sqrt(x[1]), std::sqrt(x[2]), std::sqrt(x[3])};
+}
+#endif
+
+#endif
+
+inline Floats clamp(Floats x, float low, float high) { return min(max(x, all(low)), all(high)); }
+
+// 2^x for x in [-100, 0], to a relative error of 8e-5. Elsewhere the result means nothing.
+inline Floats exp2(Floats x) {
+#if RASTER_LANES == 16
+  const Floats f = _mm512_reduce_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+  return _mm512_scalef_ps(0.9999252f + f * (0.6958335f + f * (0.2260672f + f * 0.0780245f)), x);
+#else
+  constexpr float kRounder = 3 << 22;  // adding it leaves the nearest integer in the low bits
+  const Floats rounded = x + kRounder;
+  const Floats f = x - (rounded - kRounder);
+  const Floats power = 0.9999281f + f * (0.6932610f + f * (0.2426111f + f * 0.0551717f));
+  return Floats(Bits(power) + (Bits(rounded) << 23));
+#endif
+}
+
+// For positive x, to about 1e-6.
+inline Floats log2(Floats x) {
+  const Ints exponent = (Ints(x) - 0x3f3504f3) >> 23;  // leaves a factor within sqrt(2) of 1
+  const Floats factor = Floats(Bits(x) - (Bits(exponent) << 23));
+  const Floats t = (factor - 1) / (factor + 1), t2 = t * t;
+  return to_floats(exponent) + t * (2.8853901f + t2 * (0.9615880f + t2 * 0.5957811f));
+}
+
+// Writes first + lane for each lane in the mask, and returns their number. Up to kLanes places are
+// overwritten.
+inline int list_lanes(Mask mask, int first, int32_t* list) {
+  const uint32_t bits = lane_bits(mask);
+#if RASTER_LANES == 16
+  const Ints lanes = Ints{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first;
+  store(list, _mm512_mask_compress_epi32(__m512i(lanes), mask, __m512i(lanes)));
+  return __builtin_popcount(bits);
+#else
+  struct Table {
+    int32_t lanes[1 << kLanes][kLanes];
+    uint8_t count[1 << kLanes];
+  };
+  alignas(64) static constexpr Table kTable = [] {
+    Table table{};
+    for (int set = 0; set < 1 << kLanes; ++set) {
+      for (int lane = 0; lane < kLanes; ++lane) {
+        if (set >> lane & 1) table.lanes[set][table.count[set]++] = lane;
+      }
+    }
+    return table;
+  }();
+  store(list, load<Ints>(kTable.lanes[bits]) + first);
+  return kTable.count[bits];
+#endif
+}
+
+// Alternates the lanes of a and b, from lane kFirst of each.
+template <int kFirst, int... kLane>
+inline Floats interleave(Floats a, Floats b, std::integer_sequence<int, kLane...>) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, (kFirst + kLane / 2 + kLane % 2 * kLanes)...);
+#else
+  return __builtin_shuffle(a, b, Ints{(kFirst + kLane / 2 + kLane % 2 * kLanes)...});
+#endif
+}
+
+// Transposes a square of kLanes vectors.
+__attribute__((always_inline)) inline void transpose(Floats* rows) {
+  constexpr std::make_integer_sequence<int, kLanes> kEachLane;
+#pragma GCC unroll 4
+  for (int round = 0; round < __builtin_ctz(kLanes); ++round) {
+    Floats mixed[kLanes];
+#pragma GCC unroll 8
+    for (int i = 0; i < kLanes / 2; ++i) {
+      mixed[2 * i] = interleave<0>(rows[i], rows[i + kLanes / 2], kEachLane);
+      mixed[2 * i + 1] = interleave<kLanes / 2>(rows[i], rows[i + kLanes / 2], kEachLane);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < kLanes; ++i) rows[i] = mixed[i];
+  }
+}
+
+}  // namespace raster::RASTER_ISA
