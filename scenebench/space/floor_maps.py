@@ -1,0 +1,72 @@
+"""Free space from a top-down map."""
+
+import itertools
+
+import numpy as np
+from scipy import ndimage
+
+from scenebench.geometry.arrays import Bool
+from scenebench.geometry.transforms import Similarity, rotation_to_z
+from scenebench.scene.floor_map import FloorMap
+from scenebench.scene.placement import Placement
+from scenebench.space.distances import distance_to_voxels_m, elbow_room_m, grown
+from scenebench.space.free_space import FreeSpace
+from scenebench.space.grid import CELL_M, Grid
+
+# Where a map calls the outdoors free, a gap in its walls up to twice this wide is still a wall.
+_OUTDOOR_RADIUS_M = 1.0
+
+
+def free_space_on(floor_map: FloorMap, placement: Placement) -> FreeSpace | None:
+    """The same free space at every height; None if no cell is free."""
+    if not floor_map.free.any():
+        return None
+    cells = np.argwhere(floor_map.free)
+    bounds = zip(cells.min(axis=0) - 1, cells.max(axis=0) + 1, strict=True)
+    corners = _cell_to_world(floor_map, placement).apply(list(itertools.product(*bounds, [0])))
+    grid = Grid.covering(corners.min(axis=0)[:2] - 0.3, corners.max(axis=0)[:2] + 0.3)
+    free = free_cells(floor_map, placement, grid)
+    occupied = _touching(floor_map.occupied, floor_map, placement, grid, beyond=False)
+    free &= ~_outdoors(floor_map, placement, grid, free)
+    clearance = distance_to_voxels_m(~free[None], layers=1)
+    elbow_room = elbow_room_m(~free[None], layers=1)
+    return FreeSpace(grid, free | occupied, clearance, elbow_room, placement.ceiling_m)
+
+
+def free_cells(floor_map: FloorMap, placement: Placement, grid: Grid) -> Bool:
+    """The grid's cells that lie wholly on free cells of the map."""
+    return ~_touching(~floor_map.free, floor_map, placement, grid, beyond=True)
+
+
+def _cell_to_world(floor_map: FloorMap, placement: Placement) -> Similarity:
+    file_to_map = Similarity(rotation_to_z(placement.up), scale=placement.metres_per_unit)
+    return placement.file_to_world @ file_to_map.inverse() @ floor_map.cell_to_map
+
+
+def _touching(
+    mask: Bool, floor_map: FloorMap, placement: Placement, grid: Grid, *, beyond: bool
+) -> Bool:
+    """The grid's cells that overlap a mask on the map's cells, which is `beyond` off the map."""
+    world_to_cell = _cell_to_world(floor_map, placement).inverse()
+    matrix = world_to_cell.scale * CELL_M * world_to_cell.rotation[:2, :2]
+    # Probing more finely than the map's own cells keeps a wall one cell thick.
+    probes = np.linspace(-0.45, 0.45, int(np.ceil(1.5 * CELL_M * world_to_cell.scale)) + 1)
+    touching = np.zeros(grid.shape, bool)
+    for probe in itertools.product(probes, repeat=2):
+        offset = world_to_cell.apply([*grid.centres(probe), 0])[:2]
+        touching |= ndimage.affine_transform(
+            mask, matrix, offset, grid.shape, order=0, mode="grid-constant", cval=beyond
+        )
+    return touching
+
+
+def _outdoors(floor_map: FloorMap, placement: Placement, grid: Grid, free: Bool) -> Bool:
+    """Free cells in the open around the building, as maps with no unknown shade have."""
+    off_map = _touching(np.zeros_like(floor_map.free), floor_map, placement, grid, beyond=True)
+    roomy = ~grown(~free & ~off_map, _OUTDOOR_RADIUS_M)
+    margin = round(_OUTDOOR_RADIUS_M / CELL_M)
+    parts, _ = ndimage.label(np.pad(roomy, margin, constant_values=True))
+    outdoors = grown(parts == parts[0, 0], _OUTDOOR_RADIUS_M)[margin:-margin, margin:-margin]
+    # If little else is free, this is a room that the map's edge cuts through.
+    is_building = (free & ~outdoors).sum() > 0.2 * free.sum()
+    return outdoors if is_building else np.zeros_like(free)

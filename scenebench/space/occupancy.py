@@ -1,0 +1,121 @@
+"""Free space from a splat's own Gaussians."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from scenebench.geometry.arrays import Bool, Float32
+from scenebench.geometry.boxes import Box
+from scenebench.scene.placement import Placement
+from scenebench.scene.scene import Scene
+from scenebench.space.floor_maps import free_cells
+from scenebench.space.distances import FAR_M, closed, distance_to_voxels_m, elbow_room_m, grown
+from scenebench.space.free_space import FreeSpace
+from scenebench.space.grid import CELL_M, Grid, layer_at
+from scenebench.space.voxels import above_floor, voxelize
+
+HIGHEST_CAMERA_M = 2.4
+_SOLID = 0.5
+_HAZY = 0.25
+_LARGEST_FLOATER_VOXELS = 60
+# A camera may come this much closer to an object's box than to its surface.
+_BOX_ALLOWANCE_M = 0.12
+# The box of a doorway spans the way through it.
+_PASSAGE_LABEL = re.compile(r"\b(door ?(way|frame)?|arch(way)?|opening)s?$", re.IGNORECASE)
+
+
+def free_space_of(scene: Scene) -> FreeSpace | None:
+    """None where the splat has no inside."""
+    voxels = voxelize(scene.gaussians, scene.placement)
+    if voxels is None:
+        return None
+    if scene.stored.floor_map is None:
+        known = _indoors(voxels.opacity, scene.placement.ceiling_m)
+    else:
+        known = free_cells(scene.stored.floor_map, scene.placement, voxels.grid)
+    known[[0, -1], :] = known[:, [0, -1]] = False
+    if not known.any():
+        return None
+    known = _without_islands(known)
+    grid, window = voxels.grid.cropped_to(known, margin=6)
+    known, opacity = known[window], voxels.opacity[:, *window]
+
+    solid = _without_floaters(opacity > _SOLID)
+    solid |= ~known | _window_openings(solid, scene.placement.ceiling_m)
+    solid[0] = True
+    layers = layer_at(HIGHEST_CAMERA_M) + 1
+    clearance = distance_to_voxels_m(solid, layers)
+    boxes = [
+        node.box for node in scene.objects if node.box and not _PASSAGE_LABEL.search(node.label)
+    ]
+    unwelcome = solid | (opacity > _HAZY)
+    if boxes:
+        in_boxes = _box_voxels(boxes, scene.placement, grid, len(solid))
+        from_boxes_m = distance_to_voxels_m(in_boxes, layers, FAR_M - _BOX_ALLOWANCE_M)
+        np.minimum(clearance, from_boxes_m + np.float32(_BOX_ALLOWANCE_M), out=clearance)
+        unwelcome |= in_boxes
+    elbow_room = elbow_room_m(unwelcome, layers)
+    return FreeSpace(grid, known, clearance, elbow_room, scene.placement.ceiling_m)
+
+
+def _indoors(opacity: Float32, ceiling_m: float | None) -> Bool:
+    """Columns with something below, and either a ceiling above or walls all round.
+
+    False floor carries on beyond windows and balconies, so a floor alone is not enough.
+    """
+
+    def covered(layers: Float32) -> Bool:
+        cover = ndimage.uniform_filter(np.minimum(layers.sum(axis=0), 1), size=3)
+        return closed(cover > _SOLID, 0.2)
+
+    head_m = min(2.0, (ceiling_m or np.inf) - 0.3)
+    floor = covered(opacity[: layer_at(1.1)])  # furniture hides the floor under it
+    walls = (opacity[layer_at(0.3) : layer_at(head_m)] > _SOLID).any(axis=0)
+    roofed = covered(opacity[layer_at(head_m) :]) if ceiling_m else np.zeros_like(floor)
+    enclosed = ndimage.binary_fill_holes(roofed | closed(walls, 0.2))
+    # Glossy or dark floors leave holes, which do no harm under a ceiling.
+    floor |= ndimage.binary_fill_holes(floor) & roofed
+    if ceiling_m is None and (enclosed & floor & ~walls).sum() < 0.5 * (floor & ~walls).sum():
+        return floor  # an open-topped scan whose walls do not close: the floor is all there is
+    return floor & enclosed
+
+
+def _without_islands(known: Bool) -> Bool:
+    """Drop the small patches that strays around the scene happen to cover."""
+    patches, _ = ndimage.label(known)
+    areas = np.bincount(patches[known])
+    return known & (areas > 0.1 * areas.max())[patches]
+
+
+def _without_floaters(solid: Bool) -> Bool:
+    """Drop small clumps that touch nothing."""
+    clumps, _ = ndimage.label(solid, np.ones((3, 3, 3)))
+    found = clumps[solid]
+    kept = solid.copy()
+    kept[solid] = np.bincount(found)[found] > _LARGEST_FLOATER_VOXELS
+    return kept
+
+
+def _window_openings(solid: Bool, ceiling_m: float | None) -> Bool:
+    """Columns with wall both under and over a gap: glass and mirrors leave no Gaussians."""
+    if ceiling_m is None:
+        return np.zeros(solid.shape[1:], bool)
+    under = solid[layer_at(0.15) : layer_at(0.75)].mean(axis=0) > 0.8
+    over = solid[layer_at(ceiling_m - 0.3) : layer_at(ceiling_m - 0.1)]
+    return under & grown(over.all(axis=0), CELL_M) if len(over) else np.zeros_like(under)
+
+
+def _box_voxels(boxes: Sequence[Box], placement: Placement, grid: Grid, layers: int) -> Bool:
+    marked = np.zeros((layers, *grid.shape), bool)
+    for box in boxes:
+        corners = above_floor(box.corners(), placement)
+        (i0, i1), (j0, j1) = grid.cells(np.array([corners.min(axis=0), corners.max(axis=0)]))
+        k0, k1 = max(0, layer_at(corners[:, 2].min())), layer_at(corners[:, 2].max())
+        k, i, j = np.mgrid[k0 : max(k0, min(k1 + 1, layers)), i0 : i1 + 1, j0 : j1 + 1]
+        xy = grid.centres(np.stack([i, j], axis=-1))
+        z = k * CELL_M + xy @ placement.floor_slope
+        inside = box.distance_to(np.concatenate([xy, z[..., None]], axis=-1)) <= 0.7 * CELL_M
+        marked[k[inside], i[inside], j[inside]] = True
+    return marked

@@ -1,0 +1,118 @@
+"""How opaque each voxel is, from the Gaussians' extent and opacity."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from scenebench.geometry.arrays import Float32, Float64, Int64
+from scenebench.geometry.transforms import rotations_from_quats
+from scenebench.scene.gaussians import Gaussians
+from scenebench.scene.placement import Placement
+from scenebench.space.grid import CELL_M, Grid, layer_at
+
+# Shiny floors are modelled partly by their reflections, which lie below them.
+_BELOW_FLOOR_M = 0.4
+# Other rooms can be higher than the ceiling that was found.
+_ABOVE_CEILING_M = 1.0
+_LEAST_TOP_M = 3.6
+# Everything above this shares one layer, since no camera goes there.
+_FINE_TOP_M = 3.2
+_OPACITY_PER_SAMPLE = 0.25
+_MAX_SAMPLES_EACH = 1 << 16
+_SAMPLES_PER_BATCH = 1 << 20
+_GAUSSIANS_PER_BATCH = 1 << 18
+# Wider Gaussians are sky or backdrop, not parts of a room.
+_MAX_SIGMA_M = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Voxels:
+    grid: Grid
+    # [Z, X, Y]. One opaque sheet through a voxel gives about 1. The first and last layers also
+    # hold what lies a little below and above them.
+    opacity: Float32
+
+
+def voxelize(gaussians: Gaussians, placement: Placement) -> Voxels | None:
+    """Spread each Gaussian over the voxels that it covers; None if none is at room height."""
+    top_m = max(_LEAST_TOP_M, (placement.ceiling_m or 0) + _ABOVE_CEILING_M)
+    grid = _grid_around(gaussians, placement, top_m)
+    if grid is None:
+        return None
+    opacity = np.zeros((layer_at(_FINE_TOP_M) + 1, *grid.shape), np.float32)
+    normals = _even_normal_samples(_MAX_SAMPLES_EACH)
+    for start in range(0, len(gaussians), _GAUSSIANS_PER_BATCH):
+        batch = gaussians[start : start + _GAUSSIANS_PER_BATCH]
+        for cells, weights in _samples(batch, placement, grid, top_m, normals):
+            i, j, k = cells.T
+            inside = (i >= 0) & (i < grid.shape[0]) & (j >= 0) & (j < grid.shape[1])
+            inside &= (k >= layer_at(-_BELOW_FLOOR_M)) & (k <= layer_at(top_m))
+            flat = (k.clip(0, len(opacity) - 1) * grid.shape[0] + i) * grid.shape[1] + j
+            np.add.at(opacity.reshape(-1), flat[inside], weights[inside])
+    return Voxels(grid, opacity)
+
+
+def above_floor(points: Float64, placement: Placement) -> Float64:
+    """World points, [..., 3], with z replaced by the height over a floor that may lean."""
+    levelled = points.copy()
+    levelled[..., 2] -= points[..., :2] @ placement.floor_slope
+    return levelled
+
+
+def _grid_around(gaussians: Gaussians, placement: Placement, top_m: float) -> Grid | None:
+    """Cover the body of the scene, but not its far strays."""
+    sample = gaussians[:: max(1, len(gaussians) // 300_000)]
+    centres = above_floor(placement.file_to_world.apply(sample.means), placement)
+    sigma_m = sample.scales.max(axis=1) * placement.metres_per_unit
+    kept = (centres[:, 2] > -_BELOW_FLOOR_M) & (centres[:, 2] < top_m) & (sigma_m < _MAX_SIGMA_M)
+    if not kept.any():
+        return None
+    xy, reach = centres[kept, :2], 1.5 * sigma_m[kept, None]
+    core_low, core_high = np.percentile(xy, [5, 95], axis=0)
+    slack = 0.5 * (core_high - core_low) + 3.0
+    near = ((xy > core_low - slack) & (xy < core_high + slack)).all(axis=1)
+    low, high = (xy - reach)[near].min(axis=0), (xy + reach)[near].max(axis=0)
+    return Grid.covering(low - 0.5, high + 0.5)
+
+
+def _samples(
+    gaussians: Gaussians, placement: Placement, grid: Grid, top_m: float, normals: Float32
+) -> Iterator[tuple[Int64, Float32]]:
+    """Yield batches of voxel indices, [S, 3] as x, y, layer, with the opacity that each adds."""
+    file_to_world, corner = placement.file_to_world, (*grid.origin, 0.0)
+    sigmas = gaussians.scales * np.float32(file_to_world.scale / CELL_M)
+    centres = (above_floor(file_to_world.apply(gaussians.means), placement) - corner) / CELL_M
+    widest = sigmas.max(axis=1, keepdims=True)
+    low, high = (0, 0, layer_at(-_BELOW_FLOOR_M)), (*grid.shape, layer_at(top_m))
+    usable = ((centres + widest > low) & (centres - widest < high)).all(axis=1)
+    usable &= widest[:, 0] < _MAX_SIGMA_M / CELL_M
+    gaussians, sigmas, centres = gaussians[usable], sigmas[usable], centres[usable].astype("f4")
+    axes = file_to_world.rotation.astype(np.float32) @ rotations_from_quats(gaussians.quats)
+    axes *= sigmas[:, None, :]
+
+    # Seen face on, a Gaussian hides an area of 2π·σ₁·σ₂·opacity. One that is thicker than a
+    # voxel hides it in each layer that it fills, up to a few: thicker ones are mist.
+    thin, middle, long = np.sort(sigmas, axis=1).T
+    layers = (math.sqrt(2 * math.pi) * thin).clip(1, 3)
+    totals = gaussians.opacities * (2 * math.pi) * middle * long * layers
+    counts = np.ceil(totals / _OPACITY_PER_SAMPLE).clip(1, _MAX_SAMPLES_EACH).astype(np.int64)
+    # A vast, thick Gaussian runs out of samples: none of them may become a wall by itself.
+    weights = np.minimum(totals / counts, _OPACITY_PER_SAMPLE).astype(np.float32)
+
+    firsts = np.cumsum(counts) - counts
+    batch_starts = np.flatnonzero(np.diff(firsts // _SAMPLES_PER_BATCH)) + 1
+    for rows in np.split(np.arange(len(counts)), batch_starts):
+        owner = np.repeat(rows, counts[rows])
+        nth = np.arange(len(owner)) - (firsts[owner] - firsts[rows[:1]])
+        points = centres[owner] + np.einsum("sij,sj->si", axes[owner], normals[nth])
+        yield np.rint(points).astype(np.int64), weights[owner]
+
+
+def _even_normal_samples(count: int) -> Float32:
+    """Standard normal points, [count, 3], from the centre on, of which any prefix is even."""
+    plastic = 1.2207440846  # the root of x⁴ = x + 1, whose powers fill a cube most evenly
+    uniform = (0.5 + np.arange(count)[:, None] * plastic ** -np.arange(1.0, 4.0)) % 1
+    return ndtri(uniform).clip(-2.5, 2.5).astype(np.float32)

@@ -1,0 +1,122 @@
+"""A route becomes a smooth closed B-spline that still keeps its distance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.interpolate import BSpline
+
+from scenebench.geometry.arrays import Float32, Float64
+from scenebench.space.free_space import FreeSpace
+from scenebench.trajectories.settings import CLEARANCE_M
+
+_RELAXED_STEP_M = 0.1
+_CONTROLS_PER_STEP = 4
+_SAMPLE_STEP_M = 0.02
+_BEND_M = np.array([0.5, 0.5, 0.7])  # wiggles shorter than this are smoothed away, in x, y and z
+_WISHED_ROOM_M = 0.55
+_FIRM_CLEARANCE_M = CLEARANCE_M + 0.09
+_FIRMNESS = 80.0
+_CHECKED_CLEARANCE_M = CLEARANCE_M + 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A closed curve, sampled evenly along its length. The last point is not the first again."""
+
+    points: Float64  # [S, 3]
+    step_m: float
+
+    @property
+    def length_m(self) -> float:
+        return len(self.points) * self.step_m
+
+    def at(self, along_m: Float64) -> Float64:
+        return loop_at(self.points, along_m / self.step_m)
+
+
+def loop_at(values: Float64, indices: Float64) -> Float64:
+    """Interpolate rows, [S, D], that repeat, at fractional indices."""
+    below = np.floor(indices).astype(int)
+    share = (indices - below)[..., None]
+    return (1 - share) * values[below % len(values)] + share * values[(below + 1) % len(values)]
+
+
+def smooth_curve(route: Float64, pins: Float64, space: FreeSpace) -> Curve:
+    """Smooth a collision-free closed route, [N, 3], staying close to it at the pins, [P, 3].
+
+    Smoothing cuts corners, so the spline itself is checked. Wherever it comes too close to
+    something it is drawn back towards the route, in the end all the way.
+    """
+    count = max(8, round(_lengths_m(route).sum() / _RELAXED_STEP_M))
+    safe = _resampled(route, count * _CONTROLS_PER_STEP)
+    relaxed = _relaxed(safe[::_CONTROLS_PER_STEP], pins, space)
+    smooth = _spline(relaxed)(np.arange(len(safe)) / _CONTROLS_PER_STEP)
+    freedom = np.ones(len(safe))
+    for retreat in np.linspace(0.1, 1, 30):
+        spline = _spline(safe + freedom[:, None] * (smooth - safe))
+        points = spline(np.arange(4 * len(safe)) / 4)
+        too_close = space.clearance_at(points).reshape(-1, 4).min(axis=1) < _CHECKED_CLEARANCE_M
+        if not too_close.any():
+            break
+        near = ndimage.maximum_filter1d(too_close.astype(float), 25, mode="wrap")
+        freedom *= 1 - retreat * ndimage.uniform_filter1d(near, 17, mode="wrap")
+    else:
+        points = _spline(safe)(np.arange(4 * len(safe)) / 4)
+    length_m = max(_lengths_m(points).sum(), 1e-3)
+    count = max(16, round(length_m / _SAMPLE_STEP_M))
+    return Curve(_resampled(points, count), length_m / count)
+
+
+def _relaxed(route: Float64, pins: Float64, space: FreeSpace) -> Float64:
+    """Let a stiff band settle: tied loosely to the route, and pushed off obstacles."""
+    tie = np.ones(len(route))
+    for pin in pins:
+        tie[np.linalg.norm(route - pin, axis=1).argmin()] = _FIRMNESS / 2
+    # The band is a loop, so its stiffness is solved exactly, frequency by frequency.
+    wave_numbers = 2 * np.sin(np.pi * np.fft.rfftfreq(len(route))) / _RELAXED_STEP_M
+    bend_m = np.minimum(_BEND_M, len(route) * _RELAXED_STEP_M / 12)
+    damping = 1 + (wave_numbers[:, None] * bend_m) ** 4 / _FIRMNESS
+
+    band = previous = route
+    for _ in range(100):
+        ahead = band + 0.8 * (band - previous)
+        force = tie[:, None] * (route - ahead)
+        force += _FIRMNESS * _push(space, space.clearance_m, _FIRM_CLEARANCE_M, ahead, axes=3)
+        force += 6 * _push(space, space.elbow_room_m, _WISHED_ROOM_M, ahead, axes=2)
+        moved = np.fft.rfft(ahead + force / _FIRMNESS, axis=0) / damping
+        step = np.fft.irfft(moved, len(route), axis=0) - band
+        # Small steps cannot jump through a wall.
+        previous, band = band, band + step.clip(-0.04, 0.04)
+    return band
+
+
+def _push(
+    space: FreeSpace, distance_m: Float32, wished_m: float, points: Float64, axes: int
+) -> Float64:
+    """A force up the distance's gradient, as strong as the distance falls short."""
+    shortfall = wished_m - space.interpolate(distance_m, points)
+    short = shortfall > 0
+    probes = 0.04 * np.eye(3)[:axes]
+    ahead, behind = (
+        space.interpolate(distance_m, points[short, None] + sign * probes) for sign in (1, -1)
+    )
+    force = np.zeros_like(points)
+    force[short, :axes] = shortfall[short, None] * (ahead - behind) / 0.08
+    return force
+
+
+def _spline(controls: Float64) -> BSpline:
+    """The closed uniform cubic B-spline whose parameter counts control points."""
+    wrapped = np.pad(controls, ((1, 2), (0, 0)), mode="wrap")
+    return BSpline(np.arange(-3, len(controls) + 4), wrapped, k=3, extrapolate="periodic")
+
+
+def _lengths_m(loop: Float64) -> Float64:
+    return np.linalg.norm(np.roll(loop, -1, axis=0) - loop, axis=1)
+
+
+def _resampled(loop: Float64, count: int) -> Float64:
+    along_m = np.concatenate([[0], np.cumsum(_lengths_m(loop))])
+    wanted_m = np.arange(count) * along_m[-1] / count
+    return loop_at(loop, np.interp(wanted_m, along_m, np.arange(len(along_m))))

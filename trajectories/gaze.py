@@ -1,0 +1,147 @@
+"""Where the camera looks: ahead along its path, into the room, and at what it is told to."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from scenebench.geometry.arrays import Bool, Float64
+from scenebench.trajectories.curve import Curve
+from scenebench.trajectories.heights import Height
+from scenebench.trajectories.settings import TURN_RATE_DEG_S, WALKING_PACE_M_S, PlanSettings
+from scenebench.trajectories.sight import Sight, wrapped, yaw_of
+
+_STATION_STEP_M = 0.2
+_LOOK_AHEAD_M = np.linspace(0.3, 1.5, 5)
+_YAWS = np.radians(np.arange(0, 360, 5))
+_TURNS = np.arange(-len(_YAWS) // 2, len(_YAWS) // 2 + 1)  # in steps of _YAWS
+_STEEPEST_PITCH = math.radians(65)
+
+# Costs are per second of video, on a scale where facing a wall close up costs about 1.
+_LOOKING_ASIDE_COST = 0.55  # at right angles to the path; looking back costs twice that
+_BARE_VIEW_COST = 0.45
+_TURNING_COST = 0.1
+_ABRUPTNESS_COST = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Glance:
+    """When passing `eye`, look at `target`."""
+
+    eye: Float64  # [3]
+    target: Float64  # [3]
+    detour: bool = False  # the route has to be led to `eye` first
+
+
+@dataclass(frozen=True, eq=False)
+class Gaze:
+    """Angles in radians at stations evenly spaced round a curve, the last being the first again."""
+
+    start_m: float  # where along the curve the first station is
+    yaw: Float64  # [S + 1], unwrapped
+    pitch: Float64  # [S + 1]
+    lingers: Bool  # [S + 1]
+
+
+class GazePlanner:
+    """Scores every direction at every station once, so that glances are cheap to try."""
+
+    def __init__(self, curve: Curve, sight: Sight, height: Height, settings: PlanSettings) -> None:
+        count = max(24, round(curve.length_m / _STATION_STEP_M))
+        self._step_m = curve.length_m / count
+        along_m = np.arange(count) * self._step_m
+        self._eyes = curve.at(along_m)
+        self._usual_pitch = math.radians(height.pitch_deg)
+        # A glance brings its target into the middle half of the picture.
+        half_width = math.tan(math.radians(settings.fov_deg) / 2) / 2
+        self._yaw_slack = math.atan(half_width)
+        self._pitch_slack = math.atan(half_width / settings.aspect)
+
+        ahead = curve.at(along_m[:, None] + _LOOK_AHEAD_M).mean(axis=1) - self._eyes
+        self._heading = yaw_of(ahead)
+        # Before a dead end the points ahead double back, and say little about where to look.
+        sureness = np.linalg.norm(ahead[:, :2], axis=1) / _LOOK_AHEAD_M.mean()
+        aside = 1 - np.cos(_YAWS - self._heading[:, None])
+        self._dullness = _dullness(self._eyes, sight, settings.fov_deg)
+        costs = self._dullness + _LOOKING_ASIDE_COST * sureness[:, None] * aside
+        if settings.as_in_paper:
+            costs = 100 * aside
+        self._costs = costs * self._step_m / WALKING_PACE_M_S
+
+    def plan(self, glances: Sequence[Glance]) -> Gaze:
+        costs = self._costs.copy()
+        pitch_at: dict[int, float] = {}
+        for glance in glances:
+            station = self._station_for(glance, taken=list(pitch_at))
+            towards = glance.target - self._eyes[station]
+            miss = np.abs(wrapped(_YAWS - yaw_of(towards))) - self._yaw_slack
+            costs[station] += 1000 * np.maximum(miss, 0)
+            pitch = math.atan2(towards[2], math.hypot(*towards[:2]))
+            pitch = np.clip(self._usual_pitch, pitch - self._pitch_slack, pitch + self._pitch_slack)
+            pitch_at[station] = float(np.clip(pitch, -_STEEPEST_PITCH, _STEEPEST_PITCH))
+        lingers = np.isin(np.arange(len(costs)), list(pitch_at))
+
+        # The video opens on the best view.
+        first = int(costs.min(axis=1).argmin())
+        stations = (first + np.arange(len(costs) + 1)) % len(costs)
+        yaw = _cheapest_yaws(costs[stations], self._dullness[stations])
+        pitch = self._pitches(pitch_at, lingers)
+        return Gaze(first * self._step_m, yaw, pitch[stations], lingers[stations])
+
+    def _station_for(self, glance: Glance, taken: list[int]) -> int:
+        """The nearest station; of two passes by one place, the one that faces the target."""
+        aside = np.abs(wrapped(yaw_of(glance.target - self._eyes) - self._heading))
+        cost = np.linalg.norm(self._eyes - glance.eye, axis=1) + 0.05 * aside
+        cost[taken] += 1
+        return int(cost.argmin())
+
+    def _pitches(self, pitch_at: dict[int, float], lingers: Bool) -> Float64:
+        """The usual pitch, easing to that of each glance over about a metre."""
+        reach = max(1, round(1.0 / self._step_m))
+        pitch = np.full(len(lingers), self._usual_pitch)
+        pitch[list(pitch_at)] = list(pitch_at.values())
+        fixed = lingers | ~ndimage.maximum_filter1d(lingers, 2 * reach - 1, mode="wrap")
+        stations = np.arange(len(pitch))
+        return np.interp(stations, stations[fixed], pitch[fixed], period=len(pitch))
+
+
+def _dullness(eyes: Float64, sight: Sight, fov_deg: float) -> Float64:
+    """How poor the view is from each eye in each direction, [S, yaws]."""
+    depth_m, furniture_m = sight.cast(eyes, np.tile(_YAWS, (len(eyes), 1)))
+    closeness = np.exp(-np.maximum(depth_m - 0.5, 0) / 1.3)
+    bareness = np.exp(-furniture_m / 0.4)
+    # The middle of the picture counts most.
+    off_centre = np.abs(np.degrees(wrapped(_YAWS[:, None] - _YAWS))) / (0.6 * max(fov_deg, 10))
+    weights = np.maximum(0, 1 - off_centre**2)
+    per_ray = closeness + _BARE_VIEW_COST * bareness
+    return np.einsum("sr,ry->sy", per_ray, weights / weights.sum(axis=0))
+
+
+def _cheapest_yaws(costs: Float64, dullness: Float64) -> Float64:
+    """Viterbi over directions, ending as it began.
+
+    A turn pays for the views that it sweeps, so in a dead end the camera turns the way that
+    shows the room.
+    """
+    count = len(_YAWS)
+    step_rad = 2 * np.pi / count
+    seconds_per_step = math.degrees(step_rad) / TURN_RATE_DEG_S
+    ends = np.arange(count)[:, None] + count
+    starts = ends - _TURNS
+    abruptness = _ABRUPTNESS_COST * (_TURNS * step_rad) ** 2
+
+    start = int(costs[0].argmin())
+    total = np.where(np.arange(count) == start, 0, np.inf)
+    turns = np.empty((len(costs) - 1, count), np.int64)
+    for station in range(1, len(costs)):
+        swept = np.cumsum(np.tile(dullness[station] + _TURNING_COST, 3)) * seconds_per_step
+        options = total[starts % count] + np.abs(swept[ends] - swept[starts]) + abruptness
+        turns[station - 1] = _TURNS[options.argmin(axis=1)]
+        total = options.min(axis=1) + costs[station]
+
+    backwards = [start]
+    for turn_to in turns[::-1]:
+        backwards.append(backwards[-1] - turn_to[backwards[-1] % count])
+    return np.array(backwards[::-1]) * step_rad

@@ -1,0 +1,106 @@
+"""Plans the tour at one height: waypoints, route, curve, gaze and pace."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from scenebench.geometry.arrays import Bool, Float64
+from scenebench.space.distances import distance_in_plan_m
+from scenebench.space.grid import CELL_M
+from scenebench.trajectories.curve import smooth_curve
+from scenebench.trajectories.gaze import GazePlanner, Glance
+from scenebench.trajectories.heights import Height
+from scenebench.trajectories.layout import Layout
+from scenebench.trajectories.navigation import NavigationGraph
+from scenebench.trajectories.pacing import paced
+from scenebench.trajectories.route import Route
+from scenebench.trajectories.settings import PlanSettings
+from scenebench.trajectories.sight import RANGE_M, sight_at, wrapped, yaw_of
+from scenebench.trajectories.trajectory import Trajectory
+from scenebench.trajectories.waypoints import choose_waypoints
+
+_VIEWS_PER_SECOND = 3
+_LOOK_AROUND_ROUNDS = 3
+# An unseen patch is worth turning for if it is this large, or this share of its room.
+_WORTH_A_GLANCE_M2 = 1.0
+_WORTH_A_GLANCE_SHARE = 0.12
+
+
+class Planner:
+    def __init__(
+        self, layout: Layout, graph: NavigationGraph, height: Height, settings: PlanSettings
+    ) -> None:
+        self.layout, self.graph, self.height = layout, graph, height
+        self._settings = settings
+        self._sight = sight_at(layout.space, height)
+        self._route = Route(graph, choose_waypoints(layout, graph, height, settings))
+        self._floor = (layout.rooms > 0) & ~self._sight.opaque
+
+    @property
+    def waypoints(self) -> Float64:
+        return self.graph.points[self._route.waypoints]
+
+    def plan(self, glances: Sequence[Glance] = ()) -> Trajectory:
+        """A tour that takes these glances, and others into corners that it would not show."""
+        stops = [self.graph.nearest(glance.eye) for glance in glances if glance.detour]
+        route = self.graph.points[self._route.nodes(stops)]
+        pins = self.graph.points[[*stops, *self._room_centres()]]
+        curve = smooth_curve(route, pins, self.layout.space)
+        gaze = GazePlanner(curve, self._sight, self.height, self._settings)
+        trajectory = paced(curve, gaze.plan(glances))
+        for _ in range(0 if self._settings.as_in_paper else _LOOK_AROUND_ROUNDS):
+            if not (more := self._glances_at_unseen_floor(trajectory)):
+                break
+            glances = [*glances, *more]
+            trajectory = paced(curve, gaze.plan(glances))
+        return trajectory
+
+    def coverage(self, trajectory: Trajectory) -> float:
+        """The share of the rooms' open floor that comes into view."""
+        return float(self._seen(trajectory)[self._floor].mean()) if self._floor.any() else 0.0
+
+    def rooms_missed(self, trajectory: Trajectory) -> list[int]:
+        entered = self.layout.rooms[self.layout.space.grid.cells(trajectory.eyes)]
+        return np.setdiff1d(self.layout.rooms, [0, *np.unique(entered)]).tolist()
+
+    def _room_centres(self) -> list[int]:
+        """Waypoints that are alone in their rooms, which smoothing must not pull outside."""
+        rooms = self.layout.rooms[self.layout.space.grid.cells(self.waypoints)]
+        return self._route.waypoints[np.bincount(rooms)[rooms] == 1].tolist()
+
+    def _views(self, trajectory: Trajectory) -> tuple[Float64, Float64]:
+        return trajectory.sampled(round(trajectory.duration_s * _VIEWS_PER_SECOND))[:2]
+
+    def _seen(self, trajectory: Trajectory) -> Bool:
+        return self._sight.seen(*self._views(trajectory), self._settings.fov_deg)
+
+    def _glances_at_unseen_floor(self, trajectory: Trajectory) -> list[Glance]:
+        rooms, grid = self.layout.rooms, self.layout.space.grid
+        unseen = self._floor & ~self._seen(trajectory)
+        patches, count = ndimage.label(unseen)
+        middles = (
+            ndimage.maximum_position(
+                distance_in_plan_m(~unseen)[unseen], patches[unseen], np.arange(1, count + 1)
+            )
+            if count
+            else []
+        )
+        cells = np.argwhere(unseen)
+        patch_m2, room_m2 = (np.bincount(of.ravel()) * CELL_M**2 for of in (patches, rooms))
+        eyes, yaws = self._views(trajectory)
+        glances = []
+        for patch, (index,) in enumerate(middles, start=1):
+            room_share = patch_m2[patch] / room_m2[rooms[*cells[index]]]
+            if patch_m2[patch] < _WORTH_A_GLANCE_M2 and room_share < _WORTH_A_GLANCE_SHARE:
+                continue
+            target = grid.centres(cells[index])
+            apart_m = np.linalg.norm(target - eyes[:, :2], axis=1)
+            near = np.flatnonzero(apart_m < RANGE_M)
+            bearings = yaw_of(target - eyes[near, :2])
+            in_sight = self._sight.cast(eyes[near], bearings[:, None])[0][:, 0] > apart_m[near]
+            if in_sight.any():
+                effort = np.abs(wrapped(bearings - yaws[near])) + np.abs(apart_m[near] - 2.5) / 2
+                eye = eyes[near[in_sight][effort[in_sight].argmin()]]
+                glances.append(Glance(eye, np.append(target, eye[2])))
+        return glances

@@ -1,0 +1,78 @@
+"""Places for a tour to pass through: the paper's 5 by 5 grid over each room."""
+
+import itertools
+
+import numpy as np
+from scipy import ndimage
+
+from scenebench.geometry.arrays import Bool, Float64, Int64
+from scenebench.trajectories.heights import Height
+from scenebench.trajectories.layout import Layout
+from scenebench.trajectories.navigation import NavigationGraph
+from scenebench.trajectories.settings import PlanSettings
+
+GRID_CELLS = 5
+_SPACING_M = 2.0
+_OPEN_ENOUGH_M = 0.65
+_LEAST_WAYPOINTS = 3
+
+
+def choose_waypoints(
+    layout: Layout, graph: NavigationGraph, height: Height, settings: PlanSettings
+) -> Int64:
+    """Graph nodes, at least one in each room that the graph reaches."""
+    off_height_m = np.abs(graph.points[:, 2] - height.usual_m)
+    i, j = layout.space.grid.cells(graph.points)
+    furthest_first = np.argsort(-off_height_m, kind="stable")
+    node_at = np.full(layout.rooms.shape, -1)
+    node_at[i[furthest_first], j[furthest_first]] = furthest_first
+
+    by_room = [
+        _centroid_nodes(np.where(layout.rooms[window] == number, node_at[window], -1))
+        for number, window in enumerate(ndimage.find_objects(layout.rooms), start=1)
+        if window is not None
+    ]
+    by_room = [nodes for nodes in by_room if len(nodes)]
+    if settings.as_in_paper:
+        return np.concatenate(by_room)
+
+    # All 25 in a bedroom would have the camera mow it like a lawn.
+    random = np.random.default_rng(settings.seed)
+    merit = np.minimum(graph.elbow_room_m, 1.0) - 2 * off_height_m
+    merit += random.uniform(0, 0.1, len(merit))
+    for shrink in 0.75 ** np.arange(8):
+        kept = np.concatenate([_spaced(nodes, graph, merit, shrink) for nodes in by_room])
+        if len(kept) >= _LEAST_WAYPOINTS:
+            break
+    return kept
+
+
+def _centroid_nodes(node_at: Int64) -> Int64:
+    """One node for each grid cell of a room, given its nodes, [X, Y], with -1 for none."""
+    free = node_at >= 0
+    if not free.any():
+        return np.array([], np.int64)
+    spans = (np.arange(used.min(), used.max() + 1) for used in np.nonzero(free))
+    bands = (np.array_split(span, GRID_CELLS) for span in spans)
+    cells = (node_at[np.ix_(*indices)] for indices in itertools.product(*bands))
+    return np.array([cell[_centroid(cell >= 0)] for cell in cells if (cell >= 0).any()])
+
+
+def _centroid(free: Bool) -> tuple[int, int]:
+    """The free cell nearest to the centroid of the largest connected free space."""
+    parts, _ = ndimage.label(free)
+    cells = np.argwhere(parts == np.bincount(parts[free]).argmax())
+    i, j = cells[((cells - cells.mean(axis=0)) ** 2).sum(axis=1).argmin()]
+    return i, j
+
+
+def _spaced(nodes: Int64, graph: NavigationGraph, merit: Float64, shrink: float) -> Int64:
+    """The best of a room's nodes, and then those in the open that are not near a better one."""
+    best, *rest = nodes[np.argsort(-merit[nodes], kind="stable")]
+    kept = [best]
+    least_merit = shrink * min(_OPEN_ENOUGH_M, 0.9 * merit[best])
+    for node in rest:
+        apart_m = np.linalg.norm(graph.points[kept] - graph.points[node], axis=1).min()
+        if merit[node] >= least_merit and apart_m >= shrink * _SPACING_M:
+            kept.append(node)
+    return np.array(kept)
