@@ -1,0 +1,1 @@
+"""Textures, pictures and lettering, all drawn by code."""

@@ -1,0 +1,1 @@
+"""From painted surfaces to lit Gaussians."""

@@ -1,0 +1,83 @@
+"""Turn one room's surfaces into flat, opaque Gaussians with their lighting baked in."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scenebench.geometry.arrays import Bool, Float32, Int64
+from scenebench.scene.gaussians import SH_C0, Gaussians
+from scenebench.synth.baking.cells import Field, dots, graded_cells, lengths, units
+from scenebench.synth.baking.contact import Solids, trimmed_at_contacts
+from scenebench.synth.baking.lighting import Samples, lit_colors
+from scenebench.synth.baking.shadows import Occluders
+from scenebench.synth.baking.texturing import painted_cells
+from scenebench.synth.building.room import WALL_M, Room
+from scenebench.synth.modelling.model import Light
+from scenebench.synth.modelling.surfaces import Surfaces
+
+_SPREAD = 0.74  # standard deviation over cell width: under 1% of light passes between cells
+_THICKNESS_M = 0.0003
+_OPACITY = 0.998
+_CREVICE_M = 0.03
+_CORNER_M = 0.4
+_UNSEEN_GAP_M = 0.045  # nobody sees a face this close to the wall or floor that it looks at
+
+
+def bake(
+    room: Room, surfaces: Surfaces, furniture: Bool, lights: Sequence[Light]
+) -> tuple[Gaussians, Int64]:
+    """The Gaussians, and the quad that each lies on. `furniture`, [Q], marks what casts shadows."""
+    positions, solids = Field(surfaces.corners), Solids(surfaces)
+    cells = graded_cells(surfaces)
+    points, along_u, along_v = positions.at(cells)
+    depth = room.depth_inside(points)
+    ahead = room.depth_inside(points + _UNSEEN_GAP_M * units(np.cross(along_u, along_v)))
+    unseen = (depth > -0.001) & (ahead < 0) & (depth - ahead > 0.95 * _UNSEEN_GAP_M)
+    unseen &= furniture[cells.quad] & ~surfaces.two_sided[cells.quad]
+    unseen |= depth < -2 * WALL_M  # floor and ceiling behind a slanted wall
+    cells = trimmed_at_contacts(cells[np.flatnonzero(~unseen)], surfaces, solids)
+    cells, colors = painted_cells(cells, surfaces)
+
+    quad = cells.quad
+    points, along_u, along_v = positions.at(cells)
+    areas = np.cross(along_u, along_v)
+    normals = units(Field(surfaces.normals).at(cells)[0])
+    inwards = np.array([*room.middle, room.height], np.float32) - points
+    normals[surfaces.two_sided[quad] & (dots(normals, inwards) < 0)] *= -1
+    finishes = np.array([(p.gloss, p.glow, p.speckle) for p in surfaces.paints], np.float32)
+    gloss, glow, speckle = finishes.T[:, surfaces.paint[quad]]
+    colors *= (1 + speckle * np.random.default_rng(0).uniform(-1, 1, len(quad)))[:, None]
+    _, gap = solids.nearest(points + _CREVICE_M * normals, surfaces.solid[quad], _CREVICE_M)
+    openness = 1 - 0.5 * np.minimum(1 - gap / _CREVICE_M, 1) ** 1.5
+    in_corner = 1 - room.depth_inside(points + _CORNER_M * normals) / _CORNER_M
+    openness *= 1 - 0.3 * np.clip(in_corner, 0, 1) ** 2
+    samples = Samples(points, normals, lengths(areas), colors, gloss, glow, openness)
+    casts = furniture[quad] & (glow == 0)
+    colors = lit_colors(samples, Occluders(points[casts], areas[casts]), lights)
+    return _gaussians(points, along_u, along_v, colors), quad
+
+
+def _gaussians(points: Float32, along_u: Float32, along_v: Float32, colors: Float32) -> Gaussians:
+    """Each takes the principal axes of its cell, which need not be a rectangle."""
+    normals = units(np.cross(along_u, along_v))
+    normals[normals[:, 2] < 0] *= -1
+    # The shortest rotation from +z to the normal, and where it takes +x and +y.
+    x, y, z = normals.T
+    tilt_w, tilt_x, tilt_y = np.stack([1 + z, -y, x]) / np.sqrt((1 + z) ** 2 + x * x + y * y)
+    first = np.stack([1 - x * x / (1 + z), -x * y / (1 + z), -x], axis=1)
+    second = np.stack([first[:, 1], 1 - y * y / (1 + z), -y], axis=1)
+    a, b, c, d = (dots(side, axis) for side in (along_u, along_v) for axis in (first, second))
+    xx, xy, yy = a * a + c * c, a * b + c * d, b * b + d * d
+    major = np.sqrt((xx + yy) / 2 + np.hypot((xx - yy) / 2, xy))
+    minor = np.abs(a * d - b * c) / np.maximum(major, 1e-9)
+    half_spin = np.arctan2(2 * xy, xx - yy) / 4
+    cos, sin = np.cos(half_spin), np.sin(half_spin)
+    quats = [tilt_w * cos, tilt_x * cos + tilt_y * sin, tilt_y * cos - tilt_x * sin, tilt_w * sin]
+    scales = _SPREAD * np.stack([major, minor, np.zeros_like(major)], axis=1)
+    return Gaussians(
+        means=points,
+        quats=np.stack(quats, axis=1),
+        scales=np.maximum(scales, _THICKNESS_M),
+        opacities=np.full(len(points), _OPACITY, np.float32),
+        sh=((colors - 0.5) / SH_C0)[:, None].astype(np.float32),
+    )

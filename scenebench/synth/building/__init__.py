@@ -1,0 +1,1 @@
+"""The floor plan and the walls, floors and ceilings that follow from it."""

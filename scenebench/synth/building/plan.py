@@ -1,0 +1,163 @@
+"""A seeded floor plan: rooms are added one at a time, each with a doorway into an earlier one."""
+
+from dataclasses import dataclass, replace
+from random import Random
+
+import numpy as np
+
+from scenebench.geometry.arrays import Float64
+from scenebench.geometry.boxes import Box
+from scenebench.synth.building.room import DOOR_HEIGHT_M, WALL_M, Opening, Room, Wall
+
+MAX_ROOMS = 12
+
+# The ranges of the longer and the shorter side, in metres.
+_SIDES = {
+    "living room": ((5.0, 7.0), (4.2, 5.2)),
+    "bedroom": ((4.0, 5.4), (3.6, 4.3)),
+    "kitchen": ((4.0, 5.6), (3.4, 4.3)),
+    "bathroom": ((2.9, 3.8), (2.4, 3.0)),
+    "study": ((3.4, 4.6), (3.0, 3.6)),
+    "dining room": ((4.4, 5.4), (3.9, 4.5)),
+    "children's room": ((3.7, 4.8), (3.2, 3.9)),
+    "hallway": ((4.6, 6.8), (2.0, 2.5)),
+    "laundry room": ((2.8, 3.6), (2.3, 2.8)),
+}
+# How readily a door is put into a room of each kind; others are passed through only at need.
+_THOROUGHFARES = {"hallway": 0.0, "living room": 0.1, "dining room": 0.2, "kitchen": 0.35}
+_DOOR_MARGIN_M = 0.3
+_CANDIDATES = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    rooms: tuple[Room, ...]
+    doors: tuple[Box, ...]  # x runs along the wall and y through it
+
+
+@dataclass(frozen=True, eq=False)
+class _Plot:
+    """A room's rectangle, out to the middle of its walls."""
+
+    kind: str
+    low: Float64  # [2]
+    high: Float64  # [2]
+
+
+def draw_plan(rng: Random, count: int) -> Plan:
+    first, *others = _kinds(rng, count)
+    plots, doors = [_Plot(first, np.zeros(2), _size(rng, first))], []
+    for kind in others:
+        plot, door = _annex(rng, kind, plots, doors)
+        plots.append(plot)
+        doors.append(door)
+    height = rng.choice([2.6, 2.7, 2.8, 2.9])
+    rooms = []
+    for plot in plots:
+        corners = _outline(rng, plot, doors)
+        walls = map(Wall.between, corners, np.roll(corners, -1, axis=0))
+        pierced = [replace(wall, openings=_doorways(wall, doors)) for wall in walls]
+        neighbours = [other for other in plots if other is not plot]
+        rooms.append(Room(plot.kind, _with_windows(rng, plot, pierced, neighbours), height))
+    return Plan(tuple(rooms), tuple(doors))
+
+
+def _kinds(rng: Random, count: int) -> list[str]:
+    """The rooms that a home of this size would have, thoroughfares first."""
+    usual = [*rng.sample(["bedroom", "kitchen"], 2), rng.choice(["bathroom"] * 3 + ["study"])]
+    usual.append("study" if "bathroom" in usual else "bathroom")
+    usual += rng.sample(["hallway", "children's room", "dining room"], 3)
+    usual += rng.sample(["bedroom", "bathroom", "laundry room", "hallway", "bedroom"], 4)
+    chosen = sorted(usual[: count - 1], key=lambda kind: _THOROUGHFARES.get(kind, 1))
+    return ["living room", *chosen]
+
+
+def _size(rng: Random, kind: str) -> Float64:
+    return np.array(rng.sample([round(rng.uniform(*sides), 1) for sides in _SIDES[kind]], 2))
+
+
+def _annex(rng: Random, kind: str, plots: list[_Plot], doors: list[Box]) -> tuple[_Plot, Box]:
+    """Of many places for a new room, the one that keeps the home compact and sensible."""
+    lows, highs = np.array([p.low for p in plots]), np.array([p.high for p in plots])
+    options: list[tuple[float, _Plot, Box]] = []
+    while len(options) < _CANDIDATES:
+        host, size, across = rng.choice(plots), _size(rng, kind), rng.randrange(2)
+        along, forwards = 1 - across, rng.random() < 0.5
+        low = np.empty(2)
+        low[across] = host.high[across] if forwards else host.low[across] - size[across]
+        flush = [*lows[:, along], *highs[:, along], *(highs[:, along] - size[along])]
+        low[along] = rng.choice([*flush, *(lows[:, along] - size[along])])
+        high = low + size
+        width = rng.uniform(1.1, 1.6) if kind in _THOROUGHFARES else rng.uniform(0.92, 1.02)
+        start = max(low[along], host.low[along]) + _DOOR_MARGIN_M + width / 2
+        end = min(high[along], host.high[along]) - _DOOR_MARGIN_M - width / 2
+        overlaps = (np.minimum(high, highs) - np.maximum(low, lows)).min(axis=1) > 1e-6
+        if end < start or overlaps.any():
+            continue
+        center = np.full(3, DOOR_HEIGHT_M / 2)
+        center[across] = host.high[across] if forwards else host.low[across]
+        center[along] = rng.choice([start, end, start, end, rng.uniform(start, end)])
+        axes = np.eye(3) if across else np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]])
+        door = Box(center, np.array([width, WALL_M, DOOR_HEIGHT_M]), axes)
+        extent = np.maximum(high, highs.max(axis=0)) - np.minimum(low, lows.min(axis=0))
+        waste = extent.prod() / ((highs - lows).prod(axis=1).sum() + size.prod())
+        crowding = sum(_is_beside(host, other) for other in doors) * (host.kind != "hallway")
+        cost = waste + _THOROUGHFARES.get(host.kind, 1.5) + 0.12 * crowding
+        options.append((cost + 0.1 * extent.max() / extent.min(), _Plot(kind, low, high), door))
+    return min(options, key=lambda option: option[0])[1:]
+
+
+def _is_beside(plot: _Plot, door: Box) -> bool:
+    return bool(np.all((door.center[:2] > plot.low - 0.01) & (door.center[:2] < plot.high + 0.01)))
+
+
+def _outline(rng: Random, plot: _Plot, doors: list[Box]) -> Float64:
+    """Clockwise corners. A large room may lose a corner, squarely or on the slant."""
+    (x0, y0), (x1, y1) = plot.low + WALL_M / 2, plot.high - WALL_M / 2
+    corners = [np.array(corner) for corner in ((x0, y0), (x0, y1), (x1, y1), (x1, y0))]
+    index = rng.randrange(4)
+    corner = corners[index]
+    shares = rng.uniform(0.16, 0.3), rng.uniform(0.16, 0.3)
+    back = (corners[index - 1] - corner) * shares[0]
+    on = (corners[(index + 1) % 4] - corner) * shares[1]
+    reach = max(np.abs(back).max(), np.abs(on).max()) + 0.4
+    clear = all(door.distance_to([*corner, 1.0]) > reach for door in doors)
+    if clear and min(x1 - x0, y1 - y0) > 3.7 and rng.random() < 0.65:
+        inner = [corner + back + on] if rng.random() < 0.55 else []
+        corners[index : index + 1] = [corner + back, *inner, corner + on]
+    return np.array(corners)
+
+
+def _doorways(wall: Wall, doors: list[Box]) -> tuple[Opening, ...]:
+    world_to_wall, openings = wall.wall_to_world.inverse(), []
+    for door in doors:
+        x, y, _ = world_to_wall.apply(door.center)
+        if abs(y - WALL_M / 2) < 1e-6 and 0 < x < wall.length:
+            openings.append(Opening("doorway", x, door.size[0], 0, DOOR_HEIGHT_M))
+    return tuple(openings)
+
+
+def _with_windows(
+    rng: Random, plot: _Plot, walls: list[Wall], neighbours: list[_Plot]
+) -> tuple[Wall, ...]:
+    """Windows go where no other room is in the way."""
+    area = float(np.prod(plot.high - plot.low))
+    wanted = 1 if area < 15 else rng.randint(1, 2 + (area > 26))
+    sill = {"kitchen": 1.1, "bathroom": 1.2}.get(plot.kind, rng.uniform(0.7, 0.95))
+    top = rng.uniform(2.15, 2.3)
+    for _ in range(40):
+        index = rng.randrange(len(walls))
+        wall, width = walls[index], rng.uniform(0.8, 1.2 if area < 12 else 2.0)
+        if not wanted or wall.length < width + 1.2:
+            continue
+        slack = (wall.length - width) / 2 - 0.6
+        middle = wall.length / 2 + rng.choice([0, rng.uniform(-slack, slack)])
+        outside = wall.box((middle, 0.6, 1), (width + 0.2, 0.8, 1)).corners()[:, :2]
+        low, high = outside.min(axis=0), outside.max(axis=0)
+        blocked = any(np.all((high > p.low) & (low < p.high)) for p in neighbours)
+        crowded = any(abs(o.middle - middle) < (o.width + width) / 2 + 0.8 for o in wall.openings)
+        if not blocked and not crowded:
+            window = Opening("window", middle, width, sill, top)
+            walls[index] = replace(wall, openings=(*wall.openings, window))
+            wanted -= 1
+    return tuple(walls)

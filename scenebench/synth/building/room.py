@@ -1,0 +1,88 @@
+"""The bare shape of a room."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scenebench.geometry.arrays import Float32, Float64
+from scenebench.geometry.boxes import Box
+from scenebench.geometry.transforms import Similarity, rotation_about_z
+
+WALL_M = 0.14
+DOOR_HEIGHT_M = 2.1
+
+
+@dataclass(frozen=True)
+class Opening:
+    kind: Literal["doorway", "window"]
+    middle: float  # along its wall
+    width: float
+    bottom: float
+    top: float
+
+
+@dataclass(frozen=True, eq=False)
+class Wall:
+    """In its frame it runs along +x from the origin, and the room lies towards -y."""
+
+    wall_to_world: Similarity
+    length: float
+    openings: tuple[Opening, ...] = ()
+
+    @classmethod
+    def between(cls, start: Float64, end: Float64) -> Wall:
+        """The wall from one corner to the next, going clockwise round the room."""
+        x, y = end - start
+        wall_to_world = Similarity(rotation_about_z(math.atan2(y, x)), np.array([*start, 0.0]))
+        return cls(wall_to_world, math.hypot(x, y))
+
+    def box(self, center: ArrayLike, size: ArrayLike) -> Box:
+        """A box given in the wall's frame, in the world."""
+        local = Box(np.asarray(center, np.float64), np.asarray(size, np.float64))
+        return local.transformed(self.wall_to_world)
+
+
+@dataclass(frozen=True, eq=False)
+class Room:
+    kind: str
+    walls: tuple[Wall, ...]  # clockwise seen from above
+    height: float
+
+    @cached_property
+    def corners(self) -> Float64:
+        """[V, 2], clockwise."""
+        return np.array([wall.wall_to_world.translation[:2] for wall in self.walls])
+
+    @property
+    def middle(self) -> Float64:
+        return (self.corners.min(axis=0) + self.corners.max(axis=0)) / 2
+
+    @property
+    def area(self) -> float:
+        x, y = self.corners.T
+        return float(np.sum(y * np.roll(x, -1) - x * np.roll(y, -1)) / 2)
+
+    def distance_to_walls(self, points: Float32) -> Float32:
+        """In plan, from points, [N, 2 or 3]; negative outside. Doorways count as wall."""
+        x, y = points[:, 0].copy(), points[:, 1].copy()
+        least = np.full(len(points), np.inf, np.float32)
+        inside = np.zeros(len(points), bool)
+        corners = self.corners.tolist()
+        for (x0, y0), (x1, y1) in zip(corners, corners[1:] + corners[:1], strict=True):
+            dx, dy, px, py = x1 - x0, y1 - y0, x - x0, y - y0
+            share = np.clip((px * dx + py * dy) / (dx * dx + dy * dy), 0, 1)
+            least = np.minimum(least, (px - share * dx) ** 2 + (py - share * dy) ** 2)
+            if dy:
+                inside ^= ((y0 > y) != (y1 > y)) & (px < py * (dx / dy))
+        return np.where(inside, np.sqrt(least), -np.sqrt(least))
+
+    def depth_inside(self, points: Float32) -> Float32:
+        """Distance from points, [N, 3], to the nearest wall, floor or ceiling; negative outside."""
+        vertical = np.minimum(points[:, 2], self.height - points[:, 2])
+        return np.minimum(self.distance_to_walls(points), vertical)

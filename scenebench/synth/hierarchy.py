@@ -1,0 +1,102 @@
+"""The nodes of a furnished apartment, each with a box and a description."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from scenebench.geometry.arrays import Float64
+from scenebench.geometry.boxes import Box
+from scenebench.scene.nodes import Level, Node
+from scenebench.synth.building.room import Room
+from scenebench.synth.layout.furnisher import Cluster, Piece
+from scenebench.synth.wording import counted, describe_object, with_article
+
+_ROOT = "scene"
+
+
+def build_nodes(
+    furnished: Sequence[tuple[Room, list[Piece]]],
+) -> tuple[list[Node], dict[Piece, int]]:
+    """The nodes, parents before their children, and each piece's index among them."""
+    nodes: list[Node] = []
+    index_of: dict[Piece, int] = {}
+    numbers: Counter[Level] = Counter()
+
+    def next_id(level: Level) -> str:
+        numbers[level] += 1
+        return ("" if level == "object" else level[0]) + str(numbers[level])
+
+    corners = np.concatenate([_room_corners(room) for room, _ in furnished])
+    contents = counted(room.kind for room, _ in furnished)
+    nodes.append(Node(_ROOT, "scene", "apartment", None, f"An apartment with {contents}."))
+    for room, pieces in furnished:
+        room_node = _room_node(next_id("room"), room, pieces)
+        nodes.append(room_node)
+        cluster_ids: dict[Cluster, str] = {}
+        for piece in pieces:
+            parent = room_node.id
+            for depth, cluster in enumerate(piece.clusters):
+                members = [p for p in pieces if cluster in p.clusters]
+                if depth and sum(p.holder is None for p in members) < 2:
+                    break  # one object is not a group
+                if cluster not in cluster_ids:
+                    level: Level = "group" if depth else "area"
+                    cluster_ids[cluster] = next_id(level)
+                    node = Node(cluster_ids[cluster], level, cluster.label, parent)
+                    nodes.append(_around(node, members, room))
+                parent = cluster_ids[cluster]
+            if piece.holder:
+                parent = nodes[index_of[piece.holder]].id
+            index_of[piece] = len(nodes)
+            nodes.append(_object_node(next_id("object"), parent, piece, room))
+    everything = np.concatenate([corners, *(piece.box.corners() for piece in index_of)])
+    nodes[0] = replace(nodes[0], box=_enclosing(everything, np.eye(3)))
+    return nodes, index_of
+
+
+def _room_corners(room: Room) -> Float64:
+    return np.array([(x, y, z) for z in (0.0, room.height) for x, y in room.corners[::-1]])
+
+
+def _enclosing(points: Float64, rotation: Float64) -> Box:
+    local = points @ rotation
+    low, high = local.min(axis=0), local.max(axis=0)
+    return Box(rotation @ (low + high) / 2, high - low, rotation)
+
+
+def _room_node(node_id: str, room: Room, pieces: list[Piece]) -> Node:
+    areas = counted(area.label for area in dict.fromkeys(piece.clusters[0] for piece in pieces))
+    text = f"{with_article(room.kind).capitalize()} of {room.area:.0f} square metres with {areas}."
+    corners = _room_corners(room)
+    box, outline = _enclosing(corners, np.eye(3)), corners[: len(room.corners)]
+    return Node(node_id, "room", room.kind, _ROOT, text, box=box, outline=outline)
+
+
+def _around(node: Node, members: list[Piece], room: Room) -> Node:
+    """The area or group with a description of its members and a box round them."""
+    contents = counted(piece.model.label for piece in members if piece.holder is None)
+    corners = np.concatenate([piece.box.corners() for piece in members])
+    options = (_enclosing(corners, axes) for axes in (np.eye(3), members[0].box.rotation))
+    text = f"{with_article(node.label).capitalize()} in the {room.kind}, with {contents}."
+    return replace(node, description=text, box=min(options, key=lambda box: box.volume))
+
+
+def _object_node(node_id: str, parent: str, piece: Piece, room: Room) -> Node:
+    model = piece.model
+    place = f"on the {piece.holder.model.label}" if piece.holder else f"in the {room.kind}"
+    extra: dict[str, Any] = {}
+    if model.face:
+        face_to_world = piece.model_to_world @ model.face.face_to_model
+        extra["face"] = {
+            "center": face_to_world.translation.round(4).tolist(),
+            "normal": (0.0 - face_to_world.rotation[:, 1].round(6)).tolist(),
+            "up": (0.0 + face_to_world.rotation[:, 2].round(6)).tolist(),
+            "size": [round(float(side), 4) for side in model.face.size],
+        }
+        if model.face.letter_height:
+            extra["face"]["letter_height"] = round(float(model.face.letter_height), 4)
+    text, attributes = describe_object(model, place), dict(model.attributes)
+    return Node(node_id, "object", model.label, parent, text, attributes, piece.box, extra=extra)

@@ -1,0 +1,278 @@
+"""The ways in which people put things in a room. Each returns None if there is no place."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from scenebench.geometry.boxes import Box
+from scenebench.geometry.transforms import Similarity
+from scenebench.synth.building.room import Room, Wall
+from scenebench.synth.building.shell import SKIRTING_M
+from scenebench.synth.layout.space import Space, overlap
+from scenebench.synth.modelling.model import Model, pose
+from scenebench.synth.style import Style
+
+Builder = Callable[[Style], Model]
+Side = Literal["left", "right", "front", "back"]
+
+_WALL_GAP_M = SKIRTING_M + 0.008
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    """A functional area, or a group within one."""
+
+    label: str
+
+
+@dataclass(eq=False)
+class Piece:
+    model: Model
+    model_to_world: Similarity
+    clusters: tuple[Cluster, ...]  # its area, then its groups from the outermost in
+    holder: Piece | None = None
+    wall: Wall | None = None
+    box: Box = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.box = self.model.bounds.transformed(self.model_to_world)
+
+    def lineage(self) -> list[Piece]:
+        """Itself, what holds it, and so on down to the floor or the wall."""
+        return [self, *(self.holder.lineage() if self.holder else [])]
+
+
+class Furnisher:
+    def __init__(self, room: Room, style: Style) -> None:
+        self.room, self.style, self.rng = room, style, style.rng
+        self.space = Space(room)
+        self.pieces: list[Piece] = []
+        self._clusters: tuple[Cluster, ...] = ()
+        self._rugs: list[Piece] = []
+
+    @contextmanager
+    def cluster(self, label: str) -> Iterator[None]:
+        """What is placed within belongs to this area or, inside an area, to this group."""
+        self._clusters += (Cluster(label),)
+        yield
+        self._clusters = self._clusters[:-1]
+
+    def fix(self, model: Model, model_to_world: Similarity, wall: Wall | None = None) -> Piece:
+        """Put it exactly there, without any check."""
+        piece = Piece(model, model_to_world, self._clusters, wall=wall)
+        self.space.take(piece.box)
+        self.pieces.append(piece)
+        return piece
+
+    def against_wall(
+        self,
+        model: Model,
+        front: float = 0.6,
+        sides: float = 0,
+        height: float = 0,
+        facing: Piece | None = None,
+        corner: bool = False,
+    ) -> Piece | None:
+        """Back to a wall, with `front` kept clear and `sides` free for what will stand beside it.
+
+        It goes as squarely opposite `facing`, or as far into a `corner`, as it can.
+        """
+        half = model.bounds.size[0] / 2 + sides + _WALL_GAP_M
+        spots = [
+            (wall, x)
+            for wall in self.room.walls
+            if wall.length > 2 * half
+            for x in np.linspace(half, wall.length - half, int((wall.length - 2 * half) / 0.15) + 2)
+        ]
+        self.rng.shuffle(spots)
+        if corner:
+            spots.sort(key=lambda spot: round(min(spot[1], spot[0].length - spot[1]), 3))
+        pieces: Iterable[Piece] = (self._on_wall(model, wall, x, height) for wall, x in spots)
+        if facing:
+            pieces = sorted(pieces, key=lambda piece: _misalignment(facing.box, piece.box))
+        return self._first_that_fits(pieces, front, sides)
+
+    def next_to(
+        self, anchor: Piece | None, model: Model, side: Side, gap: float = 0.04, front: float = 0.4
+    ) -> Piece | None:
+        """Along the same wall as the anchor, on the left or right of someone who faces it."""
+        if anchor is None or anchor.wall is None:
+            return None
+        step = (anchor.box.size[0] + model.bounds.size[0]) / 2 + gap
+        x = _along(anchor.wall, anchor.box) + (step if side == "right" else -step)
+        return self._first_that_fits([self._on_wall(model, anchor.wall, x, 0)], front)
+
+    def above(
+        self, anchor: Piece | None, model: Model, height: float, shift: float = 0
+    ) -> Piece | None:
+        """On the wall behind the anchor, with its lower edge at `height`."""
+        if anchor is None or anchor.wall is None:
+            return None
+        return self.hang(model, anchor.wall, _along(anchor.wall, anchor.box) + shift, height)
+
+    def hang(self, model: Model, wall: Wall, x: float, height: float) -> Piece | None:
+        return self._first_that_fits([self._on_wall(model, wall, x, height)], front=0.3)
+
+    def facing(
+        self,
+        anchor: Piece | None,
+        model: Model,
+        side: Side,
+        gap: float,
+        shift: float = 0,
+        skew: float = 0,
+    ) -> Piece | None:
+        """On one side of the anchor and turned towards it, give or take `skew` degrees."""
+        if anchor is None:
+            return None
+        turn = {"back": 0, "left": 90, "front": 180, "right": 270}[side]
+        reach = anchor.box.size[int(side in ("front", "back"))] / 2
+        width, depth, _ = model.bounds.size
+        angle = math.radians(skew)
+        reach += gap + (depth * math.cos(angle) + width * abs(math.sin(angle))) / 2
+        to_world = _footing(anchor.box) @ pose(turn=turn) @ pose((shift, reach, 0), turn=skew)
+        return self._first_that_fits([self._standing(model, to_world)])
+
+    def in_the_open(self, model: Model, around: float, skew: float = 0) -> Piece | None:
+        """Where there is most room, lengthwise with the room, with `around` free on all sides."""
+        width, depth = np.ptp(self.room.corners, axis=0)
+        turn = skew + (0 if width > depth else 90)
+        for x, y in self.space.roomiest_spots()[::9][:120]:
+            piece = self._standing(model, pose((x, y, 0), turn=turn))
+            margin = _grown(piece.box, around, around)
+            if self.space.has_room_for(margin) and self._first_that_fits([piece]):
+                return piece
+        return None
+
+    def in_a_corner(self, model: Model, front: float = 0.0) -> Piece | None:
+        """Turned out of a corner towards the room."""
+        reach = math.hypot(*model.bounds.size[:2]) / 2
+        pieces = []
+        for wall in self.rng.sample(self.room.walls, len(self.room.walls)):
+            turn = self.rng.uniform(25, 60)
+            for inset in (0.85 * reach + 0.04, reach + 0.06, reach + 0.2):
+                spot = wall.wall_to_world @ pose((inset, -inset, 0), turn=turn)
+                pieces.append(self._standing(model, spot))
+        return self._first_that_fits(pieces, front)
+
+    def overhead(self, model: Model, over: Piece | None = None, shift: float = 0) -> Piece | None:
+        """On the ceiling, over a piece or amid the room."""
+        width, depth = np.ptp(self.room.corners, axis=0)
+        amid = pose((*self.room.middle, 0), turn=0 if width > depth else 90)
+        lift = pose((shift, 0, self.room.height - model.bounds.size[2]))
+        spot = (_footing(over.box) if over else amid) @ lift
+        return self._first_that_fits([self._standing(model, spot)])
+
+    def lay_rug(self, model: Model, anchor: Piece | None, forwards: float = 0) -> None:
+        """Under the anchor, or this far before its middle. Furniture may stand on it."""
+        if anchor is None:
+            return
+        rug = self._standing(model, _footing(anchor.box) @ pose((0, -forwards, 0)))
+        crossed = any(overlap(rug.box, other.box) for other in self._rugs)
+        if self.space.inside(_grown(rug.box, 0.06, 0.06)) and not crossed:
+            self._rugs.append(rug)
+            self.pieces.append(rug)
+
+    def put_on(
+        self,
+        holder: Piece | None,
+        model: Model,
+        at: tuple[float, float] | None = None,
+        turn: float = 0,
+    ) -> Piece | None:
+        """On a shelf of the holder: anywhere, or `at` -1 to 1 across and into the first one."""
+        if holder is None or not holder.model.shelves:
+            return None
+        below = [piece.box for piece in holder.lineage()]
+        width, depth, height = model.bounds.size
+        for attempt in range(1 if at else 10):
+            shelf = holder.model.shelves[0] if at else self.rng.choice(holder.model.shelves)
+            angle = turn if at or attempt > 5 else turn + self.rng.uniform(-25, 25) * (width < 0.3)
+            cos, sin = abs(math.cos(math.radians(angle))), abs(math.sin(math.radians(angle)))
+            slack_x = (shelf.size[0] - width * cos - depth * sin) / 2
+            slack_y = (shelf.size[1] - width * sin - depth * cos) / 2
+            if min(slack_x, slack_y) < 0 or height > shelf.headroom:
+                continue
+            # Under another shelf, things stand at the front, where they are seen.
+            into = self.rng.uniform(-1, 1) if shelf.headroom == math.inf else -0.9
+            x, y = at or (self.rng.uniform(-1, 1), into)
+            spot = pose(np.add(shelf.center, (x * slack_x, y * slack_y, 0)), turn=angle)
+            piece = self._standing(model, holder.model_to_world @ spot)
+            piece.holder, piece.clusters = holder, holder.clusters
+            if self.space.is_empty(piece.box if at else _grown(piece.box, 0.012, 0.012), below):
+                self.space.take(piece.box)
+                self.pieces.append(piece)
+                return piece
+        return None
+
+    def scatter(self, holder: Piece | None, builders: Sequence[Builder], most: int) -> None:
+        """Put a few things on the holder."""
+        for _ in range(self.rng.randint((most + 1) // 2, most) if holder else 0):
+            self.put_on(holder, self.rng.choice(builders)(self.style))
+
+    def finish(self) -> list[Piece]:
+        """The pieces, those that stand on a rug lifted onto it."""
+        lifts = {
+            piece: pose((0, 0, rug.box.size[2]))
+            for piece in self.pieces
+            for rug in self._rugs
+            if piece is not rug and overlap(piece.box, rug.box)
+        }
+        for piece in self.pieces:
+            if lift := lifts.get(piece.lineage()[-1]):
+                piece.model_to_world = lift @ piece.model_to_world
+                piece.box = piece.box.transformed(lift)
+        return self.pieces
+
+    def _standing(self, model: Model, footing_to_world: Similarity) -> Piece:
+        """With the middle of its box's underside at the origin of that frame."""
+        x, y, z = model.bounds.center
+        to_footing = Similarity(translation=np.array([-x, -y, model.bounds.size[2] / 2 - z]))
+        return Piece(model, footing_to_world @ to_footing, self._clusters)
+
+    def _on_wall(self, model: Model, wall: Wall, x: float, height: float) -> Piece:
+        gap = _WALL_GAP_M if height < 1.02 else 0.002
+        spot = pose((x, -gap - model.bounds.size[1] / 2, height))
+        piece = self._standing(model, wall.wall_to_world @ spot)
+        piece.wall = wall
+        return piece
+
+    def _first_that_fits(
+        self, pieces: Iterable[Piece], front: float = 0, sides: float = 0
+    ) -> Piece | None:
+        for piece in pieces:
+            box = piece.box
+            if not self.space.has_room_for(_grown(box, sides, 0)):
+                continue
+            center = box.center - box.rotation[:, 1] * (box.size[1] + front) / 2
+            clear = [Box(center, box.size * (0.8, 0, 1) + (0, front, 0), box.rotation)] * (
+                front > 0
+            )
+            if all(map(self.space.is_empty, clear)) and self.space.take_if_passable(box, clear):
+                self.pieces.append(piece)
+                return piece
+        return None
+
+
+def _footing(box: Box) -> Similarity:
+    """The frame on the floor under a box's middle."""
+    return Similarity(box.rotation, box.center * (1, 1, 0))
+
+
+def _grown(box: Box, x: float, y: float) -> Box:
+    return Box(box.center, box.size + np.array([2 * x, 2 * y, 0]), box.rotation)
+
+
+def _along(wall: Wall, box: Box) -> float:
+    return float(wall.wall_to_world.inverse().apply(box.center)[0])
+
+
+def _misalignment(viewer: Box, viewed: Box) -> float:
+    sideways = abs((viewed.center - viewer.center) @ viewer.rotation[:, 0])
+    return float(sideways + 3 * viewer.rotation[:, 1] @ viewed.rotation[:, 1])

@@ -1,0 +1,127 @@
+"""What is taken in a room, what must stay clear, and where one can still walk."""
+
+from collections.abc import Collection, Sequence
+
+import cv2
+import numpy as np
+
+from scenebench.geometry.arrays import Bool, Float32, Float64
+from scenebench.geometry.boxes import Box
+from scenebench.synth.building.room import WALL_M, Room
+
+_CELL_M = 0.05
+_HALF_WALKWAY_M = 0.39  # for 0.7 m, with room for skirting boards and the grid's coarseness
+_HEADROOM_M = 2.2
+_REACH_M = 0.95  # everything on the floor is at most this far from the middle of a walkway
+_OPEN_SHARE = 0.14  # of the floor, that stays walkway
+_TOUCH_M = 0.001
+
+
+class _Boxes:
+    """Upright boxes that can be tested against another all at once."""
+
+    def __init__(self) -> None:
+        self.boxes: list[Box] = []
+        self._rows = np.empty((0, 8))
+
+    def add(self, box: Box) -> None:
+        self.boxes.append(box)
+        self._rows = np.vstack([self._rows, _row(box)])
+
+    def hit(self, box: Box, ignored: Collection[Box] = ()) -> bool:
+        """Whether it overlaps any, by looking for an axis that separates them."""
+        x, y, z, half_x, half_y, half_z, cos, sin = _row(box)
+        xs, ys, zs, halves_x, halves_y, halves_z, coss, sins = self._rows.T
+        dx, dy = xs - x, ys - y
+        along, across = np.abs(cos * coss + sin * sins), np.abs(cos * sins - sin * coss)
+        hits = np.abs(zs - z) < halves_z + half_z
+        hits &= np.abs(dx * cos + dy * sin) < half_x + halves_x * along + halves_y * across
+        hits &= np.abs(dy * cos - dx * sin) < half_y + halves_x * across + halves_y * along
+        hits &= np.abs(dx * coss + dy * sins) < halves_x + half_x * along + half_y * across
+        hits &= np.abs(dy * coss - dx * sins) < halves_y + half_x * across + half_y * along
+        return any(self.boxes[index] not in ignored for index in np.flatnonzero(hits))
+
+
+def _row(box: Box) -> Float64:
+    return np.concatenate([box.center, box.size / 2 - _TOUCH_M / 2, box.rotation[:2, 0]])
+
+
+def overlap(first: Box, second: Box) -> bool:
+    boxes = _Boxes()
+    boxes.add(first)
+    return boxes.hit(second)
+
+
+class Space:
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self._walls, self._taken, self._kept_clear = _Boxes(), _Boxes(), _Boxes()
+        self._origin = room.corners.min(axis=0)
+        columns, rows = (np.ptp(room.corners, axis=0) / _CELL_M + 1).astype(int)
+        self._shape = (int(columns), int(rows))
+        cells = np.indices(self._shape).reshape(2, -1).T
+        self._points = (self._origin + _CELL_M * cells).astype(np.float32)
+        self._to_walls = room.distance_to_walls(self._points)
+        self._free = self._to_walls >= _HALF_WALKWAY_M
+        self._must_reach: list[Bool] = []
+        for wall in room.walls:
+            size = (wall.length, WALL_M, room.height)
+            self._walls.add(wall.box((wall.length / 2, WALL_M / 2, room.height / 2), size))
+            for o in wall.openings:
+                if o.kind == "doorway":
+                    self.keep_clear(wall.box((o.middle, -0.45, 1.1), (o.width + 0.2, 0.9, 2.2)))
+                    step = wall.box((o.middle, -0.45, 0), (0.1, 0.1, 0))
+                    self._must_reach.append(self._distance_to(step) == 0)
+                else:
+                    self.keep_clear(wall.box((o.middle, -0.5, 1.8), (o.width, 0.6, 0.8)))
+
+    def inside(self, box: Box) -> bool:
+        x, y = np.floor((box.center[:2] - self._origin) / _CELL_M + 0.5).astype(int)
+        on_grid = 0 <= x < self._shape[0] and 0 <= y < self._shape[1]
+        under_ceiling = box.center[2] + box.size[2] / 2 <= self._room.height + _TOUCH_M
+        within = on_grid and self._to_walls[x * self._shape[1] + y] > -_CELL_M
+        return bool(within and under_ceiling) and not self._walls.hit(box)
+
+    def is_empty(self, box: Box, ignored: Collection[Box] = ()) -> bool:
+        """Whether it lies in the room and holds no object. It may be kept clear."""
+        return self.inside(box) and not self._taken.hit(box, ignored)
+
+    def has_room_for(self, box: Box, ignored: Collection[Box] = ()) -> bool:
+        return self.is_empty(box, ignored) and not self._kept_clear.hit(box)
+
+    def keep_clear(self, box: Box) -> None:
+        self._kept_clear.add(box)
+
+    def take(self, box: Box) -> None:
+        self._taken.add(box)
+
+    def take_if_passable(self, box: Box, clear: Sequence[Box] = ()) -> bool:
+        """Take the space, unless a door or an object would then be cut off from the walkways."""
+        if box.center[2] - box.size[2] / 2 < _HEADROOM_M:
+            distance = self._distance_to(box)
+            free = self._free & (distance >= _HALF_WALKWAY_M)
+            must_reach = [*self._must_reach, distance < _REACH_M]
+            _, labels = cv2.connectedComponents(
+                free.reshape(self._shape).view(np.uint8), connectivity=4
+            )
+            largest = np.argmax(np.bincount(labels.ravel(), free))
+            walkway = free & (labels.ravel() == largest)
+            too_small = walkway.sum() * _CELL_M**2 < _OPEN_SHARE * self._room.area
+            if too_small or not all((walkway & cells).any() for cells in must_reach):
+                return False
+            self._free, self._must_reach = walkway, must_reach
+        self.take(box)
+        for zone in clear:
+            self.keep_clear(zone)
+        return True
+
+    def roomiest_spots(self) -> Float32:
+        """Points of the walkways, [N, 2], those furthest from everything first."""
+        free = self._free.reshape(self._shape).view(np.uint8)
+        room_around = cv2.distanceTransform(free, cv2.DIST_L2, 5).ravel()
+        return self._points[np.argsort(-room_around, kind="stable")[: self._free.sum()]]
+
+    def _distance_to(self, box: Box) -> Float64:
+        local = (self._points - box.center[:2]) @ box.rotation[:2, :2]
+        x, y = np.maximum(np.abs(local) - box.size[:2] / 2, 0).T
+        return np.sqrt(x * x + y * y)

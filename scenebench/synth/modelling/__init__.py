@@ -1,0 +1,1 @@
+"""Shapes, paints and the models that are put together from them."""

@@ -1,0 +1,165 @@
+"""An object under construction: its parts, and the truth about how it looks."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scenebench.geometry.arrays import Float64
+from scenebench.geometry.boxes import Box
+from scenebench.geometry.transforms import Similarity, rotation_about_z, rotation_to_z
+from scenebench.synth.art.artwork import Artwork
+from scenebench.synth.modelling import primitives
+from scenebench.synth.modelling.paint import Paint, Rgb, printed
+from scenebench.synth.modelling.surfaces import Surfaces, joined
+
+Point = tuple[float, float, float]
+ORIGIN = (0.0, 0.0, 0.0)
+
+
+def pose(at: ArrayLike = ORIGIN, turn: float = 0, lean: float = 0, roll: float = 0) -> Similarity:
+    """In degrees: roll the top to the right, lean it back, turn anticlockwise. Then move."""
+    rotation = rotation_about_z(math.radians(turn))
+    if lean:
+        cos, sin = math.cos(math.radians(lean)), math.sin(math.radians(lean))
+        rotation = rotation @ np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]])
+    if roll:
+        cos, sin = math.cos(math.radians(roll)), math.sin(math.radians(roll))
+        rotation = rotation @ np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])
+    return Similarity(rotation, np.asarray(at, np.float64))
+
+
+@dataclass(frozen=True, eq=False)
+class Shelf:
+    """A level rectangle on which other objects can stand."""
+
+    center: Point
+    size: tuple[float, float]
+    headroom: float
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """The rectangle that bears a text or a picture. It looks along its own -y."""
+
+    face_to_model: Similarity
+    size: tuple[float, float]
+    letter_height: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Light:
+    position: Float64  # [3]
+    axis: Float64  # [3], where most of it goes
+    color: Rgb
+    power: float
+    radius: float  # larger lights cast softer shadows
+    all_round: float  # the share that ignores `axis`
+
+    def transformed(self, old_to_new: Similarity) -> Light:
+        position, axis = old_to_new.apply(self.position), old_to_new.rotation @ self.axis
+        return replace(self, position=position, axis=axis)
+
+
+class Model:
+    """Metres, +z up, front towards -y. A part's `at` is the middle of its underside.
+
+    Args:
+        label: The category.
+        looks: The paint that covers most of it, which gives its colour, material and pattern.
+        detail: Words that finish its description, such as "with three drawers".
+    """
+
+    def __init__(self, label: str, looks: Paint | None = None, detail: str = "") -> None:
+        self.label, self.detail = label, detail
+        self.attributes: dict[str, str] = {}
+        self.shelves: list[Shelf] = []
+        self.lights: list[Light] = []
+        self.face: Face | None = None
+        self._parts: list[Surfaces] = []
+        if looks:
+            stated = {"color": looks.color, "material": looks.material, "pattern": looks.pattern}
+            self.attributes = {key: value for key, value in stated.items() if value}
+
+    @cached_property
+    def surfaces(self) -> Surfaces:
+        """All parts. Add no more once this has been read."""
+        return joined(self._parts)
+
+    @cached_property
+    def bounds(self) -> Box:
+        points = self.surfaces.corners.reshape(-1, 3)
+        low, high = points.min(axis=0), points.max(axis=0)
+        return Box((low + high) / 2, high - low)
+
+    def add(self, part: Surfaces, at: Point | Similarity = ORIGIN) -> None:
+        self._parts.append(part.transformed(_as_pose(at)))
+
+    def box(
+        self, paint: Paint, size: Point, at: Point | Similarity = ORIGIN, rounding: float = 0
+    ) -> None:
+        self.add(primitives.box(paint, size, rounding), at)
+
+    def lathe(
+        self,
+        paint: Paint,
+        profile: Sequence[tuple[float, float]],
+        at: Point | Similarity = ORIGIN,
+        oval: float = 1,
+        shell: bool = False,
+    ) -> None:
+        self.add(primitives.lathe(paint, profile, oval, shell), at)
+
+    def cylinder(
+        self, paint: Paint, radius: float, height: float, at: Point | Similarity = ORIGIN
+    ) -> None:
+        self.lathe(paint, [(0, 0), (radius, 0), (radius, height), (0, height)], at)
+
+    def ball(
+        self, paint: Paint, radius: float, at: Point | Similarity = ORIGIN, tall: float = 1
+    ) -> None:
+        """A sphere, stretched upwards by `tall`. Unlike other parts, `at` is its centre."""
+        angles = np.linspace(0, np.pi, 7 if radius < 0.05 else 11)
+        profile = [(radius * math.sin(a), -tall * radius * math.cos(a)) for a in angles]
+        self.lathe(paint, profile, at)
+
+    def rod(self, paint: Paint, points: Sequence[Point], radius: float, taper: float = 1) -> None:
+        """A round bar through the points. Each stretch ends `taper` times as thick as it starts."""
+        for start, end in itertools.pairwise(np.array(points)):
+            profile = [(radius, 0), (radius * taper, math.dist(start, end))]
+            part = primitives.lathe(paint, profile)
+            self.add(part, Similarity(rotation_to_z(end - start).T, start))
+
+    def sheet(self, paint: Paint, points: Float64, at: Point | Similarity = ORIGIN) -> None:
+        self.add(primitives.sheet(paint, points), at)
+
+    def show(
+        self,
+        artwork: Artwork,
+        paint: Paint,
+        size: Point,
+        at: Point | Similarity = ORIGIN,
+        glow: float = 0,
+    ) -> None:
+        """Add a box with the artwork on its front, and state what that says or depicts."""
+        width, depth, height = size
+        self.add(primitives.box(paint, size, front=printed(artwork.texture, glow)), at)
+        stated = {"text": artwork.text, "depicts": artwork.depicts}
+        self.attributes |= {key: value for key, value in stated.items() if value}
+        if artwork.text or artwork.depicts:
+            letters = artwork.letter_share * height if artwork.text else None
+            face_to_model = _as_pose(at) @ pose((0, -depth / 2, height / 2))
+            self.face = Face(face_to_model, (width, height), letters)
+
+    def shelf(self, size: tuple[float, float], at: Point, headroom: float = math.inf) -> None:
+        self.shelves.append(Shelf(at, size, headroom))
+
+
+def _as_pose(at: Point | Similarity) -> Similarity:
+    return at if isinstance(at, Similarity) else Similarity(translation=np.array(at, np.float64))

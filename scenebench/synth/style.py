@@ -1,0 +1,132 @@
+"""One home's taste: a palette, and seeded choices of paint that keep to it."""
+
+from dataclasses import dataclass, replace
+from random import Random
+from typing import Self
+
+from scenebench.synth.art import patterns
+from scenebench.synth.modelling.paint import Paint, Rgb, mix, rgb
+
+COLORS = {
+    "white": ("f4f2ec", "efeee9"),
+    "black": ("2b2b2e", "27282b"),
+    "grey": ("8e9092", "7b7d80", "9fa1a2"),
+    "beige": ("d9c7a6", "d2bf9f"),
+    "brown": ("7d5134", "6b452e"),
+    "red": ("b8322f", "a52c30"),
+    "orange": ("e07b2e", "dc7430"),
+    "yellow": ("e9c13e", "e5bd3a"),
+    "green": ("4c7f50", "3a6b48", "6a9460"),
+    "blue": ("35609c", "2c4a7c", "5b8cc0"),
+    "purple": ("714a94", "80599f"),
+    "pink": ("e8a0b0", "e393a8"),
+}
+"""Shades that nobody would give another of these names."""
+
+TRIM = Paint(rgb("f5f3ee"), "white")
+DARK = Paint(rgb("252528"), "black", gloss=0.2)
+STEEL = Paint(rgb("b9bdc2"), "silver", "metal", gloss=1.0)
+BRASS = Paint(rgb("cfa54e"), "gold", "metal", gloss=1.0)
+PORCELAIN = Paint(rgb("f4f5f4"), "white", "ceramic", gloss=0.4)
+
+_NEUTRALS = ("white", "grey", "beige", "black")
+# Accent colours for furnishings, and the deeper wall colours that suit them.
+_PALETTES = (
+    (("blue", "yellow", "orange"), ("5f7f9b", "41586f", "a9bcc6")),
+    (("green", "orange", "yellow"), ("8a9e82", "51695a", "c9a27c")),
+    (("green", "pink", "red"), ("9db09a", "d4aaa0", "4d6a60")),
+    (("blue", "red", "yellow"), ("7d98ad", "d6bd8a", "a8b5b5")),
+    (("orange", "blue", "green"), ("c48668", "d9b891", "6f9598")),
+    (("purple", "yellow", "green"), ("a79bb3", "8f9f8e", "c9b6a3")),
+    (("blue", "pink", "green"), ("6f9a9c", "d9b5a8", "4a6478")),
+)
+# Colour name, early wood and late wood.
+_WOODS = (
+    ("beige", "e2c79b", "b8935f"),
+    ("brown", "b98450", "80522b"),
+    ("brown", "8a5c3b", "4d301d"),
+    ("brown", "a86c42", "6b3d22"),
+)
+_FLOORS = (("dcbf94", "96703f"), ("c4935c", "70481f"), ("9a6d48", "452b18"), ("d3c0a5", "857057"))
+_GLOSS = {"ceramic": 0.6, "plastic": 0.3, "metal": 0.7, "leather": 0.45}
+
+
+@dataclass(frozen=True, eq=False)
+class Style:
+    rng: Random
+    accents: tuple[str, ...]
+    deep_walls: tuple[str, ...]
+    timber: tuple[str, str, str]
+    fittings: Paint  # handles, taps and lamp stems
+    floorboards: Paint
+
+    @classmethod
+    def choose(cls, rng: Random) -> Self:
+        accents, deep_walls = rng.choice(_PALETTES)
+        light, dark = rng.choice(_FLOORS)
+        boards = patterns.floorboards(rng.choice([0.14, 0.17, 0.2]))
+        floor = Paint(rgb(light), texture=boards, second=rgb(dark), gloss=0.12)
+        fittings = rng.choice([STEEL, BRASS, replace(DARK, material="metal", gloss=0.6)])
+        return cls(rng, accents, deep_walls, rng.choice(_WOODS), fittings, floor)
+
+    def between(self, low: float, high: float) -> float:
+        return self.rng.uniform(low, high)
+
+    def chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
+
+    def pale_wall(self) -> Rgb:
+        return rgb(self.rng.choice(["efebe2", "ebe4d6", "e8e8e3", "f0e9dd"]))
+
+    def deep_wall(self) -> Rgb:
+        return rgb(self.rng.choice(self.deep_walls))
+
+    def color(self, neutral: float = 0.35) -> str:
+        """A colour's name: neutral with this probability, else mostly one of the accents."""
+        if self.chance(neutral):
+            return self.rng.choices(_NEUTRALS, (3, 3, 3, 1))[0]
+        return self.rng.choice(self.accents if self.chance(0.85) else list(COLORS))
+
+    def paint(self, material: str | None, color: str | None = None) -> Paint:
+        """A plain finish. Without a material, it is one that cannot be told by looking."""
+        color = color or self.color()
+        shade = rgb(self.rng.choice(COLORS[color]))
+        speckle = 0.035 if material == "fabric" else 0.0
+        return Paint(shade, color, material, gloss=_GLOSS.get(material or "", 0), speckle=speckle)
+
+    def patterned(self, paint: Paint, probability: float, repeat_m: float) -> Paint:
+        """The paint, perhaps with a pattern whose repeat suits the object's size."""
+        if not self.chance(probability):
+            return paint
+        name = self.rng.choice([*patterns.PATTERNS, "striped"])
+        ink = rgb("59626e" if paint.color in ("white", "beige") else "f3eee2")
+        repeat_m *= 1.4 if name == "floral" else 1
+        return replace(paint, pattern=name, texture=patterns.pattern(name, repeat_m), second=ink)
+
+    def fabric(self, patterned: float = 0, repeat_m: float = 0.1, neutral: float = 0.35) -> Paint:
+        return self.patterned(self.paint("fabric", self.color(neutral)), patterned, repeat_m)
+
+    def upholstery(self) -> Paint:
+        if self.chance(0.22):
+            return self.paint("leather", self.rng.choice(["brown", "brown", "black", "red"]))
+        return self.fabric(0.1, 0.2, neutral=0.4)
+
+    def wood(self) -> Paint:
+        color, early, late = self.timber if self.chance(0.75) else self.rng.choice(_WOODS)
+        grain = patterns.wood_grain()
+        return Paint(rgb(early), color, "wood", texture=grain, second=rgb(late), gloss=0.1)
+
+    def casework(self) -> Paint:
+        """For cupboards and shelves: bare wood, or painted."""
+        if self.chance(0.6):
+            return self.wood()
+        return self.paint(None, "white" if self.chance(0.55) else self.color(0.2))
+
+    def marble(self) -> Paint:
+        veins = patterns.marble_veins()
+        return Paint(rgb("f3f1ed"), "white", "marble", None, veins, rgb("85878c"), gloss=0.3)
+
+    def wicker(self) -> Paint:
+        straw = rgb("dcbd88")
+        weave, gaps = patterns.basket_weave(), mix(straw, rgb("4a3015"), 0.6)
+        return Paint(straw, None, "wicker", None, weave, gaps)
