@@ -1,11 +1,12 @@
 """One rendering pass becomes a video, its overlay video and its visibility table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
+from scenebench.geometry.arrays import UInt8
 from scenebench.renderers.interface import Renderer
 from scenebench.scene.cameras import Cameras
 from scenebench.scene.scene import StoredScene
@@ -26,6 +27,7 @@ def film(
     cameras: Cameras,
     overlay: Overlay,
     advance: Callable[[], None],
+    pictures: Iterator[UInt8] | None = None,
 ) -> None:
     """Render `cameras` into `folder`, calling `advance` once a frame."""
     is_object = np.array([node.level == "object" for node in scene.nodes], bool)
@@ -36,7 +38,7 @@ def film(
         if labelled:
             table = files.enter_context(visibility_writer(folder / VISIBILITY, scene.nodes))
         for frame in renderer.render(cameras, ids=labelled):
-            video.write(frame.rgb)
+            video.write(frame.rgb if pictures is None else next(pictures))
             if frame.ids is not None:
                 table.write(find_regions(frame.ids, is_object))
             advance()
