@@ -11,36 +11,54 @@ LAYER = 0.05
 """How far a surface may be from a level and still belong to it, as a share of the room's height."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Levels:
-    """In the units of the sightlines."""
+    """In the units and axes of the lines, whose third axis is up."""
 
-    floor: float  # a coordinate along up
+    lines: Sightlines
+    floor: float
     height: float  # above the floor: of the ceiling, or else of the walls
     has_ceiling: bool
-    floor_share: float  # of the lines that look down, those that end on the floor
+
+    def relative(self, heights: Float64) -> Float64:
+        """0 on the floor and 1 at the top."""
+        return (heights - self.floor) / self.height
 
 
 def find_levels(lines: Sightlines) -> Levels | None:
     """Take the third axis as up. None if next to nothing lies below the eyes."""
     eyes, (below, above) = lines.eyes[:, 2], lines.ends[:, 2].T
     grounded = np.isfinite(below)
-    if grounded.sum() < 50:
+    if grounded.sum() < 100:
         return None
     # Eyes are spread evenly through the air, so on average they are half-way up.
     tolerance = LAYER * 2 * float(np.median((eyes - below)[grounded]))
     # The lowest large layer, not the largest: a worktop or a bed can hide most of the floor.
-    floor = _lowest_layer(below[grounded], tolerance, least_share_of_largest=0.3)
+    floor = _lowest_layer(below[grounded], tolerance, least_share_of_largest=0.25)
     on_floor = np.abs(below - floor) <= tolerance
-    overhead = above[on_floor & np.isfinite(above)]
-    has_ceiling = len(overhead) > 0.5 * on_floor.sum()
+    # Eyes under a table or inside a cupboard know nothing of the ceiling.
+    standing = on_floor & (eyes >= np.median(eyes[on_floor]))
+    overhead = above[standing & np.isfinite(above)]
+    has_ceiling = bool(len(overhead) > 0.5 * standing.sum())
     if has_ceiling:
-        top = _lowest_layer(overhead, tolerance, least_share_of_largest=0.7)
+        top = _lowest_layer(overhead, tolerance, least_share_of_largest=0.5)
     else:
         top = float(np.quantile(eyes[on_floor], 0.98))
-    if top <= floor:
-        return None
-    return Levels(floor, top - floor, bool(has_ceiling), float(on_floor.mean()))
+    return Levels(lines, floor, top - floor, has_ceiling) if top > floor else None
+
+
+def fit_floor(levels: Levels) -> Float64:
+    """The plane z = a x + b y + c, as (a, b, c), with its lean shared by floor and ceiling."""
+    ends = levels.lines.ends[:, 2]
+    eye, side = np.nonzero(np.abs(levels.relative(ends) - [0, 1]) < LAYER)
+    terms = np.column_stack([levels.lines.eyes[eye, :2] / levels.height, np.ones(len(eye)), side])
+    heights = levels.relative(ends[eye, side])
+    plane = np.array([0.0, 0.0, 0.0, 1.0])
+    for _ in range(10):  # Cauchy's weights pass over rugs, lamps and steps
+        misses = heights - terms @ plane
+        weights = 1 / np.hypot(1, misses / (2 * np.median(np.abs(misses)) + 1e-4))
+        plane += np.linalg.lstsq(terms * weights[:, None], misses * weights)[0]
+    return np.array([plane[0], plane[1], levels.floor + plane[2] * levels.height])
 
 
 def _lowest_layer(heights: Float64, tolerance: float, least_share_of_largest: float) -> float:

@@ -1,4 +1,4 @@
-"""What can be seen along the six axis directions from many places inside a scene.
+"""What can be seen along the six axis directions from many places in a scene.
 
 Looking from inside leaves out all that is no part of the rooms: the backs of walls, reflections
 under a polished floor, the street outside.
@@ -10,13 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenebench.geometry.arrays import Float64, Int64
+from scenebench.geometry.arrays import Bool, Float64
 from scenebench.space.surfaces import Surfaces
 
-_EYES = 12_000
-_POINTS_PER_BEAM = 16  # that a beam meets as it passes through one ordinary surface
-_POINTS_TO_STOP = 4  # fewer are floaters or haze
-_ENCLOSED = 4  # sides out of six: a dollhouse has five, and one may be a doorway
+UPS = [(axis, sign) for axis in range(3) for sign in (1, -1)]
+
+_EYES = 16_000
+_POINTS_PER_BEAM = 16  # that the narrowest beam meets in one ordinary surface
+_SHARE_TO_STOP = 0.25  # of an ordinary surface; less is a floater or haze
+_NOWHERE = np.array([-np.inf, np.inf])
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,12 @@ class Sightlines:
     eyes: Float64  # [E, 3]
     ends: Float64  # [E, 3, 2], the coordinate along each axis at which each line stops
     brightness: Float64  # [E, 3, 2], of what stops it
-    enclosed_share: float  # of the scene's box
+
+    def __len__(self) -> int:
+        return len(self.eyes)
+
+    def __getitem__(self, rows: Bool) -> Sightlines:
+        return Sightlines(self.eyes[rows], self.ends[rows], self.brightness[rows])
 
     def with_up(self, axis: int, sign: int) -> Sightlines:
         """The same lines with `sign * axis` as the third axis (mirrored if need be)."""
@@ -35,35 +42,58 @@ class Sightlines:
             sign * self.eyes[:, order],
             sign * self.ends[:, order, ::sign],
             self.brightness[:, order, ::sign],
-            self.enclosed_share,
         )
+
+    def enclosed(self) -> Bool:
+        """Which eyes, [E], are indoors."""
+        met = np.isfinite(self.ends)
+        sides = met.sum(axis=(1, 2)) * met.all(axis=2).any(axis=1)
+        # Six in a whole room, five in a dollhouse, four in a piece cut from a room.
+        usual = 4 + np.bincount(sides, minlength=7)[4:].argmax()
+        surely = sides >= usual - 1
+        if not surely.any():
+            return surely
+        # An eye between two doorways lacks two sides, but so does one on the roof.
+        low, high = np.quantile(self.eyes[surely], [0.01, 0.99], axis=0)
+        among_them = ((low < self.eyes) & (self.eyes < high)).all(axis=1)
+        return surely | (among_them & (sides >= 4))
+
+    def clear_of_surfaces(self) -> Sightlines:
+        """Without the eyes that are in or near a surface: trained ones are thick and furry."""
+        clearances = np.abs(self.ends - self.eyes[:, :, None]).min(axis=(1, 2))
+        return self[clearances > 0.5 * np.median(clearances)]
+
+    def room_spans(self) -> Float64:
+        """[2], the typical width and length of a room across the third axis."""
+        spans = self.ends[:, :2, 1] - self.ends[:, :2, 0]
+        return np.sort(np.median(np.minimum(spans, np.ptp(self.eyes[:, :2], axis=0)), axis=0))
 
 
 def look_around(surfaces: Surfaces) -> Sightlines:
-    """Look from random enclosed places. The surfaces' axes must be those of the building."""
+    """Look from random places in the scene's box. The surfaces' axes must be the building's."""
     beams = [_Beams(surfaces, axis) for axis in range(3)]
     unit_cube = np.random.default_rng(0).random((_EYES, 3))
 
-    def look(low: Float64, high: Float64, count: int) -> tuple[Float64, Float64, Float64]:
-        eyes = low + unit_cube[:count] * (high - low)
+    def look(eyes: Float64) -> Sightlines:
         ends, brightness = np.stack([beam.cast(eyes) for beam in beams], axis=2)
-        return eyes, ends, brightness
+        return Sightlines(eyes, ends, brightness)
 
     # Start where the Gaussians crowd, then widen to the walls seen from there, which may have few.
     low, high = np.quantile(surfaces.detail, [0.01, 0.99], axis=0)
-    seen = np.quantile(look(low, high, 1000)[1], 0.5, axis=0, method="nearest")
-    seen[np.isinf(seen)] = np.nan
-    low, high = np.fmin(low, seen[:, 0]), np.fmax(high, seen[:, 1])
-    eyes, ends, brightness = look(low, high, _EYES)
+    for _ in range(3):
+        ends = look(low + unit_cube[:1000] * (high - low)).ends
+        seen = np.stack(
+            [
+                np.quantile(ends[..., side], share, axis=0, method="nearest")
+                for side, share in enumerate([0.4, 0.6])
+            ]
+        )
+        seen[np.isinf(seen)] = np.nan
+        low, high = np.fmin(low, seen[0]), np.fmax(high, seen[1])
+    lines = look(low + unit_cube * (high - low))
     # What lies well beyond that box is the view outside, which encloses nothing.
-    outside = np.abs(ends - (low + high)[:, None] / 2) > 0.65 * (high - low)[:, None]
-    ends = np.where(outside, [-np.inf, np.inf], ends)
-    inside = np.isfinite(ends).sum(axis=(1, 2)) >= _ENCLOSED
-    distances = np.abs(ends - eyes[:, :, None])
-    if inside.any():  # trained surfaces are thick and furry, so keep clear of them
-        typical = np.median(distances[inside][np.isfinite(distances[inside])])
-        inside &= distances.min(axis=(1, 2)) > 0.15 * typical
-    return Sightlines(eyes[inside], ends[inside], brightness[inside], float(inside.mean()))
+    outside = np.abs(lines.ends - (low + high)[:, None] / 2) > 0.65 * (high - low)[:, None]
+    return Sightlines(lines.eyes, np.where(outside, _NOWHERE, lines.ends), lines.brightness)
 
 
 class _Beams:
@@ -72,28 +102,32 @@ class _Beams:
     def __init__(self, surfaces: Surfaces, axis: int) -> None:
         self._axis = axis
         self._width = max(surfaces.spacing * _POINTS_PER_BEAM**0.5, surfaces.radius / 30)
-        self._to_stop = round(
-            _POINTS_TO_STOP * (self._width / surfaces.spacing) ** 2 / _POINTS_PER_BEAM
-        )
-        self._extent = float(np.abs(surfaces.points).max()) + self._width
-        facing = surfaces.facing(np.eye(3)[axis], 50)
-        points = surfaces.points[facing]
-        keys = self._keys(points)
-        order = np.argsort(keys, kind="stable")
-        # A last point in no beam stands for "nothing".
-        self._sorted_keys = np.append(keys[order], np.inf)
-        self._depths = np.append(points[order, axis], 0.0)
-        self._brightness = np.append(surfaces.brightness[facing][order], 0.0)
+        self._to_stop = round(_SHARE_TO_STOP * (self._width / surfaces.spacing) ** 2)
+        self._extent = float(np.abs(surfaces.points).max()) + 2 * self._width
+
+        rows = np.flatnonzero(surfaces.facing(np.eye(3)[axis], 50))
+        keys = self._keys(surfaces.points[rows])
+        order = np.argsort(keys)
+        rows, keys = rows[order], keys[order]
+        # Only a sheet stops a line, not the fur of a wall that it passes along.
+        thickness = self._width / (2 * self._extent)
+        company = np.searchsorted(keys, keys + thickness) - np.searchsorted(keys, keys - thickness)
+        rows, keys = rows[company >= self._to_stop], keys[company >= self._to_stop]
+
+        # A last point, in no beam, is where lines go that run off either end.
+        self._sorted_keys = np.append(keys, np.inf)
+        self._depths = np.append(surfaces.points[rows, axis], 0.0)
+        self._brightness = np.append(surfaces.brightness[rows], 0.0)
 
     def cast(self, eyes: Float64) -> Float64:
         """[2, E, 2]: the ends of the lines to either side, and the brightness there."""
-        keys = self._keys(eyes)
-        behind = np.searchsorted(self._sorted_keys, keys)[:, None]
-        stops: Int64 = behind + np.array([-self._to_stop, self._to_stop - 1])
+        keys = self._keys(eyes)[:, None]
+        stops = np.searchsorted(self._sorted_keys, keys) + np.array(
+            [-self._to_stop, self._to_stop - 1]
+        )
         stops = np.clip(stops, -1, len(self._depths) - 1)
-        met = np.floor(self._sorted_keys[stops]) == np.floor(keys)[:, None]
-        ends = np.where(met, self._depths[stops], [-np.inf, np.inf])
-        return np.stack([ends, np.where(met, self._brightness[stops], np.nan)])
+        met = np.floor(self._sorted_keys[stops]) == np.floor(keys)
+        return np.stack([np.where(met, self._depths[stops], _NOWHERE), self._brightness[stops]])
 
     def _keys(self, points: Float64) -> Float64:
         """The beam's number, with the depth as the fraction."""

@@ -48,7 +48,7 @@ class Surfaces:
         return np.abs(self.normals @ direction) > np.cos(np.radians(within_deg))
 
 
-def sample_surfaces(gaussians: Gaussians) -> Surfaces:
+def sample_surfaces(gaussians: Gaussians, margin: float) -> Surfaces:
     """Draw points by opacity and area, leaving out far strays and the sky.
 
     Every random number belongs to a row or to a Gaussian's own axes, so a splat that is turned,
@@ -62,12 +62,13 @@ def sample_surfaces(gaussians: Gaussians) -> Surfaces:
     centre = _geometric_median(means)
     means -= centre
     distances = np.linalg.norm(means, axis=1)
-    reach = _reach(distances)
+    reach = _reach(distances, margin)
 
     smallest, middling, largest = np.sort(scales, axis=1).T
     opacities *= (distances <= reach) & (largest <= reach / 2)
-    # The cap keeps a few blurs from outweighing the walls.
-    areas = np.minimum(largest * middling, (reach / 50) ** 2)
+    # The cap keeps a few blurs on the outskirts from outweighing the walls.
+    widest = np.where(distances < 0.6 * reach, reach / 5, reach / 50)
+    areas = np.minimum(largest * middling, widest**2)
     drawn, copies = np.unique(_draw(opacities * areas, _POINTS, rng), return_inverse=True)
 
     rotations = rotations_from_quats(gaussians.quats[rows[drawn]])
@@ -122,12 +123,12 @@ def _geometric_median(points: Float64) -> Float64:
     return centre
 
 
-def _reach(distances: Float64) -> float:
+def _reach(distances: Float64, margin: float) -> float:
     """How far from the middle the scene goes: grown from its inner half until it thins out."""
     ordered = np.sort(distances)
     inside = len(ordered) // 2 + 1
     while True:
-        reach = 2.5 * float(ordered[int(0.95 * inside)])
+        reach = margin * float(ordered[int(0.95 * inside)])
         grown = int(np.searchsorted(ordered, reach, side="right"))
         if grown <= inside:
             return reach

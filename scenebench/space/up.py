@@ -1,7 +1,7 @@
 """Which of a building's six axis directions is up.
 
-Each cue is a rule of thumb about homes, worth so many nats of evidence. The weights are set by
-judgement, not fitted, and each cue is bounded so that none decides alone.
+Each cue is a rule of thumb about homes, worth up to so many points. The weights are set by
+judgement, not by fitting, and each cue is bounded so that none decides alone.
 """
 
 from dataclasses import dataclass
@@ -9,74 +9,115 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenebench.geometry.arrays import Bool, Float64
+from scenebench.geometry.directions import AXES, Direction
 from scenebench.space.levels import LAYER, Levels, find_levels
-from scenebench.space.sightlines import Sightlines
+from scenebench.space.sightlines import UPS, Sightlines
 
-_BANDS = ((0.0, 0.25), (0.25, 0.45), (0.45, 0.65), (0.8, 1.0))
+_CLEAR_LEAD = 2.0
+_DOORWAY_BANDS = ((0.0, 0.25), (0.25, 0.45), (0.45, 0.65))  # shares of the room's height
+_LINTEL_BAND = (0.8, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Guess:
-    axis: int
-    sign: int
-    evidence: float  # in nats; only differences between guesses mean anything
+    axes: Float64  # [3, 3], those of `levels` as rows in the file's axes; the last is up
+    levels: Levels
+    seen: float  # points from what the scene looks like
+    expected: float  # points from what files are usually like
+
+    @property
+    def points(self) -> float:
+        return self.seen + self.expected
 
 
-def rank_ups(lines: Sightlines, usual_up: Float64 | None, scale: float | None) -> list[Guess]:
-    """The directions that have a floor under them, likeliest first. `usual_up` is in their axes."""
+def choose_up(
+    lines: Sightlines, axes: Float64, usual_up: Direction | None, metres_per_unit: float | None
+) -> tuple[Guess, Guess | None] | None:
+    """The best guess and, unless it leads clearly, its nearest rival. None if none has a floor."""
     guesses = []
-    for axis in range(3):
-        for sign in (1, -1):
-            upright = lines.with_up(axis, sign)
-            if levels := find_levels(upright):
-                evidence = sum(cues(upright, levels, scale).values())
-                if usual_up is not None:
-                    evidence += _ramp(sign * usual_up[axis], 0.5, 0.9)
-                guesses.append(Guess(axis, sign, evidence))
-    return sorted(guesses, key=lambda guess: -guess.evidence)
+    for axis, sign in UPS:
+        if levels := find_levels(lines.with_up(axis, sign)):
+            upright = sign * np.roll(axes, -axis - 1, axis=0)
+            expected = _habits(upright, levels.height * (metres_per_unit or 1), usual_up)
+            guesses.append(Guess(upright, levels, sum(cues(levels).values()), expected))
+    if not guesses:
+        return None
+    best, *others = sorted(guesses, key=lambda guess: -guess.points)
+    # Habits may settle a close call, but they never make it a sure one.
+    rivals = (g for g in others if min(best.points - g.points, best.seen - g.seen) < _CLEAR_LEAD)
+    return best, next(rivals, None)
 
 
-def cues(lines: Sightlines, levels: Levels, scale: float | None) -> dict[str, float]:
-    """The evidence that the third axis is up."""
-    # Heights run from 0 at the floor to 1 at the ceiling.
-    eye = (lines.eyes[:, 2] - levels.floor) / levels.height
-    below, above = (lines.ends[:, 2].T - levels.floor) / levels.height
-    sideways_open = np.isinf(lines.ends[:, :2]).reshape(-1, 4)
+def cues(levels: Levels) -> dict[str, float]:
+    """The points that each rule gives to the guess that the third axis is up."""
+    lines = levels.lines
+    # Where the ceiling was cut away, some of the wall went with it.
+    kept = 1.0 if levels.has_ceiling else 0.85
+    eye = kept * levels.relative(lines.eyes[:, 2])
+    below, above = kept * levels.relative(lines.ends[:, 2].T)
     # Eyes low down can be inside a bed, under which no floor was ever seen.
-    down, up = below[eye > 0.45], above[_between(eye, 0.25, 0.55)]
+    high, low = eye > 0.45, _between(eye, 0.25, 0.55)
+    down, up = below[high], above[low]
+    open_sides = np.isinf(lines.ends[:, :2]).reshape(-1, 4)
+    from_wall = np.abs(lines.ends[:, :2] - lines.eyes[:, :2, None]).min(axis=(1, 2)) / levels.height
 
-    open_above = _share(up > 1.5)
-    tops = _share(_between(down, 0.1, 0.2)) / 2 + _share(_between(down, 0.2, 0.42))
-    undersides = _share(_between(up, 0.8, 0.9)) / 2 + _share(_between(up, 0.58, 0.8))
-    at_head_height = _share(_between(below, 0.45, 0.8)) + _share(_between(above, 0.4, 0.75))
-    open_at = [_share(sideways_open[_between(eye, *band)]) for band in _BANDS]
-    doors = np.maximum(np.min(open_at[:-1], axis=0) - open_at[-1], 0).sum()
-    floor_brightness = _share(lines.brightness[np.abs(below) < LAYER, 2, 0])
-    top_brightness = _share(lines.brightness[np.abs(above - 1) < LAYER, 2, 1])
-    extents = np.ptp(lines.eyes[:, :2], axis=0)
-    spans = np.median(np.minimum(np.diff(lines.ends[:, :2])[..., 0], extents), axis=0)
-    width, length = np.sort(spans) / levels.height
-    metres = levels.height * (scale or 1)
+    open_above = _mean(up > 1.5)
+    tops = _furniture(down, from_wall[high])
+    undersides = _furniture(1 - up, from_wall[low])
+    at_head_height = _mean(_between(below, 0.42, 0.8)) + _mean(_between(above, 0.42, 0.75))
+    width, length = lines.room_spans() / levels.height
     return {
-        "floor has no holes": -5 * _ramp(_share(down < -3 * LAYER), 0.02, 0.25),
-        "one floor throughout": 3 * _ramp(_share(np.abs(down) < LAYER), 0.1, 0.5),
-        "ceiling is whole or absent": -3 * _ramp(min(open_above, 1 - open_above), 0.05, 0.25),
-        "no wall is absent": -1.5 * _ramp(_share(sideways_open).max(), 0.6, 0.9),
-        "furniture stands on the floor": 3 * _ramp(tops, 0, 0.15) - 3 * _ramp(undersides, 0, 0.15),
-        "nothing level at head height": -3 * _ramp(at_head_height, 0.005, 0.1),
-        "doorways reach the floor": 1.5 * _ramp(doors, 0.02, 0.12),
-        "ceiling is paler": levels.has_ceiling
-        * float(np.clip((top_brightness - floor_brightness) / 0.3, -1, 1)),
-        "shaped like a room": -2 * _ramp(length, 1.3, 0.6)
-        - _ramp(width, 1, 0.45)
-        - 2 * _ramp(width, 0.4, 0.2)
-        - _ramp(length, 3, 6),
-        "height suits metres": 2.0 * (2.1 <= metres <= 3.4),
+        "the floor has no holes": -5 * _ramp(_mean(down < -3 * LAYER), 0.02, 0.25),
+        "one floor runs throughout": 3 * _ramp(_mean(np.abs(down) < LAYER), 0.1, 0.5),
+        "a ceiling is whole or absent": -3 * _ramp(min(open_above, 1 - open_above), 0.05, 0.25),
+        "no wall is absent": -1.5 * _ramp(_mean(open_sides).max(), 0.6, 0.9),
+        "furniture stands on the floor": 4 * _ramp(np.sqrt(tops), 0.05, 0.5),
+        "furniture does not hang": -3 * _ramp(undersides, 0, 0.2),
+        "little is level at head height": -3 * _ramp(at_head_height, 0.005, 0.1),
+        "doorways reach the floor": 1.5 * _ramp(_doorways(eye, open_sides), 0.02, 0.12),
+        "the floor is the darker": 1.5 * (2 * _ramp(_floor_darker_by(levels), -0.4, 0.4) - 1),
+        "a room is longer than high": -2 * _ramp(length, 1.3, 0.6) - _ramp(length, 3, 6),
+        "a room is not a slot": -_ramp(width, 1, 0.45) - 2 * _ramp(width, 0.4, 0.2),
     }
 
 
-def _ramp(value: float, start: float, end: float) -> float:
-    """0 up to `start`, rising to 1 at `end`."""
+def _habits(axes: Float64, height_m: float, usual_up: Direction | None) -> float:
+    """Points for the format's usual axis, for being levelled, and for being in metres."""
+    usual = 0.0 if usual_up is None else _ramp(axes[2] @ usual_up, 0.5, 0.9)
+    levelled = max(axes[2] @ AXES[name] for name in ("+z", "+y", "-y")) > np.cos(np.radians(2))
+    return usual + 1.5 * float(levelled) + 2.0 * (2.1 <= height_m <= 3.4)
+
+
+def _furniture(heights: Float64, from_wall: Float64) -> float:
+    """The share of the plan on which something stands that is as high as a seat or a table."""
+    # By a wall, a step as high as a seat could as well be a dropped ceiling seen upside down.
+    seats = _between(heights, 0.07, 0.22)[
+        from_wall >= np.quantile(np.append(from_wall, 0), 0.6, method="lower")
+    ]
+    return float(_mean(seats) + _mean(_between(heights, 0.22, 0.39)))
+
+
+def _doorways(eye: Float64, open_sides: Bool) -> float:
+    """The share of a wall that is open from the floor to above the waist, but shut at the top."""
+    open_low = np.array([_mean(open_sides[_between(eye, *band)]) for band in _DOORWAY_BANDS])
+    under_lintel = open_low.min(axis=0) - _mean(open_sides[_between(eye, *_LINTEL_BAND)])
+    is_wall = open_low.max(axis=0) < 0.7
+    return float(np.maximum(under_lintel, 0)[is_wall].sum())
+
+
+def _floor_darker_by(levels: Levels) -> float:
+    """Than the ceiling, or than the walls where there is none."""
+    ends, brightness = levels.lines.ends, levels.lines.brightness
+    floor = brightness[np.abs(levels.relative(ends[:, 2, 0])) < LAYER, 2, 0]
+    if levels.has_ceiling:
+        other = brightness[np.abs(levels.relative(ends[:, 2, 1]) - 1) < LAYER, 2, 1]
+    else:
+        other = brightness[:, :2][np.isfinite(ends[:, :2])]
+    return float(_mean(other) - _mean(floor))
+
+
+def _ramp(value: float | Float64, start: float, end: float) -> float:
+    """0 at `start` and before it, 1 at `end` and beyond it."""
     return float(np.clip((value - start) / (end - start), 0, 1))
 
 
@@ -84,6 +125,6 @@ def _between(values: Float64, low: float, high: float) -> Bool:
     return (low < values) & (values < high)
 
 
-def _share(chosen: Bool | Float64) -> Float64:
-    """The mean down the first axis; 0 of nothing."""
-    return chosen.sum(axis=0) / max(len(chosen), 1)
+def _mean(values: Bool | Float64) -> Float64:
+    """Down the first axis; 0 if there are none."""
+    return values.sum(axis=0) / max(len(values), 1)
