@@ -1,7 +1,9 @@
 """Files that appear whole or not at all, and text as people save it."""
 
 import codecs
+import filecmp
 import json
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,13 +20,19 @@ def atomic_path(path: Path) -> Iterator[Path]:
     The suffix is kept, because encoders choose their format by it.
     """
     partial = path.with_name(f".{path.stem}.{uuid.uuid4().hex[:8]}.partial{path.suffix}")
-    try:
+    with _writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise SceneBenchError(
             f"{path}: cannot be written ({error.strerror or error}). "
@@ -69,3 +77,31 @@ def read_json(path: Path) -> Any:
         ) from error
     except RecursionError as error:
         raise SceneBenchError(f"{path}: the JSON is nested too deeply to read.") from error
+
+
+@contextmanager
+def staged_folder(folder: Path, *, overwrite: bool) -> Iterator[Path]:
+    """Yield an empty folder to fill, and move its files into `folder` if the block succeeds.
+
+    Without `overwrite`, nothing is moved if any file there would change. Files are moved in the
+    order in which they were written.
+    """
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
+            yield Path(name)
+            _move_files(Path(name), folder, overwrite)
+
+
+def _move_files(source: Path, folder: Path, overwrite: bool) -> None:
+    files = sorted(filter(Path.is_file, source.rglob("*")), key=lambda f: f.stat().st_mtime_ns)
+    moves = {file: folder / file.relative_to(source) for file in files}
+    for new, old in moves.items():
+        if not overwrite and old.exists() and not filecmp.cmp(new, old, shallow=False):
+            raise SceneBenchError(
+                f"{old}: already exists with other contents. "
+                "Choose another --out, or add --overwrite."
+            )
+    for new, old in moves.items():
+        old.parent.mkdir(parents=True, exist_ok=True)
+        new.replace(old)

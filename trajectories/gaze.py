@@ -17,7 +17,7 @@ _STATION_STEP_M = 0.2
 _LOOK_AHEAD_M = np.linspace(0.3, 1.5, 5)
 _YAWS = np.radians(np.arange(0, 360, 5))
 _TURNS = np.arange(-len(_YAWS) // 2, len(_YAWS) // 2 + 1)  # in steps of _YAWS
-_STEEPEST_PITCH = math.radians(65)
+STEEPEST_PITCH = math.radians(65)
 
 # Costs are per second of video, on a scale where facing a wall close up costs about 1.
 _LOOKING_ASIDE_COST = 0.55  # at right angles to the path; looking back costs twice that
@@ -80,7 +80,7 @@ class GazePlanner:
             costs[station] += 1000 * np.maximum(miss, 0)
             pitch = math.atan2(towards[2], math.hypot(*towards[:2]))
             pitch = np.clip(self._usual_pitch, pitch - self._pitch_slack, pitch + self._pitch_slack)
-            pitch_at[station] = float(np.clip(pitch, -_STEEPEST_PITCH, _STEEPEST_PITCH))
+            pitch_at[station] = float(np.clip(pitch, -STEEPEST_PITCH, STEEPEST_PITCH))
         lingers = np.isin(np.arange(len(costs)), list(pitch_at))
 
         # The video opens on the best view.

@@ -35,7 +35,10 @@ class Trajectory:
         *position, yaw, pitch = (np.interp(instants, ticks, column) for column in columns)
         return np.column_stack(position), yaw, pitch
 
-    def world_to_camera(self, frames: int, floor_slope: tuple[float, float]) -> Float64:
-        eyes, yaw, pitch = self.sampled(frames)
-        eyes[:, 2] += eyes[:, :2] @ floor_slope
-        return look_along(eyes, np.column_stack([np.cos(yaw), np.sin(yaw), np.tan(pitch)]))
+
+def upright_poses(
+    eyes: Float64, yaw: Float64, pitch: Float64, floor_slope: tuple[float, float]
+) -> Float64:
+    """World-to-camera matrices, [F, 4, 4], for eyes whose z is a height above the floor."""
+    in_world = np.column_stack([eyes[:, :2], eyes[:, 2] + eyes[:, :2] @ floor_slope])
+    return look_along(in_world, np.column_stack([np.cos(yaw), np.sin(yaw), np.tan(pitch)]))

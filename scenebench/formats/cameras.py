@@ -12,7 +12,8 @@ from scenebench.formats.fields import Record, check_version, nearest_rotations, 
 from scenebench.formats.files import read_document
 from scenebench.geometry.arrays import Float64
 from scenebench.geometry.transforms import poses_at
-from scenebench.scene.cameras import MAX_FRAMES, MAX_IMAGE_SIDE, Cameras
+from scenebench.scene.cameras import Cameras
+from scenebench.scene.limits import MAX_FRAMES, MAX_IMAGE_SIDE
 from scenebench.storage import write_json
 
 logger = logging.getLogger(__name__)
@@ -79,7 +80,7 @@ def _read_camera_path(file: Record, fallback: Size | None) -> Cameras:
     views = []
     for frame in frames:
         focal = _focal(frame, "fov", math.radians(frame.number("fov")), size[1])
-        views.append((size, _intrinsics(focal, focal, size[0] / 2, size[1] / 2)))
+        views.append((size, intrinsics(focal, focal, size[0] / 2, size[1] / 2)))
     poses = [_matrix(frame, "camera_to_world") * _OPENGL_TO_OPENCV for frame in frames]
     if "seconds" in file:
         return assemble(file.path, poses, views, len(frames) / file.positive("seconds"))
@@ -98,7 +99,7 @@ def _read_transforms(file: Record, fallback: Size | None) -> Cameras:
         else:
             fx = _focal(frame, "camera_angle_x", frame.number("camera_angle_x"), width)
         centre = frame.number("cx", width / 2), frame.number("cy", height / 2)
-        views.append((size, _intrinsics(fx, frame.positive("fl_y", fx), *centre)))
+        views.append((size, intrinsics(fx, frame.positive("fl_y", fx), *centre)))
     if any(frame.number(term, 0.0) for frame in frames for term in _DISTORTION):
         logger.warning("%s: lens distortion is ignored; cameras are read as pinholes.", file.path)
     poses = [_matrix(frame, "transform_matrix") * _OPENGL_TO_OPENCV for frame in frames]
@@ -110,7 +111,7 @@ def _read_inria(path: Path, frames: list[Record]) -> Cameras:
     for frame in frames:
         poses.append(np.c_[frame.array("rotation", (3, 3)), frame.array("position", (3,))])
         width, height = size = _size(frame, "width", "height")
-        K = _intrinsics(frame.positive("fx"), frame.positive("fy"), width / 2, height / 2)
+        K = intrinsics(frame.positive("fx"), frame.positive("fy"), width / 2, height / 2)
         views.append((size, K))
     return assemble(path, poses, views)
 
@@ -179,7 +180,7 @@ def _focal(record: Record, key: str, angle_rad: float, pixels: int) -> float:
     return pixels / (2 * math.tan(angle_rad / 2))
 
 
-def _intrinsics(fx: float, fy: float, cx: float, cy: float) -> Float64:
+def intrinsics(fx: float, fy: float, cx: float, cy: float) -> Float64:
     return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
 
 

@@ -10,9 +10,6 @@ import numpy as np
 from scenebench.geometry.arrays import Float64, Int64
 from scenebench.geometry.transforms import Similarity, poses_at
 
-MAX_IMAGE_SIDE = 8192
-MAX_FRAMES = 1_000_000
-
 
 @dataclass(frozen=True, eq=False)
 class Cameras:

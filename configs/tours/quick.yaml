@@ -1,0 +1,4 @@
+# A first look at a scene.
+heights: [mid]
+size: 320x240
+fps: 12

@@ -1,0 +1,51 @@
+"""The two programs. Only the module of the command that is run gets imported."""
+
+import difflib
+import importlib
+import sys
+from collections.abc import Sequence
+
+from scenebench.cli.console import say, show_messages
+from scenebench.errors import SceneBenchError
+
+COMMANDS = {
+    "inspect": "Say what a scene holds, and which way up and how large it seems to be.",
+    "render": "Render pictures and depth maps from given cameras.",
+    "synth": "Generate a labelled apartment.",
+}
+"""Each has a module of the same name in this package, with a `main(arguments)`."""
+
+
+def render_trajectories(arguments: Sequence[str] | None = None) -> int:
+    return _run("render_trajectories", sys.argv[1:] if arguments is None else arguments)
+
+
+def scenebench(arguments: Sequence[str] | None = None) -> int:
+    command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if command in ("-h", "--help"):
+        print("usage: scenebench COMMAND [--help] ...\n")
+        print("\n".join(f"  {name:<10} {purpose}" for name, purpose in COMMANDS.items()))
+        print("\nrender-trajectories SCENE makes tour videos.")
+        return 0
+    if command == "--version":
+        from importlib.metadata import version
+
+        print(version("scenebench"))
+        return 0
+    if command not in COMMANDS:
+        likely = difflib.get_close_matches(command, COMMANDS, n=1) or COMMANDS
+        say(f"error: {command!r} is not a command. Use {', '.join(likely)}.")
+        return 2
+    return _run(command, rest)
+
+
+def _run(command: str, arguments: Sequence[str]) -> int:
+    show_messages()
+    try:
+        return importlib.import_module(f"scenebench.cli.{command}").main(arguments) or 0
+    except SceneBenchError as error:
+        say(f"error: {error}")
+        return 2
+    except KeyboardInterrupt:
+        say("Stopped. The same command carries on from here.")
+        return 130

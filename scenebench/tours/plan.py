@@ -1,0 +1,118 @@
+"""Plans a scene's tours: through its rooms, or around it if it has none."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from scenebench.errors import SceneBenchError
+from scenebench.geometry.arrays import Float64
+from scenebench.renderers.interface import Renderer
+from scenebench.scene.floor_map import FloorMap
+from scenebench.scene.scene import Scene
+from scenebench.space.floor_maps import free_space_on
+from scenebench.space.occupancy import free_space_of
+from scenebench.space.voxels import above_floor
+from scenebench.tours.seeking import tour_showing_objects
+from scenebench.tours.survey import Survey
+from scenebench.trajectories.heights import height_under
+from scenebench.trajectories.layout import Layout, lay_out
+from scenebench.trajectories.orbit import orbit
+from scenebench.trajectories.planner import Planner
+from scenebench.trajectories.settings import CLEARANCE_M, HeightName, PlanSettings
+from scenebench.trajectories.trajectory import Trajectory
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedTour:
+    trajectory: Trajectory
+    waypoints: Float64  # [W, 3]
+    min_clearance_m: float
+    coverage: float | None  # the share of the open floor that comes into view
+    rooms_missed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    tours: dict[HeightName, PlannedTour]
+    layout: Layout | None  # None for orbits
+
+
+def plan_tours(
+    scene: Scene,
+    heights: Sequence[HeightName],
+    settings: PlanSettings,
+    renderer: Callable[[], Renderer],
+    floor_map: FloorMap | None = None,
+) -> Plan:
+    """Each height is planned by itself. The renderer is opened only to look for objects."""
+    layout = _layout_of(scene, floor_map)
+    if layout is None:
+        logger.warning(
+            "%s: found no interior to walk through, so the cameras orbit it. "
+            "If it has rooms, check --up and --scale, or give --occupancy.",
+            scene.stored.path,
+        )
+        return Plan({name: _orbit(scene, name, settings) for name in heights}, None)
+
+    tours = {}
+    for name in heights:
+        height = height_under(name, layout.space.ceiling_m)
+        graph = layout.graph_at(height)
+        if graph is None:
+            logger.warning(
+                "There is no room for a camera %.1f m up: no %s tour.", height.usual_m, name
+            )
+            continue
+        planner = Planner(layout, graph, height, settings)
+        if scene.stored.instances is None or not scene.objects or settings.as_in_paper:
+            trajectory = planner.plan()
+        else:
+            trajectory = tour_showing_objects(planner, Survey(scene, renderer(), settings))
+        tours[name] = PlannedTour(
+            trajectory,
+            planner.waypoints,
+            float(layout.space.clearance_at(trajectory.eyes).min()),
+            planner.coverage(trajectory),
+            len(planner.rooms_missed(trajectory)),
+        )
+    return Plan(tours, layout)
+
+
+def body_points(scene: Scene, most: int = 200_000) -> Float64:
+    """World positions of a sample of the Gaussians that can be seen."""
+    sample = scene.gaussians[:: len(scene.gaussians) // most + 1]
+    seen = sample.opacities >= 0.2 * sample.opacities.max()
+    return above_floor(scene.file_to_world.apply(sample.means[seen]), scene.placement)
+
+
+def _layout_of(scene: Scene, floor_map: FloorMap | None) -> Layout | None:
+    outlines = [node.outline for node in scene.nodes if node.outline is not None]
+    if floor_map is None:
+        has_inside = scene.placement.has_floor or scene.stored.floor_map is not None
+        space = free_space_of(scene) if has_inside else None
+        return space and lay_out(space, outlines)
+
+    space = free_space_on(floor_map, scene.placement)
+    layout = space and lay_out(space, outlines)
+    if layout is None:
+        raise SceneBenchError(
+            f"--occupancy: the map has no free space {2 * CLEARANCE_M} m wide. "
+            "Check its resolution, negate and thresholds."
+        )
+    if not layout.rooms[layout.space.grid.cells(body_points(scene))].any():
+        logger.warning(
+            "--occupancy: the map's free space and the splat do not overlap. Check its origin."
+        )
+    return layout
+
+
+def _orbit(scene: Scene, name: HeightName, settings: PlanSettings) -> PlannedTour:
+    points = body_points(scene)
+    trajectory = orbit(points, name, settings)
+    clearance_m = KDTree(points).query(trajectory.eyes[::8])[0].min()
+    return PlannedTour(trajectory, np.empty((0, 3)), float(clearance_m), None)

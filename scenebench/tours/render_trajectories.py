@@ -1,0 +1,239 @@
+"""The main job: a scene becomes a folder of tour videos."""
+
+import functools
+import logging
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from scenebench.errors import SceneBenchError
+from scenebench.formats.cameras import read_cameras, write_cameras
+from scenebench.formats.loading import placed
+from scenebench.formats.ros_map import read_ros_map
+from scenebench.formats.scene_options import SceneOptions
+from scenebench.formats.scenes import read_scene
+from scenebench.progress import Progress, silent
+from scenebench.renderers.backends import open_renderer
+from scenebench.renderers.interface import Renderer
+from scenebench.renderers.options import NEAR
+from scenebench.resume import earlier_record
+from scenebench.scene.cameras import Cameras
+from scenebench.scene.fingerprint import fingerprint, scene_fingerprint
+from scenebench.scene.floor_map import FloorMap
+from scenebench.scene.limits import MAX_FRAMES
+from scenebench.scene.scene import Scene, StoredScene
+from scenebench.storage import write_json
+from scenebench.tours import manifest as fields
+from scenebench.tours.camera_path import cameras_for_video, even_size, warn_if_cameras_miss
+from scenebench.tours.film import film
+from scenebench.tours.manifest import Manifest
+from scenebench.tours.map_image import draw_map
+from scenebench.tours.native import capture_cameras, film_capture
+from scenebench.tours.plan import Plan, plan_tours
+from scenebench.tours.settings import DEFAULT_FOV_DEG, DEFAULT_FPS, DEFAULT_SIZE, TourSettings
+from scenebench.trajectories.settings import HeightName, PlanSettings
+from scenebench.trajectories.trajectory import upright_poses
+
+logger = logging.getLogger(__name__)
+
+_HEIGHTS: tuple[HeightName, ...] = ("mid", "floor", "flying")  # the most useful video first
+_NATIVE = "native"
+_VIDEO_FILES = ("video.mp4", "video_ids.mp4", "visibility.parquet")
+
+
+def render_trajectories(
+    scene: Path | str,
+    out: Path | str,
+    settings: TourSettings | None = None,
+    *,
+    options: SceneOptions | None = None,
+    occupancy: Path | str | None = None,
+    plan_only: bool = False,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Manifest:
+    """Plan a scene's tours, film them into `out`, and return what `tour.json` says.
+
+    Calling it again with the same arguments finishes whatever is missing.
+    """
+    out, options = Path(out), options or SceneOptions()
+    settings = _resolved(settings or TourSettings())
+    floor_map = None if occupancy is None else read_ros_map(Path(occupancy))
+    stored = read_scene(Path(scene), splat=options.splat, antialiased=options.antialiased)
+    if floor_map is not None:
+        # A robot's map is in metres with +Z up, and the splat has to match it.
+        scale = stored.metres_per_unit or 1.0
+        stored = replace(stored, up=stored.up or (0.0, 0.0, 1.0), metres_per_unit=scale)
+    job = {
+        "format": fields.FORMAT,
+        "settings": fields.job_settings(settings, options),
+        "scene_digest": scene_fingerprint(stored),
+        "camera_path_digest": None,
+        "occupancy_map_digest": floor_map
+        and fingerprint(floor_map.free, floor_map.cell_to_map.apply([(0, 0, 0), (1, 0, 0)])),
+    }
+    earlier = earlier_record(out / "tour.json", job, _results_in(out), overwrite=overwrite)
+    renderer = _renderer_for(stored, settings)
+
+    if earlier is not None and _is_planned(out, earlier, settings):
+        manifest = earlier
+    else:
+        wanted = {*settings.heights, *(earlier["heights"] if earlier else ())}
+        settings = replace(settings, heights=tuple(name for name in _HEIGHTS if name in wanted))
+        world = placed(stored, options)
+        if not plan_only:
+            renderer(world.placement.metres_per_unit)  # a back end that fails should do so now
+        plan, cameras = _plan(world, settings, floor_map, renderer)
+        manifest = job | fields.scene_fields(out, stored, options)
+        manifest |= {"heights": settings.heights} | fields.plan_fields(world, plan, cameras)
+        _start(out, manifest, afresh=earlier is None)
+        for name, views in cameras.items():
+            write_cameras(out / name / "cameras.json", views)
+        draw_map(out / "map.png", world, plan)
+        _report_plan(manifest)
+
+    for name in () if plan_only else (_NATIVE, *_HEIGHTS):
+        is_wanted = name in manifest["trajectories"] and name in (_NATIVE, *settings.heights)
+        if is_wanted and not (out / name / "video.mp4").exists():
+            opened = renderer(manifest["metres_per_unit"])
+            _film(out / name, stored, opened, settings, progress)
+    manifest = fields.with_objects_seen(manifest, out, stored)
+    write_json(out / "tour.json", manifest)
+    return manifest
+
+
+def render_camera_path(
+    scene: Path | str,
+    camera_path: Path | str,
+    out: Path | str,
+    settings: TourSettings | None = None,
+    *,
+    options: SceneOptions | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> None:
+    """Film saved or nerfstudio cameras, given in the splat file's coordinates, to `out/video.mp4`."""
+    out, options, settings = Path(out), options or SceneOptions(), settings or TourSettings()
+    cameras = cameras_for_video(Path(camera_path), settings)
+    stored = read_scene(Path(scene), splat=options.splat, antialiased=options.antialiased)
+    job = {
+        "format": fields.FORMAT,
+        "camera_path_digest": fingerprint(cameras.world_to_camera, cameras.K, str(cameras.fps)),
+        "settings": fields.job_settings(settings, options),
+        "scene_digest": scene_fingerprint(stored),
+    }
+    earlier = earlier_record(out / "tour.json", job, _results_in(out), overwrite=overwrite)
+    if earlier is not None and (out / "video.mp4").exists():
+        return
+    warn_if_cameras_miss(Path(camera_path), cameras, stored.gaussians)
+    renderer = _renderer_for(stored, settings)(options.scale or stored.metres_per_unit or 1.0)
+    _start(out, job | fields.scene_fields(out, stored, options), afresh=earlier is None)
+    film(out, stored, renderer, cameras, settings.overlay, progress("video", len(cameras)))
+
+
+def _resolved(settings: TourSettings) -> TourSettings:
+    return replace(
+        settings,
+        size=even_size(settings.size or DEFAULT_SIZE),
+        fov=settings.fov or DEFAULT_FOV_DEG,
+        fps=settings.fps or DEFAULT_FPS,
+    )
+
+
+def _renderer_for(stored: StoredScene, settings: TourSettings) -> Callable[[float], Renderer]:
+    """Opens the renderer on first use, given the scene's metres per unit."""
+
+    @functools.cache
+    def renderer(metres_per_unit: float) -> Renderer:
+        return open_renderer(
+            stored.gaussians,
+            backend=settings.backend,
+            quality=settings.quality,
+            instances=stored.instances,
+            near=NEAR / metres_per_unit,
+        )
+
+    return renderer
+
+
+def _plan(
+    scene: Scene,
+    settings: TourSettings,
+    floor_map: FloorMap | None,
+    renderer: Callable[[float], Renderer],
+) -> tuple[Plan, dict[str, Cameras]]:
+    """The plan, and each video's cameras in the splat file's coordinates."""
+    assert settings.size and settings.fov and settings.fps
+    width, height = settings.size
+    limits = PlanSettings(settings.fov, width / height, settings.seed, settings.planning == "paper")
+    opened = functools.partial(renderer, scene.placement.metres_per_unit)
+    plan = plan_tours(scene, settings.heights, limits, opened, floor_map)
+
+    cameras: dict[str, Cameras] = {}
+    if scene.stored.capture is not None:
+        cameras[_NATIVE] = capture_cameras(scene.stored, settings.size, settings.frames)
+    for name, tour in plan.tours.items():
+        frames = settings.frames or math.ceil(tour.trajectory.duration_s * settings.fps) + 1
+        if frames > MAX_FRAMES:
+            raise SceneBenchError(
+                f"{scene.stored.path}: the {name} tour would take {frames:,} frames, over the "
+                f"limit of {MAX_FRAMES:,}. Give --frames, or check --scale."
+            )
+        poses = upright_poses(*tour.trajectory.sampled(frames), scene.placement.floor_slope)
+        in_world = Cameras.from_fov(poses, width, height, settings.fov, settings.fps)
+        cameras[name] = in_world.transformed(scene.file_to_world.inverse())
+    return plan, cameras
+
+
+def _film(
+    folder: Path,
+    stored: StoredScene,
+    renderer: Renderer,
+    settings: TourSettings,
+    progress: Progress,
+) -> None:
+    cameras = read_cameras(folder / "cameras.json")
+    advance = progress(folder.name, len(cameras))
+    if folder.name == _NATIVE:
+        assert settings.size
+        size, frames = settings.size, settings.frames
+        film_capture(folder, stored, renderer, size, frames, settings.overlay, advance)
+    else:
+        film(folder, stored, renderer, cameras, settings.overlay, advance)
+
+
+def _results_in(out: Path) -> list[Path]:
+    folders = [out / name for name in (*_HEIGHTS, _NATIVE)]
+    files = [folder / name for folder in (out, *folders) for name in _VIDEO_FILES]
+    files += [out / "map.png", *(folder / "cameras.json" for folder in folders)]
+    return [file for file in files if file.exists()]
+
+
+def _is_planned(out: Path, earlier: Manifest, settings: TourSettings) -> bool:
+    files = [out / "map.png", *(out / name / "cameras.json" for name in earlier["trajectories"])]
+    return set(settings.heights) <= set(earlier["heights"]) and all(map(Path.exists, files))
+
+
+def _start(out: Path, manifest: Manifest, *, afresh: bool) -> None:
+    """The record goes first: whatever is in the folder after it belongs to its job."""
+    for stale in _results_in(out) if afresh else ():
+        stale.unlink()
+    write_json(out / "tour.json", manifest)
+
+
+def _report_plan(manifest: Manifest) -> None:
+    if pockets := manifest["unreachable"]:
+        logger.info(
+            "%.0f m² of free space cannot be reached from the rest; tour.json says where.",
+            sum(pocket["area_m2"] for pocket in pockets),
+        )
+    for name, tour in manifest["trajectories"].items():
+        missed = tour.get("rooms_missed")
+        logger.info(
+            "Planned %s: %.0f m in %d frames%s.",
+            name,
+            tour["length_m"],
+            tour["frames"],
+            f"; {missed} of {manifest['rooms']} rooms are closed at this height" if missed else "",
+        )

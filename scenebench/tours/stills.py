@@ -1,0 +1,69 @@
+"""Pictures and depth maps of a splat from given cameras."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from scenebench.formats.cameras import read_cameras
+from scenebench.formats.scene_options import SceneOptions
+from scenebench.formats.scenes import read_scene
+from scenebench.progress import Progress, silent
+from scenebench.renderers.backends import open_renderer
+from scenebench.renderers.options import Backend
+from scenebench.resume import earlier_record
+from scenebench.scene.fingerprint import fingerprint, scene_fingerprint
+from scenebench.storage import atomic_path, write_json
+from scenebench.tours.camera_path import warn_if_cameras_miss
+from scenebench.tours.settings import DEFAULT_SIZE
+
+
+def render(
+    scene: Path | str,
+    cameras: Path | str,
+    out: Path | str,
+    *,
+    depth: bool = False,
+    backend: Backend = "auto",
+    options: SceneOptions | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> None:
+    """Write `00000.png` and so on, with gsplat's exact maths, in the splat file's coordinates.
+
+    With `depth`, `00000.depth.npy` holds expected camera z in file units, and 0 where nothing is.
+    """
+    out, options = Path(out), options or SceneOptions()
+    views = read_cameras(Path(cameras), size=DEFAULT_SIZE)
+    stored = read_scene(Path(scene), splat=options.splat, antialiased=options.antialiased)
+    job = {
+        "format": "scenebench.render/1",
+        "scene_digest": scene_fingerprint(stored),
+        "set_of_cameras_digest": fingerprint(
+            views.world_to_camera, views.K, str((views.width, views.height))
+        ),
+    }
+    results = [*out.glob("[0-9]" * 5 + "*.png"), *out.glob("[0-9]" * 5 + "*.depth.npy")]
+    is_new = earlier_record(out / "render.json", job, results, overwrite=overwrite) is None
+    warn_if_cameras_miss(Path(cameras), views, stored.gaussians)
+    renderer = open_renderer(stored.gaussians, backend=backend)
+    if is_new:
+        for stale in results:
+            stale.unlink()
+        write_json(out / "render.json", job)
+
+    suffixes = (".png", ".depth.npy") if depth else (".png",)
+    todo = [
+        index
+        for index in range(len(views))
+        if not all((out / f"{index:05}{suffix}").exists() for suffix in suffixes)
+    ]
+    advance = progress("pictures", len(todo))
+    frames = renderer.render(views[np.array(todo, np.int64)], depth=depth)
+    for index, frame in zip(todo, frames, strict=True):
+        with atomic_path(out / f"{index:05}.png") as partial:
+            Image.fromarray(frame.rgb).save(partial, compress_level=1)
+        if frame.depth is not None:
+            with atomic_path(out / f"{index:05}.depth.npy") as partial:
+                np.save(partial, frame.depth)
+        advance()
