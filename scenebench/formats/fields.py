@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,11 @@ import numpy as np
 from scenebench.errors import SceneBenchError
 from scenebench.geometry.arrays import Bool, Float64
 
+_LARGEST = 1e30  # so that sums and products of what we read stay finite
 _SEPARATORS = str.maketrans("", "", "_- ")
 
 
+@lru_cache(maxsize=4096)
 def _plain(key: object) -> str:
     return str(key).lower().translate(_SEPARATORS)
 
@@ -34,10 +37,13 @@ class Record:
 
     def __init__(self, value: object, path: Path, where: str = "") -> None:
         self.path, self.where = path, where
-        if not isinstance(value, Mapping):
+        if not isinstance(value, dict):
             raise self.error(f"expected an object with named fields, not {shown(value)}")
         self.fields: Mapping[Any, Any] = value
-        self._keys = {_plain(key): key for key in value}
+
+    @cached_property
+    def _keys(self) -> dict[str, Any]:
+        return {_plain(key): key for key in self.fields}
 
     def error(self, cause: str, remedy: str = "Correct the file there.") -> SceneBenchError:
         place = f"{self.path}: {self.where}" if self.where else self.path
@@ -57,8 +63,8 @@ class Record:
 
     def others(self, *known: str) -> dict[str, Any]:
         """The fields that are not among `known`, as written."""
-        skipped = {_plain(key) for key in known}
-        return {key: value for key, value in self.fields.items() if _plain(key) not in skipped}
+        rest = {key: value for key, value in self.fields.items() if key not in known}
+        return {key: value for key, value in rest.items() if _plain(key) not in map(_plain, known)}
 
     def text(self, key: str) -> str:
         """A text. A whole number, as ids often are, is spelled out."""
@@ -90,7 +96,7 @@ class Record:
             number = math.nan if isinstance(value, bool) else float(value)
         except (TypeError, ValueError, OverflowError):
             number = math.nan
-        if not math.isfinite(number):
+        if not abs(number) < _LARGEST:
             raise self._not_a(key, "finite number")
         return number
 
@@ -116,7 +122,7 @@ class Record:
             and all(wanted in (-1, found) for wanted, found in zip(shape, array.shape, strict=True))
             for shape in shapes
         )
-        if not fits or not np.isfinite(array).all():
+        if not fits or not (abs(array) < _LARGEST).all():
             wanted = " or ".join("x".join(map(str, shape)).replace("-1", "N") for shape in shapes)
             raise self._not_a(key, f"list of {wanted} finite numbers")
         return array

@@ -1,20 +1,16 @@
 """Checks that every source of labelled nodes goes through."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.fields import Record, nearest_rotations, shown
 from scenebench.formats.limits import MAX_DEPTH, MAX_NODES
-from scenebench.geometry.arrays import Float64
-from scenebench.geometry.boxes import Box
-from scenebench.scene.gaussians import Gaussians
 from scenebench.scene.nodes import Node
-
-logger = logging.getLogger(__name__)
+from scenebench.space.instances import BoxArrays
 
 
 def limited(path: Path, entries: list[Record]) -> list[Record]:
@@ -25,16 +21,21 @@ def limited(path: Path, entries: list[Record]) -> list[Record]:
     return entries
 
 
-def checked_box(record: Record, center: Float64, size: Float64, axes: Float64) -> Box:
-    """A box with a proper rotation, from axes (columns) that may be rounded or left-handed."""
-    if (size < 0).any():
-        raise record.error(f"the box has a negative size, {size.tolist()}")
-    (rotation,), (is_orthonormal,) = nearest_rotations(axes[None])
-    if not is_orthonormal:
-        raise record.error("the box's rotation does not have perpendicular axes of length 1")
-    if np.linalg.det(rotation) < 0:
-        rotation[:, 0] *= -1
-    return Box(center, size, rotation)
+def checked_boxes(
+    records: Sequence[Record], centers: ArrayLike, sizes: ArrayLike, axes: ArrayLike
+) -> BoxArrays:
+    """A box for each record, from axes (columns) that may be rounded or left-handed."""
+    rotations, is_orthonormal = nearest_rotations(np.reshape(axes, (-1, 3, 3)))
+    rotations[np.linalg.det(rotations) < 0, :, 0] *= -1
+    boxes = BoxArrays(np.reshape(centers, (-1, 3)), np.reshape(sizes, (-1, 3)), rotations)
+    faults = {
+        "the box has a negative size": (boxes.sizes < 0).any(axis=1),
+        "the box's axes are not perpendicular and of length 1": ~is_orthonormal,
+    }
+    for cause, faulty in faults.items():
+        if faulty.any():
+            raise records[int(faulty.argmax())].error(cause)
+    return boxes
 
 
 def check_nodes(path: Path, nodes: Sequence[Node]) -> None:
@@ -66,7 +67,3 @@ def check_nodes(path: Path, nodes: Sequence[Node]) -> None:
                     f"{MAX_DEPTH}, or its parents form a cycle. Flatten the hierarchy."
                 )
             chain.append(parent)
-
-
-def check_alignment(path: Path, nodes: Sequence[Node], gaussians: Gaussians, splat: Path) -> None:
-    """Refuse boxes that lie nowhere near the Gaussians."""

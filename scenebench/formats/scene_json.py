@@ -8,9 +8,10 @@ from typing import Any, cast, get_args
 import numpy as np
 
 from scenebench.errors import SceneBenchError
-from scenebench.formats.fields import Record, check_version, shown
-from scenebench.formats.files import named_file, read_document, read_head
-from scenebench.formats.labels import check_alignment, check_nodes, checked_box, limited
+from scenebench.formats.alignment import check_boxes_meet_splat
+from scenebench.formats.fields import Record, check_version
+from scenebench.formats.files import named_file, read_head
+from scenebench.formats.labels import check_nodes, checked_boxes, limited
 from scenebench.formats.splats import Splat, read_splat, write_ply
 from scenebench.geometry.arrays import Int32
 from scenebench.geometry.boxes import Box
@@ -36,12 +37,11 @@ _NODE_FIELDS = ("id", "level", "parent", "label", "description", "attributes", "
 _BOX_FIELDS = ("center", "size", "rotation")
 
 
-def read_scene_json(path: Path, splat_path: Path | None = None) -> StoredScene:
-    """Read a scene.json. Another splat, if given, gets its instances from the boxes."""
-    file = Record(read_document(path), path)
+def read_scene_json(file: Record, splat_path: Path | None = None) -> StoredScene:
+    """Another splat than the file's own, if given, gets its instances from the boxes."""
+    path = file.path
     check_version(file, FORMAT)
-    entries = limited(path, file.records("nodes")) if "nodes" in file else []
-    nodes = tuple(_read_node(entry) for entry in entries)
+    nodes = _read_nodes(limited(path, file.records("nodes"))) if "nodes" in file else ()
     check_nodes(path, nodes)
     up = _read_up(file)
     metres_per_unit = file.positive("metres_per_unit") if "metres_per_unit" in file else None
@@ -49,11 +49,11 @@ def read_scene_json(path: Path, splat_path: Path | None = None) -> StoredScene:
     if "scale_source" in file:
         scale_source = file.choice("scale_source", get_args(Source))
     splat = read_splat(splat_path or named_file(file, "splat"))
-    check_alignment(path, nodes, splat.gaussians, splat.path)
+    check_boxes_meet_splat(path, nodes, splat)
     if "instances" in file and splat_path is None:
         instances: Int32 | None = _read_instances(named_file(file, "instances"), splat, len(nodes))
     else:
-        instances = instances_from_boxes(splat.gaussians.means, nodes, metres_per_unit)
+        instances = instances_from_boxes(splat.gaussians.means, nodes, up, metres_per_unit)
     return StoredScene(
         name=file.text("name") if "name" in file else path.resolve().parent.name,
         path=path.parent if path.name == "scene.json" else path,
@@ -79,18 +79,25 @@ def _read_up(file: Record) -> Direction | None:
         raise SceneBenchError(f'{file.path}: "up": {error}') from error
 
 
-def _read_node(entry: Record) -> Node:
-    entry.where = f"node {shown(entry.text('id'))}"
+def _read_nodes(entries: list[Record]) -> tuple[Node, ...]:
+    for entry in entries:
+        entry.where = f"node {entry.text('id')!r}"
+    written = {i: entry.record("box") for i, entry in enumerate(entries) if "box" in entry}
+    records, unturned = list(written.values()), np.eye(3)
+    arrays = checked_boxes(
+        records,
+        [box.array("center", (3,)) for box in records],
+        [box.array("size", (3,)) for box in records],
+        [box.array("rotation", (3, 3)) if "rotation" in box else unturned for box in records],
+    )
+    boxes = {index: arrays[place] for place, index in enumerate(written)}
+    return tuple(_read_node(entry, boxes.get(i), written.get(i)) for i, entry in enumerate(entries))
+
+
+def _read_node(entry: Record, box: Box | None, written_box: Record | None) -> Node:
     extra = entry.others(*_NODE_FIELDS)
-    box = None
-    if "box" in entry:
-        written = entry.record("box")
-        rotation = written.array("rotation", (3, 3)) if "rotation" in written else np.eye(3)
-        box = checked_box(
-            written, written.array("center", (3,)), written.array("size", (3,)), rotation
-        )
-        if unknown := written.others(*_BOX_FIELDS):
-            extra["box"] = unknown
+    if written_box and (unknown := written_box.others(*_BOX_FIELDS)):
+        extra["box"] = unknown
     attributes = entry.record("attributes").fields if "attributes" in entry else {}
     level = cast(Level, entry.choice("level", get_args(Level)))
     return Node(

@@ -1,24 +1,75 @@
-"""Anything that SCENE can be, read as it is stored."""
+"""Anything that SCENE can be, read as it is stored. Heavy readers are imported on use."""
 
 from dataclasses import replace
 from pathlib import Path
 
+from scenebench.errors import SceneBenchError
+from scenebench.formats.fields import Record
+from scenebench.formats.files import read_document
 from scenebench.formats.scene_json import read_scene_json
-from scenebench.formats.splats import read_splat
+from scenebench.formats.splats import NotASplatError, read_splat
 from scenebench.scene.scene import StoredScene
 
+_SCANNETPP_MARKS = ("scans/mesh_aligned_0.05.ply", "scans/segments_anno.json", "iphone/colmap")
 
-def read_scene(path: Path, *, splat: Path | None = None, antialiased: bool = False) -> StoredScene:
-    """Read a splat, or a folder with a scene.json."""
-    if (path / "scene.json").is_file():
-        scene = read_scene_json(path / "scene.json", splat)
-    elif path.name == "scene.json":
-        scene = read_scene_json(path, splat)
-    else:
-        read = read_splat(path)
-        scene = StoredScene(
-            path.stem, path, read.format, read.gaussians, read.dropped, read.usual_up
-        )
+
+def read_scene(
+    path: Path,
+    *,
+    splat: Path | None = None,
+    antialiased: bool = False,
+    vocabulary: Path | None = None,
+) -> StoredScene:
+    """Read a splat, a coloured mesh or point cloud, a scene.json, or a dataset's scene folder.
+
+    Args:
+        path: The file or folder.
+        splat: Gaussians to use with a labelled scene in place of its own.
+        antialiased: Render in the antialiased mode even if the file does not ask for it.
+        vocabulary: A file that adds to the default vocabulary, for a dataset's labels.
+    """
+    scene = _read(path, splat, vocabulary)
     if antialiased:
         return replace(scene, gaussians=replace(scene.gaussians, antialiased=True))
     return scene
+
+
+def _read(path: Path, splat: Path | None, vocabulary: Path | None) -> StoredScene:
+    if file := _scene_json_at(path):
+        return read_scene_json(file, splat)
+    if (path / "labels.json").is_file():
+        from scenebench.formats.datasets.interiorgs import read_interiorgs
+
+        return read_interiorgs(path, splat, vocabulary)
+    if any((path / mark).exists() for mark in _SCANNETPP_MARKS):
+        from scenebench.formats.datasets.scannetpp import read_scannetpp
+
+        return read_scannetpp(path, splat, vocabulary)
+    if splat is not None and path.exists():
+        raise SceneBenchError(
+            f"{path}: has no labels to attach {splat.name} to. Use --splat with a dataset's "
+            "scene folder or a scene.json, or give the splat as the scene."
+        )
+    return _read_unlabelled(path)
+
+
+def _scene_json_at(path: Path) -> Record | None:
+    file = path / "scene.json" if path.is_dir() else path
+    if file.suffix.lower() != ".json" or not file.is_file():
+        return None
+    record = Record(read_document(file), file)
+    is_ours = file.name == "scene.json" or any(
+        key in record for key in ("format", "splat", "nodes")
+    )
+    return record if is_ours else None
+
+
+def _read_unlabelled(path: Path) -> StoredScene:
+    name = path.resolve().name if path.is_dir() else path.stem.removesuffix(".compressed")
+    try:
+        splat = read_splat(path)
+    except NotASplatError as error:
+        from scenebench.formats.meshes import read_mesh
+
+        splat = read_mesh(error.path).splat
+    return StoredScene(name, path, splat.format, splat.gaussians, splat.dropped, splat.usual_up)

@@ -1,59 +1,105 @@
 """Which object each Gaussian belongs to, where only boxes are known."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from scenebench.geometry.arrays import Float32, Float64, Int32, Int64
 from scenebench.geometry.boxes import Box
+from scenebench.geometry.directions import Direction
 from scenebench.scene.nodes import NO_INSTANCE, Node
 
-MARGIN_M = 0.01
-"""Boxes are tight, so about half of a surface's Gaussians lie just outside them."""
+_MARGIN_M = 0.01  # boxes are tight, so about half of a surface's Gaussians lie just outside
+_BATCH_PAIRS = 1 << 17
+_MAX_CELLS_A_SIDE = 1024
 
-_BATCH_PAIRS = 1 << 18
-_MAX_CELLS_A_SIDE = 256
+
+@dataclass(frozen=True, eq=False)
+class BoxArrays:
+    """Many boxes, for work on all of them at once."""
+
+    centers: Float64  # [B, 3]
+    sizes: Float64  # [B, 3]
+    rotations: Float64  # [B, 3, 3], axes as columns
+
+    @classmethod
+    def of(cls, boxes: Sequence[Box]) -> BoxArrays:
+        columns = zip(*((box.center, box.size, box.rotation) for box in boxes), strict=True)
+        return cls(*(np.array(column, np.float64) for column in columns))
+
+    def __getitem__(self, index: int) -> Box:
+        return Box(self.centers[index], self.sizes[index], self.rotations[index])
+
+    def bounds(self, margin: float = 0.0) -> tuple[Float64, Float64]:
+        """The lowest and highest coordinates, [B, 3] each."""
+        reach = np.einsum("bij,bj->bi", abs(self.rotations), self.sizes / 2 + margin)
+        return self.centers - reach, self.centers + reach
+
+    def heights(self, up: Direction) -> tuple[Float64, Float64]:
+        """The underside and the top of each box along a direction."""
+        reach = (abs(np.asarray(up) @ self.rotations) * self.sizes / 2).sum(axis=1)
+        return self.centers @ up - reach, self.centers @ up + reach
+
+    def floor_level(self, up: Direction) -> float:
+        """Where the large boxes stand, allowing for a few that reach below the floor."""
+        undersides = self.heights(up)[0][np.argsort(-self.sizes.prod(axis=1), kind="stable")[:50]]
+        return float(np.quantile(undersides, 0.15, method="lower"))
+
+    def near(
+        self, points: Float32 | Float64, margin: float
+    ) -> Iterator[tuple[Int64, Int64, Float64]]:
+        """Batches of every pair of a point and a box that holds it when grown by `margin`.
+
+        A batch is point indices, box indices and the points in their boxes' frames. Points are
+        sorted into a grid, so each box meets only those around it.
+        """
+        halves = self.sizes / 2 + margin
+        for point_ids, box_ids in _candidates(points, *self.bounds(margin)):
+            offsets = points.take(point_ids, axis=0) - self.centers.take(box_ids, axis=0)
+            local = np.einsum("pi,pij->pj", offsets, self.rotations.take(box_ids, axis=0))
+            within = abs(local) <= halves.take(box_ids, axis=0)
+            pairs = np.flatnonzero(within[:, 0] & within[:, 1] & within[:, 2])
+            yield point_ids[pairs], box_ids[pairs], local.take(pairs, axis=0)
+
+
+def object_boxes(nodes: Sequence[Node]) -> dict[int, Box]:
+    """By index into `nodes`."""
+    return {i: node.box for i, node in enumerate(nodes) if node.level == "object" and node.box}
+
+
+def margin_for(boxes: BoxArrays, metres_per_unit: float | None) -> float:
+    """About a centimetre in the boxes' units."""
+    if metres_per_unit:
+        return _MARGIN_M / metres_per_unit
+    return 0.02 * float(np.median(boxes.sizes.max(axis=1)))
 
 
 def instances_from_boxes(
-    means: Float32, nodes: Sequence[Node], metres_per_unit: float | None
+    means: Float32, nodes: Sequence[Node], up: Direction | None, metres_per_unit: float | None
 ) -> Int32 | None:
     """Each Gaussian's index into `nodes`, or None if no object has a box.
 
-    The smallest box that holds a centre wins. A centre that no box holds goes to the smallest one
-    within a small margin.
+    The smallest box that holds a centre, within a small margin, wins. The floor under a table is
+    not the table: where up is known, only flat things such as rugs claim what is at floor level.
     """
-    boxes = {i: node.box for i, node in enumerate(nodes) if node.level == "object" and node.box}
-    if not boxes:
+    if not (by_index := object_boxes(nodes)):
         return None
-    typical_size = float(np.median([box.size.max() for box in boxes.values()]))
-    margin = MARGIN_M / metres_per_unit if metres_per_unit else 0.02 * typical_size
-    indices = sorted(boxes, key=lambda index: float(np.prod(boxes[index].size + margin)))
-    count = len(indices)
-    best = np.full(len(means), 2 * count)
-    for points, ranks, outside in points_near_boxes(means, [boxes[i] for i in indices], margin):
-        np.minimum.at(best, points, ranks + count * (outside > margin / 100))
-    return np.array([*indices, *indices, NO_INSTANCE], np.int32)[best]
-
-
-def points_near_boxes(
-    points: Float32 | Float64, boxes: Sequence[Box], margin: float
-) -> Iterator[tuple[Int64, Int64, Float64]]:
-    """Batches of every pair of a point and a box grown by `margin` that holds it.
-
-    A batch is point indices, box indices and how far each point is outside the box itself
-    (negative inside). Points are sorted into a grid, so a box meets only those around it.
-    """
-    centers = np.array([box.center for box in boxes])
-    halves = np.array([box.size for box in boxes]) / 2
-    rotations = np.array([box.rotation for box in boxes])
-    reach = np.einsum("bij,bj->bi", abs(rotations), halves + margin)
-    for point_ids, box_ids in _candidates(points, centers - reach, centers + reach):
-        local = np.einsum("pi,pij->pj", points[point_ids] - centers[box_ids], rotations[box_ids])
-        beyond = abs(local) - halves[box_ids]
-        outside = np.maximum(np.maximum(beyond[:, 0], beyond[:, 1]), beyond[:, 2])
-        near = outside <= margin
-        yield point_ids[near], box_ids[near], outside[near]
+    boxes = BoxArrays.of(list(by_index.values()))
+    margin = margin_for(boxes, metres_per_unit)
+    by_volume = np.argsort((boxes.sizes + margin).prod(axis=1), kind="stable")
+    ranks, best = np.argsort(by_volume), np.full(len(means), len(by_index))
+    is_floor, is_flat = np.zeros(len(means), bool), np.ones(len(by_index), bool)
+    if up is not None:
+        floor = boxes.floor_level(up)
+        is_floor = abs(means @ np.array(up, np.float32) - floor) < margin
+        is_flat = boxes.heights(up)[1] < floor + 5 * margin
+    for point_ids, box_ids, _ in boxes.near(means, margin):
+        claims = is_flat[box_ids] | ~is_floor[point_ids]
+        np.minimum.at(best, point_ids[claims], ranks[box_ids[claims]])
+    return np.append(np.array(list(by_index))[by_volume], NO_INSTANCE).astype(np.int32)[best]
 
 
 def _candidates(
@@ -91,7 +137,6 @@ def _expand(counts: Int64) -> Iterator[tuple[Int64, Int64]]:
     ends = np.cumsum(counts)
     for start in range(0, int(ends[-1]), _BATCH_PAIRS):
         stop = min(start + _BATCH_PAIRS, int(ends[-1]))
-        owners = np.repeat(
-            np.arange(len(counts)), np.diff(np.clip(ends, start, stop), prepend=start)
-        )
+        in_batch = np.clip(ends, start, stop) - np.clip(ends - counts, start, stop)
+        owners = np.repeat(np.arange(len(counts)), in_batch)
         yield owners, np.arange(start, stop) - (ends - counts)[owners]

@@ -58,7 +58,7 @@ def _decode(
             means=_between(bounds, _MEANS, _fractions(position, (11, 10, 11))),
             quats=from_smallest_three(
                 (_fractions(rotation, (10, 10, 10)) - 0.5) * math.sqrt(2),
-                (rotation >> 30).astype(np.uint8),
+                rotation >> 30,
             ),
             scales=np.exp(_between(bounds, _SCALES, _fractions(scale, (11, 10, 11)))),
             opacities=rgba[:, 3],

@@ -4,16 +4,20 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.limits import check_count
-from scenebench.geometry.arrays import Bool, Float32, UInt8
+from scenebench.geometry.arrays import Bool, Float32
 from scenebench.geometry.directions import AXES, Direction
 from scenebench.scene.gaussians import Gaussians
 
 logger = logging.getLogger(__name__)
+
+Integers = NDArray[np.integer[Any]]
 
 BLOCK_ROWS = 16384  # fits the cache, and is a whole number of compressed-PLY chunks
 MAX_SH_TERMS = 16
@@ -109,11 +113,16 @@ def truncated(path: Path, expected: int, found: int, unit: str = "bytes") -> Sce
     )
 
 
+def scaled(values: Integers, unit: float, centre: float = 0.0) -> Float32:
+    """`(values - centre) / unit` in single precision."""
+    return (np.subtract(values, centre, dtype=np.float32) / unit).astype(np.float32, copy=False)
+
+
 def sigmoid(logits: Float32) -> Float32:
     return 1 / (1 + np.exp(-logits))
 
 
-def from_smallest_three(kept: Float32, omitted: UInt8) -> Float32:
+def from_smallest_three(kept: Float32, omitted: Integers) -> Float32:
     """Unit quaternions, [N, 4], from three components, [N, 3], and the index of the fourth."""
     a, b, c = kept.T
     largest = np.sqrt(np.maximum(0, 1 - a * a - b * b - c * c))

@@ -7,7 +7,7 @@ import numpy as np
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.files import open_binary
-from scenebench.formats.splats.decoding import Stream, block_slices
+from scenebench.formats.splats.decoding import Stream, block_slices, scaled
 from scenebench.scene.gaussians import SH_C0, Gaussians
 
 _ROW = np.dtype([("mean", "<f4", 3), ("scale", "<f4", 3), ("rgba", "u1", 4), ("quat", "u1", 4)])
@@ -35,11 +35,10 @@ def _decode(path: Path, count: int) -> Iterator[Gaussians]:
                     f"{path}: most scales are negative or enormous, which a .splat file cannot "
                     "hold. It is damaged or in another format: export it again as PLY."
                 )
-            rgba = rows["rgba"] / np.float32(255)
             yield Gaussians(
                 means=rows["mean"],
-                quats=rows["quat"] - np.float32(128),
+                quats=scaled(rows["quat"], 128, 128),
                 scales=rows["scale"],
-                opacities=rgba[:, 3],
-                sh=(rgba[:, None, :3] - 0.5) / SH_C0,
+                opacities=scaled(rows["rgba"][:, 3], 255),
+                sh=scaled(rows["rgba"][:, None, :3], 255 * SH_C0, 127.5),
             )

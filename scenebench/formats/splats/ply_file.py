@@ -20,10 +20,26 @@ Rows = NDArray[np.void]  # a structured array with a field for each property
 
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _TYPES = {
-    "char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4",
-    "int8": "i1", "uint8": "u1", "int16": "i2", "uint16": "u2", "int32": "i4", "uint32": "u4",
-    "half": "f2", "float": "f4", "double": "f8", "int64": "i8", "uint64": "u8",
-    "float16": "f2", "float32": "f4", "float64": "f8",
+    "char": "i1",
+    "uchar": "u1",
+    "short": "i2",
+    "ushort": "u2",
+    "int": "i4",
+    "uint": "u4",
+    "int8": "i1",
+    "uint8": "u1",
+    "int16": "i2",
+    "uint16": "u2",
+    "int32": "i4",
+    "uint32": "u4",
+    "half": "f2",
+    "float": "f4",
+    "double": "f8",
+    "int64": "i8",
+    "uint64": "u8",
+    "float16": "f2",
+    "float32": "f4",
+    "float64": "f8",
 }
 _MAX_HEADER_LINES = 100_000
 
@@ -61,6 +77,15 @@ class PlyFile:
             return self._text_blocks(element, start)
         self._require(start + self._row_type(element).itemsize * element.count)
         return self._binary_blocks(element, start)
+
+    def check_complete(self) -> None:
+        """Require at least the bytes that every element needs, whatever its lists hold."""
+        size = self.body_start
+        for element in self.elements.values():
+            kinds = (element.types | element.length_types).values()
+            row = 2 * len(kinds) if self.encoding == "ascii" else sum(int(k[1]) for k in kinds)
+            size += row * element.count
+        self._require(size - 1, "bytes or more")
 
     def _row_type(self, element: Element) -> np.dtype[np.void]:
         order = _BYTE_ORDERS[self.encoding]

@@ -11,13 +11,15 @@ from scenebench.formats.fields import Record
 from scenebench.formats.limits import check_count, check_expansion
 from scenebench.formats.splats.decoding import (
     CONVERT,
+    Integers,
     Stream,
     block_slices,
     from_smallest_three,
+    scaled,
     sigmoid,
 )
 from scenebench.formats.splats.sog_files import SogFiles, in_archive, in_folder
-from scenebench.geometry.arrays import Float32, UInt8
+from scenebench.geometry.arrays import Float32
 from scenebench.scene.gaussians import Gaussians
 
 _PALETTE_COLUMNS = 64
@@ -51,7 +53,8 @@ class Sog:
                 if self.sh_terms > 1:
                     sh = np.concatenate([sh, palette[entries[rows]]], axis=1)
                 rotations = from_smallest_three(
-                    (quats[rows, :3] / np.float32(255) - 0.5) * math.sqrt(2), quats[rows, 3] & 3
+                    scaled(quats[rows, :3], 255 / math.sqrt(2), 127.5),
+                    quats[rows, 3] & 3,
                 )
                 rotations[quats[rows, 3] < 252] = np.nan
                 yield Gaussians(
@@ -76,7 +79,7 @@ class Sog:
             table[:, : len(codebook)] = codebook
         return table
 
-    def _higher_sh(self) -> tuple[np.typing.NDArray[np.uint16], Float32]:
+    def _higher_sh(self) -> tuple[Integers, Float32]:
         """Each Gaussian's palette entry, [N], and the palette, [E, terms - 1, 3]."""
         if self.sh_terms == 1:
             return np.empty(0, np.uint16), np.empty(0, np.float32)
@@ -86,7 +89,7 @@ class Sog:
         return entries, _look_up(self._table("shN", 3), pixels).reshape(-1, terms, 3)
 
 
-def _look_up(table: Float32, pixels: UInt8 | np.typing.NDArray[np.uint16]) -> Float32:
+def _look_up(table: Float32, pixels: Integers) -> Float32:
     """The values, [N, 3], of the first three channels."""
     return np.stack([table[channel].take(pixels[:, channel]) for channel in range(3)], axis=1)
 

@@ -34,13 +34,13 @@ def open_sog_lod(path: Path) -> Stream:
         count=sum(stop - start for start, stop in itertools.chain(*runs)),
         sh_terms=max(sog.sh_terms for sog in sogs),
         blocks=(block for sog, run in zip(sogs, runs, strict=True) for block in sog.blocks(run)),
-        antialiased=any(sog.antialiased for sog in sogs),
+        antialiased=index.get("model") == "antialiased" or any(sog.antialiased for sog in sogs),
     )
 
 
 def _finest_complete_level(index: Record) -> Level:
     levels = _levels(index)
-    first_missing = []
+    first_missing: list[Path] = []
     for number in sorted(levels):
         missing = next(filter(None, map(_missing_file, levels[number])), None)
         if missing is None:

@@ -21,6 +21,7 @@ from scenebench.formats.splats.decoding import (
     Stream,
     block_slices,
     from_smallest_three,
+    scaled,
     truncated,
 )
 from scenebench.geometry.arrays import Float32, UInt8
@@ -139,14 +140,14 @@ def _damaged(path: Path, cause: object) -> SceneBenchError:
 def _decode(header: _Header, arrays: list[UInt8]) -> Iterator[Gaussians]:
     for rows in block_slices(0, header.count):
         centres, alphas, colours, scales, rotations, higher = (array[rows] for array in arrays)
-        base = (colours / np.float32(255) - 0.5) / 0.15
+        base = scaled(colours, 255 * 0.15, 127.5)
         higher = higher[:, : 3 * (MAX_SH_TERMS - 1)]
         yield Gaussians(
             means=_means(header, centres),
             quats=np.roll(_quats_xyzw(rotations), 1, axis=1),
-            scales=np.exp(scales / np.float32(16) - 10),
-            opacities=alphas[:, 0] / np.float32(255),
-            sh=np.hstack([base, higher / np.float32(128) - 1]).reshape(len(base), -1, 3),
+            scales=np.exp(scaled(scales, 16, 160)),
+            opacities=scaled(alphas[:, 0], 255),
+            sh=np.hstack([base, scaled(higher, 128, 128)]).reshape(len(base), -1, 3),
         )
 
 
@@ -154,17 +155,17 @@ def _means(header: _Header, centres: UInt8) -> Float32:
     if header.version == 1:
         return centres.view("<f2").astype(np.float32)
     low, middle, high = centres[:, 0::3], centres[:, 1::3], centres[:, 2::3].view(np.int8)
-    fixed = high * np.float32(65536) + middle * np.float32(256) + low
-    return fixed / (1 << header.fractional_bits)
+    fixed = (high.astype(np.int32) * 256 + middle) * 256 + low
+    return scaled(fixed, 1 << header.fractional_bits)
 
 
 def _quats_xyzw(rotations: UInt8) -> Float32:
     if rotations.shape[1] == 3:
         return from_smallest_three(
-            rotations / np.float32(127.5) - 1, np.full(len(rotations), 3, np.uint8)
+            scaled(rotations, 127.5, 127.5), np.full(len(rotations), 3, np.uint8)
         )
     words = rotations.view("<u4")
     fields = words >> np.array([20, 10, 0], np.uint32)
-    magnitudes = (fields & 511).astype(np.float32) / (511 * math.sqrt(2))
+    magnitudes = scaled(fields & 511, 511 * math.sqrt(2))
     values = np.where(fields & 512, -magnitudes, magnitudes)
     return from_smallest_three(values, rotations[:, 3] >> 6)

@@ -1,0 +1,1 @@
+"""The scene folders of InteriorGS and ScanNet++."""
