@@ -1,0 +1,1 @@
+"""Objects' ids, boxes and masks drawn over a video."""
