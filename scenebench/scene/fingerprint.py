@@ -18,11 +18,11 @@ def fingerprint(*parts: NDArray[Any] | str | None) -> str:
 
 
 def scene_fingerprint(scene: StoredScene) -> str:
-    """Covers what pictures and plans depend on. Labels and descriptions can change freely."""
+    """Covers what pictures and ids depend on. Labels and descriptions can change freely."""
     gaussians = scene.gaussians
     return fingerprint(
         *(gaussians.means, gaussians.quats, gaussians.scales, gaussians.opacities, gaussians.sh),
-        str((gaussians.antialiased, scene.up, scene.metres_per_unit)),
+        str(gaussians.antialiased),
         scene.instances,
         str([node.id for node in scene.nodes]),
         np.array([node.box.corners() for node in scene.nodes if node.box]).ravel(),

@@ -10,8 +10,8 @@ from scenebench.geometry.arrays import Bool, Float32
 from scenebench.geometry.boxes import Box
 from scenebench.scene.placement import Placement
 from scenebench.scene.scene import Scene
-from scenebench.space.floor_maps import free_cells
 from scenebench.space.distances import FAR_M, closed, distance_to_voxels_m, elbow_room_m, grown
+from scenebench.space.floor_maps import free_cells
 from scenebench.space.free_space import FreeSpace
 from scenebench.space.grid import CELL_M, Grid, layer_at
 from scenebench.space.voxels import above_floor, voxelize

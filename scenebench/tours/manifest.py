@@ -1,6 +1,5 @@
 """tour.json: what a tour was made from, and what it achieved."""
 
-import logging
 import os
 from dataclasses import asdict
 from pathlib import Path
@@ -16,15 +15,13 @@ from scenebench.tours.settings import DEFAULT_SIZE, TourSettings
 from scenebench.tours.survey import WELL_SEEN_PIXELS
 from scenebench.tours.visibility import most_pixels
 
-logger = logging.getLogger(__name__)
-
-FORMAT = "scenebench.tour/1"
 Manifest = dict[str, Any]
 
 
-def job_settings(settings: TourSettings, options: SceneOptions) -> Manifest:
+def job_settings(settings: TourSettings, options: SceneOptions, stored: StoredScene) -> Manifest:
     """The settings that decide a tour's files. Heights and back end can differ on a rerun."""
     fields = asdict(settings) | {"up": options.stated_up(), "scale": options.scale}
+    fields |= {"scene_up": stored.up, "scene_scale": stored.metres_per_unit}
     return {name: value for name, value in fields.items() if name not in ("heights", "backend")}
 
 
@@ -54,6 +51,13 @@ def plan_fields(scene: Scene, plan: Plan, cameras: dict[str, Cameras]) -> Manife
         "metres_per_unit": placement.metres_per_unit,
         "scale_source": placement.scale_source,
         "doubts": list(placement.doubts),
+        "world": {
+            "rotation": scene.file_to_world.rotation.tolist(),
+            "translation": scene.file_to_world.translation.tolist(),
+            "has_floor": placement.has_floor,
+            "ceiling_m": placement.ceiling_m,
+            "floor_slope": list(placement.floor_slope),
+        },
         "kind": "orbit" if layout is None else "interior",
         "rooms": 0 if layout is None else int(np.count_nonzero(np.unique(layout.rooms))),
         "unreachable": [

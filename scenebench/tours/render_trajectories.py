@@ -27,6 +27,7 @@ from scenebench.storage import write_json
 from scenebench.tours import manifest as fields
 from scenebench.tours.camera_path import cameras_for_video, even_size, warn_if_cameras_miss
 from scenebench.tours.film import film
+from scenebench.tours.folder import FORMAT
 from scenebench.tours.manifest import Manifest
 from scenebench.tours.map_image import draw_map
 from scenebench.tours.native import capture_cameras, film_capture
@@ -61,14 +62,15 @@ def render_trajectories(
     settings = _resolved(settings or TourSettings())
     floor_map = None if occupancy is None else read_ros_map(Path(occupancy))
     stored = read_scene(Path(scene), splat=options.splat, antialiased=options.antialiased)
+    scene_digest = scene_fingerprint(stored)
     if floor_map is not None:
         # A robot's map is in metres with +Z up, and the splat has to match it.
         scale = stored.metres_per_unit or 1.0
         stored = replace(stored, up=stored.up or (0.0, 0.0, 1.0), metres_per_unit=scale)
     job = {
-        "format": fields.FORMAT,
-        "settings": fields.job_settings(settings, options),
-        "scene_digest": scene_fingerprint(stored),
+        "format": FORMAT,
+        "settings": fields.job_settings(settings, options, stored),
+        "scene_digest": scene_digest,
         "camera_path_digest": None,
         "occupancy_map_digest": floor_map
         and fingerprint(floor_map.free, floor_map.cell_to_map.apply([(0, 0, 0), (1, 0, 0)])),
@@ -113,14 +115,14 @@ def render_camera_path(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> None:
-    """Film saved or nerfstudio cameras, given in the splat file's coordinates, to `out/video.mp4`."""
+    """Film saved or nerfstudio cameras, in the splat file's coordinates, to `out/video.mp4`."""
     out, options, settings = Path(out), options or SceneOptions(), settings or TourSettings()
     cameras = cameras_for_video(Path(camera_path), settings)
     stored = read_scene(Path(scene), splat=options.splat, antialiased=options.antialiased)
     job = {
-        "format": fields.FORMAT,
+        "format": FORMAT,
         "camera_path_digest": fingerprint(cameras.world_to_camera, cameras.K, str(cameras.fps)),
-        "settings": fields.job_settings(settings, options),
+        "settings": fields.job_settings(settings, options, stored),
         "scene_digest": scene_fingerprint(stored),
     }
     earlier = earlier_record(out / "tour.json", job, _results_in(out), overwrite=overwrite)

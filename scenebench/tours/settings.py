@@ -37,7 +37,7 @@ class TourSettings:
     quality: Quality = "fast"
     """exact is gsplat's maths to the letter; fast looks the same."""
     overlay: Overlay = "ids"
-    """What video_ids.mp4 shows of each object. centers also marks hidden ones, as the paper does."""
+    """How video_ids.mp4 marks objects. centers marks hidden ones too, as the paper does."""
     planning: Planning = "showing"
     """showing looks into rooms and seeks out objects; paper visits every waypoint, eyes front."""
     seed: int = 0

@@ -1,0 +1,87 @@
+"""A finished tour, opened by the stages that follow."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from scenebench.errors import SceneBenchError
+from scenebench.formats.cameras import read_cameras
+from scenebench.formats.fields import Record, check_version
+from scenebench.formats.files import read_document
+from scenebench.formats.scenes import read_scene
+from scenebench.geometry.transforms import Similarity
+from scenebench.scene.cameras import Cameras
+from scenebench.scene.fingerprint import scene_fingerprint
+from scenebench.scene.placement import Placement, Source
+from scenebench.scene.scene import Scene, StoredScene
+
+FORMAT = "scenebench.tour/1"
+_BEST_VIDEO_FIRST = ("native", "mid", "flying", "floor")
+_SOURCES: dict[str, Source] = {"dataset": "dataset", "user": "user", "assumed": "assumed"}
+
+
+@dataclass(frozen=True, eq=False)
+class Tour:
+    folder: Path
+    manifest: Record
+
+    def videos(self) -> list[str]:
+        """The finished videos' folder names, the one best suited to questions first."""
+        return [name for name in _BEST_VIDEO_FIRST if (self.folder / name / "video.mp4").exists()]
+
+    def cameras(self, video: str) -> Cameras:
+        """In the splat file's coordinates."""
+        return read_cameras(self.folder / video / "cameras.json")
+
+    def scene_path(self) -> Path:
+        written = (self.manifest.get(key) for key in ("scene_from_here", "scene"))
+        for path in (self.folder / str(name) for name in written if name):
+            if path.exists():
+                return path.resolve()
+        raise self.manifest.error(
+            f"its scene, {self.manifest.get('scene')}, is not there", 'Correct "scene".'
+        )
+
+    def scene(self) -> Scene:
+        """The scene as its files are now, placed as it was when the tour was planned."""
+        splat = self.manifest.get("splat")
+        antialiased = self.manifest.flag("antialiased")
+        stored = read_scene(self.scene_path(), splat=splat and Path(splat), antialiased=antialiased)
+        return Scene(stored, self._placement(stored))
+
+    def is_of(self, scene: StoredScene) -> bool:
+        """Whether the scene still has the Gaussians, ids and boxes that were filmed."""
+        return self.manifest.get("scene_digest") == scene_fingerprint(scene)
+
+    def _placement(self, stored: StoredScene) -> Placement:
+        file, world = self.manifest, self.manifest.record("world")
+        scale = file.positive("metres_per_unit")
+        slope_x, slope_y = world.array("floor_slope", (2,)).tolist()
+        placement = Placement(
+            Similarity(world.array("rotation", (3, 3)), world.array("translation", (3,)), scale),
+            _SOURCES[file.choice("up_source", tuple(_SOURCES))],
+            _SOURCES[file.choice("scale_source", tuple(_SOURCES))],
+            world.flag("has_floor"),
+            world.number("ceiling_m") if "ceiling_m" in world else None,
+            (slope_x, slope_y),
+        )
+        if "scale" in file.record("settings") or stored.scale_source == "assumed":
+            return placement
+        # The scene's own scale may have been set or corrected since.
+        factor = (stored.metres_per_unit or scale) / scale
+        return replace(
+            placement,
+            file_to_world=Similarity(scale=factor) @ placement.file_to_world,
+            scale_source=stored.scale_source,
+            ceiling_m=placement.ceiling_m and placement.ceiling_m * factor,
+        )
+
+
+def open_tour(folder: Path) -> Tour:
+    path = folder / "tour.json"
+    if not path.is_file():
+        raise SceneBenchError(
+            f"{folder}: not a tour, as it has no tour.json. Make one with render-trajectories."
+        )
+    manifest = Record(read_document(path), path)
+    check_version(manifest, FORMAT)
+    return Tour(folder, manifest)
