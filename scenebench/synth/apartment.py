@@ -68,8 +68,10 @@ def generate_apartment(seed: int = 0, rooms: int = 4) -> Apartment:
     home = Style.choose(Random(f"{seed} style"))
     styles = [replace(home, rng=Random(f"{seed} room {index}")) for index in range(rooms)]
     shells = list(map(build_shell, plan.rooms, styles))
+    entrance = next((room for room in plan.rooms if room.kind == "hallway"), plan.rooms[0])
     furnished = [
-        (room, furnish(room, style)) for room, style in zip(plan.rooms, styles, strict=True)
+        (room, furnish(room, style, has_entrance=room is entrance))
+        for room, style in zip(plan.rooms, styles, strict=True)
     ]
     nodes, index_of = build_nodes(furnished)
 

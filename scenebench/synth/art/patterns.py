@@ -107,3 +107,11 @@ def basket_weave() -> Texture:
     u, v = _unit_square(32, 32)
     over_and_under = np.sin(2 * np.pi * u) * np.sin(2 * np.pi * v)
     return _mask(0.45 + 0.8 * over_and_under, (0.07, 0.04), 0.006)
+
+
+@cache
+def spine_bands() -> Texture:
+    """Two lines across the spine of a book, stretched over it once."""
+    _, v = _unit_square(4, 40)
+    lines = (np.abs(v - 0.8) < 0.05) | (np.abs(v - 0.15) < 0.02)
+    return Texture(lines.astype(np.float32), None, 0.007)

@@ -11,9 +11,9 @@ from scenebench.synth.baking.shadows import Occluders, ambient_shade, light_shad
 from scenebench.synth.modelling.model import Light
 
 _GAMMA = 2.2
-_FROM_ABOVE = np.array([0.56, 0.57, 0.59], np.float32)
-_FROM_BELOW = np.array([0.62, 0.59, 0.55], np.float32)
-_DIRECT_LEVEL = 0.42  # each room is exposed so that its lights add this much on average
+_FROM_ABOVE = np.array([0.40, 0.41, 0.43], np.float32)
+_FROM_BELOW = np.array([0.60, 0.57, 0.53], np.float32)
+_DIRECT_LEVEL = 0.36  # each room is exposed so that its lights add this much on average
 _SHOULDER = 0.7  # brighter values are eased towards white
 
 

@@ -56,9 +56,12 @@ def draw_plan(rng: Random, count: int) -> Plan:
     for plot in plots:
         corners = _outline(rng, plot, doors)
         walls = map(Wall.between, corners, np.roll(corners, -1, axis=0))
-        pierced = [replace(wall, openings=_doorways(wall, doors)) for wall in walls]
         neighbours = [other for other in plots if other is not plot]
-        rooms.append(Room(plot.kind, _with_windows(rng, plot, pierced, neighbours), height))
+        pierced = [
+            replace(wall, openings=_doorways(wall, doors), shared=_shared(wall, neighbours))
+            for wall in walls
+        ]
+        rooms.append(Room(plot.kind, _with_windows(rng, plot, pierced), height))
     return Plan(tuple(rooms), tuple(doors))
 
 
@@ -137,9 +140,17 @@ def _doorways(wall: Wall, doors: list[Box]) -> tuple[Opening, ...]:
     return tuple(openings)
 
 
-def _with_windows(
-    rng: Random, plot: _Plot, walls: list[Wall], neighbours: list[_Plot]
-) -> tuple[Wall, ...]:
+def _shared(wall: Wall, neighbours: list[_Plot]) -> tuple[tuple[float, float], ...]:
+    world_to_wall, stretches = wall.wall_to_world.inverse(), []
+    for plot in neighbours:
+        xs, ys = np.stack([plot.low, plot.high], axis=1)
+        along, behind, _ = world_to_wall.apply([(x, y, 0) for x in xs for y in ys]).T
+        if behind.min() < 1.0 and behind.max() > WALL_M:
+            stretches.append((along.min(), along.max()))
+    return tuple(stretches)
+
+
+def _with_windows(rng: Random, plot: _Plot, walls: list[Wall]) -> tuple[Wall, ...]:
     """Windows go where no other room is in the way."""
     area = float(np.prod(plot.high - plot.low))
     wanted = 1 if area < 15 else rng.randint(1, 2 + (area > 26))
@@ -152,11 +163,9 @@ def _with_windows(
             continue
         slack = (wall.length - width) / 2 - 0.6
         middle = wall.length / 2 + rng.choice([0, rng.uniform(-slack, slack)])
-        outside = wall.box((middle, 0.6, 1), (width + 0.2, 0.8, 1)).corners()[:, :2]
-        low, high = outside.min(axis=0), outside.max(axis=0)
-        blocked = any(np.all((high > p.low) & (low < p.high)) for p in neighbours)
+        outer = wall.is_outer(middle - width / 2 - 0.1, middle + width / 2 + 0.1)
         crowded = any(abs(o.middle - middle) < (o.width + width) / 2 + 0.8 for o in wall.openings)
-        if not blocked and not crowded:
+        if outer and not crowded:
             window = Opening("window", middle, width, sill, top)
             walls[index] = replace(wall, openings=(*wall.openings, window))
             wanted -= 1

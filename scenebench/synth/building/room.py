@@ -34,6 +34,7 @@ class Wall:
     wall_to_world: Similarity
     length: float
     openings: tuple[Opening, ...] = ()
+    shared: tuple[tuple[float, float], ...] = ()  # stretches with another room behind them
 
     @classmethod
     def between(cls, start: Float64, end: Float64) -> Wall:
@@ -41,6 +42,9 @@ class Wall:
         x, y = end - start
         wall_to_world = Similarity(rotation_about_z(math.atan2(y, x)), np.array([*start, 0.0]))
         return cls(wall_to_world, math.hypot(x, y))
+
+    def is_outer(self, start: float, end: float) -> bool:
+        return not any(start < high and end > low for low, high in self.shared)
 
     def box(self, center: ArrayLike, size: ArrayLike) -> Box:
         """A box given in the wall's frame, in the world."""
@@ -58,6 +62,10 @@ class Room:
     def corners(self) -> Float64:
         """[V, 2], clockwise."""
         return np.array([wall.wall_to_world.translation[:2] for wall in self.walls])
+
+    @property
+    def is_wet(self) -> bool:
+        return self.kind in ("bathroom", "laundry room")
 
     @property
     def middle(self) -> Float64:

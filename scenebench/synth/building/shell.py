@@ -17,7 +17,6 @@ SKIRTING_M = 0.016
 FRAME_M = 0.075
 
 _X, _Y, _Z = np.eye(3)
-_WET_ROOMS = ("bathroom", "laundry room")
 
 Bands = list[tuple[float, Paint]]  # from the floor up: where each paint ends
 
@@ -48,7 +47,7 @@ def _strips(room: Room) -> list[tuple[tuple[float, float], tuple[float, float]]]
 
 def _floor_paint(room: Room, style: Style) -> Paint:
     rng = style.rng
-    if room.kind not in _WET_ROOMS and (room.kind != "kitchen" or rng.random() < 0.35):
+    if not room.is_wet and (room.kind != "kitchen" or rng.random() < 0.35):
         return style.floorboards
     if rng.random() < 0.35:
         dark = rgb(rng.choice(["4b5054", "7d8f8a", "a9765c", "66788c"]))
@@ -61,7 +60,7 @@ def _floor_paint(room: Room, style: Style) -> Paint:
 def _wall_bands(room: Room, style: Style) -> list[Bands]:
     rng, top = style.rng, room.height
     pale, deep = Paint(style.pale_wall()), Paint(style.deep_wall())
-    if room.kind in _WET_ROOMS:
+    if room.is_wet:
         tile = mix(deep.base, rgb("ffffff"), rng.choice([0.1, 0.4, 0.9]))
         grout = rgb("f4f2ec" if sum(tile) < 2.1 else "999996")
         texture = patterns.tiles(*rng.choice([(0.4, 0.2), (0.24, 0.24), (0.6, 0.3)]))

@@ -6,9 +6,10 @@ import math
 import numpy as np
 
 from scenebench.geometry.transforms import Similarity
-from scenebench.synth.modelling.model import Model, Point, pose
+from scenebench.synth.modelling.model import ORIGIN, Model, Point, as_pose, pose
 from scenebench.synth.modelling.paint import Paint
 from scenebench.synth.modelling.primitives import sheet
+from scenebench.synth.style import STEEL
 
 SIDES = (-1, 1)
 
@@ -90,3 +91,36 @@ def tap(model: Model, paint: Paint, at: Point, height: float) -> None:
     model.cylinder(paint, 0.024, 0.05, at)
     model.rod(paint, [at, *arc((x, y - radius, z + height - radius), radius, 0, 190, "y")], 0.012)
     model.rod(paint, [(x, y, z + 0.035), (x + 0.07, y, z + 0.06)], 0.007)
+
+
+def frame(
+    model: Model, paint: Paint, size: Point, bar: float, at: Point | Similarity = ORIGIN
+) -> None:
+    """Four bars round an upright opening of this width and height."""
+    width, depth, height = size
+    for side in SIDES:
+        model.box(paint, (bar, depth, height), as_pose(at) @ pose((side * (width + bar) / 2, 0, 0)))
+    for z in (-bar, height):
+        model.box(paint, (width + 2 * bar, depth, bar), as_pose(at) @ pose((0, 0, z)))
+
+
+def basin(
+    model: Model,
+    rim: Paint,
+    bowl: Paint,
+    size: Point,
+    hollow: tuple[float, float],
+    top: float,
+    depth: float,
+) -> None:
+    """A slab of this size whose upper face is at `top`, with a rectangular bowl sunk into it."""
+    (width, length, thick), (across, along) = size, hollow
+    for side in SIDES:
+        x, y = side * (width + across) / 4, side * (length + along) / 4
+        model.box(rim, (width, (length - along) / 2, thick), (0, y, top - thick))
+        model.box(rim, ((width - across) / 2, along, thick), (x, 0, top - thick))
+    steps = np.array([-1, -0.93, -0.82, -0.6, 0, 0.6, 0.82, 0.93, 1])
+    u, v = np.meshgrid(steps, steps, indexing="ij")
+    z = top - 0.004 - depth * ((1 - u**8) * (1 - v**8)) ** 0.6
+    model.sheet(bowl, np.stack([u * (across / 2 - 0.004), v * (along / 2 - 0.004), z], axis=-1))
+    model.cylinder(STEEL.darker(0.4), 0.022, 0.006, (0, 0, top - depth - 0.004))

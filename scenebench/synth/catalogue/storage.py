@@ -75,8 +75,8 @@ def bookshelf(style: Style) -> Model:
     return model
 
 
-def wall_shelf(style: Style) -> Model:
-    paint, width = style.casework(), style.between(0.55, 1.2)
+def wall_shelf(style: Style, width: float | None = None) -> Model:
+    paint, width = style.casework(), width or style.between(0.55, 1.2)
     model = Model("wall shelf", paint, "on brackets")
     model.box(paint, (width, 0.22, 0.032), (0, 0, 0.12))
     for x in (0.1 - width / 2, width / 2 - 0.1):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from scenebench.geometry.boxes import Box
 from scenebench.geometry.transforms import Similarity
@@ -63,6 +64,23 @@ class Furnisher:
         yield
         self._clusters = self._clusters[:-1]
 
+    @contextmanager
+    def joining(self, piece: Piece) -> Iterator[None]:
+        """What is placed within belongs where this piece does."""
+        self._clusters, before = piece.clusters, self._clusters
+        yield
+        self._clusters = before
+
+    @contextmanager
+    def among_nearest_area(self) -> Iterator[None]:
+        """What is placed within belongs to the area of the nearest thing placed before."""
+        earlier = list(self.pieces)
+        yield
+        for piece in self.pieces[len(earlier) :]:
+            center = piece.lineage()[-1].box.center
+            nearest = min(earlier, key=lambda other: math.dist(other.box.center, center))
+            piece.clusters = nearest.clusters[:1]
+
     def fix(self, model: Model, model_to_world: Similarity, wall: Wall | None = None) -> Piece:
         """Put it exactly there, without any check."""
         piece = Piece(model, model_to_world, self._clusters, wall=wall)
@@ -74,29 +92,50 @@ class Furnisher:
         self,
         model: Model,
         front: float = 0.6,
+        *,
         sides: float = 0,
+        ahead: float = 0,
+        tall: float = 0,
         height: float = 0,
+        skew: float = 0,
         facing: Piece | None = None,
         corner: bool = False,
+        outer: bool = False,
     ) -> Piece | None:
-        """Back to a wall, with `front` kept clear and `sides` free for what will stand beside it.
+        """Put it with its back to a wall.
 
-        It goes as squarely opposite `facing`, or as far into a `corner`, as it can.
+        Args:
+            front: Depth that stays clear before it.
+            sides: Width that must be free on either side, for what will stand there.
+            ahead: Depth that must be free before it, likewise.
+            tall: Height up to which it must be free, for what will stand on it.
+            height: Of its lower edge.
+            skew: Degrees by which it is out of true.
+            facing: It goes as squarely opposite this as it can.
+            corner: It goes as far into a corner as it can.
+            outer: No other room may lie behind it.
         """
-        half = model.bounds.size[0] / 2 + sides + _WALL_GAP_M
-        spots = [
-            (wall, x)
-            for wall in self.room.walls
-            if wall.length > 2 * half
-            for x in np.linspace(half, wall.length - half, int((wall.length - 2 * half) / 0.15) + 2)
-        ]
-        self.rng.shuffle(spots)
-        if corner:
-            spots.sort(key=lambda spot: round(min(spot[1], spot[0].length - spot[1]), 3))
-        pieces: Iterable[Piece] = (self._on_wall(model, wall, x, height) for wall, x in spots)
+        half = model.bounds.size[0] / 2 + sides
+        spots = self._spots(half, corner)
+        spots = [(w, x) for w, x in spots if not outer or w.is_outer(x - half, x + half)]
         if facing:
-            pieces = sorted(pieces, key=lambda piece: _misalignment(facing.box, piece.box))
-        return self._first_that_fits(pieces, front, sides)
+            spots.sort(key=lambda spot: _misalignment(facing.box, *spot))
+        for wall, x in spots:
+            piece = self._on_wall(model, wall, x, height, skew)
+            needed = _grown(piece.box, sides, 0, ahead, max(tall - piece.box.size[2], 0))
+            if self.space.has_room_for(needed) and self._place([piece], front):
+                return piece
+        return None
+
+    def in_a_row(self, models: Sequence[Model], front: float) -> list[Piece]:
+        """Side by side along a wall, starting in a corner if they can: all of them or none."""
+        widths = np.array([model.bounds.size[0] for model in models])
+        offsets = widths.cumsum() - widths / 2 - widths.sum() / 2
+        for wall, x in self._spots(widths.sum() / 2, corner=True):
+            row = [self._on_wall(m, wall, x + dx, 0) for m, dx in zip(models, offsets, strict=True)]
+            if self._place(row, front):
+                return row
+        return []
 
     def next_to(
         self, anchor: Piece | None, model: Model, side: Side, gap: float = 0.04, front: float = 0.4
@@ -112,12 +151,17 @@ class Furnisher:
         self, anchor: Piece | None, model: Model, height: float, shift: float = 0
     ) -> Piece | None:
         """On the wall behind the anchor, with its lower edge at `height`."""
-        if anchor is None or anchor.wall is None:
-            return None
-        return self.hang(model, anchor.wall, _along(anchor.wall, anchor.box) + shift, height)
+        return next(iter(self.hang_all(anchor, model, height, [shift])), None)
 
-    def hang(self, model: Model, wall: Wall, x: float, height: float) -> Piece | None:
-        return self._first_that_fits([self._on_wall(model, wall, x, height)], front=0.3)
+    def hang_all(
+        self, anchor: Piece | None, model: Model, height: float, shifts: Sequence[float]
+    ) -> list[Piece]:
+        """Like `above`, at each of these distances to the right of the anchor: all or none."""
+        if anchor is None or anchor.wall is None:
+            return []
+        x = _along(anchor.wall, anchor.box)
+        pieces = [self._on_wall(model, anchor.wall, x + shift, height) for shift in shifts]
+        return pieces if self._place(pieces, front=0.3 if height > 0.1 else 0) else []
 
     def facing(
         self,
@@ -133,18 +177,14 @@ class Furnisher:
             return None
         turn = {"back": 0, "left": 90, "front": 180, "right": 270}[side]
         reach = anchor.box.size[int(side in ("front", "back"))] / 2
-        width, depth, _ = model.bounds.size
-        angle = math.radians(skew)
-        reach += gap + (depth * math.cos(angle) + width * abs(math.sin(angle))) / 2
+        reach += gap + _turned_size(model, skew)[1] / 2
         to_world = _footing(anchor.box) @ pose(turn=turn) @ pose((shift, reach, 0), turn=skew)
         return self._first_that_fits([self._standing(model, to_world)])
 
     def in_the_open(self, model: Model, around: float, skew: float = 0) -> Piece | None:
         """Where there is most room, lengthwise with the room, with `around` free on all sides."""
-        width, depth = np.ptp(self.room.corners, axis=0)
-        turn = skew + (0 if width > depth else 90)
-        for x, y in self.space.roomiest_spots()[::9][:120]:
-            piece = self._standing(model, pose((x, y, 0), turn=turn))
+        for spot in self.space.roomiest_spots()[::9][:120]:
+            piece = self._standing(model, self._lengthwise(spot) @ pose(turn=skew))
             margin = _grown(piece.box, around, around)
             if self.space.has_room_for(margin) and self._first_that_fits([piece]):
                 return piece
@@ -163,17 +203,14 @@ class Furnisher:
 
     def overhead(self, model: Model, over: Piece | None = None, shift: float = 0) -> Piece | None:
         """On the ceiling, over a piece or amid the room."""
-        width, depth = np.ptp(self.room.corners, axis=0)
-        amid = pose((*self.room.middle, 0), turn=0 if width > depth else 90)
         lift = pose((shift, 0, self.room.height - model.bounds.size[2]))
-        spot = (_footing(over.box) if over else amid) @ lift
+        spot = (_footing(over.box) if over else self._lengthwise(self.room.middle)) @ lift
         return self._first_that_fits([self._standing(model, spot)])
 
-    def lay_rug(self, model: Model, anchor: Piece | None, forwards: float = 0) -> None:
-        """Under the anchor, or this far before its middle. Furniture may stand on it."""
-        if anchor is None:
-            return
-        rug = self._standing(model, _footing(anchor.box) @ pose((0, -forwards, 0)))
+    def lay_rug(self, model: Model, anchor: Piece | None = None, forwards: float = 0) -> None:
+        """Under the anchor, this far before its middle, or else amid the room."""
+        spot = _footing(anchor.box) if anchor else self._lengthwise(self.room.middle)
+        rug = self._standing(model, spot @ pose((0, -forwards, 0)))
         crossed = any(overlap(rug.box, other.box) for other in self._rugs)
         if self.space.inside(_grown(rug.box, 0.06, 0.06)) and not crossed:
             self._rugs.append(rug)
@@ -190,13 +227,11 @@ class Furnisher:
         if holder is None or not holder.model.shelves:
             return None
         below = [piece.box for piece in holder.lineage()]
-        width, depth, height = model.bounds.size
+        width, _, height = model.bounds.size
         for attempt in range(1 if at else 10):
             shelf = holder.model.shelves[0] if at else self.rng.choice(holder.model.shelves)
             angle = turn if at or attempt > 5 else turn + self.rng.uniform(-25, 25) * (width < 0.3)
-            cos, sin = abs(math.cos(math.radians(angle))), abs(math.sin(math.radians(angle)))
-            slack_x = (shelf.size[0] - width * cos - depth * sin) / 2
-            slack_y = (shelf.size[1] - width * sin - depth * cos) / 2
+            slack_x, slack_y = np.subtract(shelf.size, _turned_size(model, angle)) / 2
             if min(slack_x, slack_y) < 0 or height > shelf.headroom:
                 continue
             # Under another shelf, things stand at the front, where they are seen.
@@ -230,34 +265,58 @@ class Furnisher:
                 piece.box = piece.box.transformed(lift)
         return self.pieces
 
+    def _lengthwise(self, spot: ArrayLike) -> Similarity:
+        """The frame on the floor at this spot whose x axis runs the long way of the room."""
+        width, depth = np.ptp(self.room.corners, axis=0)
+        return pose(np.append(spot, 0), turn=0 if width > depth else 90)
+
     def _standing(self, model: Model, footing_to_world: Similarity) -> Piece:
         """With the middle of its box's underside at the origin of that frame."""
         x, y, z = model.bounds.center
         to_footing = Similarity(translation=np.array([-x, -y, model.bounds.size[2] / 2 - z]))
         return Piece(model, footing_to_world @ to_footing, self._clusters)
 
-    def _on_wall(self, model: Model, wall: Wall, x: float, height: float) -> Piece:
-        gap = _WALL_GAP_M if height < 1.02 else 0.002
-        spot = pose((x, -gap - model.bounds.size[1] / 2, height))
+    def _spots(self, half_width: float, corner: bool) -> list[tuple[Wall, float]]:
+        """Places along the walls, in random order or those nearest a corner first."""
+        half = half_width + _WALL_GAP_M
+        spots = [
+            (wall, float(x))
+            for wall in self.room.walls
+            if wall.length > 2 * half
+            for x in np.linspace(half, wall.length - half, int((wall.length - 2 * half) / 0.15) + 2)
+        ]
+        self.rng.shuffle(spots)
+        if corner:
+            spots.sort(key=lambda spot: round(min(spot[1], spot[0].length - spot[1]), 3))
+        return spots
+
+    def _on_wall(self, model: Model, wall: Wall, x: float, height: float, skew: float = 0) -> Piece:
+        depth = _turned_size(model, skew)[1]
+        flush = height > 0.12 or model.label == "door"
+        spot = pose((x, -depth / 2 - (0.002 if flush else _WALL_GAP_M), height), turn=skew)
         piece = self._standing(model, wall.wall_to_world @ spot)
         piece.wall = wall
         return piece
 
-    def _first_that_fits(
-        self, pieces: Iterable[Piece], front: float = 0, sides: float = 0
-    ) -> Piece | None:
-        for piece in pieces:
-            box = piece.box
-            if not self.space.has_room_for(_grown(box, sides, 0)):
-                continue
-            center = box.center - box.rotation[:, 1] * (box.size[1] + front) / 2
-            clear = [Box(center, box.size * (0.8, 0, 1) + (0, front, 0), box.rotation)] * (
-                front > 0
-            )
-            if all(map(self.space.is_empty, clear)) and self.space.take_if_passable(box, clear):
-                self.pieces.append(piece)
-                return piece
-        return None
+    def _first_that_fits(self, pieces: Iterable[Piece], front: float = 0) -> Piece | None:
+        return next((piece for piece in pieces if self._place([piece], front)), None)
+
+    def _place(self, pieces: list[Piece], front: float) -> bool:
+        """Place all of them, if they fit and have this much clear before them."""
+        boxes = [piece.box for piece in pieces]
+        clear = [_before(box, front) for box in boxes if front]
+        fits = all(map(self.space.has_room_for, boxes)) and all(map(self.space.is_empty, clear))
+        if fits and self.space.take_if_passable(boxes, clear):
+            self.pieces += pieces
+            return True
+        return False
+
+
+def _turned_size(model: Model, turn: float) -> tuple[float, float]:
+    """The width and depth that it takes up when turned by these degrees."""
+    width, depth, _ = model.bounds.size
+    cos, sin = abs(math.cos(math.radians(turn))), abs(math.sin(math.radians(turn)))
+    return width * cos + depth * sin, width * sin + depth * cos
 
 
 def _footing(box: Box) -> Similarity:
@@ -265,14 +324,21 @@ def _footing(box: Box) -> Similarity:
     return Similarity(box.rotation, box.center * (1, 1, 0))
 
 
-def _grown(box: Box, x: float, y: float) -> Box:
-    return Box(box.center, box.size + np.array([2 * x, 2 * y, 0]), box.rotation)
+def _grown(box: Box, x: float, y: float, ahead: float = 0, up: float = 0) -> Box:
+    center = box.center + box.rotation @ (0, -ahead / 2, up / 2)
+    return Box(center, box.size + np.array([2 * x, 2 * y + ahead, up]), box.rotation)
+
+
+def _before(box: Box, depth: float) -> Box:
+    center = box.center - box.rotation[:, 1] * (box.size[1] + depth) / 2
+    return Box(center, np.array([0.8 * box.size[0], depth, box.size[2]]), box.rotation)
 
 
 def _along(wall: Wall, box: Box) -> float:
     return float(wall.wall_to_world.inverse().apply(box.center)[0])
 
 
-def _misalignment(viewer: Box, viewed: Box) -> float:
-    sideways = abs((viewed.center - viewer.center) @ viewer.rotation[:, 0])
-    return float(sideways + 3 * viewer.rotation[:, 1] @ viewed.rotation[:, 1])
+def _misalignment(viewer: Box, wall: Wall, x: float) -> float:
+    offset = wall.wall_to_world.apply((x, 0, 0)) - viewer.center
+    same_way = viewer.rotation[:, 1] @ wall.wall_to_world.rotation[:, 1]
+    return float(abs(offset @ viewer.rotation[:, 0]) + 3 * same_way)

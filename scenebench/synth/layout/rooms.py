@@ -1,35 +1,119 @@
-"""What each kind of room holds."""
+"""Which areas each kind of room has. What matters most is placed first."""
+
+from collections.abc import Callable
 
 from scenebench.synth.building.room import Room
-from scenebench.synth.catalogue import lamps, seating, storage, tables
+from scenebench.synth.catalogue import belongings, seating, storage, wall_things
+from scenebench.synth.layout import areas, service_areas
+from scenebench.synth.layout import furnishings as usual
 from scenebench.synth.layout.furnisher import Furnisher, Piece
-from scenebench.synth.modelling.model import Model, pose
-from scenebench.synth.modelling.paint import Paint, rgb
 from scenebench.synth.style import Style
 
 
-def furnish(room: Room, style: Style) -> list[Piece]:
+def _living_room(f: Furnisher) -> None:
+    sofa = areas.sitting(f)
+    if f.style.chance(0.85):
+        areas.television(f, sofa)
+    if f.room.area > 26 and f.style.chance(0.5):
+        areas.dining(f, 1.5)
+    areas.reading(f, f.rng.randint(1, 2))
+    if f.style.chance(0.7):
+        areas.sideboard(f)
+
+
+def _bedroom(f: Furnisher) -> None:
+    areas.sleeping(f, single=f.style.chance(0.12))
+    areas.dressing(f)
+    if f.style.chance(0.4):
+        areas.working(f)
+
+
+def _kitchen(f: Furnisher) -> None:
+    service_areas.cooking(f)
+    areas.dining(f, 1.5)
+
+
+def _bathroom(f: Furnisher) -> None:
+    service_areas.bathing(f)
+    service_areas.laundry(f, int(f.style.chance(0.4)))
+
+
+def _study(f: Furnisher) -> None:
+    areas.working(f)
+    areas.reading(f, 2)
+    if f.style.chance(0.5):
+        f.rng.choice([areas.working, areas.sideboard])(f)
+
+
+def _dining_room(f: Furnisher) -> None:
+    areas.dining(f, 2.3)
+    areas.sideboard(f)
+
+
+def _childrens_room(f: Furnisher) -> None:
+    areas.sleeping(f, single=True)
+    f.rng.choice([areas.working, areas.dressing])(f)
+    areas.playing(f)
+
+
+def _hallway(f: Furnisher) -> None:
+    areas.sideboard(f)
+    service_areas.waiting(f)
+
+
+def _laundry_room(f: Furnisher) -> None:
+    service_areas.laundry(f, f.rng.randint(1, 2))
+    with f.cluster("storage area"):
+        supplies = (belongings.storage_box, *usual.TOILETRIES[:2])
+        usual.fill_bookshelf(f, f.against_wall(storage.bookshelf(f.style)), supplies)
+        usual.leave_about(f, (belongings.cardboard_box, belongings.suitcase), 3)
+
+
+_PROGRAMMES: dict[str, Callable[[Furnisher], None]] = {
+    "living room": _living_room,
+    "bedroom": _bedroom,
+    "kitchen": _kitchen,
+    "bathroom": _bathroom,
+    "study": _study,
+    "dining room": _dining_room,
+    "children's room": _childrens_room,
+    "hallway": _hallway,
+    "laundry room": _laundry_room,
+}
+
+
+def furnish(room: Room, style: Style, has_entrance: bool) -> list[Piece]:
     """Everything in the room, holders before what they hold."""
     f = Furnisher(room, style)
-    with f.cluster("window area"):
-        for wall in room.walls:
-            for o in wall.openings:
-                if o.kind == "window":
-                    pane = Model("window")
-                    pane.box(Paint(rgb("cfe6f7"), glow=1), (o.width, 0.05, o.top - o.bottom))
-                    f.fix(pane, wall.wall_to_world @ pose((o.middle, 0, o.bottom)))
-    with f.cluster("sitting area"), f.cluster("seating group"):
-        sofa = f.against_wall(seating.sofa(style), front=0.3)
-        table = f.facing(sofa, tables.coffee_table(style), "front", 0.4)
-        f.facing(table, seating.armchair(style), "left", 0.3, skew=20)
-        f.put_on(f.next_to(sofa, tables.side_table(style), "left"), lamps.table_lamp(style))
-        f.next_to(sofa, lamps.floor_lamp(style), "right")
-    with f.cluster("work area"), f.cluster("workstation"):
-        desk = f.against_wall(tables.desk(style), front=0)
-        f.facing(desk, seating.chair(style), "front", 0.03, skew=15)
-        f.put_on(desk, lamps.desk_lamp(style))
-    with f.cluster("storage area"):
-        for build in (storage.bookshelf, storage.sideboard, storage.wardrobe):
-            f.against_wall(build(style))
-        f.overhead(lamps.ceiling_light(style))
+    usual.fit_windows(f)
+    if has_entrance:
+        service_areas.entrance(f)
+    _PROGRAMMES[room.kind](f)
+    usual.dress_windows(f, curtains=not room.is_wet and room.kind != "kitchen")
+    with f.among_nearest_area():
+        _add_last_touches(f)
     return f.finish()
+
+
+def _add_last_touches(f: Furnisher) -> None:
+    usual.light_ceiling(f)
+    if f.room.is_wet:
+        service_areas.hang_towels(f)
+        usual.decorate_walls(f, usual.WALL_ART[1:], 1)
+        usual.add_plants(f, 1)
+        return
+    cooks = f.room.kind == "kitchen"
+    usual.add_plants(f, round(f.room.area / 11))
+    usual.hang_clock(f, 0.8 if cooks else 0.35)
+    if f.style.chance(0.45):
+        usual.hang_shelf(f, usual.IN_PANTRIES if cooks else usual.ON_SHELVES)
+    art = (*usual.WALL_ART, *[wall_things.chalkboard] * (2 * cooks))
+    usual.decorate_walls(f, art, round(f.room.area / 9) + 1)
+    odds_and_ends = (
+        seating.stool,
+        belongings.basket,
+        belongings.cardboard_box,
+        belongings.guitar,
+        seating.ottoman,
+    )
+    usual.leave_about(f, odds_and_ends[: 3 if cooks else None], f.rng.randint(1, 2))

@@ -12,7 +12,7 @@ from scenebench.synth.building.room import WALL_M, Room
 _CELL_M = 0.05
 _HALF_WALKWAY_M = 0.39  # for 0.7 m, with room for skirting boards and the grid's coarseness
 _HEADROOM_M = 2.2
-_REACH_M = 0.95  # everything on the floor is at most this far from the middle of a walkway
+_REACH_M = 1.5  # every object is at most this far from the middle of a walkway
 _OPEN_SHARE = 0.14  # of the floor, that stays walkway
 _TOUCH_M = 0.001
 
@@ -95,12 +95,12 @@ class Space:
     def take(self, box: Box) -> None:
         self._taken.add(box)
 
-    def take_if_passable(self, box: Box, clear: Sequence[Box] = ()) -> bool:
+    def take_if_passable(self, boxes: Sequence[Box], clear: Sequence[Box]) -> bool:
         """Take the space, unless a door or an object would then be cut off from the walkways."""
-        if box.center[2] - box.size[2] / 2 < _HEADROOM_M:
-            distance = self._distance_to(box)
-            free = self._free & (distance >= _HALF_WALKWAY_M)
-            must_reach = [*self._must_reach, distance < _REACH_M]
+        low = [box for box in boxes if box.center[2] - box.size[2] / 2 < _HEADROOM_M]
+        if distances := [self._distance_to(box) for box in low]:
+            free = self._free & (np.min(distances, axis=0) >= _HALF_WALKWAY_M)
+            must_reach = self._must_reach + [distance < _REACH_M for distance in distances]
             _, labels = cv2.connectedComponents(
                 free.reshape(self._shape).view(np.uint8), connectivity=4
             )
@@ -110,7 +110,8 @@ class Space:
             if too_small or not all((walkway & cells).any() for cells in must_reach):
                 return False
             self._free, self._must_reach = walkway, must_reach
-        self.take(box)
+        for box in boxes:
+            self.take(box)
         for zone in clear:
             self.keep_clear(zone)
         return True

@@ -99,7 +99,7 @@ class Model:
         return Box((low + high) / 2, high - low)
 
     def add(self, part: Surfaces, at: Point | Similarity = ORIGIN) -> None:
-        self._parts.append(part.transformed(_as_pose(at)))
+        self._parts.append(part.transformed(as_pose(at)))
 
     def box(
         self, paint: Paint, size: Point, at: Point | Similarity = ORIGIN, rounding: float = 0
@@ -154,12 +154,12 @@ class Model:
         self.attributes |= {key: value for key, value in stated.items() if value}
         if artwork.text or artwork.depicts:
             letters = artwork.letter_share * height if artwork.text else None
-            face_to_model = _as_pose(at) @ pose((0, -depth / 2, height / 2))
+            face_to_model = as_pose(at) @ pose((0, -depth / 2, height / 2))
             self.face = Face(face_to_model, (width, height), letters)
 
     def shelf(self, size: tuple[float, float], at: Point, headroom: float = math.inf) -> None:
         self.shelves.append(Shelf(at, size, headroom))
 
 
-def _as_pose(at: Point | Similarity) -> Similarity:
+def as_pose(at: Point | Similarity) -> Similarity:
     return at if isinstance(at, Similarity) else Similarity(translation=np.array(at, np.float64))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scenebench.geometry.arrays import Float64
 from scenebench.geometry.transforms import Similarity, normalized
 from scenebench.synth.modelling.paint import Paint
-from scenebench.synth.modelling.surfaces import NO_SOLID, Solid, Surfaces
+from scenebench.synth.modelling.surfaces import NO_SOLID, Solid, Surfaces, joined
 
 SHARP_CELL_M = 0.005
 """Cells shrink to this at a sharp edge, which is what keeps outlines crisp."""
@@ -207,3 +207,15 @@ def rectangle(paint: Paint, origin: ArrayLike, axes: ArrayLike, extent: ArrayLik
     normals = np.tile(np.cross(along_u, along_v), (1, 2, 2, 1))
     edges = np.full((1, 2), 1.4 * SHARP_CELL_M)
     return _painted(paint, corners, normals, uv[None], edges, WIDEST_CELL_M)
+
+
+def disc(paint: Paint, radius: float) -> Surfaces:
+    """An upright circle round the origin that shows the middle of a stretched picture.
+
+    It is a stack of strips, so its stepped outline needs a rim to hide it.
+    """
+    heights = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 15))
+    halves = np.sqrt(1 - np.maximum(heights[1:] ** 2, heights[:-1] ** 2).clip(max=0.97))
+    spans = np.stack([np.c_[-halves, heights[:-1]], np.c_[halves, heights[1:]]], axis=1)
+    strips = joined([rectangle(paint, (0, 0, 0), _FACE_AXES[0], radius * span) for span in spans])
+    return replace(strips, uv=0.5 + spans / 2)

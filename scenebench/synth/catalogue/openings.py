@@ -1,0 +1,59 @@
+"""Windows, curtains and the front door."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from scenebench.synth.art import artwork
+from scenebench.synth.building.room import WALL_M, Opening
+from scenebench.synth.catalogue.parts import frame
+from scenebench.synth.modelling.model import Light, Model, pose
+from scenebench.synth.modelling.paint import Paint
+from scenebench.synth.style import TRIM, Style
+
+_DAYLIGHT = (0.93, 0.97, 1.0)
+
+
+def window(style: Style, opening: Opening) -> Model:
+    """It fills the opening, whose lower edge has its middle at the origin. The view closes it."""
+    width, height = opening.width, opening.top - opening.bottom
+    panes, transom = max(round(width / 0.65), 1), style.chance(0.5)
+    model, bright = Model("window", None, "with a white frame"), replace(TRIM, glow=0.45)
+    size = (width + 0.04, 0.02, height + 0.04)
+    view = artwork.view(style.rng, (size[0], size[2]))
+    model.show(view, TRIM, size, (0, WALL_M - 0.01, -0.02), glow=1)
+    reveal = (width - 0.08, WALL_M, height - 0.08)
+    frame(model, bright, reveal, 0.06, (0, WALL_M / 2 - 0.02, 0.04))
+    for x in np.linspace(-width / 2, width / 2, panes + 1)[1:-1]:
+        model.box(bright, (0.045, 0.05, height - 0.08), (x, WALL_M - 0.045, 0.04))
+    if transom:
+        model.box(bright, (width - 0.08, 0.04, 0.035), (0, WALL_M - 0.04, 0.7 * height))
+    model.box(bright, (width + 0.06, 0.03, 0.035), (0, -0.02, -0.02))
+    middle, inwards = np.array([0, -0.15, 0.6 * height]), np.array([0, -0.96, -0.28])
+    model.lights.append(Light(middle, inwards, _DAYLIGHT, 1.1 * width * height, 0.55, 0.04))
+    return model
+
+
+def curtain(style: Style, cloth: Paint, width: float, length: float) -> Model:
+    model, folds = Model("curtain", cloth, "drawn open"), round(width / 0.11)
+    u, v = np.meshgrid(np.linspace(0, 1, 8 * folds + 1), np.linspace(0, 1, 5), indexing="ij")
+    phase = 2 * np.pi * folds * u + 0.7 * np.sin(7 * u + style.between(0, 6)) * (1 - v)
+    x, y = (u - 0.5) * width * (1 - 0.08 * v), (0.03 - 0.008 * v) * np.sin(phase)
+    model.sheet(cloth, np.stack([x, y, length * v], axis=-1))
+    model.rod(style.fittings, [(-width / 2, 0, length), (width / 2, 0, length)], 0.012)
+    return model
+
+
+def front_door(style: Style) -> Model:
+    paint, width = style.casework(), style.between(0.85, 0.98)
+    model = Model("door", paint, "that is closed")
+    model.box(paint, (width, 0.03, 2.05))
+    for x in (-width / 2 - 0.035, width / 2 + 0.035):
+        model.box(TRIM, (0.07, 0.046, 2.05), (x, -0.008, 0))
+    model.box(TRIM, (width + 0.14, 0.046, 0.07), (0, -0.008, 2.05))
+    for z, tall in ((0.2, 0.6), (1.05, 0.8)):
+        frame(model, paint.darker(0.15), (width - 0.34, 0.012, tall), 0.025, (0, -0.021, z))
+    x = width / 2 - 0.07
+    model.cylinder(style.fittings, 0.028, 0.01, pose((x, -0.015, 1.0), lean=-90))
+    model.rod(style.fittings, [(x, -0.02, 1.0), (x, -0.06, 1.0), (x - 0.12, -0.06, 1.0)], 0.01)
+    return model

@@ -1,0 +1,184 @@
+"""What is usually found where, and the finishing touches that every room gets."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from scenebench.synth.catalogue import (
+    bathroom,
+    beds,
+    belongings,
+    electronics,
+    kitchen,
+    lamps,
+    openings,
+    plants,
+    storage,
+    tableware,
+    wall_things,
+)
+from scenebench.synth.layout.furnisher import Builder, Furnisher, Piece
+from scenebench.synth.modelling.model import pose
+
+ORNAMENTS: Sequence[Builder] = (
+    plants.vase,
+    plants.vase,
+    plants.small_plant,
+    plants.small_plant,
+    plants.cactus,
+    belongings.photo_frame,
+    belongings.photo_frame,
+    belongings.candle,
+    belongings.stack_of_books,
+)
+ON_SHELVES: Sequence[Builder] = (
+    *[belongings.row_of_books] * 9,
+    *ORNAMENTS,
+    belongings.storage_box,
+    belongings.storage_box,
+    electronics.speaker,
+    tableware.bowl,
+)
+ON_LOW_TABLES: Sequence[Builder] = (
+    belongings.magazine,
+    belongings.magazine,
+    belongings.stack_of_books,
+    belongings.candle,
+    tableware.mug,
+    tableware.fruit_bowl,
+    plants.vase,
+    plants.small_plant,
+)
+ON_TRAYS: Sequence[Builder] = (tableware.mug, tableware.mug, tableware.teapot, belongings.candle)
+ON_DESKS: Sequence[Builder] = (
+    tableware.mug,
+    belongings.row_of_books,
+    belongings.magazine,
+    *ORNAMENTS,
+)
+IN_PANTRIES: Sequence[Builder] = (
+    tableware.jar,
+    tableware.jar,
+    tableware.food_box,
+    tableware.food_box,
+    tableware.bottle,
+    tableware.mug,
+    tableware.bowl,
+    tableware.teapot,
+    plants.small_plant,
+)
+APPLIANCES: Sequence[Builder] = (
+    kitchen.microwave,
+    kitchen.kettle,
+    kitchen.toaster,
+    tableware.fruit_bowl,
+)
+TOILETRIES: Sequence[Builder] = (
+    bathroom.stack_of_towels,
+    bathroom.soap_dispenser,
+    bathroom.rubber_duck,
+    belongings.candle,
+    plants.small_plant,
+    tableware.jar,
+)
+TOYS: Sequence[Builder] = (
+    beds.teddy_bear,
+    belongings.toy_block,
+    belongings.toy_block,
+    belongings.toy_car,
+)
+WALL_ART: Sequence[Builder] = (
+    partial(wall_things.picture, widest=0.8),
+    partial(wall_things.picture, widest=0.55),
+    wall_things.poster,
+    wall_things.sign,
+)
+
+
+def fit_windows(f: Furnisher) -> None:
+    for wall in f.room.walls:
+        for opening in wall.openings:
+            if opening.kind == "window":
+                spot = wall.wall_to_world @ pose((opening.middle, 0, opening.bottom))
+                with f.cluster("window area"):
+                    f.fix(openings.window(f.style, opening), spot, wall)
+
+
+def dress_windows(f: Furnisher, curtains: bool) -> None:
+    """Curtains in pairs, and radiators, where the furniture has left room."""
+    cloth = f.style.fabric(0.2, 0.16, neutral=0.5)
+    for window in [piece for piece in f.pieces if piece.model.label == "window"]:
+        width, top = window.box.size[0], window.box.center[2] + window.box.size[2] / 2
+        with f.joining(window):
+            if curtains and f.style.chance(0.85):
+                panel = f.style.between(0.3, 0.42)
+                shift = (width + panel) / 2 + 0.005
+                for hem in (0.03, top - window.box.size[2] - 0.04):
+                    model = openings.curtain(f.style, cloth, panel, top + 0.12 - hem)
+                    if f.hang_all(window, model, hem, (-shift, shift)):
+                        break
+            if f.style.chance(0.6):
+                f.above(window, wall_things.radiator(f.style, min(0.7 * width, 1.0)), 0.14)
+
+
+def hang_art_over(f: Furnisher, anchor: Piece | None) -> None:
+    """One large picture, or a row of small ones."""
+    if anchor is None:
+        return
+    width, top = anchor.box.size[0], anchor.box.center[2] + anchor.box.size[2] / 2
+    height = max(top + 0.2, f.style.between(1.2, 1.4))
+    count = f.rng.choice([1, 1, 2, 3]) if width > 1.3 else 1
+    with f.cluster("picture wall"):
+        for index in range(count):
+            model = wall_things.picture(f.style, min(1.25, 0.85 * width / count + 0.05))
+            raised = height + (0.3 - model.bounds.size[2] / 2) * (count > 1)
+            f.above(
+                anchor, model, raised, (index - (count - 1) / 2) * (width + 0.3) / (count + 0.3)
+            )
+
+
+def decorate_walls(f: Furnisher, builders: Sequence[Builder], most: int) -> None:
+    for _ in range(f.rng.randint((most + 1) // 2, most)):
+        model = f.rng.choice(builders)(f.style)
+        height = max(1.62 - model.bounds.size[2] / 2, 1.25)
+        f.against_wall(model, front=0.7, sides=0.25, height=height)
+
+
+def hang_clock(f: Furnisher, probability: float) -> None:
+    if f.style.chance(probability):
+        f.against_wall(wall_things.clock(f.style), sides=0.3, height=f.style.between(1.6, 1.85))
+
+
+def hang_shelf(f: Furnisher, contents: Sequence[Builder]) -> None:
+    shelf = f.against_wall(
+        storage.wall_shelf(f.style), sides=0.15, height=f.style.between(1.1, 1.25)
+    )
+    f.scatter(shelf, contents, 4)
+
+
+def fill_bookshelf(
+    f: Furnisher, shelf: Piece | None, contents: Sequence[Builder] = ON_SHELVES
+) -> None:
+    if shelf:
+        f.scatter(shelf, contents, round(len(shelf.model.shelves) * 3.2 * shelf.box.size[0]))
+
+
+def add_plants(f: Furnisher, most: int) -> None:
+    for _ in range(f.rng.randint(most // 2, most)):
+        f.against_wall(plants.floor_plant(f.style), front=0, corner=True)
+
+
+def leave_about(f: Furnisher, builders: Sequence[Builder], most: int) -> None:
+    """Things on the floor by the walls, not quite straight."""
+    for _ in range(f.rng.randint(most // 2, most)):
+        f.against_wall(f.rng.choice(builders)(f.style), front=0.5, skew=f.style.between(-25, 25))
+
+
+def light_ceiling(f: Furnisher) -> None:
+    """One lamp, or two in a long room."""
+    wet = f.room.kind in ("bathroom", "laundry room")
+    flush = wet or f.room.height < 2.65 or f.style.chance(0.4)
+    model = lamps.ceiling_light(f.style) if flush else lamps.pendant_lamp(f.style)
+    length = max(wall.length for wall in f.room.walls)
+    for shift in (-length / 4.5, length / 4.5) if length > 5.6 else (0,):
+        if not f.overhead(model, shift=shift):
+            f.overhead(model, shift=shift + 0.7)
