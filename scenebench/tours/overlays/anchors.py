@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from scenebench.geometry.arrays import Float64, Int32, Int64
+from scenebench.geometry.arrays import Bool, Float64, Int32, Int64
 from scenebench.tours.overlays.view import View
 
-AMPLE_INSET_PX = 24.0
+BORDER_PX = 16.0
+AMPLE_INSET_PX = 48.0
 DRIFT_GAIN = 0.6
 DRIFT_DEAD_ZONE_PX = 0.5  # an edge that moves by one pixel must not shake the label
 POOREST_SHARE = 0.2  # of the inset to be had; an anchor with less starts again from the core
@@ -13,6 +14,18 @@ POOREST_SHARE = 0.2  # of the inset to be had; an anchor with less starts again 
 _TURN = np.exp(2j * np.pi * np.arange(12) / 12)
 _SPOKES = np.concatenate([[0], 0.4 * _TURN[::2], 0.8 * _TURN[1::2], 1.2 * _TURN])
 _PROBES = np.column_stack([_SPOKES.real, _SPOKES.imag])  # [S, 2]
+
+
+def is_substantial(view: View, scale: float) -> Bool:
+    """Which regions, [M], are more than fringe.
+
+    Gaussians spill past their object's outline, so a hairline, or a strip along the border of
+    the image, may belong to something that is just out of sight.
+    """
+    bounds, (columns, rows) = view.regions.bounds, view.regions.cores.T
+    size = np.array(view.ids.shape[::-1])
+    reach = np.minimum(bounds[:, 2:], size - bounds[:, :2]).min(axis=1)
+    return (reach >= BORDER_PX * scale) & (view.regions.insets[rows, columns] > 0)
 
 
 def settle_anchors(
@@ -29,7 +42,8 @@ def settle_anchors(
     nodes, cores = view.regions.nodes[regions], view.regions.cores[regions] + 0.5
     ample = np.minimum(_clearance(view, nodes, cores[:, None]), AMPLE_INSET_PX * scale)  # [L, 1]
     size = np.array(view.ids.shape[::-1])
-    carried = np.minimum(np.maximum(carried, ample / 2), size - ample / 2)
+    margin = np.maximum(ample, BORDER_PX * scale) / 2
+    carried = np.minimum(np.maximum(carried, margin), size - margin)
 
     # One step of mean shift: it is zero deep inside a region, and follows the ridge of a thin one.
     offsets = _PROBES * np.maximum(ample, 3)[:, None]  # [L, S, 2]
@@ -43,7 +57,7 @@ def settle_anchors(
     labels = np.arange(len(regions))
     choices = np.stack([drifted, probes[labels, shares.argmax(axis=1)], cores], axis=1)
     clearances = _clearance(view, nodes, choices)
-    enough = np.maximum(min(POOREST_SHARE * pace, 0.8) * ample, np.minimum(ample, 2))
+    enough = np.maximum(min(POOREST_SHARE * pace, 0.8) * ample, np.minimum(ample, 3))
     return choices[labels, (clearances >= enough).argmax(axis=1)]
 
 

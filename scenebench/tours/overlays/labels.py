@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenebench.geometry.arrays import Float64, Int64
-from scenebench.tours.overlays.anchors import settle_anchors
+from scenebench.tours.overlays.anchors import is_substantial, settle_anchors
 from scenebench.tours.overlays.layout import Point, Rect, nearest_free
 from scenebench.tours.overlays.tags import TEXT_PX, Tag, Tags
 from scenebench.tours.overlays.view import View
@@ -23,7 +23,7 @@ FLOW_PER_TICK_PX = 16.0  # about what a tour's fastest turn does to a frame
 PIXELS_TO_APPEAR = 60
 PIXELS_TO_STAY = 24
 MAX_LABELS = 80
-SMALL_TAG_AREAS = (3.0, 4.5)  # an object is small below the first, until it is above the second
+SMALL_TAG_AREAS = (4.0, 6.0)  # an object is small below the first, until it is above the second
 REACH_PX = 26.0  # from an anchor to the edge of its tag
 GAP_PX = 2.0
 SLIDE_PX = 2.5  # a tag's speed around its anchor, per tick
@@ -121,7 +121,8 @@ class _Tracker:
 
     def _candidates(self, view: View) -> tuple[Int64, Int64]:
         """Regions whose labels may stay, oldest first, and may appear, largest first."""
-        nodes, pixels = view.regions.nodes, view.regions.pixels
+        nodes = view.regions.nodes
+        pixels = view.regions.pixels * is_substantial(view, self._scale)
         area_scale = max(self._scale**2, 0.25)
         ample = np.flatnonzero(pixels >= PIXELS_TO_STAY * area_scale)
         region_of = dict(zip(nodes[ample].tolist(), ample.tolist(), strict=True))
@@ -147,7 +148,7 @@ class _Tracker:
             track.is_small = count < areas * track.tag.width * track.tag.height
         # Stray pixels stretch the bounds, so go no further from the anchor than the area warrants.
         sides = bounds[:, 2:] - bounds[:, :2]
-        reach = 0.8 * np.sqrt(pixels[:, None] * sides / sides[:, ::-1])
+        reach = 1.2 * np.sqrt(pixels[:, None] * sides / sides[:, ::-1])
         low = np.maximum(bounds[:, :2], anchors - reach)
         high = np.minimum(bounds[:, 2:], anchors + reach)
         rects = np.hstack([low, high]).tolist()
