@@ -26,6 +26,7 @@ MAX_LABELS = 80
 SMALL_TAG_AREAS = (4.0, 6.0)  # an object is small below the first, until it is above the second
 REACH_PX = 26.0  # from an anchor to the edge of its tag
 GAP_PX = 2.0
+JUMP_PX = 28.0  # an anchor that moves this far over its object in a tick has jumped
 SLIDE_PX = 2.5  # a tag's speed around its anchor, per tick
 
 
@@ -39,15 +40,29 @@ class Label:
 
 
 @dataclass(eq=False)
+class _Stay:
+    """The frames that a label spends in one place on its object, between two jumps."""
+
+    start: float
+    is_dropped: bool = False
+
+
+@dataclass(eq=False)
 class _Track:
-    """One unbroken appearance of a label."""
+    """One unbroken appearance of a label. Brief stays at either end of it are never drawn."""
 
     tag: Tag
-    born: float
+    stay: _Stay
     offset: Point | None = None  # from the anchor to the tag's centre, once it has been placed
     point: Float64 | None = None  # [3], the anchor in the world
     is_small: bool = True
-    is_blink: bool = False
+    is_shown: bool = False  # whether any finished stay was long enough
+
+    def end_stay(self, now: float, *, is_last: bool) -> None:
+        is_brief = now - self.stay.start < STEADY_TICKS
+        self.stay.is_dropped = is_brief and (is_last or not self.is_shown)
+        self.is_shown |= not is_brief
+        self.stay = _Stay(now)
 
 
 def label_views(
@@ -55,11 +70,11 @@ def label_views(
 ) -> Iterator[tuple[View, list[Label]]]:
     """Yield each view with its labels, a few frames late so that blinks can be left out."""
     tracker = _Tracker(tags, scale)
-    waiting: deque[tuple[View, list[tuple[_Track, Label]]]] = deque()
+    waiting: deque[tuple[View, list[tuple[_Stay, Label]]]] = deque()
 
     def release() -> tuple[View, list[Label]]:
         view, labels = waiting.popleft()
-        return view, [label for track, label in labels if not track.is_blink]
+        return view, [label for stay, label in labels if not stay.is_dropped]
 
     for view in views:
         waiting.append((view, tracker.step(view)))
@@ -80,23 +95,26 @@ class _Tracker:
         self._landmarks = np.empty((0, 3))
         self._landmarks_uv = np.empty((0, 2))
 
-    def step(self, view: View) -> list[tuple[_Track, Label]]:
+    def step(self, view: View) -> list[tuple[_Stay, Label]]:
         pace = self._pace(view)
         self._now += pace
         self._resting = {node: end for node, end in self._resting.items() if end > self._now}
         staying, newcomers = self._candidates(view)
         regions = np.concatenate([staying, newcomers])
         nodes = view.regions.nodes[regions].tolist()
-        tracks = [self._tracks.get(n) or _Track(self._tags.of(n), self._now) for n in nodes]
+        tracks = [self._tracks[node] for node in nodes[: len(staying)]]
+        carried = view.project(np.array([track.point for track in tracks]).reshape(-1, 3))
+        tracks += [_Track(self._tags.of(node), _Stay(self._now)) for node in nodes[len(staying) :]]
 
-        anchors = view.regions.cores[regions] + 0.5
-        if len(staying):
-            points = np.array([track.point for track in tracks[: len(staying)]])
-            anchors[: len(staying)] = view.project(points)
-        anchors = settle_anchors(view, regions, anchors, self._scale, pace)
+        starts = np.concatenate([carried, view.regions.cores[newcomers] + 0.5])
+        anchors = settle_anchors(view, regions, starts, self._scale, pace)
+        slips = np.hypot(*(anchors[: len(staying)] - carried).T)
+        for jumper in np.flatnonzero(slips > JUMP_PX * self._scale * pace):
+            tracks[jumper].end_stay(self._now, is_last=False)
         spared = self._spared(view, regions, tracks, anchors)
 
         taken: list[Rect] = []
+        placed: dict[int, _Track] = {}
         labels = []
         for node, track, (x, y), point in zip(
             nodes, tracks, anchors.tolist(), view.unproject(anchors), strict=True
@@ -107,8 +125,9 @@ class _Tracker:
                 track.point, track.offset = point, (centre[0] - x, centre[1] - y)
                 left, top = centre[0] - tag.width / 2, centre[1] - tag.height / 2
                 taken.append((left, top, left + tag.width, top + tag.height))
-                labels.append((track, Label(node, (x, y), round(left), round(top), tag)))
-        self._keep({label.node: track for track, label in labels})
+                placed[node] = track
+                labels.append((track.stay, Label(node, (x, y), round(left), round(top), tag)))
+        self._keep(placed)
         return labels
 
     def _pace(self, view: View) -> float:
@@ -194,7 +213,7 @@ class _Tracker:
     def _keep(self, tracks: dict[int, _Track]) -> None:
         for node, track in self._tracks.items():
             if node not in tracks:
-                track.is_blink = self._now - track.born < STEADY_TICKS
-                if not track.is_blink:
+                track.end_stay(self._now, is_last=True)
+                if track.is_shown:
                     self._resting[node] = self._now + STEADY_TICKS
         self._tracks = tracks

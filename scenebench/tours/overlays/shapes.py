@@ -1,6 +1,6 @@
 """Masks and boxes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import cv2
 import numpy as np
@@ -25,17 +25,15 @@ def tint_masks(image: UInt8, view: View, palette: UInt8, line_px: int) -> None:
 
 
 def draw_boxes(
-    image: UInt8,
-    view: View,
-    boxes: Sequence[Box],
-    colours: Sequence[tuple[int, int, int]],
-    line_px: int,
+    image: UInt8, view: View, boxes: Mapping[int, Box], palette: UInt8, line_px: int
 ) -> None:
+    """Draw the twelve edges of each node's box, as far as they are in view."""
     if not boxes:
         return
-    corners = np.array([box.corners() for box in boxes])
+    corners = np.array([box.corners() for box in boxes.values()])
     homogeneous = corners @ view.world_to_image[:, :3].T + view.world_to_image[:, 3]
     segments, is_seen = clip_segments(homogeneous[:, _EDGES], image.shape[1], image.shape[0])
+    colours = palette[list(boxes), :3].tolist()
     for edges, seen, colour in zip(to_subpixels(segments), is_seen, colours, strict=True):
         cv2.polylines(image, list(edges[seen]), False, colour, line_px, cv2.LINE_AA, SUBPIXEL_BITS)
 

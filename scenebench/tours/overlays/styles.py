@@ -30,14 +30,15 @@ def _where_seen(
 ) -> Iterator[UInt8]:
     line_px = max(round(scale), 1)
     palette = np.zeros((len(nodes) + 1, 4), np.uint8)  # the last row is NO_INSTANCE's
-    palette[:-1] = np.column_stack([tags.colours, [node.level == "object" for node in nodes]])
+    palette[:-1, :3] = 255 * (tags.colours / 255) ** 2  # deeper than a tag, to show on pale walls
+    palette[:-1, 3] = [node.level == "object" for node in nodes]
     for view, labels in label_views(views, tags, scale):
         image = view.rgb.copy()
         if overlay == "masks":
             tint_masks(image, view, palette, line_px)
         elif overlay == "boxes":
-            boxes = [(box, it.tag.colour) for it in labels if (box := nodes[it.node].box)]
-            draw_boxes(image, view, [box for box, _ in boxes], [c for _, c in boxes], line_px)
+            boxes = {label.node: box for label in labels if (box := nodes[label.node].box)}
+            draw_boxes(image, view, boxes, palette, line_px)
         for label in labels:
             label.tag.point_at(image, label.left, label.top, label.anchor)
         for label in labels:

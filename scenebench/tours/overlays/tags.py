@@ -56,7 +56,7 @@ class Tag:
         radius = min(self.width, self.height) / 2
         root_x = min(max(x, left + radius), left + self.width - radius)
         root_y = min(max(y, top + radius), top + self.height - radius)
-        spread = 0.55 * radius / math.hypot(x - root_x, y - root_y)
+        spread = 0.42 * radius / math.hypot(x - root_x, y - root_y)
         across_x, across_y = (y - root_y) * spread, (root_x - x) * spread
         corners = [(root_x + across_x, root_y + across_y), anchor]
         corners.append((root_x - across_x, root_y - across_y))
