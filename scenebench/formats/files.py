@@ -7,7 +7,8 @@ from typing import Any, BinaryIO
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.fields import Record
-from scenebench.storage import read_json, read_text
+from scenebench.formats.limits import MAX_DOCUMENT_BYTES
+from scenebench.storage import read_json
 
 
 def refuse_placeholder(path: Path, head: bytes) -> None:
@@ -44,25 +45,22 @@ def read_head(path: Path) -> bytes:
     return head
 
 
+def check_size(path: Path, limit: int) -> None:
+    read_head(path)
+    if (size := path.stat().st_size) > limit:
+        raise SceneBenchError(
+            f"{path}: {size:,} bytes, over the limit of {limit >> 20} MiB for such a file. "
+            "Check that it is the right file."
+        )
+
+
 def read_document(path: Path) -> Any:
     """The JSON value in a file that is not a placeholder."""
-    read_head(path)
-    return read_json(path)
-
-
-def read_yaml(path: Path) -> Any:
-    import yaml
-
-    read_head(path)
+    check_size(path, MAX_DOCUMENT_BYTES)
     try:
-        return yaml.safe_load(read_text(path))
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        cause = getattr(error, "problem", None) or "it cannot be parsed"
-        raise SceneBenchError(
-            f"{path}: not valid YAML{place} ({cause}). Correct the file there."
-        ) from error
+        return read_json(path)
+    except ValueError as error:
+        raise SceneBenchError(f"{path}: a number has too many digits. Correct it.") from error
 
 
 def named_file(record: Record, key: str) -> Path:

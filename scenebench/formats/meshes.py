@@ -2,8 +2,10 @@
 
 import logging
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,9 @@ logger = logging.getLogger(__name__)
 Paint = Callable[[Int64, Float64], Float64]
 """From faces, [N], and barycentric weights, [N, 3], to colours from 0 to 1, [N, 3]."""
 
+Covering = tuple[list[Gaussians], Float64, Int64]
+"""Blocks of Gaussians, the vertices, and each Gaussian's nearest vertex."""
+
 
 @dataclass(frozen=True, eq=False)
 class MeshSplat:
@@ -35,15 +40,21 @@ class MeshSplat:
 
 
 def read_mesh(path: Path) -> MeshSplat:
-    parts = _load(path)
-    meshes = [part for part in parts if len(getattr(part, "faces", ()))]
-    usual_up = AXES["+z" if path.suffix.lower() == ".ply" else "+y"]
+    file_type = "ply" if is_ply(read_head(path)) else path.suffix.lower().removeprefix(".")
+    if file_type == "ply":
+        ply = open_ply_file(path)
+        ply.check_complete()
+        check_count(path, max([1, *(element.count for element in ply.elements.values())]))
+    with _parsing(path):
+        # Merging vertices would part them from their labels. Dumping applies node transforms.
+        parts = trimesh.load_scene(path, file_type=file_type, process=False).dump()
+        meshes = [(part, _paint(part)) for part in parts if len(getattr(part, "faces", ()))]
     with np.errstate(all="ignore"):
-        kind, (blocks, vertices, nearest) = (
-            ("mesh", _from_meshes(path, meshes))
-            if meshes
-            else ("point-cloud", _from_points(path, parts))
-        )
+        blocks, vertices, nearest = _from_meshes(path, meshes) if meshes else _from_points(parts)
+    # Exporters give a mesh without colours the same grey all over.
+    if not any((block.sh != blocks[0].sh[0]).any() for block in blocks):
+        raise NotASplatError(path)
+    kind, usual_up = "mesh" if meshes else "point-cloud", AXES["+z" if file_type == "ply" else "+y"]
     splat = collect(path, kind, Stream(len(nearest), 1, iter(blocks), usual_up=usual_up))
     logger.info(
         "%s is a %s, not a splat: it is shown as %s Gaussians.",
@@ -52,94 +63,72 @@ def read_mesh(path: Path) -> MeshSplat:
     return MeshSplat(splat, vertices, nearest[splat.kept])
 
 
-def _load(path: Path) -> list[Any]:
-    """The file's meshes and point clouds, moved by their nodes' transforms."""
-    file_type = "ply" if is_ply(read_head(path)) else path.suffix.lower().removeprefix(".")
-    if file_type == "ply":
-        _check_ply(path)
+@contextmanager
+def _parsing(path: Path) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            # Merging or splitting vertices would part them from their labels.
-            scene = trimesh.load_scene(path, file_type=file_type, process=False)
-            return [part for part in scene.dump() if len(getattr(part, "vertices", ()))]
+            yield
     except Exception as error:  # trimesh passes on whatever its parsers meet
+        cause = " ".join(str(error).split())[:100]
         raise SceneBenchError(
-            f"{path}: truncated or damaged mesh ({str(error).partition(chr(10))[0]}). "
+            f"{path}: truncated or damaged mesh ({cause}). "
             "Export it again as triangles in PLY or GLB."
         ) from error
 
 
-def _check_ply(path: Path) -> None:
-    ply = open_ply_file(path)
-    if not any("red" in name for e in ply.elements.values() for name in e.types) and not any(
-        "texturefile" in comment.lower() for comment in ply.comments
-    ):
-        raise NotASplatError(path)
-    for element in ply.elements.values():
-        check_count(path, max(element.count, 1))
-    ply.check_complete()
-
-
-def _from_meshes(path: Path, meshes: list[Any]) -> tuple[list[Gaussians], Float64, Int64]:
-    paints = [_paint(mesh) for mesh in meshes]
-    if not any(paints):
-        raise NotASplatError(path)
-    for mesh in meshes:
-        if mesh.faces.min() < 0 or mesh.faces.max() >= len(mesh.vertices):
-            raise SceneBenchError(
-                f"{path}: a face names a vertex that does not exist. Export the mesh again."
-            )
-    arrays = [(np.asarray(mesh.vertices), np.asarray(mesh.faces)) for mesh in meshes]
+def _from_meshes(path: Path, meshes: list[tuple[Any, Paint]]) -> Covering:
+    arrays = [(np.asarray(mesh.vertices), np.asarray(mesh.faces)) for mesh, _ in meshes]
+    if any(faces.min() < 0 or faces.max() >= len(vertices) for vertices, faces in arrays):
+        raise SceneBenchError(f"{path}: a face names a missing vertex. Export the mesh again.")
     spacing = spacing_for(v[f[rows]] for v, f in arrays for rows in block_slices(0, len(f)))
     blocks, nearest, first_vertex = [], [], 0
-    for (vertices, faces), paint in zip(arrays, paints, strict=True):
+    for (vertices, faces), (_, paint) in zip(arrays, meshes, strict=True):
         for rows in block_slices(0, len(faces)):
             discs = cover(vertices[faces[rows]], spacing)
             face_ids = discs.triangles + rows.start
-            colours = paint(face_ids, discs.weights) if paint else np.full_like(discs.weights, 0.7)
-            blocks.append(discs.painted(colours))
+            blocks.append(discs.painted(paint(face_ids, discs.weights)))
             nearest.append(first_vertex + faces[face_ids, discs.weights.argmax(axis=1)])
         first_vertex += len(vertices)
     filled = [block for block in blocks if len(block)]
     return filled, np.concatenate([vertices for vertices, _ in arrays]), np.concatenate(nearest)
 
 
-def _paint(mesh: Any) -> Paint | None:
+def _paint(mesh: Any) -> Paint:
     visual, faces = mesh.visual, np.asarray(mesh.faces)
 
     def blended(values: Float64, face_ids: Int64, weights: Float64) -> Float64:
         return np.einsum("nc,ncd->nd", weights, values[faces[face_ids]])
 
-    if visual.kind == "face":
-        face_colours = np.asarray(visual.face_colors)[:, :3] / 255
-        return lambda face_ids, _: face_colours[face_ids]
+    def by_vertex(colours: Any) -> Paint:
+        return partial(blended, trimesh.visual.color.to_rgba(colours)[:, :3] / 255)
+
+    def by_face(colours: Any) -> Paint:
+        table = np.broadcast_to(np.asarray(colours)[..., :3] / 255, faces.shape)
+        return lambda face_ids, _: table[face_ids]
+
     if visual.kind == "vertex":
-        colours = np.asarray(visual.vertex_colors)[:, :3] / 255
-        return lambda *where: blended(colours, *where)
+        return by_vertex(visual.vertex_colors)
     if visual.kind != "texture":
-        return None
-    if "color" in visual.vertex_attributes:  # glTF, with both vertex colours and a material
-        colours = trimesh.visual.color.to_rgba(visual.vertex_attributes["color"])[:, :3] / 255
-        return lambda *where: blended(colours, *where)
+        return by_face(visual.face_colors)
     material = visual.material
     image = getattr(material, "baseColorTexture", None) or getattr(material, "image", None)
-    if image is None or visual.uv is None:
-        return lambda face_ids, _: np.tile(material.main_color[:3] / 255, (len(face_ids), 1))
+    # Where a mesh has no texture, trimesh may put in one of two pixels by two.
+    if image is None or visual.uv is None or image.size == (2, 2):
+        colours = visual.vertex_attributes.get("color")
+        return by_face(material.main_color) if colours is None else by_vertex(colours)
     texels, uv = np.asarray(image.convert("RGB"))[::-1], np.nan_to_num(visual.uv)
 
     def sampled(face_ids: Int64, weights: Float64) -> Float64:
-        columns, rows = (
-            (np.floor(blended(uv, face_ids, weights) * image.size) % image.size).astype(int).T
-        )
-        return texels[rows, columns] / 255
+        places = np.floor(blended(uv, face_ids, weights) * image.size).astype(np.int64) % image.size
+        return texels[places[:, 1], places[:, 0]] / 255
 
     return sampled
 
 
-def _from_points(path: Path, parts: list[Any]) -> tuple[list[Gaussians], Float64, Int64]:
-    clouds = [part for part in parts if len(getattr(part, "colors", ())) == len(part.vertices)]
+def _from_points(parts: list[Any]) -> Covering:
+    clouds = [part for part in parts if isinstance(part, trimesh.PointCloud) and len(part.colors)]
     if not clouds:
-        raise NotASplatError(path)
+        return [], np.empty((0, 3)), np.empty(0, np.int64)
     points = np.concatenate([np.asarray(cloud.vertices) for cloud in clouds])
     colours = np.concatenate([np.asarray(cloud.colors)[:, :3] for cloud in clouds]) / 255
     return [balls_at(points, colours)], points, np.arange(len(points))

@@ -6,8 +6,9 @@ import numpy as np
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.fields import Record
-from scenebench.formats.files import named_file, read_head, read_yaml
+from scenebench.formats.files import named_file, read_head
 from scenebench.formats.images import read_map_image
+from scenebench.formats.yaml_file import read_yaml
 from scenebench.geometry.transforms import Similarity, rotation_about_z
 from scenebench.scene.floor_map import FloorMap
 

@@ -13,6 +13,8 @@ from scenebench.scene.gaussians import SH_C0, Gaussians
 _BUDGET = 1_000_000  # Gaussians for a coarse mesh; a fine one gets at least one a face
 _SPREAD = 0.7  # standard deviation over spacing: about 1% of light passes between four discs
 _FLATNESS = 0.05
+# Rasterizers leave out the Gaussian that would make a pixel wholly opaque, so 1 leaves specks.
+_OPACITY = 0.99
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +115,6 @@ def _cut(lengths: Float64, spacing: float) -> tuple[Int64, Float64, Float64]:
 
 
 def _opaque(means: Float64, quats: Float64, scales: Float64, colours: Float64) -> Gaussians:
-    arrays = (means, quats, scales, np.ones(len(means)), (colours[:, None] - 0.5) / SH_C0)
+    arrays = (means, quats, scales, np.full(len(means), _OPACITY), (colours[:, None] - 0.5) / SH_C0)
     means32, quats32, scales32, opacities, sh = (array.astype(np.float32) for array in arrays)
     return Gaussians(means32, quats32, scales32, opacities, sh)

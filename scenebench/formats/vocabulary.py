@@ -5,7 +5,7 @@ from pathlib import Path
 
 import scenebench.configs
 from scenebench.formats.fields import Record, check_version, shown
-from scenebench.formats.files import read_yaml
+from scenebench.formats.yaml_file import read_yaml
 from scenebench.scene.vocabulary import Vocabulary, plain_label
 
 FORMAT = "scenebench.vocabulary/1"
@@ -68,10 +68,7 @@ def _labels(record: Record, key: str) -> list[str]:
     written = record.get(key) or []
     labels = written.split(",") if isinstance(written, str) else written
     if not isinstance(labels, list) or not all(isinstance(label, str) for label in labels):
-        raise record.error(
-            f'"{key}" is {shown(written)}, not a list of labels',
-            "Put quotes around any label that reads as a number or as yes or no.",
-        )
+        raise record.error(f'"{key}" is {shown(written)}, not a list of labels')
     return [plain for label in labels if (plain := plain_label(label))]
 
 

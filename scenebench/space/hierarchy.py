@@ -1,6 +1,6 @@
 """The five levels for a source that has only objects and, perhaps, rooms.
 
-Everything here is in metres with +Z up.
+Everything here is in metres with +Z up, and a box's third axis is its most upright one.
 """
 
 import itertools
@@ -107,9 +107,12 @@ def _holders(boxes: BoxArrays, categories: Sequence[str]) -> dict[int, int]:
     is_raised = bottoms > boxes.floor_level((0, 0, 1)) + 2 * _CONTACT_M  # a rug holds no sofa
     by_volume = np.argsort(boxes.sizes.prod(axis=1), kind="stable")
     ranks, best = np.argsort(by_volume), np.full(len(bottoms), len(bottoms))
-    for upper, lower, _ in boxes.near(np.c_[boxes.centers[:, :2], bottoms], _CONTACT_M):
+    for upper, lower, local in boxes.near(np.c_[boxes.centers[:, :2], bottoms], _CONTACT_M):
         rests = is_raised[upper] & (bottoms[upper] > bottoms[lower] + _MIN_RISE_M)
         rests &= footprints[lower] > 0.8 * footprints[upper]
+        rests &= (abs(local[:, :2]) <= boxes.sizes[lower, :2] / 2).all(
+            axis=1
+        )  # not a picture behind
         np.minimum.at(best, upper[rests], ranks[lower[rests]])
     holders: dict[int, int] = {}
     depths: dict[int, int] = defaultdict(int)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scenebench.errors import SceneBenchError
-from scenebench.formats.files import read_head
+from scenebench.formats.files import read_document, read_head
 from scenebench.formats.splats.compressed_ply import open_compressed_ply
 from scenebench.formats.splats.decoding import CONVERT, Splat, Stream, collect
 from scenebench.formats.splats.dot_splat import open_dot_splat
@@ -14,7 +14,6 @@ from scenebench.formats.splats.ply_file import is_ply, open_ply_file
 from scenebench.formats.splats.sog import open_sog, open_zipped_sog
 from scenebench.formats.splats.sog_lod import open_sog_lod
 from scenebench.formats.splats.spz import is_spz, open_spz
-from scenebench.storage import read_json
 
 __all__ = ["NotASplatError", "Splat", "read_splat", "write_ply"]
 
@@ -24,8 +23,8 @@ class NotASplatError(SceneBenchError):
 
     def __init__(self, path: Path) -> None:
         super().__init__(
-            f"{path}: a mesh or point cloud, not a Gaussian splat scene. Give the file that the "
-            "trainer wrote, usually point_cloud/iteration_N/point_cloud.ply."
+            f"{path}: a mesh or point cloud, not a Gaussian splat scene. Give the PLY that the "
+            "trainer wrote; a mesh or point cloud can be the scene only if it has colours."
         )
         self.path = path
 
@@ -45,7 +44,7 @@ def _is_dot_splat(path: Path, head: bytes) -> bool:
 def _has_json_key(key: str) -> Callable[[Path, bytes], bool]:
     def test(path: Path, head: bytes) -> bool:
         is_object = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
-        return is_object and key in read_json(path)
+        return is_object and key in read_document(path)
 
     return test
 

@@ -79,13 +79,20 @@ class PlyFile:
         return self._binary_blocks(element, start)
 
     def check_complete(self) -> None:
-        """Require at least the bytes that every element needs, whatever its lists hold."""
+        """Require every element's rows or, in a binary file, the bytes that they take at least."""
+        elements = self.elements.values()
+        if self.encoding == "ascii":
+            with open_binary(self.path) as file:
+                file.seek(self.body_start)
+                found = sum(1 for line in file if line.strip())
+            if found < (expected := sum(element.count for element in elements)):
+                raise truncated(self.path, expected, found, "rows")
+            return
         size = self.body_start
-        for element in self.elements.values():
+        for element in elements:
             kinds = (element.types | element.length_types).values()
-            row = 2 * len(kinds) if self.encoding == "ascii" else sum(int(k[1]) for k in kinds)
-            size += row * element.count
-        self._require(size - 1, "bytes or more")
+            size += element.count * sum(np.dtype(kind).itemsize for kind in kinds)
+        self._require(size, "bytes or more")
 
     def _row_type(self, element: Element) -> np.dtype[np.void]:
         order = _BYTE_ORDERS[self.encoding]

@@ -6,11 +6,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from scenebench.formats.fields import Record
-from scenebench.formats.files import name_inside
+from scenebench.formats.files import name_inside, read_document
 from scenebench.formats.splats.decoding import Stream
 from scenebench.formats.splats.sog import check_sog
 from scenebench.formats.splats.sog_files import in_archive, in_folder
-from scenebench.storage import read_json
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +17,7 @@ Level = dict[Path, list[tuple[int, int]]]  # the start and stop of each run of r
 
 
 def open_sog_lod(path: Path) -> Stream:
-    index = Record(read_json(path), path)
+    index = Record(read_document(path), path)
     level = _finest_complete_level(index)
     sogs, runs = [], []
     for part in sorted(level):
