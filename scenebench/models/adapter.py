@@ -1,0 +1,87 @@
+"""What an adapter offers, and how it reports a request that went wrong."""
+
+import math
+import re
+import time
+from collections.abc import Mapping, Sequence
+from email.utils import mktime_tz, parsedate_tz
+from typing import Protocol
+
+from scenebench.models.interface import Completion, Message, Schema
+from scenebench.models.prompts import load_prompt
+
+_NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low", re.IGNORECASE)
+_BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)", re.IGNORECASE)
+_BAD_SETTING = re.compile(r"unsupported_(parameter|value)|Unexpected fields in the request")
+
+
+class Adapter(Protocol):
+    identity: str
+    """Tells this model from another of the same name: its server, its weights or its code."""
+
+    def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+        """Try once. Raises RequestError."""
+        ...
+
+
+class RequestError(Exception):
+    """One attempt that failed. A `remedy` says that other requests are likely to fail alike."""
+
+    def __init__(
+        self,
+        cause: str,
+        *,
+        transient: bool = False,
+        wait_s: float | None = None,
+        remedy: str | None = None,
+    ) -> None:
+        super().__init__(cause)
+        self.transient, self.wait_s, self.remedy = transient, wait_s, remedy
+
+
+def status_error(status: int, detail: str, headers: Mapping[str, str]) -> RequestError:
+    remedy = None
+    if status == 402 or _NO_CREDIT.search(detail):
+        remedy = "Check the account's credit and quota."
+    elif status in (401, 403) or _BAD_KEY.search(detail):
+        remedy = "Check the key, and that it may use this model."
+    elif status in (404, 405):
+        remedy = "Check the model's name, and the base URL (a compatible server's ends in /v1)."
+    elif _BAD_SETTING.search(detail):
+        remedy = "Leave that setting out for this model."
+    transient = remedy is None and (status in (408, 409, 429) or status >= 500)
+    cause = f"HTTP {status}: {detail}"
+    return RequestError(cause, transient=transient, wait_s=_retry_after_s(headers), remedy=remedy)
+
+
+def connection_error(error: BaseException) -> RequestError:
+    """For an error of the HTTP client, or an SDK's error that was caused by one."""
+    cause = error if type(error).__module__.startswith("httpx") else error.__cause__ or error
+    kind = type(cause).__name__
+    remedy = "Check the address, and that the server is up." if kind.startswith("Connect") else None
+    return RequestError(f"{kind}: {cause}", transient=True, remedy=remedy)
+
+
+def unreadable_error(body: object) -> RequestError:
+    """Gateways send errors and web pages with status 200."""
+    return RequestError(f"not a model's reply: {body}", transient=True)
+
+
+def ending_with_user(messages: Sequence[Message]) -> Sequence[Message]:
+    """Services differ on continuing an assistant's message, but all of them can be asked to."""
+    if messages[-1].role != "assistant":
+        return messages
+    return [*messages, Message("user", (load_prompt("continue").text,))]
+
+
+def _retry_after_s(headers: Mapping[str, str]) -> float | None:
+    for name, unit_s in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        text = headers.get(name, "")
+        try:
+            seconds = float(text) * unit_s
+        except ValueError:
+            date = parsedate_tz(text)
+            seconds = mktime_tz(date) - time.time() if date else math.nan
+        if math.isfinite(seconds):
+            return max(seconds, 0.0)
+    return None

@@ -1,0 +1,53 @@
+"""Replies on disk, one file each, named by the request.
+
+A file is written beside its place and renamed, which is atomic on NFS too. Two writers of one
+name hold replies to the same request, so either may win and no lock is needed.
+"""
+
+import dataclasses
+import hashlib
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from scenebench.errors import SceneBenchError
+from scenebench.models.interface import Completion, Message, Schema
+from scenebench.storage import write_json
+
+_log = logging.getLogger(__name__)
+
+
+def request_digest(model: object, messages: Sequence[Message], schema: Schema | None) -> str:
+    """`model` is any JSON that names the model and its settings."""
+    turns = [
+        (message.role, [part if isinstance(part, str) else [part.digest] for part in message.parts])
+        for message in messages
+    ]
+    return hashlib.sha256(json.dumps([model, turns, schema], default=dict).encode()).hexdigest()
+
+
+class ReplyCache:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.expanduser()
+        self._has_warned = False
+
+    def get(self, digest: str) -> Completion | None:
+        try:
+            return Completion(**json.loads(self._path(digest).read_bytes()) | {"cached": True})
+        except (OSError, ValueError, TypeError):
+            return None  # absent, or left empty by a machine that lost power
+
+    def put(self, digest: str, completion: Completion) -> None:
+        if completion.outcome == "failed":
+            return
+        try:
+            write_json(self._path(digest), dataclasses.asdict(completion), indent=None)
+        except SceneBenchError as error:
+            # The reply is paid for, so the caller still gets it.
+            if not self._has_warned:
+                _log.warning("Replies are not being cached. %s", error)
+            self._has_warned = True
+
+    def _path(self, digest: str) -> Path:
+        return self._folder / digest[:2] / f"{digest[2:]}.json"

@@ -1,0 +1,81 @@
+"""Which model plays a role, and how it is called."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from scenebench.errors import SceneBenchError
+
+MAX_CONCURRENCY = 1024
+
+
+@dataclass(frozen=True, repr=False)
+class ModelSettings:
+    """The model, and how to call it."""
+
+    model: str = ""
+    """openai/NAME, anthropic/NAME, google/NAME, hf/ID_OR_FOLDER, or your own FILE.py:CLASS."""
+    base_url: str | None = None
+    """Another server. With openai/NAME, any compatible one: http://localhost:8000/v1."""
+    api_key_env: str | None = None
+    """The environment variable that holds the key. Default: the provider's usual one."""
+    temperature: float | None = None
+    """Default: 0 for hf/ and compatible servers, and the service's own for hosted models."""
+    max_tokens: int = 4096
+    """The longest reply, thinking included."""
+    thinking: Literal["default", "off", "low", "medium", "high"] = "default"
+    """How much a reasoning model thinks."""
+    seed: int | None = None
+    """For the model's sampling, where it takes one."""
+    concurrency: int = 8
+    """The most calls in flight at once."""
+    retries: int = 5
+    """How often to repeat a request after a rate limit, a server fault or a lost connection."""
+    timeout: float = 600.0
+    """Seconds to wait for one reply."""
+    cache: Path | None = None
+    """A folder of replies, which any number of runs and machines may share."""
+    image_side: int | None = None
+    """Shrink pictures to at most this many pixels a side. hf/ models then do not tile them."""
+    device: str = "auto"
+    """For hf/ models: auto, cpu, cuda, cuda:1 or mps."""
+
+    def __post_init__(self) -> None:
+        limits = {
+            "temperature": (0, 2),
+            "max_tokens": (1, math.inf),
+            "concurrency": (1, MAX_CONCURRENCY),
+            "retries": (0, 100),
+            "timeout": (0.01, 86400),
+            "image_side": (16, math.inf),
+        }
+        for name, (low, high) in limits.items():
+            value = getattr(self, name)
+            if value is not None and not low <= value <= high:
+                allowed = f"at least {low}" if high == math.inf else f"from {low} to {high}"
+                raise SceneBenchError(f"The model's {name} is {value}. Make it {allowed}.")
+        if self.base_url is not None and not _is_web_address(self.base_url):
+            raise SceneBenchError(
+                "The model's base URL is not a web address. Write it like http://localhost:8000/v1."
+            )
+
+    def record(self) -> dict[str, Any]:
+        """The settings that decide replies, to write to files in place of `asdict`.
+
+        The address is left out: it may hold a key, and it changes when a job moves to another node.
+        """
+        names = ("model", "temperature", "max_tokens", "thinking", "seed", "image_side")
+        return {name: getattr(self, name) for name in names}
+
+    def __repr__(self) -> str:
+        return f"ModelSettings({self.record()})"
+
+
+def _is_web_address(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
