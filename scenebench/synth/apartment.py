@@ -17,7 +17,7 @@ from scenebench.synth.baking.splats import bake
 from scenebench.synth.building.plan import MAX_ROOMS, draw_plan
 from scenebench.synth.building.shell import build_shell
 from scenebench.synth.hierarchy import build_nodes
-from scenebench.synth.layout.rooms import furnish
+from scenebench.synth.layout.rooms import furnish_all
 from scenebench.synth.modelling.surfaces import Surfaces, joined
 from scenebench.synth.style import Style
 
@@ -67,17 +67,14 @@ def generate_apartment(seed: int = 0, rooms: int = 4) -> Apartment:
     plan = draw_plan(Random(f"{seed} plan"), rooms)
     home = Style.choose(Random(f"{seed} style"))
     styles = [replace(home, rng=Random(f"{seed} room {index}")) for index in range(rooms)]
-    shells = list(map(build_shell, plan.rooms, styles))
-    entrance = next((room for room in plan.rooms if room.kind == "hallway"), plan.rooms[0])
-    furnished = [
-        (room, furnish(room, style, has_entrance=room is entrance))
-        for room, style in zip(plan.rooms, styles, strict=True)
-    ]
+    furnished = list(zip(plan.rooms, furnish_all(plan.rooms, styles), strict=True))
     nodes, index_of = build_nodes(furnished)
 
     surfaces: list[Surfaces] = []
     splats, quad_instances, gaussian_quads = [], [], []
-    for shell, (room, pieces) in zip(shells, furnished, strict=True):
+    for style, (room, pieces) in zip(styles, furnished, strict=True):
+        splashed = [p.wall for p in pieces if p.wall and p.model.label in ("sink", "stove")]
+        shell = build_shell(room, style, splashed)
         parts = [shell, *(p.model.surfaces.transformed(p.model_to_world) for p in pieces)]
         owners = np.array([NO_INSTANCE, *(index_of[piece] for piece in pieces)], np.int32)
         quad_instances.append(owners.repeat([len(part) for part in parts]))

@@ -1,6 +1,7 @@
 """One home's taste: a palette, and seeded choices of paint that keep to it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Self
 
@@ -13,20 +14,20 @@ COLORS = {
     "grey": ("8e9092", "7b7d80", "9fa1a2"),
     "beige": ("d9c7a6", "d2bf9f"),
     "brown": ("7d5134", "6b452e"),
-    "red": ("b8322f", "a52c30"),
-    "orange": ("e07b2e", "dc7430"),
-    "yellow": ("e9c13e", "e5bd3a"),
-    "green": ("4c7f50", "3a6b48", "6a9460"),
-    "blue": ("35609c", "2c4a7c", "5b8cc0"),
-    "purple": ("714a94", "80599f"),
-    "pink": ("e8a0b0", "e393a8"),
+    "red": ("a83a35", "963338"),
+    "orange": ("d0752f", "c96f35"),
+    "yellow": ("dfb947", "d9b440"),
+    "green": ("557a58", "3f6650", "75966a"),
+    "blue": ("446691", "344c72", "6c93bd"),
+    "purple": ("69508a", "7c6299"),
+    "pink": ("dfa2ab", "d997a5"),
 }
 """Shades that nobody would give another of these names."""
 
 TRIM = Paint(rgb("f5f3ee"), "white")
 DARK = Paint(rgb("252528"), "black", gloss=0.2)
-STEEL = Paint(rgb("b9bdc2"), "silver", "metal", gloss=1.0)
-BRASS = Paint(rgb("cfa54e"), "gold", "metal", gloss=1.0)
+STEEL = Paint(rgb("adb2b8"), "silver", "metal", gloss=1.0)
+BRASS = Paint(rgb("bd9a55"), "gold", "metal", gloss=1.0)
 PORCELAIN = Paint(rgb("f4f5f4"), "white", "ceramic", gloss=0.4)
 
 _NEUTRALS = ("white", "grey", "beige", "black")
@@ -59,6 +60,7 @@ class Style:
     timber: tuple[str, str, str]
     fittings: Paint  # handles, taps and lamp stems
     floorboards: Paint
+    decks: dict[tuple[str, ...], list[str]] = field(default_factory=dict)
 
     @classmethod
     def choose(cls, rng: Random) -> Self:
@@ -75,6 +77,13 @@ class Style:
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
 
+    def deal(self, options: Iterable[str]) -> str:
+        """One of the options. None comes up twice in a home until all have come up."""
+        options = tuple(options)
+        if not self.decks.get(options):
+            self.decks[options] = self.rng.sample(options, len(options))
+        return self.decks[options].pop()
+
     def pale_wall(self) -> Rgb:
         return rgb(self.rng.choice(["efebe2", "ebe4d6", "e8e8e3", "f0e9dd"]))
 
@@ -85,7 +94,7 @@ class Style:
         """A colour's name: neutral with this probability, else mostly one of the accents."""
         if self.chance(neutral):
             return self.rng.choices(_NEUTRALS, (3, 3, 3, 1))[0]
-        return self.rng.choice(self.accents if self.chance(0.85) else list(COLORS))
+        return self.rng.choice(self.accents if self.chance(0.9) else list(COLORS))
 
     def paint(self, material: str | None, color: str | None = None) -> Paint:
         """A plain finish. Without a material, it is one that cannot be told by looking."""
@@ -118,9 +127,12 @@ class Style:
 
     def casework(self) -> Paint:
         """For cupboards and shelves: bare wood, or painted."""
-        if self.chance(0.6):
+        if self.chance(0.65):
             return self.wood()
-        return self.paint(None, "white" if self.chance(0.55) else self.color(0.2))
+        calm = [color for color in self.accents if color in ("green", "blue")]
+        return self.paint(
+            None, self.rng.choice(["white", "white", "white", "grey", "black", *calm])
+        )
 
     def marble(self) -> Paint:
         veins = patterns.marble_veins()

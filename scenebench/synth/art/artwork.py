@@ -21,26 +21,24 @@ class Artwork:
     letter_share: float = 0.0  # height of a capital letter over the height of the whole
 
 
-def picture(rng: Random, size_m: Size, mount_m: float = 0) -> Artwork:
-    canvas, subject = Canvas(size_m, _PAPER), rng.choice(list(SUBJECTS))
+def picture(subject: str, size_m: Size, mount_m: float = 0) -> Artwork:
+    canvas = Canvas(size_m, _PAPER)
     spare = (1 - (min(size_m) - 2 * mount_m) / size_m[1]) / 2
     canvas.focus(spare, 1 - spare)
     SUBJECTS[subject](canvas)
     if mount_m:
         canvas.mount(_PAPER, mount_m)
-    return Artwork(canvas.texture(min(size_m) / 60), subject)
+    return Artwork(canvas.texture(min(min(size_m) / 60, 0.007)), subject)
 
 
-def captioned_picture(rng: Random, size_m: Size, word: str) -> Artwork:
-    canvas, subject = Canvas(size_m, _PAPER), rng.choice(list(SUBJECTS))
+def captioned_picture(subject: str, size_m: Size, word: str) -> Artwork:
+    canvas = Canvas(size_m, _PAPER)
     canvas.focus(0.03, 0.72)
     SUBJECTS[subject](canvas)
-    paper, ink = rng.sample([_PAPER, _PRINT], 2)
+    paper, ink = (_PAPER, _PRINT) if len(word) % 2 else (_PRINT, _PAPER)
     canvas.band(paper, 0.74, 1)
     share = canvas.write(ink, [word], 0.75, 0.99)
-    return Artwork(
-        canvas.texture(min(min(size_m) / 55, share * size_m[1] / 11)), subject, word, share
-    )
+    return Artwork(canvas.texture(min(0.006, share * size_m[1] / 11)), subject, word, share)
 
 
 def lettering(size_m: Size, text: str, paper: tuple[float, float, float]) -> Artwork:
@@ -49,7 +47,7 @@ def lettering(size_m: Size, text: str, paper: tuple[float, float, float]) -> Art
     lines = [text] if size_m[0] > 3 * size_m[1] else text.split()
     light_paper = 0.3 * paper[0] + 0.6 * paper[1] + 0.1 * paper[2] > 0.54
     share = canvas.write(_PRINT if light_paper else _PAPER, lines, 0.1, 0.9)
-    return Artwork(canvas.texture(share * size_m[1] / 11), None, text, share)
+    return Artwork(canvas.texture(min(share * size_m[1] / 11, 0.005)), None, text, share)
 
 
 def view(rng: Random, size_m: Size) -> Artwork:
@@ -72,7 +70,7 @@ def view(rng: Random, size_m: Size) -> Artwork:
         for x in range(-100, 200, 9):
             canvas.oval(ink, x, top + rng.uniform(0, 10), rng.uniform(7, 11))
         canvas.below(ink, top + 8)
-    return Artwork(canvas.texture(0.016))
+    return Artwork(canvas.texture(0.02))
 
 
 def dial(rng: Random) -> Texture:

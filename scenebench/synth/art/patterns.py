@@ -48,7 +48,7 @@ def _mask(
 
 @cache
 def pattern(name: str, repeat_m: float) -> Texture:
-    finest_m = repeat_m / (22 if name == "striped" else 13)
+    finest_m = min(repeat_m / 22, 0.008) if name == "striped" else min(repeat_m / 15, 0.016)
     return _mask(PATTERNS[name](*_unit_square(64, 64)), (repeat_m, repeat_m), finest_m)
 
 
@@ -106,7 +106,7 @@ def marble_veins() -> Texture:
 def basket_weave() -> Texture:
     u, v = _unit_square(32, 32)
     over_and_under = np.sin(2 * np.pi * u) * np.sin(2 * np.pi * v)
-    return _mask(0.45 + 0.8 * over_and_under, (0.07, 0.04), 0.006)
+    return _mask(0.45 + 0.8 * over_and_under, (0.1, 0.05), 0.011)
 
 
 @cache

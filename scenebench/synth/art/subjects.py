@@ -1,4 +1,4 @@
-"""What a picture can depict. Nothing here is also found in a room, so the two are never confused."""
+"""What a picture can depict."""
 
 import math
 from collections.abc import Callable

@@ -7,14 +7,16 @@ import numpy as np
 
 from scenebench.geometry.arrays import Float32
 from scenebench.synth.baking.cells import dots, lengths, units
-from scenebench.synth.baking.shadows import Occluders, ambient_shade, light_shade
+from scenebench.synth.baking.shadows import Occluders, ambient_shade, light_shade, sun_shade
 from scenebench.synth.modelling.model import Light
 
 _GAMMA = 2.2
-_FROM_ABOVE = np.array([0.40, 0.41, 0.43], np.float32)
-_FROM_BELOW = np.array([0.60, 0.57, 0.53], np.float32)
+_FROM_ABOVE = np.array([0.38, 0.39, 0.41], np.float32)
+_FROM_BELOW = np.array([0.56, 0.53, 0.49], np.float32)
+_SUN = np.array([1.5, 1.3, 0.95], np.float32)
 _DIRECT_LEVEL = 0.36  # each room is exposed so that its lights add this much on average
-_SHOULDER = 0.7  # brighter values are eased towards white
+_BRIGHTEST_DIRECT = 1.1
+_SHOULDER = 0.6  # brighter values are eased towards white
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +29,13 @@ class Samples:
     colors: Float32  # [N, 3], unlit sRGB
     gloss: Float32  # [N]
     glow: Float32  # [N]
+    sun: Float32  # [N], the share of the sun that the windows let through
     openness: Float32  # [N], 0 in a crevice to 1 in the open
 
 
-def lit_colors(samples: Samples, occluders: Occluders, lights: Sequence[Light]) -> Float32:
+def lit_colors(
+    samples: Samples, occluders: Occluders, lights: Sequence[Light], to_sun: Float32
+) -> Float32:
     """sRGB, [N, 3]."""
     points, normals = samples.points, samples.normals
     # Highlights cannot follow the camera, so they are placed for someone amid the room.
@@ -54,12 +59,22 @@ def lit_colors(samples: Samples, occluders: Occluders, lights: Sequence[Light]) 
         highlights += strength * np.clip(dots(normals, units(to_light + to_viewer)), 0.3, 1) ** 24
     level = float(np.average(direct[:, 1], weights=samples.areas))
     exposure = _DIRECT_LEVEL / max(level, 0.1)
+    direct *= (exposure / (1 + (exposure * direct[:, 1] / _BRIGHTEST_DIRECT) ** 2) ** 0.5)[:, None]
+    sun = samples.sun * np.maximum(dots(normals, to_sun[None]), 0)
+    if len(rows := np.flatnonzero(sun > 0.01)):
+        sun[rows] *= 1 - sun_shade(occluders, to_sun, points[rows], normals[rows])
+        direct[rows] += sun[rows, None] * _SUN
     ambient = _FROM_BELOW + (_FROM_ABOVE - _FROM_BELOW) * (0.5 + 0.5 * normals[:, 2:])
-    ambient *= (1 - 0.72 * ambient_shade(occluders, points, normals))[:, None]
-    light_in = (ambient + exposure * direct) * samples.openness[:, None]
+    ambient *= (1 - 0.75 * ambient_shade(occluders, points, normals))[:, None]
+    # Polished things mirror light and dark bands of their surroundings.
+    bands = np.sin(dots(normals, np.float32([[4, 3, 3]])) + dots(points, np.float32([[4, 4, 1]])))
     albedo = samples.colors**_GAMMA
-    linear = albedo * light_in + (exposure * samples.gloss * highlights)[:, None] * (0.25 + albedo)
-    excess = np.maximum(linear - _SHOULDER, 0)
-    linear += (1 - _SHOULDER) * np.tanh(excess / (1 - _SHOULDER)) - excess
+    sheen = samples.openness * (1 + 0.4 * samples.gloss**2 * bands)
+    linear = albedo * (ambient + direct) * sheen[:, None]
+    linear += np.minimum(exposure * samples.gloss * highlights, 0.5)[:, None] * (0.25 + albedo)
+    # Easing the brightest channel alone keeps a colour's hue, and so its name.
+    peak = np.maximum(np.maximum(linear[:, 0], linear[:, 1]), np.maximum(linear[:, 2], _SHOULDER))
+    eased = _SHOULDER + (1 - _SHOULDER) * np.tanh((peak - _SHOULDER) / (1 - _SHOULDER))
+    linear *= (eased / peak)[:, None]
     linear += samples.glow[:, None] * (albedo - linear)
     return np.clip(linear, 0, 1) ** np.float32(1 / _GAMMA)

@@ -14,6 +14,8 @@ from scenebench.synth.baking.cells import dots, lengths
 from scenebench.synth.modelling.model import Light
 
 _VOXEL_M = 0.05
+_SUN_VOXEL_M = 0.03
+_SUN_REACH_M = 2.0
 _LAYER_M = 0.07
 _ANGLE_RAD = 0.03
 
@@ -37,7 +39,7 @@ def ambient_shade(occluders: Occluders, points: Float32, normals: Float32) -> Fl
         layers = _binned(sources[:, order], cover, size[order])
         for way in (1, -1):
             rows = np.flatnonzero(way * normals[:, axis] < -0.1)
-            volume = _carried(layers[::way], blur=1.0, fade=0.93)[::way]
+            volume = _carried(layers[::way], blur=1.0, fade=0.95)[::way]
             at = targets.take(rows, 0)[:, order]
             shade[rows] += normals[rows, axis] ** 2 * _sampled(volume, at)
     return shade
@@ -67,10 +69,29 @@ def light_shade(occluders: Occluders, light: Light, points: Float32, normals: Fl
     return _sampled(_carried(layers, blur=0.55 + light.radius, fade=1.0), targets - low)
 
 
+def sun_shade(occluders: Occluders, to_sun: Float32, points: Float32, normals: Float32) -> Float32:
+    """The share, [N], of parallel light that does not reach each point."""
+    world_to_beam = rotation_to_z(-to_sun).astype(np.float32)[[2, 0, 1]] / _SUN_VOXEL_M
+    sources = occluders.points @ world_to_beam.T
+    targets = (points + 2 * _SUN_VOXEL_M * normals) @ world_to_beam.T - (1, 0, 0)
+    low = targets.min(axis=0) - 2
+    low[0] -= _SUN_REACH_M / _SUN_VOXEL_M
+    cover = np.abs(dots(occluders.areas, to_sun[None])) / _SUN_VOXEL_M**2
+    layers = _binned(sources - low, cover, targets.max(axis=0) - low + 2)
+    return _sampled(_carried(layers, blur=0.42, fade=1.0), targets - low)
+
+
 def _binned(at: Float32, weights: Float32, size: Float32) -> Float32:
     depth, rows, columns = (int(side) + 1 for side in size)
     layer, row, column = np.rint(at).astype(np.int64).T
-    inside = (layer < depth) & (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
+    inside = (
+        (layer >= 0)
+        & (layer < depth)
+        & (row >= 0)
+        & (row < rows)
+        & (column >= 0)
+        & (column < columns)
+    )
     cells = ((layer * rows + row) * columns + column)[inside]
     sums = np.bincount(cells, weights[inside], depth * rows * columns)
     return sums.astype(np.float32).reshape(depth, rows, columns)

@@ -6,10 +6,11 @@ import numpy as np
 
 from scenebench.geometry.arrays import Bool, Float32, Int64
 from scenebench.scene.gaussians import SH_C0, Gaussians
-from scenebench.synth.baking.cells import Field, dots, graded_cells, lengths, units
+from scenebench.synth.baking.cells import Cells, Field, dots, graded_cells, lengths, units
 from scenebench.synth.baking.contact import Solids, trimmed_at_contacts
 from scenebench.synth.baking.lighting import Samples, lit_colors
 from scenebench.synth.baking.shadows import Occluders
+from scenebench.synth.baking.sunlight import sun_share
 from scenebench.synth.baking.texturing import painted_cells
 from scenebench.synth.building.room import WALL_M, Room
 from scenebench.synth.modelling.model import Light
@@ -19,8 +20,10 @@ _SPREAD = 0.74  # standard deviation over cell width: under 1% of light passes b
 _THICKNESS_M = 0.0003
 _OPACITY = 0.998
 _CREVICE_M = 0.03
-_CORNER_M = 0.4
-_UNSEEN_GAP_M = 0.045  # nobody sees a face this close to the wall or floor that it looks at
+_CORNER_M = 0.45
+_SUNLIT_CELL_M = 0.035
+_UNSEEN_GAP_M = 0.045
+_UNSEEN_UNDERSIDE_M = 0.25
 
 
 def bake(
@@ -29,13 +32,13 @@ def bake(
     """The Gaussians, and the quad that each lies on. `furniture`, [Q], marks what casts shadows."""
     positions, solids = Field(surfaces.corners), Solids(surfaces)
     cells = graded_cells(surfaces)
-    points, along_u, along_v = positions.at(cells)
-    depth = room.depth_inside(points)
-    ahead = room.depth_inside(points + _UNSEEN_GAP_M * units(np.cross(along_u, along_v)))
-    unseen = (depth > -0.001) & (ahead < 0) & (depth - ahead > 0.95 * _UNSEEN_GAP_M)
-    unseen &= furniture[cells.quad] & ~surfaces.two_sided[cells.quad]
-    unseen |= depth < -2 * WALL_M  # floor and ceiling behind a slanted wall
-    cells = trimmed_at_contacts(cells[np.flatnonzero(~unseen)], surfaces, solids)
+    cells = cells[
+        np.flatnonzero(
+            ~_unseen(room, positions.at(cells), (furniture & ~surfaces.two_sided)[cells.quad])
+        )
+    ]
+    cells = trimmed_at_contacts(cells, surfaces, solids)
+    cells = _finer_in_the_sun(cells, positions, room)
     cells, colors = painted_cells(cells, surfaces)
 
     quad = cells.quad
@@ -48,13 +51,35 @@ def bake(
     gloss, glow, speckle = finishes.T[:, surfaces.paint[quad]]
     colors *= (1 + speckle * np.random.default_rng(0).uniform(-1, 1, len(quad)))[:, None]
     _, gap = solids.nearest(points + _CREVICE_M * normals, surfaces.solid[quad], _CREVICE_M)
-    openness = 1 - 0.5 * np.minimum(1 - gap / _CREVICE_M, 1) ** 1.5
+    openness = 1 - 0.4 * np.minimum(1 - gap / _CREVICE_M, 1) ** 1.5
     in_corner = 1 - room.depth_inside(points + _CORNER_M * normals) / _CORNER_M
-    openness *= 1 - 0.3 * np.clip(in_corner, 0, 1) ** 2
-    samples = Samples(points, normals, lengths(areas), colors, gloss, glow, openness)
+    openness *= 1 - 0.33 * np.clip(in_corner, 0, 1) ** 2
+    samples = Samples(
+        points, normals, lengths(areas), colors, gloss, glow, sun_share(room, points), openness
+    )
     casts = furniture[quad] & (glow == 0)
-    colors = lit_colors(samples, Occluders(points[casts], areas[casts]), lights)
+    colors = lit_colors(
+        samples, Occluders(points[casts], areas[casts]), lights, room.to_sun.astype(np.float32)
+    )
     return _gaussians(points, along_u, along_v, colors), quad
+
+
+def _unseen(room: Room, frames: tuple[Float32, Float32, Float32], one_sided: Bool) -> Bool:
+    """Furniture's faces that look straight at a close wall or floor, and all beyond the walls."""
+    points, along_u, along_v = frames
+    normals = units(np.cross(along_u, along_v))
+    depth = room.distance_to_walls(points)
+    ahead = room.distance_to_walls(points + _UNSEEN_GAP_M * normals)
+    at_wall = (depth > -0.001) & (ahead < 0) & (depth - ahead > 0.95 * _UNSEEN_GAP_M)
+    at_floor = (normals[:, 2] < -0.95) & (points[:, 2] < _UNSEEN_UNDERSIDE_M)
+    return one_sided & (at_wall | at_floor) | (depth < 0.005 - WALL_M)
+
+
+def _finer_in_the_sun(cells: Cells, positions: Field, room: Room) -> Cells:
+    """Halve wide cells in sunlight, which has sharper edges than any other light."""
+    points, *sides = positions.at(cells)
+    wide = np.stack([lengths(side) > _SUNLIT_CELL_M for side in sides], axis=1)
+    return cells.halved(wide & (sun_share(room, points) > 0)[:, None])[0]
 
 
 def _gaussians(points: Float32, along_u: Float32, along_v: Float32, colors: Float32) -> Gaussians:

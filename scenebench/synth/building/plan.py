@@ -7,15 +7,16 @@ import numpy as np
 
 from scenebench.geometry.arrays import Float64
 from scenebench.geometry.boxes import Box
+from scenebench.geometry.transforms import normalized
 from scenebench.synth.building.room import DOOR_HEIGHT_M, WALL_M, Opening, Room, Wall
 
 MAX_ROOMS = 12
 
 # The ranges of the longer and the shorter side, in metres.
 _SIDES = {
-    "living room": ((5.0, 7.0), (4.2, 5.2)),
+    "living room": ((5.0, 6.8), (4.2, 5.0)),
     "bedroom": ((4.0, 5.4), (3.6, 4.3)),
-    "kitchen": ((4.0, 5.6), (3.4, 4.3)),
+    "kitchen": ((4.2, 5.6), (3.7, 4.5)),
     "bathroom": ((2.9, 3.8), (2.4, 3.0)),
     "study": ((3.4, 4.6), (3.0, 3.6)),
     "dining room": ((4.4, 5.4), (3.9, 4.5)),
@@ -52,6 +53,7 @@ def draw_plan(rng: Random, count: int) -> Plan:
         plots.append(plot)
         doors.append(door)
     height = rng.choice([2.6, 2.7, 2.8, 2.9])
+    to_sun = normalized([rng.choice([-1, 1]) * rng.uniform(0.45, 0.8), -1, rng.uniform(0.6, 0.85)])
     rooms = []
     for plot in plots:
         corners = _outline(rng, plot, doors)
@@ -61,7 +63,7 @@ def draw_plan(rng: Random, count: int) -> Plan:
             replace(wall, openings=_doorways(wall, doors), shared=_shared(wall, neighbours))
             for wall in walls
         ]
-        rooms.append(Room(plot.kind, _with_windows(rng, plot, pierced), height))
+        rooms.append(Room(plot.kind, _with_windows(rng, plot, pierced), height, to_sun))
     return Plan(tuple(rooms), tuple(doors))
 
 
@@ -95,7 +97,8 @@ def _annex(rng: Random, kind: str, plots: list[_Plot], doors: list[Box]) -> tupl
         start = max(low[along], host.low[along]) + _DOOR_MARGIN_M + width / 2
         end = min(high[along], host.high[along]) - _DOOR_MARGIN_M - width / 2
         overlaps = (np.minimum(high, highs) - np.maximum(low, lows)).min(axis=1) > 1e-6
-        if end < start or overlaps.any():
+        # Nothing is built before the living room's sunny side.
+        if end < start or overlaps.any() or low[1] < -1e-6:
             continue
         center = np.full(3, DOOR_HEIGHT_M / 2)
         center[across] = host.high[across] if forwards else host.low[across]
@@ -156,9 +159,10 @@ def _with_windows(rng: Random, plot: _Plot, walls: list[Wall]) -> tuple[Wall, ..
     wanted = 1 if area < 15 else rng.randint(1, 2 + (area > 26))
     sill = {"kitchen": 1.1, "bathroom": 1.2}.get(plot.kind, rng.uniform(0.7, 0.95))
     top = rng.uniform(2.15, 2.3)
-    for _ in range(40):
-        index = rng.randrange(len(walls))
-        wall, width = walls[index], rng.uniform(0.8, 1.2 if area < 12 else 2.0)
+    sunniest = int(np.argmin([wall.wall_to_world.rotation[1, 1] * wall.length for wall in walls]))
+    for attempt in range(40):
+        index = rng.randrange(len(walls)) if attempt else sunniest
+        wall, width = walls[index], rng.uniform(0.8, 1.2) if area < 12 else rng.uniform(1.0, 2.0)
         if not wanted or wall.length < width + 1.2:
             continue
         slack = (wall.length - width) / 2 - 0.6

@@ -26,6 +26,10 @@ class Opening:
     bottom: float
     top: float
 
+    @property
+    def panes(self) -> int:
+        return max(round(self.width / 0.65), 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Wall:
@@ -57,6 +61,7 @@ class Room:
     kind: str
     walls: tuple[Wall, ...]  # clockwise seen from above
     height: float
+    to_sun: Float64  # [3], unit
 
     @cached_property
     def corners(self) -> Float64:

@@ -1,6 +1,7 @@
-"""Floor, ceiling and walls, with their skirting boards, cornices and door frames."""
+"""Floor, ceiling and walls, with their skirting boards and door frames."""
 
 import itertools
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -16,19 +17,21 @@ from scenebench.synth.style import TRIM, Style
 SKIRTING_M = 0.016
 FRAME_M = 0.075
 
+_WOODWORK = replace(TRIM, glow=0.15)
 _X, _Y, _Z = np.eye(3)
 
 Bands = list[tuple[float, Paint]]  # from the floor up: where each paint ends
 
 
-def build_shell(room: Room, style: Style) -> Surfaces:
+def build_shell(room: Room, style: Style, splashed: Collection[Wall]) -> Surfaces:
+    """The `splashed` walls, behind a sink or a stove, are tiled."""
     ceiling = Paint(rgb("f6f4ef"))
     floor = _floor_paint(room, style)
     parts = []
     for (x0, y0), (x1, y1) in _strips(room):
         parts.append(rectangle(floor, (0, 0, 0), (_X, _Y), [(x0, y0), (x1, y1)]))
         parts.append(rectangle(ceiling, (0, 0, room.height), (_Y, _X), [(y0, x0), (y1, x1)]))
-    for wall, bands in zip(room.walls, _wall_bands(room, style), strict=True):
+    for wall, bands in zip(room.walls, _wall_bands(room, style, splashed), strict=True):
         parts.append(_wall(wall, bands, style).transformed(wall.wall_to_world))
     return joined(parts)
 
@@ -52,27 +55,31 @@ def _floor_paint(room: Room, style: Style) -> Paint:
     if rng.random() < 0.35:
         dark = rgb(rng.choice(["4b5054", "7d8f8a", "a9765c", "66788c"]))
         return Paint(rgb("e9e5dc"), texture=patterns.chequerboard(0.35), second=dark)
-    tile = rgb(rng.choice(["cfc9bf", "a8a9a6", "bd8261", "ddd6c8", "74797c"]))
+    tile = rgb(rng.choice(["cfc9bf", "a8a9a6", "b08468", "ddd6c8", "74797c"]))
     side = rng.choice([0.35, 0.45, 0.6])
     return Paint(tile, texture=patterns.tiles(side, side), second=mix(tile, rgb("4a4540"), 0.55))
 
 
-def _wall_bands(room: Room, style: Style) -> list[Bands]:
+def _wall_bands(room: Room, style: Style, splashed: Collection[Wall]) -> list[Bands]:
     rng, top = style.rng, room.height
     pale, deep = Paint(style.pale_wall()), Paint(style.deep_wall())
-    if room.is_wet:
+    if room.is_wet or splashed:
         tile = mix(deep.base, rgb("ffffff"), rng.choice([0.1, 0.4, 0.9]))
         grout = rgb("f4f2ec" if sum(tile) < 2.1 else "999996")
         texture = patterns.tiles(*rng.choice([(0.4, 0.2), (0.24, 0.24), (0.6, 0.3)]))
         tiled = Paint(tile, texture=texture, second=grout, gloss=0.15)
-        return [[(1.2, tiled), (top, pale)] for _ in room.walls]
+        if room.is_wet:
+            return [[(1.2, tiled), (top, pale)] for _ in room.walls]
+        tiled = replace(tiled, texture=patterns.tiles(0.3, 0.15, staggered=True))
+        splashback = [(0.9, pale), (1.5, tiled), (top, pale)]
+        return [splashback if wall in splashed else [(top, pale)] for wall in room.walls]
     scheme = rng.choice(["feature", "feature", "feature", "striped", "dado", "tinted"])
     if scheme == "dado":
         return [[(1.0, deep), (top, pale)] for _ in room.walls]
     if scheme == "tinted":
         return [[(top, Paint(mix(deep.base, pale.base, 0.55)))] for _ in room.walls]
     if scheme == "striped":
-        stripes = replace(patterns.pattern("striped", 0.24), finest_m=0.012)
+        stripes = patterns.pattern("striped", 0.24)
         deep = Paint(mix(deep.base, pale.base, 0.45), texture=stripes, second=pale.base)
     feature = max(room.walls, key=lambda wall: wall.length - 2 * len(wall.openings))
     return [[(top, deep if wall is feature else pale)] for wall in room.walls]
@@ -90,15 +97,14 @@ def _wall(wall: Wall, bands: Bands, style: Style) -> Surfaces:
                 z0 = top
 
     def moulding(x0: float, x1: float, z: float, depth: float, tall: float) -> None:
-        model.box(TRIM, (x1 - x0, depth, tall), ((x0 + x1) / 2, -depth / 2, z))
+        model.box(_WOODWORK, (x1 - x0, depth, tall), ((x0 + x1) / 2, -depth / 2, z))
 
     for x0, x1 in _between(openings, wall.length, 0):
         plaster(x0, x1, 0, height)
-        if len(bands) > 1:
+        if len(bands) == 2 and bands[0][1].texture is None:
             moulding(x0, x1, bands[0][0] - 0.015, 0.012, 0.03)
     for x0, x1 in _between([o for o in openings if o.kind == "doorway"], wall.length, FRAME_M):
         moulding(x0, x1, 0, SKIRTING_M, 0.11)
-    moulding(0, wall.length, height - 0.06, 0.03, 0.06)
     for opening in openings:
         x0, x1 = opening.middle - opening.width / 2, opening.middle + opening.width / 2
         plaster(x0, x1, 0, opening.bottom)
@@ -117,7 +123,7 @@ def _door_frame(model: Model, x0: float, x1: float, top: float, threshold: Paint
     """The half of it that is on this room's side of the wall."""
     depth = WALL_M / 2
     for x in (x0 - FRAME_M / 2, x1 + FRAME_M / 2):
-        model.box(TRIM, (FRAME_M, depth + 0.022, top), (x, (depth - 0.022) / 2, 0))
+        model.box(_WOODWORK, (FRAME_M, depth + 0.022, top), (x, (depth - 0.022) / 2, 0))
     size = (x1 - x0 + 2 * FRAME_M, depth + 0.022, FRAME_M)
-    model.box(TRIM, size, ((x0 + x1) / 2, (depth - 0.022) / 2, top))
+    model.box(_WOODWORK, size, ((x0 + x1) / 2, (depth - 0.022) / 2, top))
     model.add(rectangle(threshold, (0, 0, 0), (_X, _Y), [(x0, 0), (x1, depth)]))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from scenebench.synth.catalogue.parts import arc, basin, fronts, tap
+from scenebench.synth.catalogue.parts import arc, basin, fronts, gathered, tap
 from scenebench.synth.modelling.model import Model, pose
 from scenebench.synth.modelling.paint import Paint, rgb
 from scenebench.synth.style import DARK, PORCELAIN, STEEL, Style
@@ -54,7 +54,7 @@ def bathtub(style: Style) -> Model:
 
 def shower(style: Style) -> Model:
     side, metal = style.between(0.8, 1.0), style.fittings
-    model, back = Model("shower", None, "with a white tray"), side / 2 - 0.03
+    model, back = Model("shower", None, "with its curtain drawn back"), side / 2 - 0.03
     basin(
         model,
         PORCELAIN,
@@ -64,6 +64,10 @@ def shower(style: Style) -> Model:
         0.09,
         0.04,
     )
+    rail = [(x * back, y * back, 2.0) for x, y in ((-1, 1), (-1, -1), (1, -1), (1, 1))]
+    model.rod(metal, rail, 0.011)
+    drawn_back = pose((style.rng.choice([-1, 1]) * back, back - 0.2, 0.15), turn=90)
+    model.sheet(style.fabric(neutral=0.5), gathered(style, 0.38, 1.84), drawn_back)
     riser = [(0, back, 1.0), *arc((0, back - 0.1, 2.0), 0.1, 0, 90, "y"), (0, back - 0.36, 2.1)]
     model.rod(metal, riser, 0.012)
     model.lathe(

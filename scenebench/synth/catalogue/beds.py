@@ -4,12 +4,39 @@ from dataclasses import replace
 
 import numpy as np
 
+from scenebench.geometry.arrays import Float64
 from scenebench.synth.catalogue.parts import SIDES, legs, pillow
 from scenebench.synth.modelling.model import Model, pose
 from scenebench.synth.modelling.paint import Paint, mix, rgb
+from scenebench.synth.modelling.primitives import sheet
 from scenebench.synth.style import Style
 
 _LINEN = Paint(rgb("f3f1eb"), "white", "fabric", speckle=0.015)
+
+
+def _draped(
+    width: float, length: float, top: float, stretch: tuple[float, float], lift: float, seed: float
+) -> Float64:
+    """A grid of rumpled cloth over a mattress. `stretch` is measured from its foot, and what lies
+    beyond the foot or the sides hangs down."""
+    rounding, hang = 0.09 + lift, 0.33
+    across, along = np.meshgrid(
+        np.linspace(
+            -width / 2 - hang + 0.03, width / 2 + hang - 0.03, round((width + 2 * hang) / 0.04)
+        ),
+        np.linspace(*stretch, round((stretch[1] - stretch[0]) / 0.04)) - length / 2 + 0.03,
+        indexing="ij",
+    )
+    x, y = np.clip(across, 0.03 - width / 2, width / 2 - 0.03), np.maximum(along, 0.03 - length / 2)
+    beyond = np.maximum(np.hypot(across - x, along - y), 1e-9)
+    bend = np.minimum(beyond / 0.09, np.pi / 2)
+    drop = np.minimum(beyond - 0.09 * bend, 0.24)
+    ripples = np.sin(9 * across + 5 * along + 2.2 * np.sin(4.3 * along + seed) + seed)
+    ripples *= np.sin(3.1 * across - 6 * along + 1.5 * np.sin(5 * across) + 2 * seed)
+    reach = rounding + 0.013 * ripples + 0.06 * drop * (1 + np.sin(21 * (across + along) + seed))
+    out = reach * np.sin(bend) / beyond
+    z = top - 0.05 + reach * np.cos(bend) - drop
+    return np.stack([x + (across - x) * out, y + (along - y) * out, z], axis=-1)
 
 
 def bed(style: Style, single: bool = False) -> Model:
@@ -26,13 +53,21 @@ def bed(style: Style, single: bool = False) -> Model:
     for x in (np.arange(panels) - (panels - 1) / 2) * each:
         size = (each, 0.09 if padded else 0.05, head - 0.1)
         model.box(frame, size, (x, length / 2 + 0.04, 0.1), 0.028 if padded else 0.012)
-    model.box(_LINEN, (width, length, 0.22), (0, 0, top - 0.22), 0.05)
-    duvet = length - 0.62
+    fold = length / 2 - style.between(0.62, 0.75)
     model.box(
-        cover, (width + 0.1, duvet, 0.27), (0, (duvet - length) / 2 - 0.04, top - 0.22), 0.085
+        _LINEN,
+        (width, length / 2 - fold + 0.1, 0.22),
+        (0, (length / 2 + fold - 0.1) / 2, top - 0.22),
+        0.05,
     )
-    fold = (0, duvet - length / 2 - 0.1, top - 0.17)
-    model.box(_LINEN, (width + 0.125, 0.26, 0.24), fold, 0.08)
+    seed = style.between(0, 10)
+    model.add(
+        sheet(
+            cover, _draped(width, length, top, (-0.33, fold + length / 2 - 0.2), 0.0, seed), False
+        )
+    )
+    turned_down = (fold + length / 2 - 0.27, fold + length / 2)
+    model.add(sheet(_LINEN, _draped(width, length, top, turned_down, 0.018, seed), False))
     for x in (0,) if single else (-width / 4, width / 4):
         lying = pose((x, length / 2 - 0.42, top + 0.05), turn=style.between(-4, 4), lean=58)
         pillow(model, _LINEN, (min(0.7, width if single else width / 2), 0.19, 0.46), lying)
@@ -49,8 +84,8 @@ def cushion(style: Style) -> Model:
 
 
 def rug(style: Style, size: tuple[float, float]) -> Model:
-    paint = style.fabric(0.6, style.between(0.3, 0.45), neutral=0.55)
-    paint = replace(paint, second=mix(paint.base, paint.second, 0.65))
+    paint = style.fabric(0.6, style.between(0.3, 0.45), neutral=0.6)
+    paint = replace(paint, second=mix(paint.base, paint.second, 0.5))
     model = Model("rug", paint)
     if paint.pattern == "plain" and size[0] < 1.4 * size[1] and style.chance(0.5):
         model.cylinder(paint, min(size) / 2, 0.012)

@@ -4,10 +4,11 @@ import math
 from dataclasses import replace
 
 from scenebench.synth.art import artwork, patterns
-from scenebench.synth.catalogue.parts import SIDES, arc, frame
+from scenebench.synth.art.subjects import SUBJECTS
+from scenebench.synth.catalogue.parts import SIDES, arc, clock_face, frame
 from scenebench.synth.modelling.model import Model, pose
-from scenebench.synth.modelling.paint import Paint, printed, rgb
-from scenebench.synth.modelling.primitives import box, disc
+from scenebench.synth.modelling.paint import Paint, rgb
+from scenebench.synth.modelling.primitives import box
 from scenebench.synth.style import BRASS, DARK, STEEL, TRIM, Style
 
 _PAGES = Paint(rgb("efe8d6"))
@@ -49,7 +50,7 @@ def stack_of_books(style: Style) -> Model:
 
 def magazine(style: Style) -> Model:
     model, width = Model("magazine"), style.between(0.19, 0.24)
-    art = artwork.captioned_picture(style.rng, (width, 1.3 * width), style.rng.choice(_TITLES))
+    art = artwork.captioned_picture(style.deal(SUBJECTS), (width, 1.3 * width), style.deal(_TITLES))
     model.show(art, _PAGES, (width, 0.016, 1.3 * width), pose(lean=90))
     return model
 
@@ -58,7 +59,9 @@ def photo_frame(style: Style) -> Model:
     paint, width = style.rng.choice([style.wood(), DARK, TRIM, BRASS]), style.between(0.13, 0.21)
     model, height = Model("photo frame"), width * style.rng.choice([0.8, 1.2])
     at = pose((0, 0, 0.018), lean=10)
-    model.show(artwork.picture(style.rng, (width, height)), paint, (width, 0.018, height), at)
+    model.show(
+        artwork.picture(style.deal(SUBJECTS), (width, height)), paint, (width, 0.018, height), at
+    )
     frame(model, paint, (width, 0.024, height), 0.016, at)
     model.rod(DARK, [(0, 0.035, 0.7 * height), (0, 0.09, 0.002)], 0.006)
     return model
@@ -77,15 +80,10 @@ def candle(style: Style) -> Model:
 
 
 def alarm_clock(style: Style) -> Model:
-    paint, r = style.paint("metal", style.color(0.2)), style.between(0.052, 0.07)
+    paint, r = style.paint(None, style.color(0.2)), style.between(0.052, 0.07)
     model, z = Model("alarm clock", paint, "with two bells"), r + 0.015
-    model.lathe(
-        paint,
-        [(0, 0), (r, 0), (r, 0.05), (0.86 * r, 0.05), (0.86 * r, 0.043)],
-        pose((0, 0.025, z), lean=-90),
-    )
-    model.lathe(_PAGES, [(0.88 * r, 0.042), (0.7 * r, 0.042)], pose((0, 0.025, z), lean=-90))
-    model.add(disc(printed(artwork.dial(style.rng)), 0.88 * r), (0, -0.019, z))
+    clock_face(model, style, paint, r, pose((0, 0.025, z), lean=-90))
+    model.lathe(paint, [(0, -0.02), (0.7 * r, -0.015), (r, 0)], pose((0, 0.025, z), lean=-90))
     for side in SIDES:
         model.ball(STEEL, 0.4 * r, pose((side * 0.62 * r, 0, z + r), roll=side * 32), 0.6)
         model.rod(STEEL, [(side * 0.7 * r, 0, 0), (side * 0.4 * r, 0, 0.4 * r)], 0.006)
@@ -94,11 +92,11 @@ def alarm_clock(style: Style) -> Model:
 
 def storage_box(style: Style, width: float | None = None) -> Model:
     color = "brown" if width else style.color()
-    card = Paint(rgb("ac8254"), color, "cardboard") if width else style.paint("cardboard", color)
+    card = Paint(rgb("ac8254"), color, "cardboard") if width else style.paint(None, color)
     width = width or style.between(0.22, 0.34)
     depth, height = 0.72 * width, width * style.between(0.5, 0.75)
     model = Model("storage box", card, "with a lid")
-    art = artwork.lettering((width, height - 0.035), style.rng.choice(_CONTENTS), card.base)
+    art = artwork.lettering((width, height - 0.035), style.deal(_CONTENTS), card.base)
     model.show(art, card, (width, depth, height - 0.035))
     model.box(card.darker(0.08), (width + 0.012, depth + 0.012, 0.035), (0, 0, height - 0.035))
     return model

@@ -2,6 +2,7 @@
 
 from scenebench.geometry.transforms import Similarity
 from scenebench.synth.art import artwork, patterns
+from scenebench.synth.art.subjects import SUBJECTS
 from scenebench.synth.catalogue.parts import SIDES, frame
 from scenebench.synth.modelling.model import Model, pose
 from scenebench.synth.modelling.paint import Paint, rgb
@@ -16,7 +17,7 @@ def _screen(model: Model, style: Style, case: Paint, width: float, at: Similarit
     model.attributes["lighting"] = "on" if on else "off"
     size = (width, 0.024, height)
     if on:
-        model.show(artwork.picture(style.rng, (width, height)), case, size, at, glow=1)
+        model.show(artwork.picture(style.deal(SUBJECTS), (width, height)), case, size, at, glow=1)
     else:
         model.add(box(case, size, front=_BLANK), at)
     frame(model, case, (width, 0.028, height), 0.012, at)

@@ -30,7 +30,7 @@ class Units:
 
 
 def _appliance_paint(style: Style) -> Paint:
-    return STEEL if style.chance(0.4) else style.paint("metal", style.color(0.6))
+    return STEEL if style.chance(0.4) else replace(style.paint(None, style.color(0.7)), gloss=0.5)
 
 
 def _base_unit(
@@ -183,7 +183,7 @@ def trash_can(style: Style) -> Model:
 
 
 def washing_machine(style: Style) -> Model:
-    paint = style.paint("metal", style.rng.choice(["white", "white", "white", "grey"]))
+    paint = style.paint(None, style.rng.choice(["white", "white", "white", "grey"]))
     model, depth = Model("washing machine", paint), style.between(0.48, 0.62)
     model.box(paint, (0.6, depth, 0.85), rounding=0.018)
     door = pose((0, -depth / 2, 0.4), lean=-90)

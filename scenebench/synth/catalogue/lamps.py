@@ -8,9 +8,10 @@ import numpy as np
 from scenebench.synth.modelling.model import Light, Model, Point, pose
 from scenebench.synth.modelling.paint import Paint, mix, rgb
 from scenebench.synth.style import DARK, Style
+from scenebench.synth.wording import with_article
 
-_WARM = (1.0, 0.76, 0.48)
-_SOFT_WHITE = (1.0, 0.92, 0.8)
+_WARM = (1.0, 0.7, 0.38)
+_SOFT_WHITE = (1.0, 0.88, 0.72)
 _BULB = Paint(rgb("fff8e0"), glow=1.0)
 _DOWN = np.array([0.0, 0.0, -1.0])
 
@@ -28,7 +29,7 @@ def _shade(
     """A cloth shade whose lower rim is at `z`. When lit, it is brightest round the bulb."""
     on, top = style.chance(0.62), radius * style.between(0.6, 1.0)
     _switch(model, on, (0, 0, z + height / 2), power, 0.8)
-    bands = 6 if on else 1
+    bands = 9 if on else 1
     for band in range(bands):
         heat = math.sin(math.pi * (band + 0.7) / (bands + 0.8))
         lit = Paint(mix(rgb("f7c983"), rgb("fff6d6"), heat), glow=1.0)
@@ -39,7 +40,9 @@ def _shade(
 
 def table_lamp(style: Style) -> Model:
     base, size = style.paint("ceramic", style.color(0.2)), style.between(0.75, 1.3)
-    model = Model("table lamp", None, f"with {base.color} base and a cloth shade")
+    model = Model(
+        "table lamp", None, f"with {with_article(f'{base.color} base')} and a cloth shade"
+    )
     belly = style.between(0.05, 0.085)
     profile = [
         (0.045, 0),
@@ -50,7 +53,7 @@ def table_lamp(style: Style) -> Model:
         (0.012, 0.28),
     ]
     model.lathe(base, [(r * size, z * size) for r, z in profile])
-    _shade(model, style, 0.12 * size, 0.17 * size, 0.25 * size, 0.2)
+    _shade(model, style, 0.12 * size, 0.17 * size, 0.25 * size, 0.25)
     return model
 
 
@@ -65,7 +68,7 @@ def floor_lamp(style: Style) -> Model:
     else:
         model.cylinder(style.fittings, 0.14, 0.025)
         model.rod(style.fittings, [(0, 0, 0.02), (0, 0, height + 0.05)], 0.012)
-    _shade(model, style, style.between(0.16, 0.23), style.between(0.22, 0.32), height, 0.42)
+    _shade(model, style, style.between(0.16, 0.23), style.between(0.22, 0.32), height, 0.5)
     return model
 
 
@@ -94,7 +97,7 @@ def ceiling_light(style: Style) -> Model:
     ]
     model.lathe(_BULB if on else Paint(rgb("cfcfca"), gloss=0.3), dome)
     model.cylinder(style.fittings, radius + 0.012, 0.035, (0, 0, 0.11))
-    _switch(model, on, (0, 0, -0.3), 1.5, 0.3)
+    _switch(model, on, (0, 0, -0.3), 0.85, 0.3)
     return model
 
 
@@ -110,7 +113,7 @@ def pendant_lamp(style: Style, drop: float = 0.38) -> Model:
     model.ball(_BULB if on else inside, 0.045, (0, 0, 0.045))
     model.rod(DARK, [(0, 0, tall + 0.09), (0, 0, drop - 0.02)], 0.005)
     model.cylinder(paint, 0.05, 0.025, (0, 0, drop - 0.025))
-    _switch(model, on, (0, 0, -0.08), 1.3 if drop < 0.5 else 0.6, 0.25)
+    _switch(model, on, (0, 0, -0.08), 0.85 if drop < 0.5 else 0.5, 0.25)
     return model
 
 

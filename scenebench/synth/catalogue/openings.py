@@ -6,7 +6,7 @@ import numpy as np
 
 from scenebench.synth.art import artwork
 from scenebench.synth.building.room import WALL_M, Opening
-from scenebench.synth.catalogue.parts import frame
+from scenebench.synth.catalogue.parts import frame, gathered
 from scenebench.synth.modelling.model import Light, Model, pose
 from scenebench.synth.modelling.paint import Paint
 from scenebench.synth.style import TRIM, Style
@@ -17,7 +17,7 @@ _DAYLIGHT = (0.93, 0.97, 1.0)
 def window(style: Style, opening: Opening) -> Model:
     """It fills the opening, whose lower edge has its middle at the origin. The view closes it."""
     width, height = opening.width, opening.top - opening.bottom
-    panes, transom = max(round(width / 0.65), 1), style.chance(0.5)
+    panes, transom = opening.panes, style.chance(0.5)
     model, bright = Model("window", None, "with a white frame"), replace(TRIM, glow=0.45)
     size = (width + 0.04, 0.02, height + 0.04)
     view = artwork.view(style.rng, (size[0], size[2]))
@@ -35,12 +35,11 @@ def window(style: Style, opening: Opening) -> Model:
 
 
 def curtain(style: Style, cloth: Paint, width: float, length: float) -> Model:
-    model, folds = Model("curtain", cloth, "drawn open"), round(width / 0.11)
-    u, v = np.meshgrid(np.linspace(0, 1, 8 * folds + 1), np.linspace(0, 1, 5), indexing="ij")
-    phase = 2 * np.pi * folds * u + 0.7 * np.sin(7 * u + style.between(0, 6)) * (1 - v)
-    x, y = (u - 0.5) * width * (1 - 0.08 * v), (0.03 - 0.008 * v) * np.sin(phase)
-    model.sheet(cloth, np.stack([x, y, length * v], axis=-1))
-    model.rod(style.fittings, [(-width / 2, 0, length), (width / 2, 0, length)], 0.012)
+    model = Model("curtain", cloth, "drawn open")
+    model.sheet(cloth, gathered(style, width, length))
+    left, right = 0.012 - width / 2, width / 2 - 0.012
+    bar = [(left, 0.09, length), (left, 0, length), (right, 0, length), (right, 0.09, length)]
+    model.rod(style.fittings, bar, 0.012)
     return model
 
 

@@ -5,11 +5,13 @@ import math
 
 import numpy as np
 
+from scenebench.geometry.arrays import Float64
 from scenebench.geometry.transforms import Similarity
+from scenebench.synth.art import artwork
 from scenebench.synth.modelling.model import ORIGIN, Model, Point, as_pose, pose
-from scenebench.synth.modelling.paint import Paint
-from scenebench.synth.modelling.primitives import sheet
-from scenebench.synth.style import STEEL
+from scenebench.synth.modelling.paint import Paint, printed
+from scenebench.synth.modelling.primitives import disc, sheet
+from scenebench.synth.style import STEEL, Style
 
 SIDES = (-1, 1)
 
@@ -124,3 +126,21 @@ def basin(
     z = top - 0.004 - depth * ((1 - u**8) * (1 - v**8)) ** 0.6
     model.sheet(bowl, np.stack([u * (across / 2 - 0.004), v * (along / 2 - 0.004), z], axis=-1))
     model.cylinder(STEEL.darker(0.4), 0.022, 0.006, (0, 0, top - depth - 0.004))
+
+
+def gathered(style: Style, width: float, length: float) -> Float64:
+    """A grid of cloth that hangs in folds."""
+    folds = round(width / 0.11)
+    u, v = np.meshgrid(np.linspace(0, 1, 8 * folds + 1), np.linspace(0, 1, 5), indexing="ij")
+    phase = 2 * np.pi * folds * u + 0.7 * np.sin(7 * u + style.between(0, 6)) * (1 - v)
+    x, y = (u - 0.5) * width * (1 - 0.08 * v), (0.03 - 0.008 * v) * np.sin(phase)
+    return np.stack([x, y, length * v], axis=-1)
+
+
+def clock_face(model: Model, style: Style, rim: Paint, radius: float, at: Similarity) -> None:
+    """A dial in an open drum that stands on the origin of `at`."""
+    inner = 0.88 * radius
+    model.lathe(rim, [(radius, 0), (radius, 0.022)], at)
+    model.lathe(rim, [(radius, 0.022), (radius, 0.04), (inner, 0.04), (inner, 0.024)], at)
+    dial = disc(printed(artwork.dial(style.rng)), inner)
+    model.add(dial, at @ pose((0, 0, 0.026), lean=90))

@@ -59,12 +59,25 @@ def _rosette(model: Model, style: Style, z: float, length: float, upright: bool)
         _leaf(model, _green(style), (0, 0, z), size, index * _GOLDEN_ANGLE, rise, droop)
 
 
+def _long_stalks(model: Model, style: Style, z: float, height: float) -> None:
+    count = style.rng.randint(11, 16)
+    for index in range(count):
+        age, turn = index / count, index * _GOLDEN_ANGLE
+        x, y, top = pose(turn=turn).apply((0, 0.03 + 0.1 * age, z + height * (1 - 0.7 * age)))
+        model.rod(_STEM, [(0.2 * x, 0.2 * y, z), (x, y, top)], 0.005)
+        length = style.between(0.26, 0.34)
+        _leaf(model, _green(style), (x, y, top), (0.62 * length, length), turn, 75 - 30 * age, 85)
+
+
 def floor_plant(style: Style) -> Model:
     radius = style.between(0.12, 0.19)
     pot_top = radius * style.between(1.7, 2.3)
     model = _potted("potted plant", style, radius, pot_top)
     if style.chance(0.3):
         _rosette(model, style, 0.9 * pot_top, style.between(0.55, 0.9), upright=True)
+        return model
+    if style.chance(0.5):
+        _long_stalks(model, style, 0.9 * pot_top, style.between(0.5, 1.0))
         return model
     height, count = style.between(0.55, 1.3), style.rng.randint(18, 28)
     model.rod(Paint(rgb("5d4630")), [(0, 0, 0.9 * pot_top), (0, 0, pot_top + height)], 0.013, 0.5)

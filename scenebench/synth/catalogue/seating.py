@@ -103,7 +103,7 @@ def office_chair(style: Style) -> Model:
 
 
 def stool(style: Style) -> Model:
-    paint = style.wood() if style.chance(0.55) else style.paint("metal")
+    paint = style.wood() if style.chance(0.55) else style.paint(None)
     model, height = Model("stool", paint, "with a round seat"), style.between(0.36, 0.76)
     radius = style.between(0.15, 0.19)
     legs(model, paint, (radius, radius), height - 0.03, 0.018, 0.1 * height)

@@ -94,13 +94,13 @@ def food_box(style: Style) -> Model:
     card = style.paint("cardboard", style.color(0.1))
     width, height = style.between(0.16, 0.22), style.between(0.2, 0.3)
     model = Model("food box", card)
-    art = artwork.lettering((width, height), style.rng.choice(_GROCERIES), card.base)
+    art = artwork.lettering((width, height), style.deal(_GROCERIES), card.base)
     model.show(art, card, (width, 0.07, height))
     return model
 
 
 def tray(style: Style) -> Model:
-    paint = style.wood() if style.chance(0.6) else style.paint("plastic")
+    paint = style.wood() if style.chance(0.6) else style.paint(None)
     width, depth = style.between(0.32, 0.48), style.between(0.24, 0.3)
     model = Model("tray", paint)
     model.box(paint, (width - 0.024, depth - 0.024, 0.016))

@@ -1,16 +1,15 @@
 """Pictures, signs, clocks and other things that hang on a wall."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from scenebench.synth.art import artwork
-from scenebench.synth.catalogue.parts import SIDES, frame
+from scenebench.synth.art.subjects import SUBJECTS
+from scenebench.synth.catalogue.parts import SIDES, clock_face, frame
 from scenebench.synth.modelling.model import Model, pose
-from scenebench.synth.modelling.paint import Paint, printed, rgb
-from scenebench.synth.modelling.primitives import disc
+from scenebench.synth.modelling.paint import Paint, rgb
 from scenebench.synth.style import BRASS, DARK, TRIM, Style
 
+_AT_THE_BACK = (0, 0.006, 0)  # of its frame, so that it hides the wall behind it
 _PLACES = ("PARIS", "TOKYO", "OSLO", "LIMA", "CAIRO", "ROME", "SEOUL", "LISBON", "DELHI", "SYDNEY")
 _MOTTOES = ("HOME", "HELLO", "RELAX", "DREAM BIG", "BE KIND", "SMILE", "GOOD DAY", "ENJOY", "LOVE")
 _NOTES = ("BUY MILK", "CALL ANNA", "GYM MONDAY", "PAY RENT", "PIZZA NIGHT", "BACK SOON")
@@ -31,9 +30,9 @@ def picture(style: Style, widest: float = 1.0) -> Model:
     paint = _frame_paint(style)
     model = _hung("picture", paint)
     art = artwork.picture(
-        style.rng, (width, height), style.rng.choice([0, 0.09 * min(width, height)])
+        style.deal(SUBJECTS), (width, height), style.rng.choice([0, 0.09 * min(width, height)])
     )
-    model.show(art, paint, (width, 0.022, height))
+    model.show(art, paint, (width, 0.022, height), _AT_THE_BACK)
     frame(model, paint, (width, 0.034, height), style.between(0.018, 0.035))
     return model
 
@@ -41,13 +40,13 @@ def picture(style: Style, widest: float = 1.0) -> Model:
 def poster(style: Style) -> Model:
     width = style.between(0.4, 0.68)
     model, size = Model("poster"), (width, 1.4 * width)
-    art = artwork.captioned_picture(style.rng, size, style.rng.choice(_PLACES))
+    art = artwork.captioned_picture(style.deal(SUBJECTS), size, style.deal(_PLACES))
     model.show(art, TRIM, (width, 0.02, size[1]))
     return model
 
 
 def sign(style: Style) -> Model:
-    paint, text = style.paint(None), style.rng.choice(_MOTTOES)
+    paint, text = style.paint(None), style.deal(_MOTTOES)
     width = style.between(0.4, 0.8)
     height = width * (0.62 if " " in text else 0.36)
     model = Model("sign", paint)
@@ -59,8 +58,8 @@ def chalkboard(style: Style) -> Model:
     slate = Paint(rgb("2b2d2e"), "black")
     width, height = style.between(0.45, 0.85), style.between(0.4, 0.6)
     model = Model("chalkboard", slate, "in a wooden frame")
-    art = artwork.lettering((width, height), style.rng.choice(_NOTES), slate.base)
-    model.show(art, slate, (width, 0.022, height))
+    art = artwork.lettering((width, height), style.deal(_NOTES), slate.base)
+    model.show(art, slate, (width, 0.022, height), _AT_THE_BACK)
     frame(model, style.wood(), (width, 0.034, height), 0.03)
     return model
 
@@ -69,7 +68,9 @@ def mirror(style: Style, height: float | None = None) -> Model:
     width, height = style.between(0.42, 0.75), height or style.between(0.6, 0.9)
     paint = _frame_paint(style)
     model = _hung("mirror", paint)
-    model.show(artwork.reflection((width, height)), paint, (width, 0.022, height), glow=0.5)
+    model.show(
+        artwork.reflection((width, height)), paint, (width, 0.022, height), _AT_THE_BACK, glow=0.5
+    )
     frame(model, paint, (width, 0.034, height), 0.025)
     return model
 
@@ -77,20 +78,14 @@ def mirror(style: Style, height: float | None = None) -> Model:
 def clock(style: Style) -> Model:
     rim, r = style.paint(None, style.color(0.4)), style.between(0.13, 0.24)
     model = Model("clock", None, f"with a rim that is {rim.color}")
-    model.lathe(
-        rim,
-        [(r + 0.015, 0), (r + 0.015, 0.04), (r - 0.008, 0.04), (r - 0.008, 0.024)],
-        pose(lean=-90),
-    )
-    model.lathe(Paint(rgb("f7f3e8")), [(r - 0.005, 0.023), (0.8 * r, 0.023)], pose(lean=-90))
-    model.add(disc(printed(artwork.dial(style.rng)), r - 0.006), (0, -0.025, 0))
+    clock_face(model, style, rim, r, pose(lean=-90))
     return model
 
 
 def radiator(style: Style, width: float) -> Model:
-    paint, height = replace(TRIM, material="metal", gloss=0.3), style.between(0.4, 0.48)
+    paint, height = TRIM, style.between(0.4, 0.48)
     model = Model("radiator", paint)
-    model.box(paint.darker(0.3), (width - 0.04, 0.03, height - 0.06), (0, 0.015, 0.03))
+    model.box(paint.darker(0.1), (width - 0.04, 0.03, height - 0.06), (0, 0.015, 0.03))
     for x in np.arange(-width / 2, width / 2, 0.075):
         model.box(paint, (0.052, 0.07, height), (x + 0.026, 0, 0))
     return model

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -22,6 +22,7 @@ from scenebench.synth.style import Style
 Builder = Callable[[Style], Model]
 Side = Literal["left", "right", "front", "back"]
 
+_HANGING_GAP_M = 0.36
 _WALL_GAP_M = SKIRTING_M + 0.008
 
 
@@ -123,6 +124,8 @@ class Furnisher:
         for wall, x in spots:
             piece = self._on_wall(model, wall, x, height, skew)
             needed = _grown(piece.box, sides, 0, ahead, max(tall - piece.box.size[2], 0))
+            if height:  # what hangs keeps its distance from what stands below it
+                needed = replace(needed, size=needed.size + np.array([0, 0, 2 * _HANGING_GAP_M]))
             if self.space.has_room_for(needed) and self._place([piece], front):
                 return piece
         return None
@@ -183,10 +186,10 @@ class Furnisher:
 
     def in_the_open(self, model: Model, around: float, skew: float = 0) -> Piece | None:
         """Where there is most room, lengthwise with the room, with `around` free on all sides."""
-        for spot in self.space.roomiest_spots()[::9][:120]:
+        for spot in self.space.roomiest_spots()[::5][:200]:
             piece = self._standing(model, self._lengthwise(spot) @ pose(turn=skew))
             margin = _grown(piece.box, around, around)
-            if self.space.has_room_for(margin) and self._first_that_fits([piece]):
+            if self.space.is_empty(margin) and self._first_that_fits([piece]):
                 return piece
         return None
 
@@ -331,7 +334,7 @@ def _grown(box: Box, x: float, y: float, ahead: float = 0, up: float = 0) -> Box
 
 def _before(box: Box, depth: float) -> Box:
     center = box.center - box.rotation[:, 1] * (box.size[1] + depth) / 2
-    return Box(center, np.array([0.8 * box.size[0], depth, box.size[2]]), box.rotation)
+    return Box(center, np.array([box.size[0], depth, box.size[2]]), box.rotation)
 
 
 def _along(wall: Wall, box: Box) -> float:

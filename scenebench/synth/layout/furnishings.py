@@ -95,29 +95,28 @@ WALL_ART: Sequence[Builder] = (
 
 
 def fit_windows(f: Furnisher) -> None:
+    """The windows, most with a pair of curtains."""
+    cloth = f.style.fabric(0.15, 0.16, neutral=0.65)
     for wall in f.room.walls:
-        for opening in wall.openings:
-            if opening.kind == "window":
-                spot = wall.wall_to_world @ pose((opening.middle, 0, opening.bottom))
-                with f.cluster("window area"):
-                    f.fix(openings.window(f.style, opening), spot, wall)
+        for opening in (opening for opening in wall.openings if opening.kind == "window"):
+            spot = wall.wall_to_world @ pose((opening.middle, 0, opening.bottom))
+            with f.cluster("window area"):
+                window = f.fix(openings.window(f.style, opening), spot, wall)
+                if not f.room.is_wet and f.room.kind != "kitchen" and f.style.chance(0.75):
+                    panel = f.style.between(0.3, 0.42)
+                    shift = (window.box.size[0] + panel) / 2 + 0.005
+                    model = openings.curtain(f.style, cloth, panel, opening.top + 0.09)
+                    with f.cluster("pair of curtains"):
+                        f.hang_all(window, model, 0.03, (-shift, shift))
 
 
-def dress_windows(f: Furnisher, curtains: bool) -> None:
-    """Curtains in pairs, and radiators, where the furniture has left room."""
-    cloth = f.style.fabric(0.2, 0.16, neutral=0.5)
+def fit_radiators(f: Furnisher) -> None:
     for window in [piece for piece in f.pieces if piece.model.label == "window"]:
-        width, top = window.box.size[0], window.box.center[2] + window.box.size[2] / 2
-        with f.joining(window):
-            if curtains and f.style.chance(0.85):
-                panel = f.style.between(0.3, 0.42)
-                shift = (width + panel) / 2 + 0.005
-                for hem in (0.03, top - window.box.size[2] - 0.04):
-                    model = openings.curtain(f.style, cloth, panel, top + 0.12 - hem)
-                    if f.hang_all(window, model, hem, (-shift, shift)):
-                        break
-            if f.style.chance(0.6):
-                f.above(window, wall_things.radiator(f.style, min(0.7 * width, 1.0)), 0.14)
+        if f.style.chance(0.6):
+            with f.joining(window):
+                f.above(
+                    window, wall_things.radiator(f.style, min(0.7 * window.box.size[0], 1)), 0.14
+                )
 
 
 def hang_art_over(f: Furnisher, anchor: Piece | None) -> None:

@@ -1,6 +1,6 @@
 """Which areas each kind of room has. What matters most is placed first."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from scenebench.synth.building.room import Room
 from scenebench.synth.catalogue import belongings, seating, storage, wall_things
@@ -14,7 +14,7 @@ def _living_room(f: Furnisher) -> None:
     sofa = areas.sitting(f)
     if f.style.chance(0.85):
         areas.television(f, sofa)
-    if f.room.area > 26 and f.style.chance(0.5):
+    if f.room.area > 25 and f.style.chance(0.5):
         areas.dining(f, 1.5)
     areas.reading(f, f.rng.randint(1, 2))
     if f.style.chance(0.7):
@@ -82,14 +82,22 @@ _PROGRAMMES: dict[str, Callable[[Furnisher], None]] = {
 }
 
 
-def furnish(room: Room, style: Style, has_entrance: bool) -> list[Piece]:
-    """Everything in the room, holders before what they hold."""
+def furnish_all(rooms: Sequence[Room], styles: Sequence[Style]) -> list[list[Piece]]:
+    """Each room's pieces, holders before what they hold. The front door prefers a hallway."""
+    pieces: dict[int, list[Piece]] = {}
+    for index in sorted(range(len(rooms)), key=lambda index: rooms[index].kind != "hallway"):
+        has_door = any(piece.model.label == "door" for done in pieces.values() for piece in done)
+        pieces[index] = _furnish(rooms[index], styles[index], has_entrance=not has_door)
+    return [pieces[index] for index in range(len(rooms))]
+
+
+def _furnish(room: Room, style: Style, has_entrance: bool) -> list[Piece]:
     f = Furnisher(room, style)
     usual.fit_windows(f)
     if has_entrance:
         service_areas.entrance(f)
     _PROGRAMMES[room.kind](f)
-    usual.dress_windows(f, curtains=not room.is_wet and room.kind != "kitchen")
+    usual.fit_radiators(f)
     with f.among_nearest_area():
         _add_last_touches(f)
     return f.finish()

@@ -89,7 +89,7 @@ def laundry(f: Furnisher, machines: int) -> None:
     with f.cluster("laundry area"):
         for machine in _run(f, [kitchen.washing_machine(style) for _ in range(machines)]):
             f.scatter(machine, (bathroom.stack_of_towels, belongings.storage_box), 2)
-        usual.leave_about(f, [belongings.basket], 2)
+        usual.leave_about(f, [belongings.basket], 1 + machines // 2)
 
 
 def hang_towels(f: Furnisher) -> None:

@@ -117,7 +117,9 @@ def box(paint: Paint, size: ArrayLike, rounding: float = 0, front: Paint | None 
         normals,
         uv,
         np.full((len(uv), 2), max(SHARP_CELL_M, 0.9 * rounding / max(steps, 1))),
-        np.clip(1.3 * thickness, 0.024, WIDEST_CELL_M),
+        np.where(
+            face_half.min(axis=1) < 0.06, WIDEST_CELL_M, np.clip(2 * thickness, 0.04, WIDEST_CELL_M)
+        ),
         Solid(Similarity(translation=centre), half, rounding),
     )
     if front is None:
@@ -125,6 +127,8 @@ def box(paint: Paint, size: ArrayLike, rounding: float = 0, front: Paint | None 
     in_front = slice(len(uv) // 6)
     uv[in_front] = 0.5 + uv[in_front] / (2 * face_half[in_front, None])
     surfaces.paint[in_front] = 1
+    # Fine cells in front are all the easier for wide ones behind to overtake.
+    surfaces.widest_cell_m[len(uv) // 6 : len(uv) // 3] = np.clip(1.6 * half[1], 0.016, 0.04)
     return replace(surfaces, paints=(paint, front))
 
 
@@ -171,7 +175,7 @@ def lathe(
         normalized(normals),
         _uv_ranges(turn * widest, np.r_[0, lengths.cumsum()]),
         _pairs(np.full(sides, around), along).reshape(-1, 2),
-        np.clip(1.5 * (high - low), 0.024, 0.04),
+        np.clip(2 * (high - low), 0.035, 0.045),
         Solid(middle, np.array([core, core, (high - low) / 2]), cylinder=True) if filled else None,
         shell,
     )
@@ -214,8 +218,8 @@ def disc(paint: Paint, radius: float) -> Surfaces:
 
     It is a stack of strips, so its stepped outline needs a rim to hide it.
     """
-    heights = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 15))
-    halves = np.sqrt(1 - np.maximum(heights[1:] ** 2, heights[:-1] ** 2).clip(max=0.97))
+    heights = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 25))
+    halves = np.sqrt(1 - np.minimum(heights[1:] ** 2, heights[:-1] ** 2))
     spans = np.stack([np.c_[-halves, heights[:-1]], np.c_[halves, heights[1:]]], axis=1)
     strips = joined([rectangle(paint, (0, 0, 0), _FACE_AXES[0], radius * span) for span in spans])
     return replace(strips, uv=0.5 + spans / 2)
