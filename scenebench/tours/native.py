@@ -17,8 +17,6 @@ from scenebench.scene.scene import Capture, StoredScene
 from scenebench.tours.film import film
 from scenebench.tours.settings import Overlay
 
-ASPECT_TOLERANCE = 0.02
-
 
 def capture_cameras(scene: StoredScene, size: tuple[int, int], frames: int | None) -> Cameras:
     """The cameras that `film_capture` uses. Nothing is decoded."""
@@ -40,7 +38,6 @@ def film_capture(
     none is repeated, so a short capture gives fewer.
     """
     capture = _sampled(scene, size, frames)
-    _check_shape(capture)
     with closing(_pictures(capture)) as pictures:
         film(folder, scene, renderer, capture.cameras, overlay, advance, pictures)
     return capture.cameras
@@ -65,24 +62,6 @@ def _sampled(scene: StoredScene, size: tuple[int, int], frames: int | None) -> C
     )
 
 
-def _check_shape(capture: Capture) -> None:
-    try:
-        with closing(imageio_ffmpeg.read_frames(f"file:{capture.video}")) as reader:
-            width, height = next(reader)["size"]
-    except OSError as error:
-        raise SceneBenchError(
-            f"{capture.video}: missing, damaged or not a video. Download it again."
-        ) from error
-    cameras = capture.cameras
-    # Rounding to even sides moves either of them by up to a pixel.
-    slack = ASPECT_TOLERANCE + 2 / min(cameras.width, cameras.height)
-    if abs(width / height * cameras.height / cameras.width - 1) > slack:
-        raise SceneBenchError(
-            f"{capture.video}: its {width}x{height} frames are not the shape of its cameras' "
-            "images. Use the dataset's video, neither cropped nor turned."
-        )
-
-
 def _pictures(capture: Capture) -> Generator[UInt8]:
     """The capture's frames at its cameras' size. Seeking is not exact, so all are decoded."""
     width, height = capture.cameras.width, capture.cameras.height
@@ -101,7 +80,7 @@ def _pictures(capture: Capture) -> Generator[UInt8]:
                 data = decoder.stdout.read(height * width * 3)
                 if len(data) < height * width * 3:
                     raise SceneBenchError(
-                        f"{capture.video}: ends after {decoded} frames, but frame "
+                        f"{capture.video}: only {decoded} frames can be read, but frame "
                         f"{capture.frames[-1]} has a pose. Download it again."
                     )
                 decoded += 1

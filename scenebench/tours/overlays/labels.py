@@ -14,20 +14,18 @@ import numpy as np
 
 from scenebench.geometry.arrays import Float64, Int64
 from scenebench.tours.overlays.anchors import is_substantial, settle_anchors
-from scenebench.tours.overlays.layout import Point, Rect, nearest_free
+from scenebench.tours.overlays.layout import Mark, Point, lay_out
 from scenebench.tours.overlays.tags import TEXT_PX, Tag, Tags
 from scenebench.tours.overlays.view import View
 
 STEADY_TICKS = 8  # a label is shown for at least this long, and stays away as long
-FLOW_PER_TICK_PX = 16.0  # about what a tour's fastest turn does to a frame
+FLOW_PER_TICK_PX = 20.0  # about what a tour's fastest turn does to a frame
 PIXELS_TO_APPEAR = 60
 PIXELS_TO_STAY = 24
 MAX_LABELS = 80
-SMALL_TAG_AREAS = (4.0, 6.0)  # an object is small below the first, until it is above the second
-REACH_PX = 26.0  # from an anchor to the edge of its tag
-GAP_PX = 2.0
 JUMP_PX = 28.0  # an anchor that moves this far over its object in a tick has jumped
-SLIDE_PX = 2.5  # a tag's speed around its anchor, per tick
+
+_GRID = (np.indices((7, 7)).reshape(2, -1).T + 0.5) / 7
 
 
 @dataclass(frozen=True)
@@ -51,11 +49,9 @@ class _Stay:
 class _Track:
     """One unbroken appearance of a label. Brief stays at either end of it are never drawn."""
 
-    tag: Tag
+    mark: Mark
     stay: _Stay
-    offset: Point | None = None  # from the anchor to the tag's centre, once it has been placed
     point: Float64 | None = None  # [3], the anchor in the world
-    is_small: bool = True
     is_shown: bool = False  # whether any finished stay was long enough
 
     def end_stay(self, now: float, *, is_last: bool) -> None:
@@ -88,7 +84,6 @@ class _Tracker:
     def __init__(self, tags: Tags, scale: float) -> None:
         self._tags = tags
         self._scale = scale
-        self._tag_scale = tags.text_px / TEXT_PX
         self._now = 0.0
         self._tracks: dict[int, _Track] = {}  # by node, oldest first
         self._resting: dict[int, float] = {}  # when each node's label may come back
@@ -104,37 +99,43 @@ class _Tracker:
         nodes = view.regions.nodes[regions].tolist()
         tracks = [self._tracks[node] for node in nodes[: len(staying)]]
         carried = view.project(np.array([track.point for track in tracks]).reshape(-1, 3))
-        tracks += [_Track(self._tags.of(node), _Stay(self._now)) for node in nodes[len(staying) :]]
+        tracks += map(self._new_track, nodes[len(staying) :])
 
         starts = np.concatenate([carried, view.regions.cores[newcomers] + 0.5])
         anchors = settle_anchors(view, regions, starts, self._scale, pace)
         slips = np.hypot(*(anchors[: len(staying)] - carried).T)
         for jumper in np.flatnonzero(slips > JUMP_PX * self._scale * pace):
             tracks[jumper].end_stay(self._now, is_last=False)
-        spared = self._spared(view, regions, tracks, anchors)
-
-        taken: list[Rect] = []
-        placed: dict[int, _Track] = {}
-        labels = []
-        for node, track, (x, y), point in zip(
-            nodes, tracks, anchors.tolist(), view.unproject(anchors), strict=True
+        extents = _extents(view, regions, anchors)
+        marks = [track.mark for track in tracks]
+        for mark, anchor, extent, pixels in zip(
+            marks, anchors.tolist(), extents.tolist(), view.regions.pixels[regions], strict=True
         ):
-            centre = self._place(view, track, (x, y), taken, spared, pace)
-            if centre is not None:
-                tag = track.tag
-                track.point, track.offset = point, (centre[0] - x, centre[1] - y)
-                left, top = centre[0] - tag.width / 2, centre[1] - tag.height / 2
-                taken.append((left, top, left + tag.width, top + tag.height))
-                placed[node] = track
-                labels.append((track.stay, Label(node, (x, y), round(left), round(top), tag)))
+            mark.follow(tuple(anchor), extent, int(pixels))
+        corners = lay_out(marks, view.ids.shape, self._tags.text_px / TEXT_PX, pace)
+
+        placed, labels = {}, []
+        for node, track, corner, point in zip(
+            nodes, tracks, corners, view.unproject(anchors), strict=True
+        ):
+            if corner is not None:
+                placed[node], track.point = track, point
+                label = Label(node, track.mark.anchor, *corner, self._tags.of(node))
+                labels.append((track.stay, label))
         self._keep(placed)
         return labels
 
+    def _new_track(self, node: int) -> _Track:
+        tag = self._tags.of(node)
+        return _Track(Mark(tag.width, tag.height), _Stay(self._now))
+
     def _pace(self, view: View) -> float:
-        """The ticks since the last frame, by how far the objects in it have moved."""
+        """The ticks since the last frame, by how far a grid of points in it has moved."""
         flows = np.sort(np.hypot(*(view.project(self._landmarks) - self._landmarks_uv).T))
         typical = flows[len(flows) // 2] if len(flows) else math.inf
-        self._landmarks_uv = view.regions.cores + 0.5
+        grid = _GRID * view.ids.shape[::-1]
+        columns, rows = grid.astype(np.intp).T
+        self._landmarks_uv = grid[view.depth[rows, columns] > 0]
         self._landmarks = view.unproject(self._landmarks_uv)
         return min(max(float(typical) / (FLOW_PER_TICK_PX * self._scale), 1), STEADY_TICKS)
 
@@ -156,60 +157,6 @@ class _Tracker:
         room = MAX_LABELS - len(staying)
         return np.array(staying, np.int64), np.array(newcomers[:room], np.int64)
 
-    def _spared(
-        self, view: View, regions: Int64, tracks: list[_Track], anchors: Float64
-    ) -> list[Rect]:
-        """The rectangles of the small objects, which tags keep off."""
-        pixels, bounds = view.regions.pixels[regions], view.regions.bounds[regions]
-        for track, count in zip(tracks, pixels.tolist(), strict=True):
-            stays_small = track.is_small and track.offset is not None
-            areas = SMALL_TAG_AREAS[stays_small]
-            track.is_small = count < areas * track.tag.width * track.tag.height
-        # Stray pixels stretch the bounds, so go no further from the anchor than the area warrants.
-        sides = bounds[:, 2:] - bounds[:, :2]
-        reach = 1.2 * np.sqrt(pixels[:, None] * sides / sides[:, ::-1])
-        low = np.maximum(bounds[:, :2], anchors - reach)
-        high = np.minimum(bounds[:, 2:], anchors + reach)
-        rects = np.hstack([low, high]).tolist()
-        return [rect for rect, track in zip(rects, tracks, strict=True) if track.is_small]
-
-    def _place(
-        self,
-        view: View,
-        track: _Track,
-        anchor: Point,
-        taken: list[Rect],
-        spared: list[Rect],
-        pace: float,
-    ) -> Point | None:
-        """The centre of a track's tag, or None if there is no room for it."""
-        x, y = anchor
-        height, width = view.ids.shape
-        gap, reach = GAP_PX * self._tag_scale, REACH_PX * self._tag_scale
-        dx, dy = track.tag.width / 2, track.tag.height / 2
-        half = (dx + gap, dy + gap)
-        within = (
-            max(x - dx - reach, dx),
-            max(y - dy - reach, dy),
-            min(x + dx + reach, width - dx),
-            min(y + dy + reach, height - dy),
-        )
-        if track.offset is None:
-            if any(x0 < x < x1 and y0 < y < y1 for x0, y0, x1, y1 in taken):
-                return None
-            return nearest_free((x, y - dy * track.is_small), half, within, taken + spared)
-
-        # Slide towards a place that hides nothing; give way at once only to another tag.
-        offset_x, offset_y = track.offset
-        now = (x + offset_x, y + offset_y)
-        homeward = (x + 0.6 * offset_x, y + 0.6 * offset_y)
-        goal = nearest_free(homeward, half, within, taken + spared) or now
-        distance = math.dist(now, goal)
-        if distance > 1:
-            share = min(0.5 * pace, pace**2 * SLIDE_PX * self._tag_scale / distance, 1)
-            now = (now[0] + share * (goal[0] - now[0]), now[1] + share * (goal[1] - now[1]))
-        return nearest_free(now, half, within, taken)
-
     def _keep(self, tracks: dict[int, _Track]) -> None:
         for node, track in self._tracks.items():
             if node not in tracks:
@@ -217,3 +164,13 @@ class _Tracker:
                 if track.is_shown:
                     self._resting[node] = self._now + STEADY_TICKS
         self._tracks = tracks
+
+
+def _extents(view: View, regions: Int64, anchors: Float64) -> Float64:
+    """Regions' bounds, [L, 4], cut back where stray pixels stretch them far from the anchor."""
+    pixels, bounds = view.regions.pixels[regions], view.regions.bounds[regions]
+    sides = bounds[:, 2:] - bounds[:, :2]
+    reach = 1.2 * np.sqrt(pixels[:, None] * sides / sides[:, ::-1])
+    return np.hstack(
+        [np.maximum(bounds[:, :2], anchors - reach), np.minimum(bounds[:, 2:], anchors + reach)]
+    )
