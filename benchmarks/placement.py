@@ -17,7 +17,7 @@ from scenebench.geometry.directions import AXES
 from scenebench.space.placement import place
 from scenebench.synth.apartment import generate_apartment
 from tests.space import flat_rooms
-from tests.space.simple_splats import joined, moved
+from tests.space.simple_splats import degrees_between, joined, moved
 
 OUTCOMES = ("right", "right, warned", "wrong, warned", "wrong, silent")
 MOST_UP_ERROR_DEG = 2.0
@@ -34,7 +34,7 @@ def score(title, scenes, up, floor, scales, turns):
             turn = Rotation.random(random_state=rng) if turns else Rotation.identity()
             shift = rng.uniform(-1e4, 1e4, 3) * bool(turns)
             found = place(moved(gaussians, turn, scale, shift), usual_up=AXES["-y"])
-            error_deg = np.degrees(np.arccos(np.clip(found.up @ turn.apply(up), -1, 1)))
+            error_deg = degrees_between(found.up, turn.apply(up))
             origin = turn.inv().apply(found.file_to_world.inverse().translation - shift) / scale
             floor_error = abs(origin @ up - floor)
             right = found.has_floor and error_deg < MOST_UP_ERROR_DEG

@@ -61,6 +61,17 @@ def fit_floor(levels: Levels) -> Float64:
     return np.array([plane[0], plane[1], levels.floor + plane[2] * levels.height])
 
 
+def furniture_height(levels: Levels) -> float | None:
+    """How far the higher tops stand above the floor; None in a bare room."""
+    lines = levels.lines
+    limit = 0.42 if levels.has_ceiling else 0.6
+    down = levels.relative(lines.ends[levels.relative(lines.eyes[:, 2]) > limit, 2, 0])
+    tops = down[(down > 0.03) & (down < limit)]
+    if len(tops) < max(0.02 * len(down), 10):
+        return None
+    return float(np.quantile(tops, 0.8)) * levels.height
+
+
 def _lowest_layer(heights: Float64, tolerance: float, least_share_of_largest: float) -> float:
     ordered = np.sort(heights)
     starts = np.searchsorted(ordered, ordered - tolerance, side="left")

@@ -10,24 +10,19 @@ from scenebench.geometry.transforms import Similarity, normalized, rotation_abou
 from scenebench.scene.gaussians import Gaussians
 from scenebench.scene.placement import Placement, Source
 from scenebench.space.axes import dominant_axes
-from scenebench.space.interior import find_ground, is_built, is_mostly_indoors
-from scenebench.space.levels import Levels, find_levels, fit_floor
-from scenebench.space.scale import estimate_scale
-from scenebench.space.sightlines import Sightlines, look_around
+from scenebench.space.interior import find_ground, is_interior
+from scenebench.space.levels import Levels, find_levels, fit_floor, furniture_height
+from scenebench.space.scale import doubt_given_scale, estimate_scale
+from scenebench.space.sightlines import look_around
 from scenebench.space.surfaces import Surfaces, sample_surfaces
 from scenebench.space.up import choose_up
 
-# How far past the crowd of Gaussians to look for walls. The second try is for a room in which one
-# detailed object holds nearly all of them.
-_MARGINS = (2.5, 12.0)
+_NEAR_MARGIN = 2.5
+_FAR_MARGIN = 12.0
+_POINTS = 150_000
+_POINTS_FOR_LEVELS = 60_000  # with up and scale given, the furniture need not be made out
 _MOST_LEAN_DEG = 3.0
-
-
-@dataclass(frozen=True, eq=False)
-class _Survey:
-    surfaces: Surfaces
-    axes: Float64  # [3, 3], as rows
-    lines: Sightlines  # along those axes
+_UP_REMEDY = "If the views come out sideways or upside down, give --up"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,42 +60,40 @@ def place(
     )
     if not len(gaussians):
         return unplaced
-    nearest = sample_surfaces(gaussians, _MARGINS[0])
-    survey = _survey(nearest, up)
-    interior = _find_interior(survey, up, usual_up, metres_per_unit)
-    if interior is None:
-        wider = _survey(sample_surfaces(gaussians, _MARGINS[1]), up)
-        interior = _find_interior(wider, up, usual_up, metres_per_unit)
-    if interior is None:
-        return _place_object(unplaced, nearest, survey, up)
-    return _place_interior(unplaced, interior, up, metres_per_unit)
-
-
-def _survey(surfaces: Surfaces, up: Direction | None) -> _Survey | None:
-    """None for a handful of specks, which have no surfaces to speak of."""
-    if surfaces.spacing <= 1e-5 * surfaces.radius:
-        return None
-    axes = dominant_axes(surfaces, None if up is None else normalized(up))
-    return _Survey(surfaces, axes, look_around(surfaces.along(axes)))
+    points = _POINTS_FOR_LEVELS if up and metres_per_unit else _POINTS
+    near = sample_surfaces(gaussians, points, _NEAR_MARGIN)
+    interior = _find_interior(near, up, usual_up, metres_per_unit)
+    if interior is None or furniture_height(interior.levels) is None:
+        # One detailed object, perhaps a hollow box, can hold nearly all of a room's Gaussians.
+        far = sample_surfaces(gaussians, points, _FAR_MARGIN)
+        around = _find_interior(replace(far, detail=far.points), up, usual_up, metres_per_unit)
+        if around and (interior is None or around.levels.height > 2 * interior.levels.height):
+            interior = around
+    if interior:
+        return _place_interior(unplaced, interior, up, metres_per_unit)
+    return _place_object(unplaced, near, up)
 
 
 def _find_interior(
-    survey: _Survey | None,
+    surfaces: Surfaces,
     up: Direction | None,
-    usual_up: Direction | None,
-    metres_per_unit: float | None,
+    usual_up: Direction | None = None,
+    metres_per_unit: float | None = None,
 ) -> _Interior | None:
-    if survey is None or not is_mostly_indoors(survey.lines, enclosed := survey.lines.enclosed()):
+    if surfaces.are_specks:
         return None
-    lines, centre = survey.lines[enclosed].clear_of_surfaces(), survey.surfaces.centre
+    axes = dominant_axes(surfaces, None if up is None else normalized(up))
+    everywhere = look_around(surfaces.along(axes))
     if up is not None:
-        levels = find_levels(lines)
-        return _Interior(centre, survey.axes, levels) if levels and is_built(levels) else None
-    choice = choose_up(lines, survey.axes, usual_up, metres_per_unit)
-    if choice is None or not is_built(choice[0].levels):
+        levels, rival_up = find_levels(everywhere.indoors()), None
+    elif choice := choose_up(everywhere.indoors(), axes, usual_up, metres_per_unit):
+        best, rival = choice
+        axes, levels, rival_up = best.axes, best.levels, rival.axes[2] if rival else None
+    else:
         return None
-    best, rival = choice
-    return _Interior(centre, best.axes, best.levels, rival.axes[2] if rival else None)
+    if levels and is_interior(levels, everywhere, metres_per_unit):
+        return _Interior(surfaces.centre, axes, levels, rival_up)
+    return None
 
 
 def _place_interior(
@@ -122,11 +115,14 @@ def _place_interior(
         )
     if interior.rival_up is not None:
         doubts.append(
-            f"Which way is up is unclear: {_written(floor_normal)} is taken. If the views come "
-            f"out sideways or upside down, give --up, such as --up {_written(interior.rival_up)}."
+            f"Which way is up is unclear: {_written(floor_normal)} is taken. "
+            f"{_UP_REMEDY}, such as --up {_written(interior.rival_up)}."
         )
 
-    scale, scale_doubt = (metres_per_unit, None) if metres_per_unit else estimate_scale(levels)
+    if metres_per_unit is None:
+        scale, scale_doubt = estimate_scale(levels)
+    else:
+        scale, scale_doubt = metres_per_unit, doubt_given_scale(levels, metres_per_unit)
     return replace(
         unplaced,
         file_to_world=Similarity(rotation, -scale * rotation @ origin, scale),
@@ -137,17 +133,19 @@ def _place_interior(
     )
 
 
-def _place_object(
-    unplaced: Placement, surfaces: Surfaces, survey: _Survey | None, up: Direction | None
-) -> Placement:
+def _place_object(unplaced: Placement, surfaces: Surfaces, up: Direction | None) -> Placement:
     rotation, scale, doubts = unplaced.file_to_world.rotation, unplaced.metres_per_unit, []
-    if up is None and survey and (ground := find_ground(survey.lines)):
-        axis, sign = ground
-        rotation = rotation_to_z(sign * survey.axes[axis])
-    elif up is None:
+    if up is None:
+        ground = None if surfaces.are_specks else find_ground(surfaces, dominant_axes(surfaces))
+        if ground is not None:
+            rotation = rotation_to_z(ground)
+        if ground is None or ground @ unplaced.up < 0.7:
+            basis = "is only the format's habit" if ground is None else "goes by the ground alone"
+            doubts.append(f"Taking up as {_written(rotation[2])} {basis}. {_UP_REMEDY}.")
+    elif interior := _find_interior(surfaces, up=None):
         doubts.append(
-            f"Nothing in the scene shows which way is up, so the usual {_written(rotation[2])} is "
-            "taken. If the views come out sideways or upside down, give --up."
+            "There is no floor under the up that was given. The scene looks like an interior "
+            f"with --up {_written(interior.axes[2])}."
         )
     underside = np.quantile(surfaces.points @ rotation[2], 0.002)
     origin = surfaces.centre + underside * rotation[2]

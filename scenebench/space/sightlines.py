@@ -6,7 +6,7 @@ under a polished floor, the street outside.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -47,21 +47,22 @@ class Sightlines:
     def enclosed(self) -> Bool:
         """Which eyes, [E], are indoors."""
         met = np.isfinite(self.ends)
-        sides = met.sum(axis=(1, 2)) * met.all(axis=2).any(axis=1)
+        sides = met.sum(axis=(1, 2)) * np.any(met[..., 0] & met[..., 1], axis=1)
         # Six in a whole room, five in a dollhouse, four in a piece cut from a room.
         usual = 4 + np.bincount(sides, minlength=7)[4:].argmax()
         surely = sides >= usual - 1
         if not surely.any():
             return surely
-        # An eye between two doorways lacks two sides, but so does one on the roof.
+        # An eye between two doorways lacks two sides, but so does one on a terrace.
         low, high = np.quantile(self.eyes[surely], [0.01, 0.99], axis=0)
         among_them = ((low < self.eyes) & (self.eyes < high)).all(axis=1)
         return surely | (among_them & (sides >= 4))
 
-    def clear_of_surfaces(self) -> Sightlines:
-        """Without the eyes that are in or near a surface: trained ones are thick and furry."""
-        clearances = np.abs(self.ends - self.eyes[:, :, None]).min(axis=(1, 2))
-        return self[clearances > 0.5 * np.median(clearances)]
+    def indoors(self) -> Sightlines:
+        """The enclosed eyes that are clear of surfaces, as trained ones are thick and furry."""
+        lines = self[self.enclosed()]
+        clearances = np.abs(lines.ends - lines.eyes[:, :, None]).min(axis=(1, 2))
+        return lines[clearances > 0.5 * np.median(clearances)] if len(lines) else lines
 
     def room_spans(self) -> Float64:
         """[2], the typical width and length of a room across the third axis."""
@@ -81,19 +82,18 @@ def look_around(surfaces: Surfaces) -> Sightlines:
     # Start where the Gaussians crowd, then widen to the walls seen from there, which may have few.
     low, high = np.quantile(surfaces.detail, [0.01, 0.99], axis=0)
     for _ in range(3):
-        ends = look(low + unit_cube[:1000] * (high - low)).ends
-        seen = np.stack(
-            [
-                np.quantile(ends[..., side], share, axis=0, method="nearest")
-                for side, share in enumerate([0.4, 0.6])
-            ]
-        )
-        seen[np.isinf(seen)] = np.nan
-        low, high = np.fmin(low, seen[0]), np.fmax(high, seen[1])
+        lower, upper = look(low + unit_cube[:1000] * (high - low)).ends.transpose(2, 0, 1)
+        low, high = -_widened(-low, -lower), _widened(high, upper)
     lines = look(low + unit_cube * (high - low))
     # What lies well beyond that box is the view outside, which encloses nothing.
     outside = np.abs(lines.ends - (low + high)[:, None] / 2) > 0.65 * (high - low)[:, None]
-    return Sightlines(lines.eyes, np.where(outside, _NOWHERE, lines.ends), lines.brightness)
+    return replace(lines, ends=np.where(outside, _NOWHERE, lines.ends))
+
+
+def _widened(bounds: Float64, ends: Float64) -> Float64:
+    """Upper bounds, [3], moved out to where the lines, [E, 3], end if most end past them."""
+    ended = np.quantile(ends, 0.35, axis=0, method="nearest")
+    return np.where(np.isfinite(ended), np.maximum(bounds, ended), bounds)
 
 
 class _Beams:
@@ -116,8 +116,8 @@ class _Beams:
 
         # A last point, in no beam, is where lines go that run off either end.
         self._sorted_keys = np.append(keys, np.inf)
-        self._depths = np.append(surfaces.points[rows, axis], 0.0)
-        self._brightness = np.append(surfaces.brightness[rows], 0.0)
+        values = [surfaces.points[rows, axis], surfaces.brightness[rows]]
+        self._values = np.pad(values, ((0, 0), (0, 1)))
 
     def cast(self, eyes: Float64) -> Float64:
         """[2, E, 2]: the ends of the lines to either side, and the brightness there."""
@@ -125,9 +125,10 @@ class _Beams:
         stops = np.searchsorted(self._sorted_keys, keys) + np.array(
             [-self._to_stop, self._to_stop - 1]
         )
-        stops = np.clip(stops, -1, len(self._depths) - 1)
+        stops = np.clip(stops, -1, len(self._sorted_keys) - 1)
         met = np.floor(self._sorted_keys[stops]) == np.floor(keys)
-        return np.stack([np.where(met, self._depths[stops], _NOWHERE), self._brightness[stops]])
+        depths, brightness = self._values[:, stops]
+        return np.stack([np.where(met, depths, _NOWHERE), brightness])
 
     def _keys(self, points: Float64) -> Float64:
         """The beam's number, with the depth as the fraction."""

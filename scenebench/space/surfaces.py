@@ -11,8 +11,7 @@ from scenebench.geometry.arrays import Bool, Float64, Int64
 from scenebench.geometry.transforms import rotations_from_quats
 from scenebench.scene.gaussians import SH_C0, Gaussians
 
-_MOST_GAUSSIANS = 400_000
-_POINTS = 150_000
+_GAUSSIANS_PER_POINT = 2.5  # the most that are looked at
 _DETAIL_POINTS = 5000
 _NEIGHBOURS = 12
 
@@ -29,6 +28,11 @@ class Surfaces:
     centre: Float64  # [3], the robust middle in the file's coordinates
     radius: float  # half of the surface lies this near to the middle
     spacing: float  # the side of the square that one point stands for
+
+    @property
+    def are_specks(self) -> bool:
+        """Whether the Gaussians are too few and too small to form any surface."""
+        return self.spacing <= 1e-5 * self.radius
 
     def along(self, axes: Float64) -> Surfaces:
         """The same surfaces with the rows of `axes`, [3, 3], as x, y and z."""
@@ -48,14 +52,15 @@ class Surfaces:
         return np.abs(self.normals @ direction) > np.cos(np.radians(within_deg))
 
 
-def sample_surfaces(gaussians: Gaussians, margin: float) -> Surfaces:
-    """Draw points by opacity and area, leaving out far strays and the sky.
+def sample_surfaces(gaussians: Gaussians, count: int, margin: float) -> Surfaces:
+    """Draw points by opacity and area. Far strays and the sky are left out.
 
+    The scene ends at the first gap that is `margin` times as far out as its Gaussians are.
     Every random number belongs to a row or to a Gaussian's own axes, so a splat that is turned,
     scaled or moved gives the same points turned, scaled or moved.
     """
     rng = np.random.default_rng(0)
-    rows = _spread_rows(len(gaussians), rng)
+    rows = _spread_rows(len(gaussians), int(_GAUSSIANS_PER_POINT * count), rng)
     means = gaussians.means[rows].astype(np.float64)
     scales = gaussians.scales[rows].astype(np.float64)
     opacities = gaussians.opacities[rows].astype(np.float64)
@@ -66,10 +71,10 @@ def sample_surfaces(gaussians: Gaussians, margin: float) -> Surfaces:
 
     smallest, middling, largest = np.sort(scales, axis=1).T
     opacities *= (distances <= reach) & (largest <= reach / 2)
-    # The cap keeps a few blurs on the outskirts from outweighing the walls.
-    widest = np.where(distances < 0.6 * reach, reach / 5, reach / 50)
+    # A wall may be one huge Gaussian, but blurs and the outskirts must not outweigh the walls.
+    widest = np.where((smallest < reach / 200) & (distances < 0.6 * reach), reach / 5, reach / 50)
     areas = np.minimum(largest * middling, widest**2)
-    drawn, copies = np.unique(_draw(opacities * areas, _POINTS, rng), return_inverse=True)
+    drawn, copies = np.unique(_draw(opacities * areas, count, rng), return_inverse=True)
 
     rotations = rotations_from_quats(gaussians.quats[rows[drawn]])
     normals = rotations[np.arange(len(drawn)), :, scales[drawn].argmin(axis=1)].astype(np.float64)
@@ -78,31 +83,32 @@ def sample_surfaces(gaussians: Gaussians, margin: float) -> Surfaces:
     normals = normals[copies]
 
     # Plain walls are a few large Gaussians, so points are scattered across each one's face.
-    steps = rng.uniform(-1.2, 1.2, (_POINTS, 3)) * np.minimum(scales[drawn], reach / 2)[copies]
+    steps = rng.uniform(-1.2, 1.2, (count, 3)) * np.minimum(scales[drawn], reach / 2)[copies]
     steps = np.einsum("nij,nj->ni", rotations[copies], steps)
     steps -= normals * np.einsum("ni,ni->n", steps, normals)[:, None]
     points = means[drawn][copies] + steps
 
     colours = np.clip(0.5 + SH_C0 * gaussians.sh[rows[drawn], 0].astype(np.float64), 0, 1)
+    crowd = distances <= 1.5 * np.quantile(distances[distances <= reach], 0.9)
     grain = np.maximum(areas[drawn][copies], np.finfo(np.float64).tiny)
     return Surfaces(
         points,
         normals,
         brightness=colours.mean(axis=1)[copies],
         crispness=np.quantile(grain, 0.3) / np.maximum(grain, np.quantile(grain, 0.3)),
-        detail=means[_draw(opacities, _DETAIL_POINTS, rng)],
+        detail=means[_draw(opacities * crowd, _DETAIL_POINTS, rng)],
         centre=centre,
         radius=float(np.median(np.linalg.norm(points, axis=1))),
         spacing=_spacing(points, rng),
     )
 
 
-def _spread_rows(count: int, rng: np.random.Generator) -> Int64:
+def _spread_rows(total: int, most: int, rng: np.random.Generator) -> Int64:
     """One row from each of many equal runs: a fixed stride could fall in step with a grid."""
-    if count <= _MOST_GAUSSIANS:
-        return np.arange(count)
-    places = np.arange(_MOST_GAUSSIANS) + rng.random(_MOST_GAUSSIANS)
-    return np.minimum(places * (count / _MOST_GAUSSIANS), count - 1).astype(np.int64)
+    if total <= most:
+        return np.arange(total)
+    places = np.arange(most) + rng.random(most)
+    return np.minimum(places * (total / most), total - 1).astype(np.int64)
 
 
 def _draw(weights: Float64, count: int, rng: np.random.Generator) -> Int64:

@@ -14,6 +14,7 @@ from scenebench.space.levels import LAYER, Levels, find_levels
 from scenebench.space.sightlines import UPS, Sightlines
 
 _CLEAR_LEAD = 2.0
+_ROOM_LIKE = 1.0  # a bare, whole room scores about 3
 _DOORWAY_BANDS = ((0.0, 0.25), (0.25, 0.45), (0.45, 0.65))  # shares of the room's height
 _LINTEL_BAND = (0.8, 1.0)
 
@@ -44,7 +45,8 @@ def choose_up(
         return None
     best, *others = sorted(guesses, key=lambda guess: -guess.points)
     # Habits may settle a close call, but they never make it a sure one.
-    rivals = (g for g in others if min(best.points - g.points, best.seen - g.seen) < _CLEAR_LEAD)
+    lead = _CLEAR_LEAD if best.seen >= _ROOM_LIKE else np.inf
+    rivals = (g for g in others if min(best.points - g.points, best.seen - g.seen) < lead)
     return best, next(rivals, None)
 
 

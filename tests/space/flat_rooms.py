@@ -4,7 +4,7 @@ import numpy as np
 
 from scenebench.geometry.transforms import normalized
 
-# The floor rises by 0.2 m over the 15 m from the living room to the west bedroom.
+# Fitted to the floor, which rises by 0.2 m from the living room to the west bedroom.
 UP = normalized([0.013, -0.001, 1.0])
 FLOOR = -0.62  # along UP
 _PLAN_AXES = np.array([[0.228, 0.974, 0.0], [-0.974, 0.228, 0.0]])  # along the walls

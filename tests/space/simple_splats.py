@@ -117,3 +117,7 @@ def ball(centre, radius, count=4000):
 
 def on_ground(thing, half_width=1.5):
     return joined(thing, sheet((-half_width, -half_width, 0), (half_width, half_width, 0), 0.05))
+
+
+def degrees_between(first, second):
+    return np.degrees(np.arctan2(np.linalg.norm(np.cross(first, second)), np.dot(first, second)))
