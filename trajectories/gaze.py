@@ -22,6 +22,7 @@ STEEPEST_PITCH = math.radians(65)
 # Costs are per second of video, on a scale where facing a wall close up costs about 1.
 _LOOKING_ASIDE_COST = 0.55  # at right angles to the path; looking back costs twice that
 _BARE_VIEW_COST = 0.45
+_VOID_COST = 0.3
 _TURNING_COST = 0.1
 _ABRUPTNESS_COST = 0.6
 
@@ -51,7 +52,7 @@ class GazePlanner:
     def __init__(self, curve: Curve, sight: Sight, height: Height, settings: PlanSettings) -> None:
         count = max(24, round(curve.length_m / _STATION_STEP_M))
         self._step_m = curve.length_m / count
-        along_m = np.arange(count) * self._step_m
+        along_m = np.linspace(0, curve.length_m, count, endpoint=False, dtype=np.float64)
         self._eyes = curve.at(along_m)
         self._usual_pitch = math.radians(height.pitch_deg)
         # A glance brings its target into the middle half of the picture.
@@ -87,8 +88,8 @@ class GazePlanner:
         first = int(costs.min(axis=1).argmin())
         stations = (first + np.arange(len(costs) + 1)) % len(costs)
         yaw = _cheapest_yaws(costs[stations], self._dullness[stations])
-        pitch = self._pitches(pitch_at, lingers)
-        return Gaze(first * self._step_m, yaw, pitch[stations], lingers[stations])
+        pitches = self._pitches(pitch_at, lingers)
+        return Gaze(first * self._step_m, yaw, pitches[stations], lingers[stations])
 
     def _station_for(self, glance: Glance, taken: list[int]) -> int:
         """The nearest station; of two passes by one place, the one that faces the target."""
@@ -109,13 +110,13 @@ class GazePlanner:
 
 def _dullness(eyes: Float64, sight: Sight, fov_deg: float) -> Float64:
     """How poor the view is from each eye in each direction, [S, yaws]."""
-    depth_m, furniture_m = sight.cast(eyes, np.tile(_YAWS, (len(eyes), 1)))
-    closeness = np.exp(-np.maximum(depth_m - 0.5, 0) / 1.3)
-    bareness = np.exp(-furniture_m / 0.4)
+    rays = sight.cast(eyes, np.tile(_YAWS, (len(eyes), 1)))
+    closeness = np.exp(-np.maximum(rays.depth_m - 0.5, 0) / 1.3)
+    bareness = np.exp(-rays.furniture_m / 0.4)
     # The middle of the picture counts most.
     off_centre = np.abs(np.degrees(wrapped(_YAWS[:, None] - _YAWS))) / (0.6 * max(fov_deg, 10))
     weights = np.maximum(0, 1 - off_centre**2)
-    per_ray = closeness + _BARE_VIEW_COST * bareness
+    per_ray = closeness + _BARE_VIEW_COST * bareness + _VOID_COST * rays.into_void
     return np.einsum("sr,ry->sy", per_ray, weights / weights.sum(axis=0))
 
 
@@ -128,18 +129,23 @@ def _cheapest_yaws(costs: Float64, dullness: Float64) -> Float64:
     count = len(_YAWS)
     step_rad = 2 * np.pi / count
     seconds_per_step = math.degrees(step_rad) / TURN_RATE_DEG_S
-    ends = np.arange(count)[:, None] + count
-    starts = ends - _TURNS
+    ends = np.arange(count)
+    starts = (ends[:, None] - _TURNS) % count
+    # The steps that each turn sweeps are a difference of running sums, plus any full circle.
+    circles = (ends[:, None] - _TURNS) // count
+    swept = np.cumsum(dullness + _TURNING_COST, axis=1) * seconds_per_step
     abruptness = _ABRUPTNESS_COST * (_TURNS * step_rad) ** 2
 
     start = int(costs[0].argmin())
     total = np.where(np.arange(count) == start, 0, np.inf)
     turns = np.empty((len(costs) - 1, count), np.int64)
     for station in range(1, len(costs)):
-        swept = np.cumsum(np.tile(dullness[station] + _TURNING_COST, 3)) * seconds_per_step
-        options = total[starts % count] + np.abs(swept[ends] - swept[starts]) + abruptness
-        turns[station - 1] = _TURNS[options.argmin(axis=1)]
-        total = options.min(axis=1) + costs[station]
+        sums = swept[station]
+        sweeping = np.abs(sums[:, None] - sums[starts] - sums[-1] * circles)
+        options = total[starts] + sweeping + abruptness
+        best = options.argmin(axis=1)
+        turns[station - 1] = _TURNS[best]
+        total = options[ends, best] + costs[station]
 
     backwards = [start]
     for turn_to in turns[::-1]:

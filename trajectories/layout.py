@@ -20,6 +20,8 @@ from scenebench.trajectories.settings import CLEARANCE_M
 _LEAST_SPACE_M2 = 0.1
 _LEAST_REPORTED_M2 = 2.0
 _ROOM_FOR_A_PERSON_M = 0.5
+_LARGEST_NOOK_M2 = 3.0
+_NOOK_DEPTH_M = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,7 @@ def lay_out(space: FreeSpace, outlines: Sequence[Float64] = ()) -> Layout | None
     floor = floor_around(main)
     rooms = split_by_outlines(floor, space.grid, outlines) if outlines else None
     if rooms is None or not rooms.any():
-        rooms = split_at_doors(floor)
+        rooms = _without_nooks(split_at_doors(floor), space.open_edge_at(height.usual_m))
     if not rooms.any():
         rooms = ndimage.label(floor)[0]
 
@@ -73,3 +75,11 @@ def lay_out(space: FreeSpace, outlines: Sequence[Float64] = ()) -> Layout | None
         if graph.elbow_room_m[nodes].max() >= _ROOM_FOR_A_PERSON_M
     )
     return Layout(space, rooms, tuple(p for p in pockets if p.area_m2 >= _LEAST_REPORTED_M2))
+
+
+def _without_nooks(rooms: Int32, open_edge: Bool) -> Int32:
+    """Leave out small corners at the scene's open edge: they were hardly captured."""
+    cells = np.bincount(rooms.ravel())
+    at_edge = np.bincount(rooms[grown(open_edge, _NOOK_DEPTH_M)], minlength=len(cells))
+    is_nook = (cells * CELL_M**2 < _LARGEST_NOOK_M2) & (at_edge > 0.6 * cells)
+    return np.where(is_nook[rooms], 0, rooms).astype(np.int32)

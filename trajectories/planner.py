@@ -1,6 +1,6 @@
 """Plans the tour at one height: waypoints, route, curve, gaze and pace."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import ndimage
@@ -14,11 +14,11 @@ from scenebench.trajectories.heights import Height
 from scenebench.trajectories.layout import Layout
 from scenebench.trajectories.navigation import NavigationGraph
 from scenebench.trajectories.pacing import paced
-from scenebench.trajectories.route import Route
+from scenebench.trajectories.route import Route, in_tour_order
 from scenebench.trajectories.settings import PlanSettings
 from scenebench.trajectories.sight import RANGE_M, sight_at, wrapped, yaw_of
 from scenebench.trajectories.trajectory import Trajectory
-from scenebench.trajectories.waypoints import choose_waypoints
+from scenebench.trajectories.waypoints import choose_waypoints, without_spurs
 
 _VIEWS_PER_SECOND = 3
 _LOOK_AROUND_ROUNDS = 3
@@ -34,7 +34,10 @@ class Planner:
         self.layout, self.graph, self.height = layout, graph, height
         self._settings = settings
         self._sight = sight_at(layout.space, height)
-        self._route = Route(graph, choose_waypoints(layout, graph, height, settings))
+        waypoints = in_tour_order(graph, choose_waypoints(layout, graph, height, settings))
+        if not settings.as_in_paper:
+            waypoints = without_spurs(waypoints, layout, graph)
+        self._route = Route(graph, waypoints)
         self._floor = (layout.rooms > 0) & ~self._sight.opaque
 
     @property
@@ -76,31 +79,28 @@ class Planner:
         return self._sight.seen(*self._views(trajectory), self._settings.fov_deg)
 
     def _glances_at_unseen_floor(self, trajectory: Trajectory) -> list[Glance]:
-        rooms, grid = self.layout.rooms, self.layout.space.grid
-        unseen = self._floor & ~self._seen(trajectory)
-        patches, count = ndimage.label(unseen)
-        middles = (
-            ndimage.maximum_position(
-                distance_in_plan_m(~unseen)[unseen], patches[unseen], np.arange(1, count + 1)
-            )
-            if count
-            else []
-        )
-        cells = np.argwhere(unseen)
-        patch_m2, room_m2 = (np.bincount(of.ravel()) * CELL_M**2 for of in (patches, rooms))
         eyes, yaws = self._views(trajectory)
         glances = []
-        for patch, (index,) in enumerate(middles, start=1):
-            room_share = patch_m2[patch] / room_m2[rooms[*cells[index]]]
-            if patch_m2[patch] < _WORTH_A_GLANCE_M2 and room_share < _WORTH_A_GLANCE_SHARE:
-                continue
-            target = grid.centres(cells[index])
+        for target in self._middles_of(self._floor & ~self._seen(trajectory)):
             apart_m = np.linalg.norm(target - eyes[:, :2], axis=1)
             near = np.flatnonzero(apart_m < RANGE_M)
             bearings = yaw_of(target - eyes[near, :2])
-            in_sight = self._sight.cast(eyes[near], bearings[:, None])[0][:, 0] > apart_m[near]
+            in_sight = self._sight.cast(eyes[near], bearings[:, None]).depth_m[:, 0] > apart_m[near]
             if in_sight.any():
                 effort = np.abs(wrapped(bearings - yaws[near])) + np.abs(apart_m[near] - 2.5) / 2
                 eye = eyes[near[in_sight][effort[in_sight].argmin()]]
                 glances.append(Glance(eye, np.append(target, eye[2])))
         return glances
+
+    def _middles_of(self, unseen: Bool) -> Iterator[Float64]:
+        """The x, y of the middle of each patch that is worth turning for."""
+        rooms = self.layout.rooms
+        room_m2 = np.bincount(rooms.ravel()) * CELL_M**2
+        patches, _ = ndimage.label(unseen)
+        for number, window in enumerate(ndimage.find_objects(patches), start=1):
+            patch = patches[window] == number
+            enough_m2 = _WORTH_A_GLANCE_SHARE * room_m2[rooms[window][patch][0]]
+            if patch.sum() * CELL_M**2 >= min(_WORTH_A_GLANCE_M2, enough_m2):
+                depth_m = distance_in_plan_m(~np.pad(patch, 1))[1:-1, 1:-1]
+                middle = np.unravel_index(depth_m.argmax(), patch.shape)
+                yield self.layout.space.grid.centres(np.add(middle, [s.start for s in window]))

@@ -10,11 +10,10 @@ from scenebench.trajectories.navigation import NavigationGraph
 
 
 class Route:
-    """Orders waypoints once. Stops added later are slotted in, so the rest does not change."""
+    """Links waypoints in the order given. Stops are slotted in, so the rest does not change."""
 
     def __init__(self, graph: NavigationGraph, waypoints: Int64) -> None:
-        self._graph = graph
-        self.waypoints = waypoints[short_tour(_costs_between(graph, waypoints))]
+        self._graph, self.waypoints = graph, waypoints
         self._links: dict[tuple[int, int], Int64] = {}
 
     def nodes(self, stops: list[int]) -> Int64:
@@ -31,6 +30,10 @@ class Route:
                 self._links[ends] = self._graph.a_star(*ends, at_most=costs[here, there])
             links.append(self._links[ends][:-1])
         return np.concatenate(links) if len(order) > 1 else visits
+
+
+def in_tour_order(graph: NavigationGraph, waypoints: Int64) -> Int64:
+    return waypoints[short_tour(_costs_between(graph, waypoints))]
 
 
 def short_tour(costs: Float64) -> list[int]:

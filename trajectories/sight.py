@@ -5,43 +5,58 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from scenebench.geometry.arrays import Bool, Float64
+from scenebench.geometry.arrays import Bool, Float64, UInt8
+from scenebench.space.distances import grown
 from scenebench.space.free_space import FreeSpace
 from scenebench.space.grid import CELL_M, Grid
 from scenebench.trajectories.heights import Height, height_under
 
 RANGE_M = 8.0
-_STEPS_M = np.arange(1, round(RANGE_M / CELL_M) + 1) * CELL_M
-_EYES_PER_BATCH = 128
+_STEP_M = 2 * CELL_M
+_STEPS_M = np.arange(_STEP_M, RANGE_M, _STEP_M, dtype=np.float32)
+_AIR, _FURNITURE, _WALL, _VOID = range(4)
+_RAYS_PER_BATCH = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Rays:
+    depth_m: Float64  # [E, R]
+    furniture_m: Float64  # [E, R], how much of it each passes at a good distance
+    into_void: Bool  # [E, R], it leaves the scene without meeting a wall
 
 
 @dataclass(frozen=True, eq=False)
 class Sight:
     grid: Grid
-    opaque: Bool  # [X, Y]
-    furnished: Bool  # [X, Y], something stands here that is lower than a wall
+    contents: UInt8  # [X, Y]
 
-    def cast(self, eyes: Float64, yaws: Float64) -> tuple[Float64, Float64]:
-        """How far each ray gets, and how many metres of furniture it passes, both [E, R].
+    @property
+    def opaque(self) -> Bool:
+        return self.contents >= _WALL
 
-        Eyes are [E, 2 or 3] and their rays' directions [E, R].
-        """
-        depths, furniture = np.empty((2, *yaws.shape))
-        for start in range(0, len(eyes), _EYES_PER_BATCH):
-            batch = slice(start, start + _EYES_PER_BATCH)
-            offsets = unit_vectors(yaws[batch])[:, :, None] * _STEPS_M[:, None]
-            cells = self.grid.cells(eyes[batch, None, None, :2] + offsets)
-            reached = ~np.logical_or.accumulate(self.opaque[cells], axis=-1)
-            depths[batch] = (reached.sum(axis=-1) + 1) * CELL_M
-            in_view = reached & (_STEPS_M > 0.9) & (_STEPS_M < 5)
-            furniture[batch] = (in_view & self.furnished[cells]).sum(axis=-1) * CELL_M
-        return depths, furniture
+    def cast(self, eyes: Float64, yaws: Float64) -> Rays:
+        """Follow rays from eyes, [E, 2 or 3], in their directions, [E, R]."""
+        starts = np.repeat(eyes[:, :2] - self.grid.origin, yaws.shape[1], axis=0) / CELL_M
+        directions = unit_vectors(yaws.ravel()) / CELL_M
+        depths, furniture, last = np.empty((3, yaws.size))
+        for first in range(0, yaws.size, _RAYS_PER_BATCH):
+            rays = slice(first, first + _RAYS_PER_BATCH)
+            start, direction = (
+                part[rays].T[..., None].astype("f4") for part in (starts, directions)
+            )
+            i, j = start + direction * _STEPS_M
+            met = cv2.remap(self.contents, j, i, cv2.INTER_NEAREST, borderValue=(_VOID,))
+            met[:, -1] = _WALL
+            ends = (met >= _WALL).argmax(axis=1)
+            depths[rays], last[rays] = _STEPS_M[ends], met[np.arange(len(met)), ends]
+            in_view = (_STEPS_M > 0.9) & (np.minimum(depths[rays, None], 5) > _STEPS_M)
+            furniture[rays] = np.count_nonzero(in_view & (met == _FURNITURE), axis=1) * _STEP_M
+        return Rays(*(part.reshape(yaws.shape) for part in (depths, furniture, last == _VOID)))
 
     def seen(self, eyes: Float64, yaws: Float64, fov_deg: float) -> Bool:
         """The cells, [X, Y], that come into any of these views."""
         fans = yaws[:, None] + np.radians(fov_deg) * np.linspace(-0.5, 0.5, 25)
-        depths, _ = self.cast(eyes, fans)
-        ends = eyes[:, None, :2] + unit_vectors(fans) * depths[..., None]
+        ends = eyes[:, None, :2] + unit_vectors(fans) * self.cast(eyes, fans).depth_m[..., None]
         outlines = np.concatenate([eyes[:, None, :2], ends], axis=1)
         seen = np.zeros(self.grid.shape, np.uint8)
         for outline in np.stack(self.grid.cells(outlines)[::-1], axis=-1).astype(np.int32):
@@ -58,8 +73,10 @@ def sight_at(space: FreeSpace, height: Height) -> Sight:
 
     low = np.any([blocked(height_m) for height_m in np.arange(0.35, 1.1, 0.15)], axis=0)
     by_wall = space.clearance_m[space.layer(eye_level_m)] < 0.15
-    # A flying camera looks down, under the lintels.
-    return Sight(space.grid, blocked(min(height.usual_m, eye_level_m)), low & ~by_wall)
+    level_m = min(height.usual_m, eye_level_m)  # a flying camera looks down, under the lintels
+    void = grown(space.open_edge_at(level_m), 2 * CELL_M)
+    kinds = [blocked(level_m) & void, blocked(level_m), low & ~by_wall]
+    return Sight(space.grid, np.select(kinds, [_VOID, _WALL, _FURNITURE], _AIR).astype(np.uint8))
 
 
 def unit_vectors(yaws: Float64) -> Float64:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from scenebench.geometry.arrays import Bool, Float64, Int64
+from scenebench.space.distances import grown
 from scenebench.trajectories.heights import Height
 from scenebench.trajectories.layout import Layout
 from scenebench.trajectories.navigation import NavigationGraph
@@ -13,8 +14,10 @@ from scenebench.trajectories.settings import PlanSettings
 
 GRID_CELLS = 5
 _SPACING_M = 2.0
-_OPEN_ENOUGH_M = 0.65
+_OPEN_ENOUGH_M = 0.55
+_EDGE_MARGIN_M = 1.0
 _LEAST_WAYPOINTS = 3
+_SPUR_COSINE = -0.3
 
 
 def choose_waypoints(
@@ -39,12 +42,34 @@ def choose_waypoints(
     # All 25 in a bedroom would have the camera mow it like a lawn.
     random = np.random.default_rng(settings.seed)
     merit = np.minimum(graph.elbow_room_m, 1.0) - 2 * off_height_m
-    merit += random.uniform(0, 0.1, len(merit))
+    at_edge = grown(layout.space.open_edge_at(height.usual_m), _EDGE_MARGIN_M)[i, j]
+    merit += random.uniform(0, 0.1, len(merit)) - 0.5 * at_edge
     for shrink in 0.75 ** np.arange(8):
         kept = np.concatenate([_spaced(nodes, graph, merit, shrink) for nodes in by_room])
         if len(kept) >= _LEAST_WAYPOINTS:
             break
     return kept
+
+
+def without_spurs(ordered: Int64, layout: Layout, graph: NavigationGraph) -> Int64:
+    """Drop waypoints that only make the route double back in the middle of a room."""
+    kept = ordered.tolist()
+    for node in ordered:
+        slot = kept.index(node)
+        points = graph.points[[kept[slot - 1], node, kept[(slot + 1) % len(kept)]]]
+        rooms = layout.rooms[layout.space.grid.cells(points)]
+        arriving, leaving = np.diff(points[:, :2], axis=0)
+        lengths_m = np.linalg.norm(arriving), np.linalg.norm(leaving)
+        doubles_back = arriving @ leaving < _SPUR_COSINE * lengths_m[0] * lengths_m[1]
+        is_short = min(lengths_m) < 2 * _SPACING_M
+        if (
+            len(kept) > _LEAST_WAYPOINTS + 1
+            and (rooms == rooms[0]).all()
+            and doubles_back
+            and is_short
+        ):
+            kept.pop(slot)
+    return np.array(kept)
 
 
 def _centroid_nodes(node_at: Int64) -> Int64:

@@ -78,7 +78,7 @@ def _report_assumptions(path: Path, placement: Placement) -> None:
 
 def _in_words(direction: Float64) -> str:
     name = max(AXES, key=lambda name: float(direction @ AXES[name]))
-    lean_deg = math.degrees(math.acos(min(1.0, direction @ AXES[name])))
+    lean_deg = math.degrees(math.acos(min(1.0, float(direction @ AXES[name]))))
     if lean_deg < 0.05:
         return name
     vector = ",".join(f"{part:.3f}" for part in np.round(direction, 3) + 0.0)

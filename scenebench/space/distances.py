@@ -14,7 +14,9 @@ def distance_in_plan_m(blocked: Bool) -> Float32:
     """Distance from each cell's centre to the nearest blocked cell's centre, [X, Y]."""
     open_cells = (~blocked).astype(np.uint8)
     cells = cv2.distanceTransform(open_cells, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    return np.minimum(cells, sum(blocked.shape), dtype=np.float32) * np.float32(CELL_M)
+    # OpenCV's square roots vary in their last bit from call to call; the squares are whole.
+    squared = np.rint(np.minimum(cells, sum(blocked.shape), dtype=np.float32) ** 2)
+    return np.sqrt(squared) * np.float32(CELL_M)
 
 
 def distance_to_voxels_m(blocked: Bool, layers: int, far_m: float = FAR_M) -> Float32:
@@ -37,7 +39,7 @@ def elbow_room_m(blocked: Bool, layers: int) -> Float32:
     """Sideways distance to whatever is blocked at about each layer's height."""
     reach = layer_at(0.15)
     slabs = (blocked[max(0, k - reach) : k + reach + 1].any(axis=0) for k in range(layers))
-    return np.stack([distance_in_plan_m(slab) for slab in slabs])
+    return np.stack([distance_in_plan_m(np.asarray(slab)) for slab in slabs])
 
 
 def grown(mask: Bool, radius_m: float) -> Bool:

@@ -62,11 +62,14 @@ def _touching(
 
 def _outdoors(floor_map: FloorMap, placement: Placement, grid: Grid, free: Bool) -> Bool:
     """Free cells in the open around the building, as maps with no unknown shade have."""
+    rim = np.concatenate([floor_map.free[[0, -1]].ravel(), floor_map.free[:, [0, -1]].ravel()])
+    if rim.mean() < 0.5:
+        return np.zeros_like(free)
     off_map = _touching(np.zeros_like(floor_map.free), floor_map, placement, grid, beyond=True)
     roomy = ~grown(~free & ~off_map, _OUTDOOR_RADIUS_M)
     margin = round(_OUTDOOR_RADIUS_M / CELL_M)
     parts, _ = ndimage.label(np.pad(roomy, margin, constant_values=True))
     outdoors = grown(parts == parts[0, 0], _OUTDOOR_RADIUS_M)[margin:-margin, margin:-margin]
-    # If little else is free, this is a room that the map's edge cuts through.
-    is_building = (free & ~outdoors).sum() > 0.2 * free.sum()
+    # With no room left over, this is the middle of a hall that is larger than the map.
+    is_building = (~grown(outdoors | ~free, 0.5)).any()
     return outdoors if is_building else np.zeros_like(free)

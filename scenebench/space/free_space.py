@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from scenebench.geometry.arrays import Bool, Float32, Float64
+from scenebench.space.distances import grown
 from scenebench.space.grid import CELL_M, Grid, layer_at
 
 
@@ -24,6 +25,10 @@ class FreeSpace:
 
     def solid_at(self, height_m: float) -> Bool:
         return self.clearance_m[self.layer(height_m)] <= 0
+
+    def open_edge_at(self, height_m: float) -> Bool:
+        """Where the known space ends with no wall, as at a balcony, [X, Y]."""
+        return ~self.known & grown(~self.solid_at(height_m), CELL_M)
 
     def clearance_at(self, points: Float64) -> Float64:
         return self.interpolate(self.clearance_m, points)

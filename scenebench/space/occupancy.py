@@ -17,6 +17,7 @@ from scenebench.space.grid import CELL_M, Grid, layer_at
 from scenebench.space.voxels import above_floor, voxelize
 
 HIGHEST_CAMERA_M = 2.4
+_LOWEST_CEILING_M = 1.5
 _SOLID = 0.5
 _HAZY = 0.25
 _LARGEST_FLOATER_VOXELS = 60
@@ -72,7 +73,7 @@ def _indoors(opacity: Float32, ceiling_m: float | None) -> Bool:
 
     head_m = min(2.0, (ceiling_m or np.inf) - 0.3)
     floor = covered(opacity[: layer_at(1.1)])  # furniture hides the floor under it
-    walls = (opacity[layer_at(0.3) : layer_at(head_m)] > _SOLID).any(axis=0)
+    walls = opacity[layer_at(0.3) : layer_at(head_m)].max(axis=0, initial=0) > _SOLID
     roofed = covered(opacity[layer_at(head_m) :]) if ceiling_m else np.zeros_like(floor)
     enclosed = ndimage.binary_fill_holes(roofed | closed(walls, 0.2))
     # Glossy or dark floors leave holes, which do no harm under a ceiling.
@@ -100,11 +101,12 @@ def _without_floaters(solid: Bool) -> Bool:
 
 def _window_openings(solid: Bool, ceiling_m: float | None) -> Bool:
     """Columns with wall both under and over a gap: glass and mirrors leave no Gaussians."""
-    if ceiling_m is None:
+    if ceiling_m is None or ceiling_m < _LOWEST_CEILING_M:
         return np.zeros(solid.shape[1:], bool)
+    ceiling_m = min(ceiling_m, (len(solid) - 1) * CELL_M)
     under = solid[layer_at(0.15) : layer_at(0.75)].mean(axis=0) > 0.8
     over = solid[layer_at(ceiling_m - 0.3) : layer_at(ceiling_m - 0.1)]
-    return under & grown(over.all(axis=0), CELL_M) if len(over) else np.zeros_like(under)
+    return under & grown(np.asarray(over.all(axis=0)), CELL_M)
 
 
 def _box_voxels(boxes: Sequence[Box], placement: Placement, grid: Grid, layers: int) -> Bool:

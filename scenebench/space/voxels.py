@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from scenebench.geometry.arrays import Float32, Float64, Int64
+from scenebench.geometry.arrays import Float32, Float64, Int32
 from scenebench.geometry.transforms import rotations_from_quats
 from scenebench.scene.gaussians import Gaussians
 from scenebench.scene.placement import Placement
@@ -21,8 +21,8 @@ _LEAST_TOP_M = 3.6
 # Everything above this shares one layer, since no camera goes there.
 _FINE_TOP_M = 3.2
 _OPACITY_PER_SAMPLE = 0.25
-_MAX_SAMPLES_EACH = 1 << 16
-_SAMPLES_PER_BATCH = 1 << 20
+_SAMPLE_COUNTS = np.unique(np.geomspace(1, 1 << 16, 50).round().astype(int)).tolist()
+_SAMPLES_PER_BATCH = 1 << 16
 _GAUSSIANS_PER_BATCH = 1 << 18
 # Wider Gaussians are sky or backdrop, not parts of a room.
 _MAX_SIGMA_M = 4.0
@@ -43,11 +43,11 @@ def voxelize(gaussians: Gaussians, placement: Placement) -> Voxels | None:
     if grid is None:
         return None
     opacity = np.zeros((layer_at(_FINE_TOP_M) + 1, *grid.shape), np.float32)
-    normals = _even_normal_samples(_MAX_SAMPLES_EACH)
+    normals = _even_normal_samples(_SAMPLE_COUNTS[-1])
     for start in range(0, len(gaussians), _GAUSSIANS_PER_BATCH):
         batch = gaussians[start : start + _GAUSSIANS_PER_BATCH]
         for cells, weights in _samples(batch, placement, grid, top_m, normals):
-            i, j, k = cells.T
+            i, j, k = cells
             inside = (i >= 0) & (i < grid.shape[0]) & (j >= 0) & (j < grid.shape[1])
             inside &= (k >= layer_at(-_BELOW_FLOOR_M)) & (k <= layer_at(top_m))
             flat = (k.clip(0, len(opacity) - 1) * grid.shape[0] + i) * grid.shape[1] + j
@@ -80,8 +80,8 @@ def _grid_around(gaussians: Gaussians, placement: Placement, top_m: float) -> Gr
 
 def _samples(
     gaussians: Gaussians, placement: Placement, grid: Grid, top_m: float, normals: Float32
-) -> Iterator[tuple[Int64, Float32]]:
-    """Yield batches of voxel indices, [S, 3] as x, y, layer, with the opacity that each adds."""
+) -> Iterator[tuple[Int32, Float32]]:
+    """Yield batches of voxel indices, [3, S] as x, y, layer, with the opacity that each adds."""
     file_to_world, corner = placement.file_to_world, (*grid.origin, 0.0)
     sigmas = gaussians.scales * np.float32(file_to_world.scale / CELL_M)
     centres = (above_floor(file_to_world.apply(gaussians.means), placement) - corner) / CELL_M
@@ -98,17 +98,17 @@ def _samples(
     thin, middle, long = np.sort(sigmas, axis=1).T
     layers = (math.sqrt(2 * math.pi) * thin).clip(1, 3)
     totals = gaussians.opacities * (2 * math.pi) * middle * long * layers
-    counts = np.ceil(totals / _OPACITY_PER_SAMPLE).clip(1, _MAX_SAMPLES_EACH).astype(np.int64)
-    # A vast, thick Gaussian runs out of samples: none of them may become a wall by itself.
-    weights = np.minimum(totals / counts, _OPACITY_PER_SAMPLE).astype(np.float32)
+    size_class = np.searchsorted(_SAMPLE_COUNTS[:-1], totals / _OPACITY_PER_SAMPLE)
 
-    firsts = np.cumsum(counts) - counts
-    batch_starts = np.flatnonzero(np.diff(firsts // _SAMPLES_PER_BATCH)) + 1
-    for rows in np.split(np.arange(len(counts)), batch_starts):
-        owner = np.repeat(rows, counts[rows])
-        nth = np.arange(len(owner)) - (firsts[owner] - firsts[rows[:1]])
-        points = centres[owner] + np.einsum("sij,sj->si", axes[owner], normals[nth])
-        yield np.rint(points).astype(np.int64), weights[owner]
+    for index, count in enumerate(_SAMPLE_COUNTS):
+        members = np.flatnonzero(size_class == index)
+        for start in range(0, len(members), step := _SAMPLES_PER_BATCH // count):
+            rows = members[start : start + step]
+            offsets = axes[rows].transpose(1, 0, 2).reshape(-1, 3) @ normals[:count].T
+            points = offsets.reshape(3, len(rows), count) + centres[rows].T[..., None]
+            # A vast Gaussian runs out of samples, and none of them may be a wall by itself.
+            weights = np.minimum(totals[rows] / count, _OPACITY_PER_SAMPLE).astype(np.float32)
+            yield np.rint(points).astype(np.int32).reshape(3, -1), np.repeat(weights, count)
 
 
 def _even_normal_samples(count: int) -> Float32:

@@ -8,6 +8,7 @@ from scenebench.formats.cameras import read_cameras
 from scenebench.formats.fields import Record, check_version
 from scenebench.formats.files import read_document
 from scenebench.formats.scenes import read_scene
+from scenebench.geometry.arrays import Float64
 from scenebench.geometry.transforms import Similarity
 from scenebench.scene.cameras import Cameras
 from scenebench.scene.fingerprint import scene_fingerprint
@@ -17,6 +18,18 @@ from scenebench.scene.scene import Scene, StoredScene
 FORMAT = "scenebench.tour/1"
 _BEST_VIDEO_FIRST = ("native", "mid", "flying", "floor")
 _SOURCES: dict[str, Source] = {"dataset": "dataset", "user": "user", "assumed": "assumed"}
+
+
+@dataclass(frozen=True, eq=False)
+class FloorPlan:
+    """Walls, rooms and furniture from above, with no path or label drawn on them."""
+
+    image: Path
+    file_to_pixel: Float64  # [2, 4], affine
+
+    def pixels(self, points: Float64) -> Float64:
+        """Where points, [..., 3] in the splat file's coordinates, lie in the image, as x, y."""
+        return points @ self.file_to_pixel[:, :3].T + self.file_to_pixel[:, 3]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +44,10 @@ class Tour:
     def cameras(self, video: str) -> Cameras:
         """In the splat file's coordinates."""
         return read_cameras(self.folder / video / "cameras.json")
+
+    def floor_plan(self) -> FloorPlan:
+        file_to_pixel = self.manifest.record("floor_plan").array("file_to_pixel", (2, 4))
+        return FloorPlan(self.folder / "floor_plan.png", file_to_pixel)
 
     def scene_path(self) -> Path:
         written = (self.manifest.get(key) for key in ("scene_from_here", "scene"))

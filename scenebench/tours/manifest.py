@@ -10,6 +10,7 @@ import numpy as np
 from scenebench.formats.scene_options import SceneOptions
 from scenebench.scene.cameras import Cameras
 from scenebench.scene.scene import Scene, StoredScene
+from scenebench.tours.backdrop import Backdrop
 from scenebench.tours.plan import Plan, PlannedTour
 from scenebench.tours.settings import DEFAULT_SIZE, TourSettings
 from scenebench.tours.survey import WELL_SEEN_PIXELS
@@ -69,6 +70,11 @@ def plan_fields(scene: Scene, plan: Plan, cameras: dict[str, Cameras]) -> Manife
         ],
         "trajectories": trajectories,
     }
+
+
+def floor_plan_fields(scene: Scene, floor_plan: Backdrop) -> Manifest:
+    origin, *axes = floor_plan.pixels(scene.file_to_world.apply(np.eye(4, 3, k=-1)))
+    return {"file_to_pixel": np.column_stack([*(axes - origin), origin]).tolist()}
 
 
 def with_objects_seen(manifest: Manifest, out: Path, stored: StoredScene) -> Manifest:

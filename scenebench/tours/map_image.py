@@ -3,29 +3,20 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from scenebench.geometry.arrays import Float64, UInt8
+from scenebench.geometry.arrays import Float64
 from scenebench.scene.scene import Scene
-from scenebench.space.distances import grown
-from scenebench.space.grid import CELL_M
 from scenebench.storage import atomic_path
-from scenebench.tours.plan import Plan, PlannedTour, body_points
-from scenebench.trajectories.heights import height_under
-from scenebench.trajectories.layout import Layout
+from scenebench.tours.backdrop import INK, PAPER, Backdrop, backdrop_of
+from scenebench.tours.plan import Plan, PlannedTour
 from scenebench.trajectories.settings import HeightName
 from scenebench.trajectories.sight import unit_vectors
 
-_PAPER, _INK, _FAINT_INK = (255, 255, 255), (40, 44, 52), (110, 116, 128)
-_OUT_OF_REACH, _FURNITURE = (226, 228, 232), (186, 190, 199)
-_ROOM_TINTS = np.array(
-    [
-        *([253, 243, 222], [226, 241, 252], [229, 246, 230], [251, 232, 234]),
-        *([238, 233, 251], [223, 246, 243], [247, 247, 218]),
-    ]
-)
+_FAINT_INK = (110, 116, 128)
 _PATH_COLOURS = {"floor": (0, 138, 100), "mid": (213, 80, 0), "flying": (0, 104, 190)}
 _LEGEND = (
     "Large dot: start.  Rings: waypoints.  Ticks: where the camera looks, each second.  "
@@ -36,19 +27,11 @@ _MARGIN, _HEADER = 16 * _ZOOM, 44 * _ZOOM
 
 
 def draw_map(path: Path, scene: Scene, plan: Plan) -> None:
-    names = [name for name in ("floor", "mid", "flying") if name in plan.tours]
-    panels = []
-    for name in names:
-        tour = plan.tours[name]
-        if plan.layout is None:
-            backdrop, corner, cell_m = _scatter(body_points(scene), tour.trajectory.eyes)
-        else:
-            backdrop, corner, cell_m = _floor_plan(plan.layout, name)
-        panels.append(_panel(backdrop, corner, cell_m, name, tour))
-
+    names = [name for name in get_args(HeightName) if name in plan.tours]
+    panels = [_panel(backdrop_of(scene, plan, name), name, plan.tours[name]) for name in names]
     width = max(sum(panel.width for panel in panels), 760 * _ZOOM)
     height = max((panel.height for panel in panels), default=0)
-    sheet = Image.new("RGB", (width, height + 2 * _MARGIN), _PAPER)
+    sheet = Image.new("RGB", (width, height + 2 * _MARGIN), PAPER)
     for index, panel in enumerate(panels):
         sheet.paste(panel, (index * panel.width, 0))
     if plan.layout is not None:
@@ -57,46 +40,17 @@ def draw_map(path: Path, scene: Scene, plan: Plan) -> None:
         sheet.reduce(_ZOOM).save(partial)
 
 
-def _floor_plan(layout: Layout, name: HeightName) -> tuple[UInt8, Float64, float]:
-    """A picture, [X, Y, 3], with the centre and the side of its first cell."""
-    space = layout.space
-    height_m = height_under(name, space.ceiling_m).usual_m
-    picture = np.full((*space.grid.shape, 3), _PAPER, np.uint8)
-    picture[space.known] = _OUT_OF_REACH
-    toured = layout.rooms > 0
-    picture[toured] = _ROOM_TINTS[layout.rooms[toured] % len(_ROOM_TINTS)]
-    below = np.any([space.solid_at(low_m) for low_m in np.arange(0.3, height_m, CELL_M)], axis=0)
-    picture[below & space.known] = _FURNITURE
-    picture[space.solid_at(height_m) & space.known] = _INK
-    # Clutter far outside the rooms is what was seen through their windows.
-    picture[~grown(toured, 0.45) & space.known] = _OUT_OF_REACH
-    grid, window = space.grid.cropped_to(toured, margin=12)
-    return picture[window], grid.origin, CELL_M
-
-
-def _scatter(points: Float64, eyes: Float64) -> tuple[UInt8, Float64, float]:
-    centre, radius_m = eyes[:, :2].mean(axis=0), 0.55 * np.ptp(eyes[:, 0])
-    edges = np.linspace(centre - radius_m, centre + radius_m, 241).T
-    counts = np.histogram2d(*points[:, :2].T, bins=list(edges))[0]
-    shade = (np.log1p(counts) / np.log1p(max(1, counts.max())))[..., None]
-    picture = (1 - shade) * _PAPER + shade * _INK
-    return picture.astype(np.uint8), centre - radius_m, radius_m / 120
-
-
-def _panel(
-    backdrop: UInt8, corner: Float64, cell_m: float, name: HeightName, tour: PlannedTour
-) -> Image.Image:
-    cells = np.array(backdrop.shape[:2])
+def _panel(backdrop: Backdrop, name: HeightName, tour: PlannedTour) -> Image.Image:
+    cells, cell_m = np.array(backdrop.image.size), backdrop.pixel_m
     cell_px = _ZOOM * np.clip(2 * cells.max(), 560, 1400) / cells.max()
     width, height = np.ceil(cells * cell_px).astype(int).tolist()
     size = max(width, 330 * _ZOOM) + 2 * _MARGIN, height + _HEADER + 2 * _MARGIN
-    panel = Image.new("RGB", size, _PAPER)
-    from_above = Image.fromarray(backdrop.transpose(1, 0, 2)[::-1])
-    panel.paste(from_above.resize((width, height), Image.Resampling.NEAREST), (_MARGIN, _HEADER))
+    panel = Image.new("RGB", size, PAPER)
+    enlarged = backdrop.image.resize((width, height), Image.Resampling.NEAREST)
+    panel.paste(enlarged, (_MARGIN, _HEADER))
 
     def to_pixels(points: Float64) -> Float64:
-        x, y = (((points[:, :2] - corner) / cell_m + 0.5) * cell_px).T
-        return np.column_stack([_MARGIN + x, _HEADER + height - y])
+        return backdrop.pixels(points) * cell_px + (_MARGIN, _HEADER)
 
     draw, trajectory = ImageDraw.Draw(panel), tour.trajectory
     _draw_tour(draw, tour, to_pixels, _PATH_COLOURS[name])
@@ -104,8 +58,8 @@ def _panel(
     draw.text((_MARGIN, _MARGIN), title, _PATH_COLOURS[name], _font(18))
     bar_m = 10 ** math.floor(math.log10(cells.max() * cell_m / 3))
     bar_end, bar_y = _MARGIN + bar_m / cell_m * cell_px, _HEADER + height + _MARGIN
-    draw.line([_MARGIN, bar_y, bar_end, bar_y], _INK, 2 * _ZOOM)
-    draw.text((bar_end + 6 * _ZOOM, bar_y), f"{bar_m:g} m", _INK, _font(13), anchor="lm")
+    draw.line([_MARGIN, bar_y, bar_end, bar_y], INK, 2 * _ZOOM)
+    draw.text((bar_end + 6 * _ZOOM, bar_y), f"{bar_m:g} m", INK, _font(13), anchor="lm")
     return panel
 
 
@@ -125,7 +79,7 @@ def _draw_tour(
     line = to_pixels(tour.trajectory.eyes)
     draw.line(line[::4].ravel().tolist() + line[-1].tolist(), colour, 2 * _ZOOM, joint="curve")
     for waypoint in to_pixels(tour.waypoints):
-        dot(waypoint, 3.5, _PAPER)
+        dot(waypoint, 3.5, PAPER)
     dot(line[0], 6.5, colour)
 
 

@@ -95,10 +95,10 @@ def _layout_of(scene: Scene, floor_map: FloorMap | None) -> Layout | None:
     if floor_map is None:
         has_inside = scene.placement.has_floor or scene.stored.floor_map is not None
         space = free_space_of(scene) if has_inside else None
-        return space and lay_out(space, outlines)
+        return lay_out(space, outlines) if space else None
 
     space = free_space_on(floor_map, scene.placement)
-    layout = space and lay_out(space, outlines)
+    layout = lay_out(space, outlines) if space else None
     if layout is None:
         raise SceneBenchError(
             f"--occupancy: the map has no free space {2 * CLEARANCE_M} m wide. "

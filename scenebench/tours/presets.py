@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.fields import Record
-from scenebench.formats.files import read_yaml
+from scenebench.formats.yaml_file import read_yaml
 from scenebench.tours.settings import TourSettings, parse_size
 
 

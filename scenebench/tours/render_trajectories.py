@@ -23,8 +23,9 @@ from scenebench.scene.fingerprint import fingerprint, scene_fingerprint
 from scenebench.scene.floor_map import FloorMap
 from scenebench.scene.limits import MAX_FRAMES
 from scenebench.scene.scene import Scene, StoredScene
-from scenebench.storage import write_json
+from scenebench.storage import atomic_path, write_json
 from scenebench.tours import manifest as fields
+from scenebench.tours.backdrop import backdrop_of
 from scenebench.tours.camera_path import cameras_for_video, even_size, warn_if_cameras_miss
 from scenebench.tours.film import film
 from scenebench.tours.folder import FORMAT
@@ -82,14 +83,18 @@ def render_trajectories(
         manifest = earlier
     else:
         wanted = {*settings.heights, *(earlier["heights"] if earlier else ())}
-        settings = replace(settings, heights=tuple(name for name in _HEIGHTS if name in wanted))
+        heights = tuple(name for name in _HEIGHTS if name in wanted)
         world = placed(stored, options)
         if not plan_only:
             renderer(world.placement.metres_per_unit)  # a back end that fails should do so now
-        plan, cameras = _plan(world, settings, floor_map, renderer)
+        plan, cameras = _plan(world, replace(settings, heights=heights), floor_map, renderer)
         manifest = job | fields.scene_fields(out, stored, options)
-        manifest |= {"heights": settings.heights} | fields.plan_fields(world, plan, cameras)
+        manifest |= {"heights": heights} | fields.plan_fields(world, plan, cameras)
+        floor_plan = backdrop_of(world, plan, "mid")
+        manifest["floor_plan"] = fields.floor_plan_fields(world, floor_plan)
         _start(out, manifest, afresh=earlier is None)
+        with atomic_path(out / "floor_plan.png") as partial:
+            floor_plan.image.save(partial)
         for name, views in cameras.items():
             write_cameras(out / name / "cameras.json", views)
         draw_map(out / "map.png", world, plan)
@@ -208,7 +213,8 @@ def _film(
 def _results_in(out: Path) -> list[Path]:
     folders = [out / name for name in (*_HEIGHTS, _NATIVE)]
     files = [folder / name for folder in (out, *folders) for name in _VIDEO_FILES]
-    files += [out / "map.png", *(folder / "cameras.json" for folder in folders)]
+    files += [out / "map.png", out / "floor_plan.png"]
+    files += [folder / "cameras.json" for folder in folders]
     return [file for file in files if file.exists()]
 
 

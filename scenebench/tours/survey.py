@@ -67,5 +67,5 @@ class Survey:
         for frame in self._renderer.render(in_file, ids=True):
             assert frame.ids is not None
             nodes, pixels = np.unique(frame.ids[frame.ids >= 0], return_counts=True)
-            seen.append((nodes.astype(np.int64), pixels * self._pixel_worth))
+            seen.append((nodes.astype(np.int64), pixels.astype(np.float64) * self._pixel_worth))
         return seen

@@ -7,7 +7,7 @@ from scenebench.geometry.transforms import normalized
 # Fitted to the floor, which rises by 0.2 m from the living room to the west bedroom.
 UP = normalized([0.013, -0.001, 1.0])
 FLOOR = -0.62  # along UP
-_PLAN_AXES = np.array([[0.228, 0.974, 0.0], [-0.974, 0.228, 0.0]])  # along the walls
+PLAN_AXES = np.array([[0.228, 0.974, 0.0], [-0.974, 0.228, 0.0]])  # along the walls
 
 # Bounds along the two plan axes, read off a plot of the centres. Each takes in the room's walls.
 ROOMS = {
@@ -32,7 +32,7 @@ ROOMS = {
 
 def cut_room(flat, name):
     u0, u1, v0, v1 = ROOMS[name]
-    u, v = _PLAN_AXES @ flat.means.T
+    u, v = PLAN_AXES @ flat.means.T
     return flat[(u0 < u) & (u < u1) & (v0 < v) & (v < v1)]
 
 
