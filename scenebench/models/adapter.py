@@ -67,6 +67,10 @@ def unreadable_error(body: object) -> RequestError:
     return RequestError(f"not a model's reply: {body}", transient=True)
 
 
+def system_text(messages: Sequence[Message]) -> str:
+    return "\n\n".join(message.text for message in messages if message.role == "system")
+
+
 def ending_with_user(messages: Sequence[Message]) -> Sequence[Message]:
     """Services differ on continuing an assistant's message, but all of them can be asked to."""
     if messages[-1].role != "assistant":

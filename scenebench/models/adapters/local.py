@@ -1,0 +1,146 @@
+"""A transformers model in this process, on the CPU or a GPU."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+from jinja2 import TemplateError
+from transformers import LogitsProcessorList
+
+from scenebench.errors import SceneBenchError
+from scenebench.models.adapter import RequestError
+from scenebench.models.cache import request_digest
+from scenebench.models.checkpoints import Checkpoint, load_checkpoint
+from scenebench.models.guided import Guide
+from scenebench.models.interface import Completion, Message, Picture, Schema
+from scenebench.models.pictures import decode
+from scenebench.models.settings import ModelSettings
+
+# Sampling draws on torch's one generator, so all local models take turns.
+_TURN = threading.Lock()
+
+
+class LocalModel:
+    def __init__(self, checkpoint: Checkpoint, settings: ModelSettings) -> None:
+        self.identity = checkpoint.version
+        self._checkpoint, self._settings = checkpoint, settings
+        ends = checkpoint.network.generation_config.eos_token_id
+        ends = [*(ends if isinstance(ends, list) else [ends]), checkpoint.tokenizer.eos_token_id]
+        self._end_tokens = [token for token in dict.fromkeys(ends) if token is not None]
+        if checkpoint.sees and settings.image_side:
+            _bound_pictures(checkpoint, settings.image_side)
+
+    def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+        if not self._checkpoint.sees and any(message.pictures for message in messages):
+            raise SceneBenchError(f"{self._settings.model}: takes no pictures. Use a vision model.")
+        with _TURN:
+            inputs = self._inputs(messages, schema)
+            prompt_length = inputs["input_ids"].shape[1]
+            # Seeded by the request, so that its reply does not depend on what was asked before.
+            if self._settings.temperature:
+                torch.manual_seed(int(request_digest(self._settings.seed, messages, None)[:15], 16))
+            tokens = self._generate(inputs, schema, self._room_after(prompt_length))
+            text = self._checkpoint.tokenizer.decode(tokens, skip_special_tokens=True)
+        has_ended = tokens[-1] in self._end_tokens
+        return Completion(
+            text if messages[-1].role == "assistant" else text.strip(),
+            "ok" if has_ended else "truncated",
+            error=None if has_ended else "length",
+            input_tokens=prompt_length,
+            output_tokens=len(tokens),
+            served_by=self.identity,
+        )
+
+    def _inputs(self, messages: Sequence[Message], schema: Schema | None) -> Any:
+        processor, options = self._checkpoint.processor, {}
+        if "enable_thinking" in str(processor.chat_template):
+            if schema is not None:  # which holds from the first token
+                options["enable_thinking"] = False
+            elif self._settings.thinking != "default":
+                options["enable_thinking"] = self._settings.thinking != "off"
+        is_continued = messages[-1].role == "assistant"
+        try:
+            inputs = processor.apply_chat_template(
+                [self._turn(message) for message in messages],
+                add_generation_prompt=not is_continued,
+                continue_final_message=is_continued,
+                tokenize=True,
+                return_dict=True,
+                return_tensors="pt",
+                **options,
+            )
+        except (ValueError, TemplateError) as error:
+            raise RequestError(f"the model's processor refused the request: {error}") from error
+        network = self._checkpoint.network
+        inputs = inputs.to(network.device)
+        return {k: v.to(network.dtype) if _is_float(v) else v for k, v in inputs.items()}
+
+    def _turn(self, message: Message) -> dict[str, Any]:
+        content = list(map(_part, message.parts)) if self._checkpoint.sees else message.text
+        return {"role": message.role, "content": content}
+
+    def _room_after(self, prompt_length: int) -> int:
+        config = self._checkpoint.network.config.get_text_config()
+        context = getattr(config, "max_position_embeddings", None)
+        if context is None:
+            return self._settings.max_tokens
+        if prompt_length >= context:
+            raise RequestError(
+                f"the prompt has {prompt_length:,} tokens, and the model takes {context:,}",
+                remedy="Send fewer frames, or add --image-side 512.",
+            )
+        return min(self._settings.max_tokens, context - prompt_length)
+
+    def _generate(self, inputs: Any, schema: Schema | None, most_tokens: int) -> list[int]:
+        temperature = self._settings.temperature
+        masks = [] if schema is None else [self._guide.holding_to(schema)]
+        try:
+            sequences = self._checkpoint.network.generate(
+                **inputs,
+                **({"temperature": temperature} if temperature else {}),
+                do_sample=bool(temperature),
+                num_beams=1,
+                max_new_tokens=most_tokens,
+                eos_token_id=self._end_tokens,
+                pad_token_id=self._end_tokens[0],
+                logits_processor=LogitsProcessorList(masks),
+            )
+        except torch.OutOfMemoryError as error:
+            remedy = "Send fewer frames, or set a smaller --image-side."
+            raise RequestError("out of GPU memory", remedy=remedy) from error
+        return sequences[0, inputs["input_ids"].shape[1] :].tolist()
+
+    @cached_property
+    def _guide(self) -> Guide:
+        return Guide(self._checkpoint.tokenizer, self._end_tokens)
+
+
+def connect(name: str, settings: ModelSettings) -> LocalModel:
+    return LocalModel(load_checkpoint(name, settings.device), settings)
+
+
+def _part(part: str | Picture) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    return {"type": "image", "image": decode(part)}
+
+
+def _is_float(value: object) -> bool:
+    return isinstance(value, torch.Tensor) and value.is_floating_point()
+
+
+def _bound_pictures(checkpoint: Checkpoint, side: int) -> None:
+    """Many processors enlarge a picture and cut it up: SmolVLM's makes up to 17 tiles of each."""
+    processor, config = checkpoint.processor, checkpoint.network.config
+    images = processor.image_processor
+    for switch in ("do_image_splitting", "crop_to_patches", "do_pan_and_scan"):
+        if getattr(images, switch, False):
+            setattr(images, switch, False)
+    if config.model_type in ("idefics3", "smolvlm"):
+        # Their encoder takes a tile of any whole number of tokens a side.
+        token_side = config.vision_config.patch_size * config.scale_factor
+        tokens = max(1, min(side, config.vision_config.image_size) // token_side)
+        images.size.longest_edge = images.max_image_size["longest_edge"] = tokens * token_side
+        processor.image_seq_len = tokens**2
