@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -12,8 +13,10 @@ import numpy as np
 
 from scenebench.errors import SceneBenchError
 from scenebench.geometry.arrays import Bool, Float64
+from scenebench.scene.vocabulary import plain_label
 
 _LARGEST = 1e30  # so that sums and products of what we read stay finite
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f\ud800-\udfff]")
 _SEPARATORS = str.maketrans("", "", "_- ")
 
 
@@ -75,8 +78,12 @@ class Record:
             raise self._not_a(key, "text")
         return str(value).strip()
 
+    def line(self, key: str) -> str:
+        """A label: on one line, with single spaces and no control characters."""
+        return " ".join(_CONTROLS.sub(" ", self.text(key)).split())
+
     def choice(self, key: str, options: tuple[str, ...]) -> str:
-        value = self.text(key).lower()
+        value = plain_label(self.line(key))
         if value not in options:
             raise self.error(f'"{key}" is {shown(value)}', f"Use one of {', '.join(options)}.")
         return value
@@ -116,15 +123,18 @@ class Record:
         try:
             array = np.array(self[key], np.float64)
         except (TypeError, ValueError, OverflowError):
-            array = np.array(np.nan)
+            array = np.empty((0,) * 4)  # fits no shape
         fits = array.shape in shapes or any(
             len(shape) == array.ndim
             and all(wanted in (-1, found) for wanted, found in zip(shape, array.shape, strict=True))
             for shape in shapes
         )
-        if not fits or not (abs(array) < _LARGEST).all():
+        if not fits:
             wanted = " or ".join("x".join(map(str, shape)).replace("-1", "N") for shape in shapes)
-            raise self._not_a(key, f"list of {wanted} finite numbers")
+            raise self._not_a(key, f"list of {wanted} numbers")
+        if not (is_finite := abs(array) < _LARGEST).all():
+            place = "".join(f"[{index}]" for index in np.argwhere(~is_finite)[0])
+            raise self.error(f'"{key}"{place} is not a finite number')
         return array
 
     def items(self, key: str) -> list[Any]:

@@ -1,14 +1,20 @@
 """Finding and opening the files that readers are pointed at."""
 
+import json
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.fields import Record
 from scenebench.formats.limits import MAX_DOCUMENT_BYTES
-from scenebench.storage import read_json
+from scenebench.storage import read_json, read_text
+
+_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'  # matched first and kept, whatever it holds
+_COMMENTS = re.compile(_STRING + r"|(?://|#|```).*|/\*(?s:.*?)(?:\*/|\Z)")
+_TRAILING_COMMAS = re.compile(_STRING + r"|(?<![\[{,]),(?=\s*[\]}])")
 
 
 def refuse_placeholder(path: Path, head: bytes) -> None:
@@ -55,12 +61,17 @@ def check_size(path: Path, limit: int) -> None:
 
 
 def read_document(path: Path) -> Any:
-    """The JSON value in a file that is not a placeholder."""
+    """The JSON value in a file. Comments, trailing commas and a Markdown fence are allowed."""
     check_size(path, MAX_DOCUMENT_BYTES)
     try:
         return read_json(path)
     except ValueError as error:
         raise SceneBenchError(f"{path}: a number has too many digits. Correct it.") from error
+    except SceneBenchError:
+        with suppress(ValueError, RecursionError):
+            text = _COMMENTS.sub(r"\1", read_text(path))
+            return json.loads(_TRAILING_COMMAS.sub(r"\1", text))
+        raise
 
 
 def named_file(record: Record, key: str) -> Path:

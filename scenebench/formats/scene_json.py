@@ -46,7 +46,7 @@ def read_scene_json(file: Record, splat_path: Path | None = None) -> StoredScene
     up = _read_up(file)
     metres_per_unit = file.positive("metres_per_unit") if "metres_per_unit" in file else None
     scale_source = "assumed" if metres_per_unit is None else "user"
-    if "scale_source" in file:
+    if metres_per_unit and "scale_source" in file:
         scale_source = file.choice("scale_source", get_args(Source))
     splat = read_splat(splat_path or named_file(file, "splat"))
     check_boxes_meet_splat(path, nodes, splat)
@@ -55,7 +55,7 @@ def read_scene_json(file: Record, splat_path: Path | None = None) -> StoredScene
     else:
         instances = instances_from_boxes(splat.gaussians.means, nodes, up, metres_per_unit)
     return StoredScene(
-        name=file.text("name") if "name" in file else path.resolve().parent.name,
+        name=file.line("name") if "name" in file else path.resolve().parent.name,
         path=path.parent if path.name == "scene.json" else path,
         format="scenebench",
         gaussians=splat.gaussians,
@@ -103,7 +103,7 @@ def _read_node(entry: Record, box: Box | None, written_box: Record | None) -> No
     return Node(
         id=entry.text("id"),
         level=level,
-        label=entry.text("label") if "label" in entry or level == "object" else level,
+        label=entry.line("label") if "label" in entry or level == "object" else level,
         parent=entry.text("parent") if "parent" in entry else None,
         description=entry.text("description") if "description" in entry else None,
         attributes={name: value for name, value in attributes.items() if value is not None},

@@ -1,5 +1,6 @@
 """YAML files that people edit."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,9 @@ class _Loader(yaml.BaseLoader):
 
 def read_yaml(path: Path) -> Any:
     check_size(path, MAX_YAML_BYTES)
-    # YAML forbids indenting with tabs, but editors put them in.
-    text = read_text(path).expandtabs(4)
+    # YAML forbids these, but editors and web pages put them in.
+    text = read_text(path).expandtabs(4).replace("\N{NO-BREAK SPACE}", " ")
+    text = re.sub(r"(?m)^```.*", "", text)
     try:
         if sum(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)) > _MAX_ALIASES:
             raise yaml.MarkedYAMLError(problem=f"it has more than {_MAX_ALIASES} aliases")

@@ -1,5 +1,7 @@
 """What free-text labels mean: synonyms, parents and labels to ignore."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,7 +9,7 @@ from functools import cached_property
 
 def plain_label(label: str) -> str:
     """Lower case, with single spaces between words."""
-    return " ".join(label.casefold().replace("_", " ").replace("-", " ").split())
+    return " ".join(re.findall(r"[^\s_.\-]+", unicodedata.normalize("NFKC", label).casefold()))
 
 
 @dataclass(frozen=True, eq=False)

@@ -107,7 +107,7 @@ def posed(matrix):
         ("frame 1.*row by row", posed(np.transpose(WORLD_TO_CAMERA))),
         ("frame 1.*scales", posed(np.diag([2, 2, 2, 1]))),
         ("frame 1.*mirrors", posed(np.diag([1, 1, -1, 1]))),
-        ("finite numbers", posed(np.full((4, 4), np.nan))),
+        (r"\[1\]\[0\]\[0\] is not a finite number", posed(np.full((4, 4), np.nan))),
         ('2 "K" for 1', OURS | {"K": [K, K]}),
         ('"K" is not', OURS | {"K": np.transpose(K).tolist()}),
         ("within 1 to 8192", OURS | {"width": 100_000}),

@@ -33,6 +33,7 @@ def centres(floor_map, mask):
     [
         {},
         {"free_thresh": 0.25},
+        {"text": "mode:\N{NO-BREAK SPACE}trinary\n```"},
         {"resolution": "5e-1", "negate": "false", "mode": "Trinary", "image": ".\\floor.pgm"},
         {"negate": 1, "rows": ((0, 255, 100), (100, 100, 100))},
         {"mode": "raw", "rows": ((0, 100, 255), (255, 50, 255))},

@@ -99,6 +99,18 @@ def test_a_file_as_people_type_it(folder):
     assert scene.gaussians.antialiased
 
 
+def test_comments_trailing_commas_and_stray_characters(folder):
+    text = r"""```json
+    // typed by hand
+    {"splat": "scene.ply", "name": "a // b, ] \"#", /* two
+     lines */ "nodes": [{"id": "1", "level": "object.", "label": "red\u00a0\tchair\u0000",}, # last
+    ]}
+    ```"""
+    (folder / "scene.json").write_text(text)
+    scene = read_scene(folder)
+    assert (scene.name, scene.nodes[0].label) == ('a // b, ] "#', "red chair")
+
+
 def node(index, **changes):
     return lambda scene: scene["nodes"][index].update(changes)
 
@@ -126,7 +138,7 @@ CHAIN = [
         (r'nodes\[2\]: "id" is missing', node(2, id=None)),
         ("node '017'.*negative size", box(size=[1, -1, 1])),
         ("node '017'.*not perpendicular", box(rotation=np.ones((3, 3)).tolist())),
-        ("node '017'.*list of 3 finite", box(center=[1, 2])),
+        ("node '017'.*list of 3 numbers", box(center=[1, 2])),
         ("scenebench.scene/2", lambda scene: scene.update(format="scenebench.scene/2")),
         ("not a direction", lambda scene: scene.update(up="north")),
         ("above zero", lambda scene: scene.update(metres_per_unit=0)),

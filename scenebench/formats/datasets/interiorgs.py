@@ -101,7 +101,7 @@ def _read_rooms(path: Path, object_centres: Float64) -> list[Room]:
     rooms = []
     for room in file.records("rooms") if "rooms" in file else []:
         if len(profile := room.array("profile", (-1, 2), (-1, 3), (0,))) >= 3:
-            label = room.text("room_type") if "room_type" in room else None
+            label = room.line("room_type") if "room_type" in room else None
             outline = np.c_[profile[:, :2], np.zeros(len(profile))]
             rooms.append(Room(outline, label, max(heights, default=None)))
     return (

@@ -21,7 +21,7 @@ def object_entries(
     """The entries that are objects: those with a box and a label that is not ignored."""
     for entry in limited(path, entries):
         entry.where = f"{id_key} {entry.text(id_key)!r}"
-    labels = [entry.text("label") if "label" in entry else "" for entry in entries]
+    labels = [entry.line("label") if "label" in entry else "" for entry in entries]
     ignored = {label for label in set(labels) if vocabulary.ignores(label)}
     wanted = [entry for entry, label in zip(entries, labels, strict=True) if label not in ignored]
     objects = [entry for entry in wanted if entry.get(box_key) and "label" in entry]
@@ -38,7 +38,7 @@ def object_nodes(
 ) -> list[Node]:
     upright = _upright(boxes)
     nodes = [
-        Node(entry.text(id_key), "object", entry.text("label"), box=upright[index])
+        Node(entry.text(id_key), "object", entry.line("label"), box=upright[index])
         for index, entry in enumerate(entries)
     ]
     check_nodes(path, nodes)
