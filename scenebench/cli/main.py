@@ -9,6 +9,7 @@ from scenebench.cli.console import say, show_messages
 from scenebench.errors import SceneBenchError
 
 COMMANDS = {
+    "describe": "Have a model write descriptions and attributes for a labelled scene.",
     "inspect": "Say what a scene holds, and which way up and how large it seems to be.",
     "render": "Render pictures and depth maps from given cameras.",
     "synth": "Generate a labelled apartment.",

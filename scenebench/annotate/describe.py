@@ -1,0 +1,144 @@
+"""Descriptions and attributes for a labelled scene, written by a model."""
+
+import hashlib
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from scenebench.annotate.describer import Describer, Tally, chosen_objects
+from scenebench.annotate.saving import annotated_scene_json, scene_json_of
+from scenebench.annotate.settings import STAGES, DescribeSettings, Stage
+from scenebench.errors import SceneBenchError
+from scenebench.formats.loading import load_scene
+from scenebench.formats.scene_options import SceneOptions
+from scenebench.models.prompts import Prompt, load_prompt
+from scenebench.models.providers import open_model
+from scenebench.models.settings import ModelSettings
+from scenebench.progress import Progress, silent
+from scenebench.resume import earlier_record
+from scenebench.scene.fingerprint import fingerprint, scene_fingerprint
+from scenebench.storage import atomic_path, read_bytes, read_json, write_json
+
+logger = logging.getLogger(__name__)
+
+FORMAT = "scenebench.describe/1"
+
+
+def describe(
+    scene: Path | str,
+    model: ModelSettings | str,
+    out: Path | str,
+    *,
+    settings: DescribeSettings | None = None,
+    options: SceneOptions | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> dict[Stage, Tally]:
+    """Write OUT/scene.json, and return what became of each stage's nodes.
+
+    A request whose reply is already in OUT is not sent again, even with `overwrite`.
+    """
+    model = ModelSettings(model) if isinstance(model, str) else model
+    out, settings, options = Path(out), settings or DescribeSettings(), options or SceneOptions()
+    prompts = {stage: load_prompt(f"describe_{stage}", settings.prompts) for stage in STAGES}
+    loaded = load_scene(scene, options)
+    if scene_json_of(loaded.stored).resolve() == (out / "scene.json").resolve():
+        raise SceneBenchError(f"{out}: is the scene's own folder. Choose another --out.")
+    chosen_objects(loaded, settings.only)  # fails before a model is loaded
+    placement = loaded.placement
+    digest = fingerprint(
+        scene_fingerprint(loaded.stored), placement.up.round(4), f"{placement.metres_per_unit:.4g}"
+    )
+
+    jobs = {stage: _job(stage, prompts[stage], model, settings) for stage in settings.stages}
+    record = _claim(out, digest, jobs, overwrite)
+    describer = Describer(loaded, digest, out, settings, open_model(model), model)
+    write_json(out / "describe.json", record)
+    _offer_for_editing(out / "prompts", prompts, settings)
+    tallies = {stage: describer.run(stage, prompts[stage], progress) for stage in STAGES}
+
+    described = replace(loaded.stored, nodes=tuple(describer.nodes))
+    text = annotated_scene_json(out, described, options)
+    # Both versions are listed, so that a kill between these two writes is not taken for an edit.
+    record["written"] = sorted({*_digest_if_there(out / "scene.json"), _digest(text)})
+    write_json(out / "describe.json", record | {"results": summary(tallies)})
+    with atomic_path(out / "scene.json") as partial:
+        partial.write_bytes(text)
+    _report(out, tallies)
+    return tallies
+
+
+def summary(tallies: dict[Stage, Tally]) -> dict[str, Any]:
+    return {
+        stage: vars(tally) | {"reasons": dict(sorted(tally.reasons.items()))}
+        for stage, tally in tallies.items()
+    }
+
+
+def _job(
+    stage: Stage, prompt: Prompt, model: ModelSettings, settings: DescribeSettings
+) -> dict[str, Any]:
+    job = model.record() | {f"{stage}_prompt_digest": prompt.digest, "replace": settings.replace}
+    return job | {"views": settings.views, "size": settings.size} if stage == "objects" else job
+
+
+def _claim(
+    out: Path, scene_digest: str, jobs: dict[Stage, dict[str, Any]], overwrite: bool
+) -> dict[str, Any]:
+    """The record for describe.json, unless OUT holds results that this run would replace."""
+    path, result = out / "describe.json", out / "scene.json"
+    before = read_json(path) if path.is_file() else {}
+    before = before if isinstance(before, dict) and before.get("format") == FORMAT else {}
+    stages, written = before.get("stages", {}), before.get("written", [])
+    shared = {stage: job for stage, job in jobs.items() if stage in stages}
+    results = filter(Path.exists, (result, out / "scene.ply", out / "instances.npy"))
+    job = {"scene_digest": scene_digest, "stages": shared}
+    earlier_record(path, job, results, overwrite=overwrite)
+    if not overwrite and not _digest_if_there(result) <= set(written):
+        raise SceneBenchError(
+            f"{result}: has been edited since it was written. "
+            "Choose another --out, or add --overwrite to lose the edits."
+        )
+    return {"format": FORMAT, **job, "stages": stages | jobs, "written": written}
+
+
+def _offer_for_editing(
+    folder: Path, prompts: dict[Stage, Prompt], settings: DescribeSettings
+) -> None:
+    for prompt in prompts.values():
+        path = folder / prompt.path.name
+        if not path.exists():
+            with atomic_path(path) as partial:
+                partial.write_text(prompt.text + "\n", encoding="utf-8")
+        elif settings.prompts is None and load_prompt(path.stem, folder).text != prompt.text:
+            logger.warning("%s: is not being used. To use it, add --prompts %s.", path, folder)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def _digest_if_there(path: Path) -> set[str]:
+    return {_digest(read_bytes(path))} if path.exists() else set()
+
+
+def _report(out: Path, tallies: dict[Stage, Tally]) -> None:
+    for stage, tally in tallies.items():
+        names = ("described", "never_seen", "rejected", "failed")
+        counts = [f"{n} {name.replace('_', ' ')}" for name in names if (n := getattr(tally, name))]
+        if counts:
+            logger.info("%s: %s", stage.capitalize(), ", ".join(counts))
+        for reason, count in sorted(tally.reasons.items(), key=lambda one: (-one[1], one[0])):
+            logger.info("  %4d  %s", count, reason)
+    calls, tokens_in, tokens_out, failed = (
+        sum(getattr(tally, name) for tally in tallies.values())
+        for name in ("calls", "input_tokens", "output_tokens", "failed")
+    )
+    usage = f"{calls:,} calls, {tokens_in:,} tokens in and {tokens_out:,} out"
+    logger.info("Wrote %s (%s).", out / "scene.json", usage)
+    if failed:
+        logger.warning(
+            "%d requests failed, with the errors in %s. The same command tries them again.",
+            *(failed, out / "replies"),
+        )

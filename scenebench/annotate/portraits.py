@@ -1,0 +1,109 @@
+"""The marked pictures of each object, kept on disk to be looked at and to resume from."""
+
+import contextlib
+import re
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from scenebench.annotate.colors import possible_colors
+from scenebench.annotate.settings import DescribeSettings
+from scenebench.annotate.viewpoints import View, ViewFinder
+from scenebench.errors import SceneBenchError
+from scenebench.geometry.arrays import Bool, UInt8
+from scenebench.models.interface import Picture
+from scenebench.models.pictures import encode
+from scenebench.renderers.backends import open_renderer
+from scenebench.renderers.options import NEAR
+from scenebench.scene.scene import Scene
+from scenebench.storage import atomic_path, read_bytes, read_json, write_json
+
+MARK_RGB = (255, 0, 255)
+
+
+@dataclass(frozen=True)
+class Portrait:
+    pictures: tuple[Picture, ...]  # none for an object that is never seen
+    colors: frozenset[str]  # that its pixels do not rule out
+
+
+def file_stem(scene: Scene, index: int) -> str:
+    """Ids may hold any character, or differ only in case, so the index keeps names apart."""
+    node = scene.nodes[index]
+    return re.sub(r"[^A-Za-z0-9]+", "-", f"{index:04d} {node.id} {node.label}")[:60].rstrip("-")
+
+
+def marked(rgb: UInt8, mask: Bool) -> UInt8:
+    """A line around the object, at a small distance. None of its own pixels is changed."""
+    step = max(1, round(len(rgb) / 256))
+
+    def disc(radius: int) -> UInt8:
+        return np.asarray(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2))
+
+    # The margin puts the line outside the picture where the object runs off it.
+    margin = 8 * step
+    region = np.pad(mask.astype(np.uint8), margin, mode="edge")
+    grown = cv2.erode(cv2.dilate(region, disc(6 * step)), disc(4 * step))
+    contours, _ = cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    largest = max(map(cv2.contourArea, contours))
+    parts = [contour for contour in contours if cv2.contourArea(contour) >= 0.05 * largest]
+    picture = rgb.copy()
+    cv2.drawContours(picture, parts, -1, MARK_RGB, step, cv2.LINE_AA, offset=(-margin, -margin))
+    return np.where(mask[..., None], rgb, picture)
+
+
+class Portraits:
+    """Threads may ask at once. Nothing is rendered if the folder already has it."""
+
+    def __init__(
+        self, scene: Scene, scene_digest: str, settings: DescribeSettings, folder: Path
+    ) -> None:
+        self._scene, self._settings, self._folder = scene, settings, folder
+        self._job = {"scene_digest": scene_digest, "views": settings.views, "size": settings.size}
+        self._turn = threading.Lock()
+
+    def of(self, index: int) -> Portrait:
+        path = self._folder / f"{file_stem(self._scene, index)}.json"
+        with contextlib.suppress(SceneBenchError, LookupError, TypeError):
+            if (record := read_json(path))["job"] == self._job:
+                files = (path.with_name(view["picture"]) for view in record["views"])
+                pictures = tuple(Picture(read_bytes(file)) for file in files)
+                return Portrait(pictures, frozenset(record["colors"]))
+        with self._turn:
+            views = self._finder.best_views(index, self._settings.views, self._settings.size)
+        return self._saved(path, views)
+
+    def _saved(self, path: Path, views: list[View]) -> Portrait:
+        pictures = tuple(encode(marked(view.rgb, view.mask)) for view in views)
+        colors = frozenset[str]().union(*(possible_colors(view.rgb[view.mask]) for view in views))
+        entries = []
+        for number, (view, picture) in enumerate(zip(views, pictures, strict=True)):
+            file = path.with_suffix(f".{number}.jpg")
+            with atomic_path(file) as partial:
+                partial.write_bytes(picture.data)
+            entries.append(
+                {
+                    "picture": file.name,
+                    "pixels": int(view.mask.sum()),
+                    "K": view.camera.K[0].tolist(),
+                    "world_to_camera": view.camera.world_to_camera[0].tolist(),
+                }
+            )
+        record = {"job": self._job, "colors": sorted(colors), "views": entries}
+        write_json(path, record, indent=None)
+        return Portrait(pictures, colors)
+
+    @cached_property
+    def _finder(self) -> ViewFinder:
+        renderer = open_renderer(
+            self._scene.gaussians,
+            backend=self._settings.backend,
+            quality="fast",
+            instances=self._scene.stored.instances,
+            near=NEAR / self._scene.placement.metres_per_unit,
+        )
+        return ViewFinder(self._scene, renderer)
