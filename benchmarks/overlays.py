@@ -73,7 +73,7 @@ def print_truth(title, counts):
 
 def judge_tours(seeds, settings):
     counts, centers, shakes = Counter(), Counter(), []
-    for seed in range(seeds):
+    for seed in seeds:
         apartment = generate_apartment(seed)
         scene, mesh, renderer = apartment.scene, apartment.mesh(), renderer_of(apartment.scene)
         for cameras in planned(scene, settings):
@@ -84,6 +84,7 @@ def judge_tours(seeds, settings):
             if settings.frames:
                 centers.update(judge_centers(scene, cameras, caster))
     print_truth("ids", counts)
+    print(f"  u, v on their own object: {counts['u, v on own'] / counts['well seen']:.2%}")
     print(f"  overlapping pairs: {counts['overlaps']}")
     print(f"  well seen and labelled: {counts['well seen and labelled'] / counts['well seen']:.1%}")
     print(f"  of a small object covered: {counts['small, share covered'] / counts['small']:.1%}")
@@ -112,7 +113,9 @@ def print_cost(scene, cameras):
     is_object = np.array([node.level == "object" for node in scene.nodes])
     in_view = np.mean([len(view.regions.nodes) for view in views])
     print(f"{is_object.sum():,} objects, {in_view:.0f} in view; CPU ms a frame")
-    took = milliseconds(lambda: [find_regions(view.ids, is_object).pixels for view in views])
+    took = milliseconds(
+        lambda: [find_regions(view.ids, view.depth, is_object).pixels for view in views]
+    )
     print(f"  visibility: {took:.2f}")
     for style in STYLES:
 
@@ -139,14 +142,15 @@ def shattered(scene, count):
 
 
 def main(
-    parts: tuple[Part, ...] = ("truth", "steadiness", "cost", "crowd"), seeds: int = 4
+    parts: tuple[Part, ...] = ("truth", "steadiness", "cost", "crowd"),
+    seeds: tuple[int, ...] = (10, 11, 12, 13),
 ) -> None:
     """Measure the overlays on generated apartments of four rooms, at 640x480.
 
     Args:
         parts: truth is three tours of 300 frames; steadiness is the mid tour at a walking pace;
             cost times a stretch of that tour; crowd times it with 200 to 20,000 objects.
-        seeds: How many apartments to judge.
+        seeds: The apartments to judge.
     """
     if "truth" in parts:
         judge_tours(seeds, TourSettings(frames=300))

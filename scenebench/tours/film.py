@@ -83,5 +83,5 @@ def render_views(
     for frame, K, world_to_camera in zip(frames, cameras.K, cameras.world_to_camera, strict=True):
         assert frame.ids is not None and frame.depth is not None
         rgb = frame.rgb if pictures is None else next(pictures)
-        regions = find_regions(frame.ids, is_object)
+        regions = find_regions(frame.ids, frame.depth, is_object)
         yield View(rgb, frame.ids, frame.depth, regions, K @ world_to_camera[:3])

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from scenebench.geometry.arrays import Bool, Int32, Int64, UInt8
+from scenebench.geometry.arrays import Bool, Float32, Float64, Int32, Int64, UInt8
 from scenebench.scene.nodes import NO_INSTANCE
+from scenebench.tours.footing import find_footing
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,12 +16,13 @@ class Regions:
 
     nodes: Int32  # [M], increasing indices into the scene's nodes
     pixels: Int64  # [M]
-    cores: Int64  # [M, 2], column and row of a pixel far inside the region
+    cores: Float64  # [M, 2], the centre of a pixel far inside the region
+    core_insets: UInt8  # [M], the largest inset in the region, or nearly
     bounds: Int64  # [M, 4], left, top, right, bottom; the last two are exclusive
     insets: UInt8  # [H, W], steps to the nearest edge of a region or the image; 0 on an edge
 
 
-def find_regions(ids: Int32, is_object: Bool) -> Regions:
+def find_regions(ids: Int32, depth: Float32, is_object: Bool) -> Regions:
     """Measure an id image, [H, W]. `is_object` says for each node whether to report it.
 
     The work is done on horizontal runs of equal pixels, which are few, and nothing in it is as
@@ -59,8 +61,10 @@ def find_regions(ids: Int32, is_object: Bool) -> Regions:
         np.maximum.reduceat(lefts + lengths, firsts),
         rows[firsts + counts - 1] + 1,
     ]
-    cores = np.stack([middles[best], rows[best]], axis=1)
-    return Regions(owners[firsts], pixels, cores, np.stack(bounds, axis=1), insets)
+    core_insets = insets[rows[best], middles[best]]
+    deepest = np.stack([middles[best], rows[best]], axis=1).astype(np.float64) + 0.5
+    cores, _ = find_footing(ids, depth, insets, deepest)
+    return Regions(owners[firsts], pixels, cores, core_insets, np.stack(bounds, axis=1), insets)
 
 
 def _insets(ids: Int32, same_as_left: Bool) -> UInt8:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from scenebench.errors import SceneBenchError
-from scenebench.geometry.arrays import Int64
+from scenebench.geometry.arrays import Float64
 from scenebench.scene.nodes import Node
 from scenebench.storage import atomic_path
 from scenebench.tours.regions import Regions
@@ -37,7 +37,7 @@ class VisibilityWriter:
         self._file = file
         self._ids = pa.array([node.id for node in nodes], pa.string())
         self._frame = 0
-        self._pending: list[Int64] = []
+        self._pending: list[Float64] = []
 
     def write(self, regions: Regions) -> None:
         """Append the next frame's rows."""
@@ -50,8 +50,8 @@ class VisibilityWriter:
 
     def flush(self) -> None:
         if self._pending:
-            frame, nodes, pixels, column, row, *bounds = np.concatenate(self._pending).T
-            columns = [frame, self._ids.take(nodes), pixels, column + 0.5, row + 0.5, *bounds]
+            frame, nodes, *measures = np.concatenate(self._pending).T
+            columns = [frame, self._ids.take(nodes.astype(np.int64)), *measures]
             self._file.write_table(pa.table(columns, schema=SCHEMA))
             self._pending.clear()
 

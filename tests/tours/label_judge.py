@@ -73,12 +73,14 @@ def judge_labels(labelled, caster):
     """
     counts, shakes, frames_of, before = Counter(), [], defaultdict(list), {}
     for frame, (view, labels) in enumerate(labelled):
-        anchors = np.array([label.anchor for label in labels]).reshape(-1, 2)
+        anchors = np.array([label.tip for label in labels]).reshape(-1, 2)
         owners, points = caster.cast(frame, anchors)
         pixels = dict(zip(view.regions.nodes, view.regions.pixels, strict=True))
         well_seen = {node for node, count in pixels.items() if count >= WELL_SEEN_PIXELS}
         counts["well seen"] += len(well_seen)
         counts["well seen and labelled"] += len(well_seen & {label.node for label in labels})
+        is_own = caster.cast(frame, view.regions.cores)[0] == view.regions.nodes
+        counts["u, v on own"] += int(is_own[view.regions.pixels >= WELL_SEEN_PIXELS].sum())
         counts["overlaps"] += count_overlaps(labels)
         now, truth = {}, None
         for label, owner, point in zip(labels, owners, points, strict=True):
@@ -100,7 +102,7 @@ def judge_labels(labelled, caster):
                 if old_slip is not None:
                     shakes.append(np.linalg.norm(slip - old_slip))
             if owner == label.node:
-                now[label.node] = (corner, label.anchor, point, slip)
+                now[label.node] = (corner, label.tip, point, slip)
         before = now
     counts["blinks"] = sum(count_blinks(frames, frame) for frames in frames_of.values())
     counts["appearances"] = sum(1 + (np.diff(frames) > 1).sum() for frames in frames_of.values())

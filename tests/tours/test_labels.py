@@ -31,7 +31,7 @@ def with_square(left, top, side, node=0):
 
 
 def pixel_at(ids, label):
-    return ids[int(label.anchor[1]), int(label.anchor[0])]
+    return ids[int(label.tip[1]), int(label.tip[0])]
 
 
 def test_ids_in_an_apartment_agree_with_a_ray_cast_of_its_mesh():

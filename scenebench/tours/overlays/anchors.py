@@ -22,10 +22,10 @@ def is_substantial(view: View, scale: float) -> Bool:
     Gaussians spill past their object's outline, so a hairline, or a strip along the border of
     the image, may belong to something that is just out of sight.
     """
-    bounds, (columns, rows) = view.regions.bounds, view.regions.cores.T
+    bounds = view.regions.bounds
     size = np.array(view.ids.shape[::-1])
     reach = np.minimum(bounds[:, 2:], size - bounds[:, :2]).min(axis=1)
-    return (reach >= BORDER_PX * scale) & (view.regions.insets[rows, columns] > 0)
+    return (reach >= BORDER_PX * scale) & (view.regions.core_insets > 0)
 
 
 def settle_anchors(
@@ -39,8 +39,10 @@ def settle_anchors(
         pace: How many ordinary frames' worth the view has changed. A jump that would be
             jarring in a steady view goes unnoticed in a fast one.
     """
-    nodes, cores = view.regions.nodes[regions], view.regions.cores[regions] + 0.5
-    ample = np.minimum(_clearance(view, nodes, cores[:, None]), AMPLE_INSET_PX * scale)  # [L, 1]
+    nodes, cores = view.regions.nodes[regions], view.regions.cores[regions]
+    ample = np.minimum(
+        view.regions.core_insets[regions, None] + 1.0, AMPLE_INSET_PX * scale
+    )  # [L, 1]
     size = np.array(view.ids.shape[::-1])
     margin = np.maximum(ample, BORDER_PX * scale) / 2
     carried = np.minimum(np.maximum(carried, margin), size - margin)
@@ -58,7 +60,9 @@ def settle_anchors(
     choices = np.stack([drifted, probes[labels, shares.argmax(axis=1)], cores], axis=1)
     clearances = _clearance(view, nodes, choices)
     enough = np.maximum(min(POOREST_SHARE * pace, 0.8) * ample, np.minimum(ample, 3))
-    return choices[labels, (clearances >= enough).argmax(axis=1)]
+    is_enough = clearances >= enough
+    is_enough[:, -1] = True
+    return choices[labels, is_enough.argmax(axis=1)]
 
 
 def _clearance(view: View, nodes: Int32, uv: Float64) -> Float64:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenebench.geometry.arrays import Float64, Int64
+from scenebench.tours.footing import STAY, find_footing
 from scenebench.tours.overlays.anchors import is_substantial, settle_anchors
 from scenebench.tours.overlays.layout import Mark, Point, lay_out
 from scenebench.tours.overlays.tags import TEXT_PX, Tag, Tags
@@ -31,7 +32,7 @@ _GRID = (np.indices((7, 7)).reshape(2, -1).T + 0.5) / 7
 @dataclass(frozen=True)
 class Label:
     node: int
-    anchor: Point  # on one of the object's own pixels
+    tip: Point  # what the tag lies on or points at: one of the object's own pixels
     left: int
     top: int
     tag: Tag
@@ -52,6 +53,7 @@ class _Track:
     mark: Mark
     stay: _Stay
     point: Float64 | None = None  # [3], the anchor in the world
+    nudge: int = STAY
     is_shown: bool = False  # whether any finished stay was long enough
 
     def end_stay(self, now: float, *, is_last: bool) -> None:
@@ -94,6 +96,25 @@ class _Tracker:
         pace = self._pace(view)
         self._now += pace
         self._resting = {node: end for node, end in self._resting.items() if end > self._now}
+        nodes, tracks, anchors = self._follow(view, pace)
+        marks = [track.mark for track in tracks]
+        corners = lay_out(marks, view.ids.shape, self._tags.text_px / TEXT_PX, pace)
+        habits = np.array([track.nudge for track in tracks], np.int64)
+        tips, nudges = find_footing(view.ids, view.depth, view.regions.insets, anchors, habits)
+
+        placed, labels = {}, []
+        for node, track, corner, point, tip, nudge in zip(
+            nodes, tracks, corners, view.unproject(anchors), tips.tolist(), nudges, strict=True
+        ):
+            if corner is not None:
+                placed[node], track.point, track.nudge = track, point, nudge
+                label = Label(node, tuple(tip), *corner, self._tags.of(node))
+                labels.append((track.stay, label))
+        self._keep(placed)
+        return labels
+
+    def _follow(self, view: View, pace: float) -> tuple[list[int], list[_Track], Float64]:
+        """The nodes that may be labelled in this view, their tracks, and their anchors, [L, 2]."""
         staying, newcomers = self._candidates(view)
         regions = np.concatenate([staying, newcomers])
         nodes = view.regions.nodes[regions].tolist()
@@ -101,29 +122,18 @@ class _Tracker:
         carried = view.project(np.array([track.point for track in tracks]).reshape(-1, 3))
         tracks += map(self._new_track, nodes[len(staying) :])
 
-        starts = np.concatenate([carried, view.regions.cores[newcomers] + 0.5])
+        starts = np.concatenate([carried, view.regions.cores[newcomers]])
         anchors = settle_anchors(view, regions, starts, self._scale, pace)
         slips = np.hypot(*(anchors[: len(staying)] - carried).T)
         for jumper in np.flatnonzero(slips > JUMP_PX * self._scale * pace):
             tracks[jumper].end_stay(self._now, is_last=False)
-        extents = _extents(view, regions, anchors)
-        marks = [track.mark for track in tracks]
-        for mark, anchor, extent, pixels in zip(
-            marks, anchors.tolist(), extents.tolist(), view.regions.pixels[regions], strict=True
-        ):
-            mark.follow(tuple(anchor), extent, int(pixels))
-        corners = lay_out(marks, view.ids.shape, self._tags.text_px / TEXT_PX, pace)
 
-        placed, labels = {}, []
-        for node, track, corner, point in zip(
-            nodes, tracks, corners, view.unproject(anchors), strict=True
+        extents, counts = _extents(view, regions, anchors), view.regions.pixels[regions]
+        for track, anchor, extent, pixels in zip(
+            tracks, anchors.tolist(), extents.tolist(), counts.tolist(), strict=True
         ):
-            if corner is not None:
-                placed[node], track.point = track, point
-                label = Label(node, track.mark.anchor, *corner, self._tags.of(node))
-                labels.append((track.stay, label))
-        self._keep(placed)
-        return labels
+            track.mark.follow(tuple(anchor), extent, pixels)
+        return nodes, tracks, anchors
 
     def _new_track(self, node: int) -> _Track:
         tag = self._tags.of(node)

@@ -40,7 +40,7 @@ def _where_seen(
             boxes = {label.node: box for label in labels if (box := nodes[label.node].box)}
             draw_boxes(image, view, boxes, palette, line_px)
         for label in labels:
-            label.tag.point_at(image, label.left, label.top, label.anchor)
+            label.tag.point_at(image, label.left, label.top, label.tip)
         for label in labels:
             label.tag.stamp(image, label.left, label.top)
         yield image
