@@ -32,15 +32,17 @@ def refuse_placeholder(path: Path, head: bytes) -> None:
         )
 
 
+def unreadable(path: Path, error: OSError) -> SceneBenchError:
+    return SceneBenchError(f"{path}: cannot be read ({error.strerror or error}). Check the path.")
+
+
 @contextmanager
 def open_binary(path: Path) -> Iterator[BinaryIO]:
     try:
         with path.open("rb") as file:
             yield file
     except OSError as error:
-        raise SceneBenchError(
-            f"{path}: cannot be read ({error.strerror or error}). Check the path."
-        ) from error
+        raise unreadable(path, error) from error
 
 
 def read_head(path: Path) -> bytes:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.fields import Record
-from scenebench.formats.files import read_document
+from scenebench.formats.files import read_document, unreadable
 from scenebench.formats.scene_json import read_scene_json
 from scenebench.formats.splats import NotASplatError, read_splat
 from scenebench.scene.scene import StoredScene
@@ -28,7 +28,10 @@ def read_scene(
         antialiased: Render in the antialiased mode even if the file does not ask for it.
         vocabulary: A file that adds to the default vocabulary, for a dataset's labels.
     """
-    scene = _read(path, splat, vocabulary)
+    try:
+        scene = _read(path, splat, vocabulary)
+    except OSError as error:  # such as a folder that may not be listed
+        raise unreadable(Path(error.filename or path), error) from error
     if antialiased:
         return replace(scene, gaussians=replace(scene.gaussians, antialiased=True))
     return scene

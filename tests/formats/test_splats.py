@@ -205,6 +205,8 @@ def test_folders(tmp_path):
 
     with pytest.raises(SceneBenchError, match="no scene in this folder"):
         read_splat(tmp_path)
+    write_sog(tmp_path / "unzipped", random_cloud(5))
+    assert len(read_splat(tmp_path).gaussians) == 5
     (tmp_path / "input.ply").write_bytes(
         ply_bytes({"vertex": {a: np.ones(4, "f4") for a in "xyz"}})
     )

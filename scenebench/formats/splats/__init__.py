@@ -60,7 +60,7 @@ FORMATS: dict[str, tuple[Callable[[Path, bytes], bool], Callable[[Path], Stream]
     "sog": (_has_json_key("means"), open_sog),
 }
 _SPLAT_SUFFIXES = (".ply", ".spz", ".sog", ".splat")
-_MESH_SUFFIXES = (".glb", ".gltf", ".obj", ".off", ".stl")
+_MESH_SUFFIXES = (".glb", ".gltf", ".obj", ".stl")
 _UNSUPPORTED = {
     ".ksplat": "a KSPLAT file",
     ".lcc": "an LCC scene",
@@ -118,6 +118,7 @@ def _splat_in(folder: Path) -> Path:
     )
     if len(files) > 1:  # a trainer's input points often lie beside its result
         files = [path for path in files if not _is_plain_ply(path)] or files
+    files = files or sorted(folder.glob("*/meta.json"))
     if len(files) == 1:
         return files[0]
     if not files:
@@ -125,7 +126,7 @@ def _splat_in(folder: Path) -> Path:
             f"{folder}: no scene in this folder. Give a splat file, or a folder with a "
             "scene.json, SOG files, a trainer's output or an InteriorGS or ScanNet++ scene."
         )
-    names = ", ".join(path.name for path in files[:4])
+    names = ", ".join(path.relative_to(folder).as_posix() for path in files[:4])
     raise SceneBenchError(f"{folder}: {len(files)} splats here ({names}). Give one of the files.")
 
 
