@@ -2,17 +2,24 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, wait
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
-def ahead(items: Iterable[T], count: int) -> Iterator[T]:
-    """Yield `items` in order, having always drawn `count` more than were yielded."""
-    drawn: deque[T] = deque()
-    for item in items:
-        drawn.append(item)
-        if len(drawn) > count:
-            yield drawn.popleft()
-    while drawn:
-        yield drawn.popleft()
+def results_ahead(jobs: Iterable[Future[T]], count: int) -> Iterator[T]:
+    """Yield the jobs' results in order, with `count` later jobs started meanwhile.
+
+    `jobs` should start each job as it is drawn. None is left running if the caller stops early.
+    """
+    started: deque[Future[T]] = deque()
+    try:
+        for job in jobs:
+            started.append(job)
+            if len(started) > count:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+    finally:
+        wait([job for job in started if not job.cancel()])

@@ -9,7 +9,7 @@ import _scenebench_raster as kernel
 import numpy as np
 
 from scenebench.geometry.arrays import Int32
-from scenebench.renderers.ahead import ahead
+from scenebench.renderers.ahead import results_ahead
 from scenebench.renderers.interface import Frame
 from scenebench.renderers.options import NEAR, Quality
 from scenebench.scene.cameras import Cameras
@@ -19,7 +19,6 @@ INSTRUCTION_SETS: tuple[str, ...] = tuple(kernel.INSTRUCTION_SETS)
 """Those of avx512, avx2 and portable that this processor has, fastest first."""
 
 MAX_BAND_PIXELS = 1 << 19  # bounds a thread's working memory
-MAX_PIXELS_AHEAD = 1 << 25  # bounds the frames that wait to be taken
 
 
 def usable_cores() -> int:
@@ -64,25 +63,26 @@ class CpuRenderer:
         self, cameras: Cameras, *, depth: bool = False, ids: bool = False
     ) -> Iterator[Frame]:
         size = (cameras.height, cameras.width)
-        frames_ahead = min(2 * self._threads, math.ceil(MAX_PIXELS_AHEAD / math.prod(size)))
         bands = self._bands(cameras)
 
-        def start(index: int) -> tuple[Frame, list[Future[None]]]:
-            frame = Frame(
-                rgb=np.empty((*size, 3), np.uint8),
-                alpha=np.empty(size, np.float32) if depth else None,
-                depth=np.empty(size, np.float32) if depth else None,
-                ids=np.empty(size, np.int32) if ids else None,
-            )
+        def draw(index: int, frame: Frame, band: tuple[int, int]) -> Frame:
             view = (cameras.world_to_camera[index], cameras.K[index], self._near, self._fast)
-            images = (frame.rgb, frame.alpha, frame.depth, frame.ids)
-            draw = self._rasterizer.render
-            return frame, [self._pool.submit(draw, *view, *band, *images) for band in bands]
+            self._rasterizer.render(*view, *band, frame.rgb, frame.alpha, frame.depth, frame.ids)
+            return frame
 
-        for frame, jobs in ahead(map(start, range(len(cameras))), frames_ahead):
-            for job in jobs:
-                job.result()
-            yield frame
+        def jobs() -> Iterator[Future[Frame]]:
+            for index in range(len(cameras)):
+                frame = Frame(
+                    rgb=np.empty((*size, 3), np.uint8),
+                    alpha=np.empty(size, np.float32) if depth else None,
+                    depth=np.empty(size, np.float32) if depth else None,
+                    ids=np.empty(size, np.int32) if ids else None,
+                )
+                yield from (self._pool.submit(draw, index, frame, band) for band in bands)
+
+        for done, frame in enumerate(results_ahead(jobs(), 3 * self._threads), start=1):
+            if done % len(bands) == 0:
+                yield frame
 
     def _bands(self, cameras: Cameras) -> list[tuple[int, int]]:
         """Ranges of rows. Whole frames are cheapest, so cut only to keep every thread busy."""

@@ -15,7 +15,7 @@ class Frame:
     rgb: UInt8  # [H, W, 3]
     alpha: Float32 | None = None  # [H, W], comes with depth
     depth: Float32 | None = None  # [H, W], expected camera z in file units; 0 where nothing is
-    ids: Int32 | None = None  # [H, W], the instance seen, or NO_INSTANCE
+    ids: Int32 | None = None  # [H, W], the instance with over half the pixel, or NO_INSTANCE
 
 
 class Renderer(Protocol):

@@ -3,69 +3,83 @@
 
 namespace raster::RASTER_ISA {
 
-// Fast quality finishes a pixel at this transmittance, and gives what is left to the last splat.
-constexpr float kFastTransmittance = 1.0f / 64;
+// Fast quality finishes a block once no pixel lets more than this through, and gives what is left
+// to the last splat.
+constexpr float kFastTransmittance = 1.0f / 48;
 
-// Each splat's share of each pixel of a block.
-struct alignas(64) Weights {
+// Each blended splat's share of each pixel of a block.
+struct Weights {
   int count;
-  alignas(64) float of_hit[kBatchSize][kBlockPixels];
+  alignas(64) float transmittance_before[kBlockPixels];
+  float of_hit[kBatchSize][kBlockPixels];
 };
 
 // The block's corner is at (left, top) in its tile. Returns whether any pixel is unfinished.
-template <bool kFast, bool kDepth, bool kWeights>
+template <bool kFast, bool kWithDepth, bool kWithWeights>
 inline bool blend(const Batch& batch, const Hits& hits, float left, float top, BlockColour& colour,
                   BlockDepth* depth, Weights& weights) {
-  Floats x[kBlockVectors], y;  // pixel centres; every vector has the same rows
-  Floats clear[kBlockVectors], sum[3][kBlockVectors];
-  Floats alpha_sum[kBlockVectors], depth_sum[kBlockVectors];
-  Floats column;
+  Floats x[kBlockVectors], y = {};  // pixel centres; every vector has the same rows
+  Floats column = {};
   for (int lane = 0; lane < kLanes; ++lane) {
-    column[lane] = lane / kBlockHeight + 0.5f, y[lane] = lane % kBlockHeight + 0.5f;
+    column[lane] = lane / kBlockSize + 0.5f, y[lane] = lane % kBlockSize + 0.5f;
   }
   y += top;
+  Floats clear[kBlockVectors], sum[3][kBlockVectors];
+  Floats alpha_sum[kBlockVectors] = {}, depth_sum[kBlockVectors] = {};
+  Mask going[kBlockVectors];
   for (int k = 0; k < kBlockVectors; ++k) {
-    x[k] = column + (left + k * kLanes / kBlockHeight);
+    x[k] = column + (left + k * kLanes / kBlockSize);
     clear[k] = load(colour.transmittance + k * kLanes);
+    if (kWithWeights) store(weights.transmittance_before + k * kLanes, clear[k]);
+    going[k] = less(all(0), clear[k]);
     for (int c = 0; c < 3; ++c) sum[c][k] = load(colour.sum[c] + k * kLanes);
-    if (kDepth) alpha_sum[k] = load(depth->alpha + k * kLanes);
-    if (kDepth) depth_sum[k] = load(depth->sum + k * kLanes);
+    if (kWithDepth) alpha_sum[k] = load(depth->alpha + k * kLanes);
+    if (kWithDepth) depth_sum[k] = load(depth->sum + k * kLanes);
   }
+  const auto add = [&](int k, int splat, Floats weight) {
+    for (int c = 0; c < 3; ++c) sum[c][k] += weight * batch.of[kRed + c][splat];
+    if (kWithDepth) alpha_sum[k] += weight, depth_sum[k] += weight * batch.of[kDepth][splat];
+  };
 
   bool open = true;
   int hit = 0;
-  for (; hit < hits.count && open; ++hit) {
+  for (const int count = hits.count; hit < count && open; ++hit) {
     const int i = hits.places[hit];
-    const Floats down = batch.y_rate[i] * y + batch.y_start[i];
-    const Floats row_peak = batch.log2_opacity[i] - down * down;
+    const Floats down = batch.of[kYRate][i] * y + batch.y_start[i];
+    const Floats row_peak = batch.of[kLog2Opacity][i] - down * down;
     const Floats row_start = batch.xy_rate[i] * y + batch.x_start[i];
     Mask unfinished{};
 #pragma GCC unroll 4
     for (int k = 0; k < kBlockVectors; ++k) {
-      const Floats across = batch.x_rate[i] * x[k] + row_start;
+      const Floats across = batch.of[kXRate][i] * x[k] + row_start;
       const Floats log2_alpha = row_peak - across * across;
-      const Floats peak = kFast ? exp2(log2_alpha) : min(exp2(log2_alpha), all(kMaxAlpha));
-      const Floats alpha = where(at_most(all(kLog2MinAlpha), log2_alpha), peak);
-      const Floats behind = clear[k] - clear[k] * alpha;
-      const Mask goes_on = less(all(kFast ? kFastTransmittance : kMinTransmittance), behind);
-      const Floats next = where(goes_on, behind);
-      // gsplat leaves out the splat that finishes a pixel.
-      const Floats weight = kFast ? clear[k] - next : where(goes_on, clear[k] - behind);
-      clear[k] = next;
-      unfinished |= goes_on;
-      for (int c = 0; c < 3; ++c) sum[c][k] += weight * batch.colour[c][i];
-      if (kDepth) alpha_sum[k] += weight, depth_sum[k] += weight * batch.depth[i];
-      if (kWeights) store(weights.of_hit[hit] + k * kLanes, weight);
+      const Mask above_cut = at_most(all(kLog2MinAlpha), log2_alpha);
+      Floats weight;
+      if (kFast) {
+        weight = clear[k] * where(above_cut, exp2<2>(log2_alpha));
+        clear[k] -= weight;
+        unfinished |= less(all(kFastTransmittance), clear[k]);
+      } else {
+        const Floats alpha = where(above_cut, min(exp2<3>(log2_alpha), all(kMaxAlpha)));
+        const Floats behind = where(going[k], clear[k] - clear[k] * alpha);
+        going[k] = less(all(kMinTransmittance), behind);
+        weight = where(going[k], clear[k] - behind);  // the splat that finishes a pixel is left out
+        clear[k] = behind;
+        unfinished |= going[k];
+      }
+      add(k, i, weight);
+      if (kWithWeights) store(weights.of_hit[hit] + k * kLanes, weight);
     }
     open = lane_bits(unfinished);
   }
-
   weights.count = hit;
+
   for (int k = 0; k < kBlockVectors; ++k) {
-    store(colour.transmittance + k * kLanes, clear[k]);
+    if (kFast && !open) add(k, hits.places[hit - 1], clear[k]);
+    store(colour.transmittance + k * kLanes, where(going[k], clear[k]));
     for (int c = 0; c < 3; ++c) store(colour.sum[c] + k * kLanes, sum[c][k]);
-    if (kDepth) store(depth->alpha + k * kLanes, alpha_sum[k]);
-    if (kDepth) store(depth->sum + k * kLanes, depth_sum[k]);
+    if (kWithDepth) store(depth->alpha + k * kLanes, alpha_sum[k]);
+    if (kWithDepth) store(depth->sum + k * kLanes, depth_sum[k]);
   }
   return open;
 }

@@ -67,14 +67,14 @@ Camera make_camera(const Array<const double, 4, 4>& pose, const Array<const doub
   return camera;
 }
 
-// A packed scene, with the arrays that it goes on reading.
+// A packed scene, with the array that it goes on reading.
 class Rasterizer {
  public:
   Rasterizer(Array<const float, -1, 3> means, Array<const float, -1, 4> quats,
              Array<const float, -1, 3> scales, Array<const float, -1> opacities,
              Array<const float, -1, -1, 3> sh, Array<const int32_t, -1> instances, bool antialiased,
              const std::string& instruction_set)
-      : sh_(sh), instances_(instances) {
+      : sh_(sh) {
     const size_t count = means.shape(0);
     require(count <= kMaxGaussians, "too many Gaussians");
     require(quats.shape(0) == count && scales.shape(0) == count && opacities.shape(0) == count &&
@@ -121,7 +121,6 @@ class Rasterizer {
 
  private:
   Array<const float, -1, -1, 3> sh_;
-  Array<const int32_t, -1> instances_;
   Scene scene_{Gaussians{}};
   void (*render_)(const Scene&, const Job&) = nullptr;
 };

@@ -6,19 +6,30 @@ namespace raster::RASTER_ISA {
 // Copies the first kBytes of each of a block's 4-byte values to the pixels from `corner` on.
 template <int kBytes>
 inline void place(const void* block, void* corner, int width, int columns, int rows) {
-  const auto copy = [&](int across, int down) {
-    for (int y = 0; y < down; ++y) {
-      for (int x = 0; x < across; ++x) {
-        std::memcpy(static_cast<char*>(corner) + kBytes * (y * width + x),
-                    static_cast<const char*>(block) + 4 * (x * kBlockHeight + y), kBytes);
-      }
+  using Quad = uint32_t __attribute__((vector_size(16)));
+  Quad lines[kBlockSize];
+  std::memcpy(lines, block, sizeof lines);
+  for (int round = 0; round < 2; ++round) {  // from columns to rows
+    const Quad a = lines[0], b = lines[1], c = lines[2], d = lines[3];
+    lines[0] = Quad{a[0], c[0], a[1], c[1]}, lines[1] = Quad{a[2], c[2], a[3], c[3]};
+    lines[2] = Quad{b[0], d[0], b[1], d[1]}, lines[3] = Quad{b[2], d[2], b[3], d[3]};
+  }
+  for (int y = 0; y < kBlockSize && y < rows; ++y) {
+    Quad line = lines[y];
+    if (kBytes == 3) {
+      line =
+          Quad{line[0] | line[1] << 24, line[1] >> 8 | line[2] << 16, line[2] >> 16 | line[3] << 8};
     }
-  };
-  // With constant bounds the usual case is unrolled.
-  columns* rows == kBlockPixels ? copy(kBlockWidth, kBlockHeight) : copy(columns, rows);
+    char* target = static_cast<char*>(corner) + kBytes * y * width;
+    if (columns == kBlockSize) {
+      std::memcpy(target, &line, kBytes * kBlockSize);  // a constant size needs no call
+    } else {
+      std::memcpy(target, &line, kBytes * columns);
+    }
+  }
 }
 
-inline void write_images(const Canvas& canvas, const std::vector<Vote>& votes, const Job& job) {
+inline void write_images(const Canvas& canvas, const Votes& votes, const Job& job) {
   canvas.for_each_block([&](int block, int x, int y, int columns, int rows) {
     const size_t corner = size_t(y) * job.width + x;
     int32_t values[kBlockPixels];
@@ -39,7 +50,7 @@ inline void write_images(const Canvas& canvas, const std::vector<Vote>& votes, c
       place<4>(depth.alpha, job.alpha + corner, job.width, columns, rows);
     }
     if (job.ids) {
-      votes[block].winners(values);
+      votes.winners(block, values);
       place<4>(values, job.ids + corner, job.width, columns, rows);
     }
   });

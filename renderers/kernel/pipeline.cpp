@@ -50,31 +50,32 @@ class Pipeline {
  public:
   void run(const Scene& scene, const Job& job) {
     canvas_.clear(job);
-    if (job.ids) votes_.resize(canvas_.colour.size());
-    if (job.ids)
-      for (Vote& vote : votes_) vote.clear();
+    if (job.ids) votes_.clear(canvas_.colour.size());
     slabs_.start(scene, job.camera, canvas_);
-    while (const Slab* slab = slabs_.next(canvas_)) {
+    while (const Slab* slab = slabs_.next(scene, job.camera, canvas_)) {
       project(scene, *slab, job.camera, canvas_, splats_);
       shade(scene.source, job.camera, splats_);
-      bin(splats_, order_.sort(splats_, *slab), canvas_, lists_);
-      for (size_t tile = 0; tile < lists_.size(); ++tile) draw_tile(scene, job, tile);
+      bins_.start(splats_, order_.sort(splats_, *slab));
+      for (int y = 0; y < canvas_.tiles_down; ++y) {
+        bins_.enter_row(splats_, y);
+        for (int x = 0; x < canvas_.tiles_across; ++x) draw_tile(job, x, y);
+      }
       if (canvas_.count_open_blocks() == 0) break;
     }
     write_images(canvas_, votes_, job);
   }
 
  private:
-  void draw_tile(const Scene& scene, const Job& job, int tile) {
-    const std::vector<uint32_t>& list = lists_[tile];
-    for (size_t first = 0; first < list.size() && canvas_.open_blocks[tile]; first += kBatchSize) {
-      const int count = std::min<size_t>(kBatchSize, list.size() - first);
-      batch_.fill(splats_, &list[first], count, tile % canvas_.tiles_across * kTileSize,
-                  tile / canvas_.tiles_across * kTileSize + job.first_row);
-      if (job.ids) {
-        const int32_t* source = scene.source.instances;
-        for (int i = 0; i < count; ++i)
-          instances_[i] = source ? source[batch_.row[i]] : kNoInstance;
+  void draw_tile(const Job& job, int x, int y) {
+    const int tile = y * canvas_.tiles_across + x;
+    const float left = x * kTileSize, top = y * kTileSize + job.first_row;
+    const int total = canvas_.open_blocks[tile] ? bins_.enter_tile(x) : 0;
+    for (int first = 0; first < total && canvas_.open_blocks[tile]; first += kBatchSize) {
+      const int count = std::min(kBatchSize, total - first);
+      if (job.depth || job.ids) {
+        batch_.fill<kInstance>(splats_, bins_, first, count, left, top);
+      } else {
+        batch_.fill<kBlue>(splats_, bins_, first, count, left, top);
       }
       if (job.fast) {
         job.depth ? draw_batch<true, true>(tile, job.ids) : draw_batch<true, false>(tile, job.ids);
@@ -85,29 +86,29 @@ class Pipeline {
     }
   }
 
-  template <bool kFast, bool kDepth>
+  template <bool kFast, bool kWithDepth>
   void draw_batch(int tile, bool ids) {
     uint64_t& open = canvas_.open_blocks[tile];
-    for (int row = 0; row < kBlocksDown; ++row) {
-      uint32_t columns = open >> row * kBlocksAcross & ((1 << kBlocksAcross) - 1);
-      const float top = row * kBlockHeight;
-      if (columns) batch_.enter_rows(top + 0.5f, top + kBlockHeight - 0.5f);
+    for (int row = 0; row < kTileSide; ++row) {
+      uint32_t columns = open >> row * kTileSide & ((1 << kTileSide) - 1);
+      const float top = row * kBlockSize;
+      if (columns) batch_.enter_rows(top + 0.5f, top + kBlockSize - 0.5f);
       for (; columns; columns &= columns - 1) {
-        const int column = __builtin_ctz(columns), place = row * kBlocksAcross + column;
+        const int column = __builtin_ctz(columns), place = row * kTileSide + column;
         const int block = tile * kTileBlocks + place;
-        const float left = column * kBlockWidth;
-        batch_.find(left + 0.5f, left + kBlockWidth - 0.5f, hits_);
+        const float left = column * kBlockSize;
+        batch_.find(left + 0.5f, left + kBlockSize - 0.5f, hits_);
         if (hits_.count == 0) continue;
         BlockColour& colour = canvas_.colour[block];
-        BlockDepth* depth = kDepth ? &canvas_.depth[block] : nullptr;
+        BlockDepth* depth = kWithDepth ? &canvas_.depth[block] : nullptr;
         bool unfinished;
-        if (ids && !votes_[block].settled()) {
+        if (ids && !votes_.settled(block)) {
           unfinished =
-              blend<kFast, kDepth, true>(batch_, hits_, left, top, colour, depth, weights_);
-          votes_[block].add(instances_, hits_, weights_, colour);
+              blend<kFast, kWithDepth, true>(batch_, hits_, left, top, colour, depth, weights_);
+          votes_.add(block, batch_, hits_, weights_);
         } else {
           unfinished =
-              blend<kFast, kDepth, false>(batch_, hits_, left, top, colour, depth, weights_);
+              blend<kFast, kWithDepth, false>(batch_, hits_, left, top, colour, depth, weights_);
         }
         open ^= uint64_t{!unfinished} << place;
       }
@@ -118,12 +119,11 @@ class Pipeline {
   Slabs slabs_;
   Splats splats_;
   DepthOrder order_;
-  TileLists lists_;
+  Bins bins_;
   Batch batch_;
   Hits hits_;
   Weights weights_;
-  int32_t instances_[kBatchSize];
-  std::vector<Vote> votes_;
+  Votes votes_;
 };
 
 static void render_on_this_thread(const Scene& scene, const Job& job) {

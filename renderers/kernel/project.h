@@ -8,25 +8,71 @@ constexpr float kLog2MinAlpha = -7.9943534f;
 // At (dx, dy) from the centre (u, v),
 //   log2(alpha) = log2_opacity - (x_rate * (dx - shear * dy))^2 - (y_rate * dy)^2.
 // Unlike the usual conic, this form loses no precision on long thin splats.
-template <class Number>
-struct SplatFields {
-  Number u, v, x_rate, y_rate, shear, log2_opacity;
-  Number colour[3];
-  Number depth;
-  Number row;  // the bits of an int32: the Gaussian's row in the caller's arrays
-  Number unused;
+enum Field {
+  kU,
+  kV,
+  kXRate,
+  kYRate,
+  kShear,
+  kLog2Opacity,
+  kRed,
+  kGreen,
+  kBlue,
+  kDepth,
+  kInstance,  // this and the rest are int32
+  kRow,       // in the caller's arrays
+  kBoxColumns,
+  kBoxRows,
+  kFieldCount
 };
-constexpr int kSplatFields = sizeof(SplatFields<float>) / sizeof(float);
 
-struct alignas(64) Splat : SplatFields<float> {
-  int32_t source_row() const { return load<int32_t>(&row); }
-};
-constexpr int kSplatVectors = (kSplatFields + kLanes - 1) / kLanes;
+// Splats are stored as they were computed, a vector a field, gaps and all. A splat is known by the
+// position of its first field.
+class Splats {
+ public:
+  std::vector<int32_t> shown;  // the splats that touch an unfinished block
 
-struct Splats {
-  size_t count;
-  std::vector<Splat> splats;  // these only grow, and hold more than `count`
-  std::vector<BlockBox> boxes;
+  void start(size_t most) {
+    if (vectors_.size() * kLanes < most) vectors_.resize(most / kLanes);
+    shown.resize(most);
+    used_ = count_ = 0;
+  }
+
+  void append(const Floats (&fields)[kFieldCount], Mask wanted) {
+#pragma GCC unroll 16
+    for (int field = 0; field < kFieldCount; ++field)
+      store(vectors_[used_].of[field], fields[field]);
+    count_ += list_lanes(wanted, used_++ * kFieldCount * kLanes, &shown[count_]);
+  }
+
+  void drop_hidden(const Canvas& canvas) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count_; ++i) {
+      const int32_t splat = shown[kept] = shown[i];
+      kept += canvas.any_open({get<int32_t>(splat, kBoxColumns), get<int32_t>(splat, kBoxRows)});
+    }
+    shown.resize(kept);
+  }
+
+  const float* address(int32_t splat, int field) const {
+    return reinterpret_cast<const float*>(vectors_.data()) + splat + field * kLanes;
+  }
+
+  template <class Value = float>
+  Value get(int32_t splat, int field) const {
+    return load<Value>(address(splat, field));
+  }
+
+  void add(int32_t splat, int field, float amount) {
+    *const_cast<float*>(address(splat, field)) += amount;
+  }
+
+ private:
+  struct alignas(4 * kLanes) Vector {
+    float of[kFieldCount][kLanes];
+  };
+  HugeVector<Vector> vectors_;
+  size_t used_, count_;
 };
 
 // The covariance on the image, before the blur.
@@ -63,26 +109,6 @@ inline Footprint footprint(const Chunk& chunk, int first, const Camera& camera,
   return result;
 }
 
-// Appends the lanes in `wanted` that touch an unfinished block.
-inline void append(const SplatFields<Floats>& fields, const BlockBoxes& boxes, Mask wanted,
-                   const Canvas& canvas, Splats& out) {
-  Floats rows[kSplatVectors * kLanes] = {};
-  std::memcpy(rows, &fields, sizeof fields);
-  for (int part = 0; part < kSplatVectors; ++part) transpose(rows + part * kLanes);
-  size_t count = out.count;
-  Splat* splats = out.splats.data();
-  BlockBox* kept_boxes = out.boxes.data();
-  for (uint32_t lanes = lane_bits(wanted); lanes; lanes &= lanes - 1) {
-    const int lane = __builtin_ctz(lanes);
-    for (int part = 0; part < kSplatVectors; ++part) {
-      store(reinterpret_cast<float*>(splats + count) + part * kLanes, rows[part * kLanes + lane]);
-    }
-    kept_boxes[count] = boxes[lane];
-    count += canvas.any_open(boxes[lane]);
-  }
-  out.count = count;
-}
-
 inline void project_lanes(const Chunk& chunk, int first, bool antialiased, const Slab& slab,
                           const Camera& camera, const Canvas& canvas, Splats& out) {
   Floats world[3], point[3];
@@ -99,41 +125,40 @@ inline void project_lanes(const Chunk& chunk, int first, bool antialiased, const
   Floats opacity = load(chunk.opacity + first);
   if (antialiased) opacity *= sqrt(sharp.determinant / determinant);
 
-  SplatFields<Floats> splat{};
-  splat.u = slope[0] * camera.focal[0] + camera.centre[0];
-  splat.v = slope[1] * camera.focal[1] + camera.centre[1];
-  splat.log2_opacity = log2(opacity);
+  Floats splat[kFieldCount];
+  const Floats u = splat[kU] = slope[0] * camera.focal[0] + camera.centre[0];
+  const Floats v = splat[kV] = slope[1] * camera.focal[1] + camera.centre[1];
+  splat[kLog2Opacity] = log2(opacity);
   constexpr float kHalfLog2E = 0.72134752f;
-  const Floats sigmas2 = (splat.log2_opacity - kLog2MinAlpha) * (1 / kHalfLog2E);
+  const Floats sigmas2 = (splat[kLog2Opacity] - kLog2MinAlpha) * (1 / kHalfLog2E);
   const Floats across = sqrt(sigmas2 * xx), down = sqrt(sigmas2 * yy);
-  const BlockBoxes boxes =
-      canvas.boxes(splat.u - across, splat.u + across, splat.v - down, splat.v + down);
+  const BlockBoxes boxes = canvas.boxes(u - across, u + across, v - down, v + down);
   wanted &= boxes.on_canvas & at_most(all(kMinAlpha), opacity) & less(determinant, all(INFINITY));
-  if (!lane_bits(wanted)) return;
 
   const Floats inverse_yy = 1 / yy;
-  splat.x_rate = sqrt(kHalfLog2E * yy / determinant);
-  splat.y_rate = sqrt(kHalfLog2E * inverse_yy);
-  splat.shear = sharp.xy * inverse_yy;
-  for (int i = 0; i < 3; ++i) splat.colour[i] = load(chunk.base_colour[i] + first);
-  splat.depth = point[2];
-  splat.row = load(chunk.row + first);
-  append(splat, boxes, wanted, canvas, out);
+  splat[kXRate] = sqrt(kHalfLog2E * yy / determinant);
+  splat[kYRate] = sqrt(kHalfLog2E * inverse_yy);
+  splat[kShear] = sharp.xy * inverse_yy;
+  for (int i = 0; i < 3; ++i) splat[kRed + i] = load(chunk.base_colour[i] + first);
+  splat[kDepth] = point[2];
+  splat[kInstance] = load(chunk.instance + first);
+  splat[kRow] = load(chunk.row + first);
+  splat[kBoxColumns] = Floats(boxes.columns);
+  splat[kBoxRows] = Floats(boxes.rows);
+  out.append(splat, wanted);
 }
 
 inline void project(const Scene& scene, const Slab& slab, const Camera& camera,
                     const Canvas& canvas, Splats& out) {
-  const size_t most = slab.chunks.size() * kChunkSize;
-  if (out.splats.size() < most) out.splats.resize(most), out.boxes.resize(most);
-  out.count = 0;
+  out.start(slab.chunks.size() * kChunkSize);
   for (size_t i = 0; i < slab.chunks.size(); ++i) {
-    if (i + 2 < slab.chunks.size())
-      prefetch(&scene.chunks[slab.chunks[i + 2].index], sizeof(Chunk));
+    prefetch(&scene.chunks[slab.chunks[std::min(i + 4, slab.chunks.size() - 1)]], sizeof(Chunk));
     for (int first = 0; first < kChunkSize; first += kLanes) {
-      project_lanes(scene.chunks[slab.chunks[i].index], first, scene.source.antialiased, slab,
-                    camera, canvas, out);
+      project_lanes(scene.chunks[slab.chunks[i]], first, scene.source.antialiased, slab, camera,
+                    canvas, out);
     }
   }
+  out.drop_hidden(canvas);
 }
 
 }  // namespace raster::RASTER_ISA

@@ -84,41 +84,50 @@ void pack(const Gaussians& gaussians, size_t row, Chunk& chunk, int place) {
   }
   for (int i = 0; i < 4; ++i) chunk.quat[i][place] = gaussians.quats[4 * row + i];
   chunk.opacity[place] = gaussians.opacities[row];
+  chunk.instance[place] = gaussians.instances ? gaussians.instances[row] : kNoInstance;
   chunk.row[place] = static_cast<int32_t>(row);
 }
 
-void measure(const Gaussians& gaussians, const Chunk& chunk, int used, ChunkBounds& bounds,
-             int place) {
+// Empty bounds for `count` things.
+HugeVector<Bounds> empty_bounds(size_t count) {
+  Bounds empty{};
+  std::fill_n(empty.reach, kChunkSize, -1.f);
+  return HugeVector<Bounds>((count + kChunkSize - 1) / kChunkSize, empty);
+}
+
+// Makes bound number `index` the union of the first `used` boxes.
+void enclose(const float low[3][kChunkSize], const float high[3][kChunkSize], const float* reach,
+             int used, HugeVector<Bounds>& all_bounds, size_t index) {
+  Bounds& bounds = all_bounds[index / kChunkSize];
+  const int place = index % kChunkSize;
   for (int axis = 0; axis < 3; ++axis) {
-    float low = chunk.mean[axis][0], high = low;
-    for (int i = 1; i < used; ++i) {
-      low = std::min(low, chunk.mean[axis][i]);
-      high = std::max(high, chunk.mean[axis][i]);
-    }
-    const float centre = low / 2 + high / 2;
-    bounds.centre[axis][place] = centre;
-    bounds.half_size[axis][place] = std::max(high - centre, centre - low);
+    bounds.low[axis][place] = *std::min_element(low[axis], low[axis] + used);
+    bounds.high[axis][place] = *std::max_element(high[axis], high[axis] + used);
   }
-  for (int i = 0; i < used; ++i) {
-    bounds.reach[place] = std::max(bounds.reach[place], reach(gaussians, chunk.row[i]));
-  }
+  bounds.reach[place] = *std::max_element(reach, reach + used);
 }
 
 }  // namespace
 
 Scene::Scene(const Gaussians& gaussians) : source(gaussians) {
   const std::vector<int32_t> rows = spatial_order(gaussians);
-  const size_t chunk_count = (rows.size() + kChunkSize - 1) / kChunkSize;
-  ChunkBounds unused{};
-  std::fill_n(unused.reach, kWidestVector, -1.f);
-  bounds.assign((chunk_count + kWidestVector - 1) / kWidestVector, unused);
-  chunks.reserve(chunk_count);
-  for (size_t index = 0; index < chunk_count; ++index) {
-    const size_t first = index * kChunkSize;
-    const int used = static_cast<int>(std::min<size_t>(kChunkSize, rows.size() - first));
+  chunk_bounds = empty_bounds((rows.size() + kChunkSize - 1) / kChunkSize);
+  chunks.reserve(chunk_bounds.size() * kChunkSize);
+  for (size_t first = 0; first < rows.size(); first += kChunkSize) {
+    const int used = std::min<size_t>(kChunkSize, rows.size() - first);
     Chunk& chunk = chunks.emplace_back();
-    for (int place = 0; place < used; ++place) pack(gaussians, rows[first + place], chunk, place);
-    measure(gaussians, chunk, used, bounds[index / kWidestVector], index % kWidestVector);
+    float reaches[kChunkSize];
+    for (int place = 0; place < used; ++place) {
+      pack(gaussians, rows[first + place], chunk, place);
+      reaches[place] = reach(gaussians, rows[first + place]);
+    }
+    enclose(chunk.mean, chunk.mean, reaches, used, chunk_bounds, first / kChunkSize);
+  }
+  group_bounds = empty_bounds(chunk_bounds.size());
+  for (size_t group = 0; group < chunk_bounds.size(); ++group) {
+    const Bounds& members = chunk_bounds[group];
+    const int used = std::min<size_t>(kChunkSize, chunks.size() - group * kChunkSize);
+    enclose(members.low, members.high, members.reach, used, group_bounds, group);
   }
 }
 

@@ -1,15 +1,16 @@
-// A splat laid out for rendering: neighbours of like size share a chunk, and chunks have bounds.
+// A splat laid out for rendering: neighbours of like size share a chunk, and chunks form groups.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
+#include "huge_pages.h"
+
 namespace raster {
 
 constexpr size_t kMaxGaussians = size_t{1} << 28;
-constexpr int kChunkSize = 32;
-constexpr int kWidestVector = 16;
+constexpr int kChunkSize = 16;  // Gaussians in a chunk, and chunks in a group
 constexpr int32_t kNoInstance = -1;
 
 // gsplat's constants.
@@ -35,23 +36,24 @@ struct alignas(64) Chunk {
   float scale[3][kChunkSize];
   float opacity[kChunkSize];
   float base_colour[3][kChunkSize];  // the constant harmonic plus 0.5, not yet clamped
-  int32_t row[kChunkSize];           // in the caller's arrays
+  int32_t instance[kChunkSize];
+  int32_t row[kChunkSize];  // in the caller's arrays
 };
 
-// The bounds of consecutive chunks. Unused places have a negative reach.
-struct alignas(64) ChunkBounds {
-  float centre[3][kWidestVector];  // of the box round the chunk's means
-  float half_size[3][kWidestVector];
-  float reach[kWidestVector];  // no Gaussian shows further than this from its mean
+// The bounds of consecutive chunks or groups. Unused places have a negative reach.
+struct alignas(64) Bounds {
+  float low[3][kChunkSize], high[3][kChunkSize];  // of the means
+  float reach[kChunkSize];                        // no Gaussian shows further from its mean
 };
 
-// Higher harmonics and instances are read from `source`, whose arrays must outlive the scene.
+// Higher harmonics are read from `source.sh`, which must outlive the scene.
 struct Scene {
   explicit Scene(const Gaussians& gaussians);
 
   Gaussians source;
-  std::vector<Chunk> chunks;
-  std::vector<ChunkBounds> bounds;
+  HugeVector<Chunk> chunks;
+  HugeVector<Bounds> chunk_bounds;  // one for each group
+  HugeVector<Bounds> group_bounds;
 };
 
 }  // namespace raster

@@ -26,14 +26,16 @@ inline void harmonics(Floats x, Floats y, Floats z, Floats basis[15]) {
 template <int kTerms>
 inline void add_harmonics(const float* sh, const Camera& camera, Splats& splats) {
   using Quad = float __attribute__((vector_size(16)));
+  const std::vector<int32_t>& shown = splats.shown;
   const auto coefficients = [&](size_t i) {
-    return sh + size_t{3} * kTerms * splats.splats[i].source_row();
+    return sh + size_t{3} * kTerms * splats.get<int32_t>(shown[i], kRow);
   };
-  for (size_t first = 0; first < splats.count; first += kLanes) {
-    const int count = std::min<size_t>(kLanes, splats.count - first);
-    Splat* batch = &splats.splats[first];
+  for (size_t first = 0; first < shown.size(); first += kLanes) {
+    const int count = std::min<size_t>(kLanes, shown.size() - first);
     Floats right = {}, down = {};
-    for (int i = 0; i < count; ++i) right[i] = batch[i].u, down[i] = batch[i].v;
+    for (int i = 0; i < count; ++i) {
+      right[i] = splats.get(shown[first + i], kU), down[i] = splats.get(shown[first + i], kV);
+    }
     right = (right - camera.centre[0]) / camera.focal[0];
     down = (down - camera.centre[1]) / camera.focal[1];
     const Floats unit = 1 / sqrt(right * right + down * down + 1);
@@ -45,12 +47,12 @@ inline void add_harmonics(const float* sh, const Camera& camera, Splats& splats)
     harmonics(ray[0], ray[1], ray[2], basis);
 
     for (int i = 0; i < count; ++i) {
-      prefetch(coefficients(std::min(first + i + 16, splats.count - 1)), 12 * kTerms + 63);
+      prefetch(coefficients(std::min(first + i + 16, shown.size() - 1)), 12 * kTerms + 63);
       // Each load starts one float early, so that the last one ends inside the array.
       const float* terms = coefficients(first + i) + 2;
       Quad sum = {};
       for (int k = 0; k < kTerms - 1; ++k) sum += basis[k][i] * load<Quad>(terms + 3 * k);
-      for (int channel = 0; channel < 3; ++channel) batch[i].colour[channel] += sum[channel + 1];
+      for (int c = 0; c < 3; ++c) splats.add(shown[first + i], kRed + c, sum[c + 1]);
     }
   }
 }

@@ -34,6 +34,7 @@ inline Floats to_floats(Ints x) { return __builtin_convertvector(x, Floats); }
 
 using Mask = __mmask16;
 inline Mask less(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
+inline Mask less(Ints a, Ints b) { return _mm512_cmplt_epi32_mask(__m512i(a), __m512i(b)); }
 inline Mask at_most(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
 inline uint32_t lane_bits(Mask mask) { return mask; }
 inline Floats where(Mask mask, Floats x) { return _mm512_maskz_mov_ps(mask, x); }
@@ -45,6 +46,7 @@ inline Floats sqrt(Floats x) { return _mm512_sqrt_ps(x); }
 
 using Mask = Ints;
 inline Mask less(Floats a, Floats b) { return a < b; }
+inline Mask less(Ints a, Ints b) { return a < b; }
 inline Mask at_most(Floats a, Floats b) { return a <= b; }
 inline Floats where(Mask mask, Floats x) { return Floats(mask & Ints(x)); }
 
@@ -74,16 +76,23 @@ inline Floats sqrt(Floats x) {
 
 inline Floats clamp(Floats x, float low, float high) { return min(max(x, all(low)), all(high)); }
 
-// 2^x for x in [-100, 0], to a relative error of 8e-5. Elsewhere the result means nothing.
+// 2^x for x in [-100, 0], never above 1; elsewhere the result means nothing. The relative error is
+// 2e-3 with a polynomial of degree 2, and 8e-5 with degree 3.
+template <int kDegree>
 inline Floats exp2(Floats x) {
 #if RASTER_LANES == 16
-  const Floats f = _mm512_reduce_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
-  return _mm512_scalef_ps(0.9999252f + f * (0.6958335f + f * (0.2260672f + f * 0.0780245f)), x);
+  const Floats f = _mm512_reduce_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);  // 0 to 1
+  const Floats power = kDegree == 2
+                           ? 1 + f * (0.6659609f + f * 0.3299324f)
+                           : 0.9999252f + f * (0.6958335f + f * (0.2260672f + f * 0.0780245f));
+  return _mm512_scalef_ps(power, x);
 #else
   constexpr float kRounder = 3 << 22;  // adding it leaves the nearest integer in the low bits
   const Floats rounded = x + kRounder;
-  const Floats f = x - (rounded - kRounder);
-  const Floats power = 0.9999281f + f * (0.6932610f + f * (0.2426111f + f * 0.0551717f));
+  const Floats f = x - (rounded - kRounder);  // -0.5 to 0.5
+  const Floats power = kDegree == 2
+                           ? 1 + f * (0.7029418f + f * 0.2398640f)
+                           : 0.9999281f + f * (0.6932610f + f * (0.2426111f + f * 0.0551717f));
   return Floats(Bits(power) + (Bits(rounded) << 23));
 #endif
 }
@@ -121,32 +130,6 @@ inline int list_lanes(Mask mask, int first, int32_t* list) {
   store(list, load<Ints>(kTable.lanes[bits]) + first);
   return kTable.count[bits];
 #endif
-}
-
-// Alternates the lanes of a and b, from lane kFirst of each.
-template <int kFirst, int... kLane>
-inline Floats interleave(Floats a, Floats b, std::integer_sequence<int, kLane...>) {
-#ifdef __clang__
-  return __builtin_shufflevector(a, b, (kFirst + kLane / 2 + kLane % 2 * kLanes)...);
-#else
-  return __builtin_shuffle(a, b, Ints{(kFirst + kLane / 2 + kLane % 2 * kLanes)...});
-#endif
-}
-
-// Transposes a square of kLanes vectors.
-__attribute__((always_inline)) inline void transpose(Floats* rows) {
-  constexpr std::make_integer_sequence<int, kLanes> kEachLane;
-#pragma GCC unroll 4
-  for (int round = 0; round < __builtin_ctz(kLanes); ++round) {
-    Floats mixed[kLanes];
-#pragma GCC unroll 8
-    for (int i = 0; i < kLanes / 2; ++i) {
-      mixed[2 * i] = interleave<0>(rows[i], rows[i + kLanes / 2], kEachLane);
-      mixed[2 * i + 1] = interleave<kLanes / 2>(rows[i], rows[i + kLanes / 2], kEachLane);
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < kLanes; ++i) rows[i] = mixed[i];
-  }
 }
 
 }  // namespace raster::RASTER_ISA

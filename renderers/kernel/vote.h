@@ -3,75 +3,85 @@
 
 namespace raster::RASTER_ISA {
 
-// The count for one block. It holds only the instances that have won a pixel or still can, so its
-// cost does not depend on how many the scene has.
-class Vote {
+// Each block counts only the instances that reach it while they can still win a pixel, so the cost
+// does not depend on how many the scene has.
+class Votes {
  public:
-  void clear() { tallies_.clear(), settled_ = false; }
+  void clear(size_t blocks) {
+    first_tally_.assign(blocks, kNone);
+    settled_.assign(blocks, false);
+    tallies_.clear();
+  }
 
-  // Whether no further splat can change a pixel's id.
-  bool settled() const { return settled_; }
+  // Whether no further splat can change an id in the block.
+  bool settled(int block) const { return settled_[block]; }
 
-  // `instances` is by place in the batch; `after` is the block once these hits have been blended.
-  void add(const int32_t* instances, const Hits& hits, const Weights& weights,
-           const BlockColour& after) {
+  // Counts the hits that were just blended into the block.
+  void add(int block, const Batch& batch, const Hits& hits, const Weights& weights) {
+    Floats clear[kBlockVectors], best[kBlockVectors] = {};
+    std::memcpy(clear, weights.transmittance_before, sizeof clear);
+    for (int32_t t = first_tally_[block]; t != kNone; t = tallies_[t].next) {
+      for (int k = 0; k < kBlockVectors; ++k) best[k] = max(best[k], tallies_[t].get(k));
+    }
+    const auto instance_of = [&](int hit) {
+      return load<int32_t>(batch.of[kInstance] + hits.places[hit]);
+    };
     for (int hit = 0; hit < weights.count;) {
-      const int32_t instance = instances[hits.places[hit]];
+      const int32_t instance = instance_of(hit);
       Floats run[kBlockVectors] = {};
       do {
         for (int k = 0; k < kBlockVectors; ++k) run[k] += load(weights.of_hit[hit] + k * kLanes);
-      } while (++hit < weights.count && instances[hits.places[hit]] == instance);
-      if (instance == kNoInstance) continue;
-      float* share = tally_of(instance).share;
+      } while (++hit < weights.count && instance_of(hit) == instance);
+
+      Tally* tally = instance == kNoInstance ? nullptr : &tally_of(block, instance);
+      Mask undecided{};
       for (int k = 0; k < kBlockVectors; ++k) {
-        store(share + k * kLanes, load(share + k * kLanes) + run[k]);
+        if (tally) {
+          const Floats share = tally->get(k) + run[k];
+          store(tally->share + k * kLanes, share);
+          best[k] = max(best[k], share);
+        }
+        clear[k] -= run[k];
+        // The slack covers rounding, so that where batches end cannot change the outcome.
+        undecided |= at_most(best[k], all(0.5f)) & less(all(0.499f), best[k] + clear[k]);
       }
+      if ((settled_[block] = !lane_bits(undecided))) return;
     }
-    drop_losers(after);
   }
 
-  void winners(int32_t ids[kBlockPixels]) const {
-    std::fill_n(ids, kBlockPixels, kNoInstance);
-    for (const Tally& tally : tallies_) {
-      for (int i = 0; i < kBlockPixels; ++i)
-        ids[i] = tally.share[i] > 0.5f ? tally.instance : ids[i];
+  void winners(int block, int32_t ids[kBlockPixels]) const {
+    for (int k = 0; k < kBlockVectors; ++k) {
+      Ints winner = Ints{} + kNoInstance;
+      for (int32_t t = first_tally_[block]; t != kNone; t = tallies_[t].next) {
+        winner = tallies_[t].get(k) > 0.5f ? Ints{} + tallies_[t].instance : winner;
+      }
+      store(ids + k * kLanes, winner);
     }
   }
 
  private:
+  static constexpr int32_t kNone = -1;
+
   struct Tally {
-    int32_t instance;
     float share[kBlockPixels];
+    int32_t instance, next;  // the block's next tally
+
+    Floats get(int k) const { return load(share + k * kLanes); }
   };
 
-  Tally& tally_of(int32_t instance) {
-    for (Tally& tally : tallies_) {
-      if (tally.instance == instance) return tally;
+  Tally& tally_of(int block, int32_t instance) {
+    for (int32_t t = first_tally_[block]; t != kNone; t = tallies_[t].next) {
+      if (tallies_[t].instance == instance) return tallies_[t];
     }
-    return tallies_.emplace_back(Tally{instance, {}});
+    Tally& added = tallies_.emplace_back();
+    added.instance = instance;
+    added.next = std::exchange(first_tally_[block], tallies_.size() - 1);
+    return added;
   }
 
-  void drop_losers(const BlockColour& block) {
-    const Floats half = all(0.5f);
-    Mask undecided{};
-    for (int i = 0; i < kBlockPixels; i += kLanes) {
-      undecided |= less(half, load(block.transmittance + i));
-    }
-    for (size_t place = tallies_.size(); place-- > 0;) {
-      Mask can_win{};
-      for (int i = 0; i < kBlockPixels; i += kLanes) {
-        const Floats share = load(tallies_[place].share + i);
-        const Mask within_reach = less(half, share + load(block.transmittance + i));
-        can_win |= within_reach;
-        undecided |= within_reach & at_most(share, half);
-      }
-      if (!lane_bits(can_win)) tallies_[place] = tallies_.back(), tallies_.pop_back();
-    }
-    settled_ = !lane_bits(undecided);
-  }
-
+  std::vector<int32_t> first_tally_;
+  std::vector<uint8_t> settled_;
   std::vector<Tally> tallies_;
-  bool settled_ = false;
 };
 
 }  // namespace raster::RASTER_ISA
