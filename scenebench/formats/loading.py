@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from scenebench.formats.scene_options import SceneOptions
-from scenebench.formats.scenes import read_scene
+from scenebench.formats.scenes import read_with
 from scenebench.geometry.arrays import Float64
 from scenebench.geometry.directions import AXES
 from scenebench.scene.placement import Placement
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 def load_scene(path: Path | str, options: SceneOptions | None = None) -> Scene:
     """Read a splat or a scene folder, and estimate whatever neither it nor `options` states."""
     options = options or SceneOptions()
-    stored = read_scene(Path(path), splat=options.splat, antialiased=options.antialiased)
+    stored = read_with(path, options)
     return placed(stored, options)
 
 

@@ -18,6 +18,8 @@ class SceneOptions:
     """A splat to use with a scene folder's labels, such as one trained on a ScanNet++ scene."""
     antialiased: bool = False
     """The splat was trained in gsplat's antialiased mode, and its file does not say so."""
+    vocabulary: Path | None = None
+    """A YAML file of your own synonyms and labels to ignore, for a dataset's labels."""
 
     def __post_init__(self) -> None:
         self.stated_up()

@@ -7,6 +7,7 @@ from scenebench.errors import SceneBenchError
 from scenebench.formats.fields import Record
 from scenebench.formats.files import read_document, unreadable
 from scenebench.formats.scene_json import read_scene_json
+from scenebench.formats.scene_options import SceneOptions
 from scenebench.formats.splats import NotASplatError, read_splat
 from scenebench.scene.scene import StoredScene
 
@@ -35,6 +36,15 @@ def read_scene(
     if antialiased:
         return replace(scene, gaussians=replace(scene.gaussians, antialiased=True))
     return scene
+
+
+def read_with(path: Path | str, options: SceneOptions) -> StoredScene:
+    return read_scene(
+        Path(path),
+        splat=options.splat,
+        antialiased=options.antialiased,
+        vocabulary=options.vocabulary,
+    )
 
 
 def _read(path: Path, splat: Path | None, vocabulary: Path | None) -> StoredScene:

@@ -60,9 +60,13 @@ class Tour:
 
     def scene(self) -> Scene:
         """The scene as its files are now, placed as it was when the tour was planned."""
-        splat = self.manifest.get("splat")
-        antialiased = self.manifest.flag("antialiased")
-        stored = read_scene(self.scene_path(), splat=splat and Path(splat), antialiased=antialiased)
+        splat, vocabulary = (self.manifest.get(key) for key in ("splat", "vocabulary"))
+        stored = read_scene(
+            self.scene_path(),
+            splat=splat and Path(splat),
+            antialiased=self.manifest.flag("antialiased"),
+            vocabulary=vocabulary and Path(vocabulary),
+        )
         return Scene(stored, self._placement(stored))
 
     def is_of(self, scene: StoredScene) -> bool:

@@ -36,6 +36,7 @@ def scene_fields(out: Path, stored: StoredScene, options: SceneOptions) -> Manif
         "scene": str(scene),
         "scene_from_here": relative.as_posix(),
         "splat": options.splat and str(options.splat.resolve()),
+        "vocabulary": options.vocabulary and str(options.vocabulary.resolve()),
         "antialiased": stored.gaussians.antialiased,
     }
 

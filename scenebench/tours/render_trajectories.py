@@ -12,7 +12,7 @@ from scenebench.formats.cameras import read_cameras, write_cameras
 from scenebench.formats.loading import placed
 from scenebench.formats.ros_map import read_ros_map
 from scenebench.formats.scene_options import SceneOptions
-from scenebench.formats.scenes import read_scene
+from scenebench.formats.scenes import read_with
 from scenebench.progress import Progress, silent
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.interface import Renderer
@@ -62,7 +62,7 @@ def render_trajectories(
     out, options = Path(out), options or SceneOptions()
     settings = _resolved(settings or TourSettings())
     floor_map = None if occupancy is None else read_ros_map(Path(occupancy))
-    stored = read_scene(Path(scene), splat=options.splat, antialiased=options.antialiased)
+    stored = read_with(scene, options)
     scene_digest = scene_fingerprint(stored)
     if floor_map is not None:
         # A robot's map is in metres with +Z up, and the splat has to match it.
@@ -123,7 +123,7 @@ def render_camera_path(
     """Film saved or nerfstudio cameras, in the splat file's coordinates, to `out/video.mp4`."""
     out, options, settings = Path(out), options or SceneOptions(), settings or TourSettings()
     cameras = cameras_for_video(Path(camera_path), settings)
-    stored = read_scene(Path(scene), splat=options.splat, antialiased=options.antialiased)
+    stored = read_with(scene, options)
     job = {
         "format": FORMAT,
         "camera_path_digest": fingerprint(cameras.world_to_camera, cameras.K, str(cameras.fps)),

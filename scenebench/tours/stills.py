@@ -7,7 +7,7 @@ from PIL import Image
 
 from scenebench.formats.cameras import read_cameras
 from scenebench.formats.scene_options import SceneOptions
-from scenebench.formats.scenes import read_scene
+from scenebench.formats.scenes import read_with
 from scenebench.progress import Progress, silent
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.options import Backend
@@ -35,7 +35,7 @@ def render(
     """
     out, options = Path(out), options or SceneOptions()
     views = read_cameras(Path(cameras), size=DEFAULT_SIZE)
-    stored = read_scene(Path(scene), splat=options.splat, antialiased=options.antialiased)
+    stored = read_with(scene, options)
     job = {
         "format": "scenebench.render/1",
         "scene_digest": scene_fingerprint(stored),
