@@ -108,7 +108,7 @@ class _Tracker:
         ):
             if corner is not None:
                 placed[node], track.point, track.nudge = track, point, nudge
-                label = Label(node, tuple(tip), *corner, self._tags.of(node))
+                label = Label(node, tuple(tip), corner[0], corner[1], self._tags.of(node))
                 labels.append((track.stay, label))
         self._keep(placed)
         return labels
