@@ -1,1 +1,1 @@
-"""Reading replies and marking them."""
+"""Reading replies, marking them and totalling the marks."""

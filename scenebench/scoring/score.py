@@ -1,0 +1,161 @@
+"""From a question file and its replies to metrics. No agent is run."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, get_args
+
+from scenebench.errors import SceneBenchError
+from scenebench.formats.questions import iter_questions
+from scenebench.formats.replies import iter_replies
+from scenebench.formats.runs import Run, open_run
+from scenebench.models.settings import ModelSettings
+from scenebench.progress import Progress, silent
+from scenebench.records.question import Question
+from scenebench.records.reply import Reply
+from scenebench.scoring.judge import Judgement, judge_answers, kept_judgements, model_family
+from scenebench.scoring.marking import TextAnswer, mark_replies, with_judge, with_text_metrics
+from scenebench.scoring.protocol import Protocol
+from scenebench.scoring.settings import ScoreSettings
+from scenebench.scoring.text.meteor import VARIANTS
+from scenebench.scoring.totals import Marking, Status
+
+PROTOCOLS = {"scenebench": Protocol()}
+"""Chosen by the settings, or else by the questions' field `protocol`."""
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    metrics: Mapping[str, float]
+    marking: Marking
+    counts: Mapping[Status, int]
+    method: Mapping[str, Any]  # the settings, with the protocol, METEOR and judge that were used
+    warnings: Sequence[str]
+
+    @property
+    def complete(self) -> bool:
+        return not self.counts["failed"] and not self.counts["missing"]
+
+    def summary(self) -> dict[str, Any]:
+        """What `scenebench score --json` prints, but for the questions."""
+        names = ("metrics", "complete", "counts", "method", "warnings")
+        return {name: getattr(self, name) for name in names}
+
+    def question_rows(self) -> Iterator[dict[str, Any]]:
+        for marked, earned in zip(
+            self.marking.questions, self.marking.scores.tolist(), strict=True
+        ):
+            yield {
+                "id": marked.id,
+                "parsed": marked.parsed,
+                "score": earned,
+                "status": marked.status,
+            }
+
+
+def score(
+    run: Path | Run,
+    settings: ScoreSettings | None = None,
+    *,
+    judge: ModelSettings | None = None,
+    prompts: Path | None = None,
+    progress: Progress = silent,
+) -> Scores:
+    """Score a run's folder, or `Run(questions, replies)`. Without `judge`, kept marks are used."""
+    run = run if isinstance(run, Run) else open_run(run)
+    settings = settings or ScoreSettings()
+    strays: list[str] = []
+    pairs = _pairs(run, strays)
+    first = next(pairs, None)
+    if first is None:
+        raise SceneBenchError(f"{run.questions}: holds no question to score. Check the path.")
+    name = settings.protocol or str(first[0].extra.get("protocol") or "scenebench")
+    if name not in PROTOCOLS:
+        raise SceneBenchError(f"{name!r} is not a protocol. Use one of {', '.join(PROTOCOLS)}.")
+    marking, texts = mark_replies(chain([first], pairs), PROTOCOLS[name], settings)
+
+    found = Counter(question.status for question in marking.questions)
+    counts = {status: found[status] for status in get_args(Status)}
+    warnings = _gaps(run, counts, strays, first[0].id)
+    method = asdict(settings) | {"protocol": name, "meteor": None, "judge": None}
+    if texts:
+        marking, variant = with_text_metrics(marking, texts, settings.meteor)
+        method["meteor"] = VARIANTS[variant]
+        if judge:
+            judgements = judge_answers(texts, judge, run.replies, prompts, progress)
+        else:
+            judgements = kept_judgements(texts, run.replies)
+        if judgements:
+            method["judge"] = next(iter(judgements.values())).judge
+            marking, doubts = _judged(marking, texts, judgements)
+            warnings += doubts + _kinship(method["judge"], run, texts)
+    elif judge:
+        warnings.append(f"{run.questions}: has no text questions, so the judge was not called.")
+    for warning in warnings:
+        _log.warning("%s", warning)
+    return Scores(PROTOCOLS[name].total(marking), marking, counts, method, warnings)
+
+
+def _pairs(run: Run, strays: list[str]) -> Iterator[tuple[Question, Reply | None]]:
+    """Each question that was asked, with its reply. The other replies' ids end up in `strays`.
+
+    Both files are streams: only the replies that come before their turn are held.
+    """
+    replies = iter_replies(run.replies)
+    early: dict[str, Reply] = {}
+    for question in iter_questions(run.questions):
+        if run.question_ids_asked is None or question.id in run.question_ids_asked:
+            while question.id not in early and (reply := next(replies, None)):
+                early[reply.id] = replace(reply, steps=()) if reply.steps else reply
+            yield question, early.pop(question.id, None)
+    strays += [*early, *(reply.id for reply in replies)]
+
+
+def _gaps(run: Run, counts: Mapping[Status, int], strays: list[str], first_id: str) -> list[str]:
+    total, warnings = sum(counts.values()), []
+    if strays and counts["missing"] == total:
+        raise SceneBenchError(
+            f"{run.replies}: none of its ids, such as {strays[0]!r}, is in {run.questions}, whose "
+            f"first is {first_id!r}. Give the questions that these replies answer."
+        )
+    if strays:
+        warnings.append(
+            f"{run.replies}: replies to no question asked are left out: {len(strays):,}, "
+            f"such as {strays[0]!r}."
+        )
+    if counts["failed"] or counts["missing"]:
+        warnings.append(
+            f"{run.replies}: incomplete. Of {total:,} questions, {counts['failed']:,} failed and "
+            f"{counts['missing']:,} have no reply. They score zero until they are asked again."
+        )
+    return warnings
+
+
+def _judged(
+    marking: Marking, texts: Sequence[TextAnswer], judgements: Mapping[str, Judgement]
+) -> tuple[Marking, list[str]]:
+    """No answer earns the lowest mark. The judge's own failures are left out, not held against it."""
+    marks = {t.row: j.mark for t in texts if (j := judgements.get(t.id)) and j.mark is not None}
+    blanks = {text.row: 1 for text in texts if not text.answer}
+    warnings = []
+    if unmarked := len(texts) - len(marks) - len(blanks):
+        warnings.append(
+            f"The judge has given no mark to {unmarked:,} of {len(texts):,} text answers, which "
+            "its mean leaves out. Score again with --judge, or with a stronger one."
+        )
+    return with_judge(marking, marks | blanks) if marks else marking, warnings
+
+
+def _kinship(judge: str, run: Run, texts: Sequence[TextAnswer]) -> list[str]:
+    roles = {(text.source, "wrote") for text in texts} | {(run.model, "answered")}
+    return sorted(
+        f"The judge, {judge}, is of the same family as {model}, which {role} the questions. "
+        "Models favour their own family's wording: use a judge from another."
+        for model, role in roles
+        if model and model_family(model) == model_family(judge)
+    )

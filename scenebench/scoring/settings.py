@@ -1,0 +1,30 @@
+"""How replies are marked."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from scenebench.errors import SceneBenchError
+
+Meteor = Literal["auto", "original", "stems"]
+
+
+@dataclass(frozen=True)
+class ScoreSettings:
+    """How replies are marked."""
+
+    point_tolerance: float = 0.1
+    """A point is right within this distance of its key, in the key's coordinates."""
+    number_tolerance: float = 0.01
+    """For number_accuracy: a number with no unit is right within this share of its key."""
+    whole_reply: bool = False
+    """Give text metrics and the judge the whole reply, and not only its final answer."""
+    meteor: Meteor = "auto"
+    """auto is the original where Java and pycocoevalcap are installed, and otherwise stems."""
+    protocol: str | None = None
+    """A benchmark's own way of marking. Default: the one that the questions name, or ours."""
+
+    def __post_init__(self) -> None:
+        for name in ("point_tolerance", "number_tolerance"):
+            if not 0 <= getattr(self, name) < math.inf:
+                raise SceneBenchError(f"The {name} is {getattr(self, name)}. Make it 0 or more.")

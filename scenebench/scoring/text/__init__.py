@@ -1,0 +1,1 @@
+"""Text metrics, as pycocoevalcap defines them."""
