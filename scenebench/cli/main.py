@@ -12,6 +12,7 @@ COMMANDS = {
     "describe": "Have a model write descriptions and attributes for a labelled scene.",
     "inspect": "Say what a scene holds, and which way up and how large it seems to be.",
     "render": "Render pictures and depth maps from given cameras.",
+    "report": "Compare runs in tables and plots.",
     "score": "Mark a run's replies, or replies from elsewhere.",
     "synth": "Generate a labelled apartment.",
 }

@@ -139,7 +139,7 @@ def _gaps(run: Run, counts: Mapping[Status, int], strays: list[str], first_id: s
 def _judged(
     marking: Marking, texts: Sequence[TextAnswer], judgements: Mapping[str, Judgement]
 ) -> tuple[Marking, list[str]]:
-    """No answer earns the lowest mark. The judge's own failures are left out, not held against it."""
+    """No answer earns the lowest mark. The judge's own failures are left out of the mean."""
     marks = {t.row: j.mark for t in texts if (j := judgements.get(t.id)) and j.mark is not None}
     blanks = {text.row: 1 for text in texts if not text.answer}
     warnings = []

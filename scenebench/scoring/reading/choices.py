@@ -33,7 +33,8 @@ _JUDGES = re.compile(
     re.I,
 )
 _ASKS = re.compile(
-    r"^\W*(?:to \w+|let.s|let me|if(?! (?:I|you|we) ))\b|\b(?:need to|we (?:can|should|must) (?:look|compare|use))",
+    r"^\W*(?:to \w+|let.s|let me|if(?! (?:I|you|we) ))\b"
+    r"|\b(?:need to|we (?:can|should|must) (?:look|compare|use))",
     re.I,
 )
 _DISMISSED_BEFORE = re.compile(

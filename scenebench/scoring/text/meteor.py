@@ -22,12 +22,13 @@ VARIANTS = {
 }
 _ALPHA, _BETA, _GAMMA, _CONTENT_WEIGHT = 0.85, 0.2, 0.6, 0.75
 _MATCH_WEIGHTS = (1.0, 0.6, 0.8, 0.6)  # exact, stem, synonym, paraphrase
-_FUNCTION_WORDS = frozenset(
+_SMALL_WORDS = (
     "a an the this that these those some all no not other more one i we you he she it they his her "
     "its their our them who which what when there is are was were be been has have had do will "
     "would can could and or but if so as than also of in on at to for from by with into about "
-    "over after up out 's -lrb- -rrb-".split(" ")
+    "over after up out 's -lrb- -rrb-"
 )
+_FUNCTION_WORDS = frozenset(_SMALL_WORDS.split())
 _stem = lru_cache(maxsize=1 << 17)(snowballstemmer.stemmer("english").stemWord)
 
 

@@ -1,0 +1,111 @@
+"""The sections that compare whole runs: their differences, their seeds and their costs."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import combinations
+from statistics import fmean, stdev
+from typing import get_args
+
+from scenebench.records.reply import Reply
+from scenebench.report.breakdowns import HEADLINE, METRICS
+from scenebench.report.resampling import interval
+from scenebench.report.study import Entry, Study, flat_settings, run_name
+from scenebench.report.tables import Cell, Column, Row, Section, Table
+from scenebench.scoring.totals import Status, metric_named
+
+_MOST_RUNS_FOR_ALL_PAIRS = 5
+_COSTS: dict[Column, Callable[[Reply], int]] = {
+    Column("Video frames", "frames", "decimal"): lambda reply: len(reply.frames),
+    Column("All pictures", "pictures", "decimal"): lambda reply: reply.pictures,
+    Column("Input tokens", "input_tokens", "whole"): lambda reply: reply.input_tokens,
+    Column("Output tokens", "output_tokens", "whole"): lambda reply: reply.output_tokens,
+    Column("Words in the reply", "words", "decimal"): lambda reply: len(reply.reply.split()),
+}
+
+
+def differences(study: Study) -> Section:
+    runs = [entry for entry in study.entries if entry.run]
+    pairs = list(combinations(runs, 2))
+    if len(runs) > _MOST_RUNS_FOR_ALL_PAIRS:
+        pairs = [(study.runs[0], entry) for entry in study.runs[1:]]
+    names = [name for name in HEADLINE if any(e.scores and name in e.scores.metrics for e in runs)]
+    rows = [
+        Row(f"{b.label} \u2212 {a.label}", [_difference(study, a, b, name) for name in names])
+        for a, b in pairs
+    ]
+    columns = [METRICS[name] for name in names]
+    columns = [replace(c, style="points") if c.style == "percent" else c for c in columns]
+    return Section(
+        "Paired differences",
+        "Over the questions that both runs were marked on, with the same draws for both. An "
+        "interval that holds 0 shows no difference. None is corrected for multiple comparisons.",
+        [Table("Differences", columns, [row for row in rows if any(row.cells)], is_ranked=False)],
+    )
+
+
+def _difference(study: Study, first: Entry, second: Entry, name: str) -> Cell | None:
+    marked = []
+    for entry in (first, second):
+        statistic = entry.statistics.get(metric_named(name).statistic)
+        questions = [entry.questions[row] for row in statistic.rows] if statistic else []
+        marked.append({(question.id, question.question) for question in questions})
+    shared = marked[0] & marked[1]
+    before, after = (
+        study.estimate(entry, name, entry.where(lambda q, _: (q.id, q.question) in shared))
+        for entry in (first, second)
+    )
+    if before is None or after is None:
+        return None
+    return Cell(after[0] - before[0], interval(after[1] - before[1]), len(shared))
+
+
+def seeds(study: Study) -> Section:
+    repeats: defaultdict[object, dict[object, Entry]] = defaultdict(dict)
+    for entry in study.runs:
+        assert entry.run is not None
+        settings = set(flat_settings(entry.run.settings).items())
+        seed = frozenset(item for item in settings if item[0].endswith("seed"))
+        asked = frozenset((question.id, question.question) for question in entry.questions)
+        repeats[run_name(entry.run), entry.run.model, frozenset(settings - seed), asked][seed] = (
+            entry
+        )
+    groups = [list(group.values()) for group in repeats.values() if len(group) > 1]
+    totals = [[entry.scores.metrics for entry in group if entry.scores] for group in groups]
+    names = [name for name in METRICS if any(name in metrics[0] for metrics in totals)]
+    rows = []
+    for group, metrics in zip(groups, totals, strict=True):
+        values = [[found[name] for found in metrics if name in found] for name in names]
+        cells = [
+            Cell(fmean(v), deviation=stdev(v)) if len(v) == len(group) else None for v in values
+        ]
+        parts = [part for part in group[0].label.split(", ") if "seed " not in part]
+        rows.append(Row(", ".join([*parts, f"{len(group)} seeds"]), cells))
+    return Section(
+        "Over seeds",
+        "The mean and the sample standard deviation of runs that differ only in their seed.",
+        [Table("Mean over seeds", [METRICS[name] for name in names], rows)],
+    )
+
+
+def costs(study: Study) -> Section:
+    spent, outcomes = [], []
+    for entry in study.runs:
+        assert entry.scores is not None
+        replies = [reply for reply in entry.replies.values() if reply.outcome != "failed"]
+        if replies:
+            means = [
+                Cell(fmean(map(cost, replies)), None, len(replies)) for cost in _COSTS.values()
+            ]
+            spent.append(Row(entry.label, means))
+        outcomes.append(Row(entry.label, [Cell(count) for count in entry.scores.counts.values()]))
+    statuses = [Column(status.capitalize(), status, "whole") for status in get_args(Status)]
+    return Section(
+        "Costs and replies",
+        "Every reply that is not read scores zero. Truncated ones ran out of tokens; failed and "
+        "missing ones leave a run incomplete.",
+        [
+            Table("Mean per question", list(_COSTS), spent, is_ranked=False),
+            Table("Replies", statuses, outcomes, is_ranked=False),
+        ],
+    )
