@@ -27,7 +27,7 @@ MOST_SCALE_ERROR = 1.3  # as a ratio; a scene in metres must stay at exactly 1
 
 def score(title, scenes, up, floor, scales, turns):
     """Print a table row. `scenes` are named, in metres; no `turns` leaves each as it is."""
-    ups, sizes, errors_deg, wrong = Counter(), Counter(), [], Counter()
+    ups, sizes, errors_deg, wrong = Counter(), Counter(), [], set()
     rng = np.random.default_rng(0)
     for name, gaussians in scenes.items():
         for scale in scales * max(turns, 1):
@@ -41,7 +41,7 @@ def score(title, scenes, up, floor, scales, turns):
             right = right and floor_error < MOST_FLOOR_ERROR_M
             ups[_outcome(right, any("--up" in doubt for doubt in found.doubts))] += 1
             if not right:
-                wrong[name] += 1
+                wrong.add(name)
                 continue
             errors_deg.append(error_deg)
             ratio = np.exp(abs(np.log(found.metres_per_unit * scale)))
@@ -49,7 +49,12 @@ def score(title, scenes, up, floor, scales, turns):
             sizes[_outcome(right, any("--scale" in doubt for doubt in found.doubts))] += 1
     cells = [" / ".join(str(counts[outcome]) for outcome in OUTCOMES) for counts in (ups, sizes)]
     errors = f"{np.median(errors_deg):.2f}, {max(errors_deg):.2f}"
-    print("|", " | ".join([title, cells[0], errors, cells[1], ", ".join(wrong)]), "|", flush=True)
+    print(
+        "|",
+        " | ".join([title, cells[0], errors, cells[1], ", ".join(sorted(wrong))]),
+        "|",
+        flush=True,
+    )
 
 
 def _outcome(right, warned):

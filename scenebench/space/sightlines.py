@@ -122,9 +122,8 @@ class _Beams:
     def cast(self, eyes: Float64) -> Float64:
         """[2, E, 2]: the ends of the lines to either side, and the brightness there."""
         keys = self._keys(eyes)[:, None]
-        stops = np.searchsorted(self._sorted_keys, keys) + np.array(
-            [-self._to_stop, self._to_stop - 1]
-        )
+        ahead = np.searchsorted(self._sorted_keys, keys)
+        stops = np.hstack([ahead - self._to_stop, ahead + self._to_stop - 1])
         stops = np.clip(stops, -1, len(self._sorted_keys) - 1)
         met = np.floor(self._sorted_keys[stops]) == np.floor(keys)
         depths, brightness = self._values[:, stops]

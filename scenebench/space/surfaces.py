@@ -55,7 +55,7 @@ class Surfaces:
 def sample_surfaces(gaussians: Gaussians, count: int, margin: float) -> Surfaces:
     """Draw points by opacity and area. Far strays and the sky are left out.
 
-    The scene ends at the first gap that is `margin` times as far out as its Gaussians are.
+    The scene is taken to end `margin` times as far from its middle as most of its Gaussians.
     Every random number belongs to a row or to a Gaussian's own axes, so a splat that is turned,
     scaled or moved gives the same points turned, scaled or moved.
     """
