@@ -1,54 +1,124 @@
 """Frames become an H.264 file that browsers play and seek in."""
 
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+import cv2
 import imageio_ffmpeg
 import numpy as np
 
 from scenebench.errors import SceneBenchError
 from scenebench.geometry.arrays import UInt8
+from scenebench.renderers.cpu import usable_cores
 from scenebench.storage import atomic_path
 
+# x264's fastest preset, with the three cheap tools that win back most of its size and quality. A
+# constant quantiser keeps frames in a turn as sharp as the rest. docs/speed.md compares settings.
+ENCODER = ("-preset", "ultrafast", "-qp", "20", "-x264-params", "subme=1:deblock=0,0:8x8dct=1")
+KEYFRAME_INTERVAL = 48
 
-@dataclass(frozen=True, eq=False)
+# BT.601 at limited range, which readers that ignore the tags assume too.
+RGB_TO_YUV = np.array(
+    [
+        [0.256788, 0.504129, 0.097906, 16],
+        [-0.148223, -0.290993, 0.439216, 128],
+        [0.439216, -0.367788, -0.071427, 128],
+    ]
+)
+COLOUR_TAGS = (
+    *("-colorspace", "smpte170m", "-color_range", "tv", "-chroma_sample_location", "center"),
+    *("-color_primaries", "bt709", "-color_trc", "iec61966-2-1"),  # sRGB
+)
+
+
 class VideoWriter:
-    _pipe: IO[bytes]
-    _shape: tuple[int, int, int]
+    """Feeds an encoder that runs in a process of its own."""
+
+    def __init__(self, path: Path, command: list[str], log: IO[bytes], shape: tuple[int, ...]):
+        self._path, self._log, self._shape, self._frames = path, log, shape, 0
+        self._encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)
+        assert self._encoder.stdin is not None
+        self._pipe = self._encoder.stdin
+        if sys.platform == "linux":
+            import fcntl
+
+            with suppress(OSError):  # room for whole frames, so that writing seldom waits
+                fcntl.fcntl(self._pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
     def write(self, rgb: UInt8) -> None:
         """Append a frame, [H, W, 3]."""
-        if (rgb.shape, rgb.dtype) != (self._shape, np.uint8):
+        if rgb.shape != self._shape or rgb.dtype != np.uint8:
             raise ValueError(f"a frame is {rgb.dtype} {rgb.shape}, not uint8 {self._shape}")
-        self._pipe.write(np.ascontiguousarray(rgb).data)
+        # OpenCV converts several times as fast as ffmpeg, and the pipe then carries half as much.
+        luma, *chroma = cv2.split(cv2.transform(rgb, RGB_TO_YUV))
+        halved = (cv2.resize(c, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for c in chroma)
+        try:
+            for plane in (luma, *halved):
+                self._pipe.write(plane.data)
+        except BrokenPipeError:
+            raise self._failure() from None
+        self._frames += 1
+
+    def _finish(self) -> None:
+        if not self._frames:
+            raise SceneBenchError(f"{self._path}: there are no frames to write. Give some cameras.")
+        with suppress(BrokenPipeError):
+            self._pipe.close()
+        if self._encoder.wait():
+            raise self._failure()
+
+    def _stop(self) -> None:
+        self._encoder.kill()
+        with suppress(BrokenPipeError):
+            self._pipe.close()
+        self._encoder.wait()
+
+    def _failure(self) -> SceneBenchError:
+        status = self._encoder.wait()
+        self._log.seek(0)
+        cause = self._log.readline(300).decode(errors="replace").strip() or f"exit status {status}"
+        return SceneBenchError(
+            f"{self._path}: ffmpeg failed ({cause}). Check that the disk has space, and that "
+            "IMAGEIO_FFMPEG_EXE, if it is set, names an ffmpeg with libx264."
+        )
 
 
 @contextmanager
 def video_writer(path: Path, width: int, height: int, fps: float) -> Iterator[VideoWriter]:
-    """Stream frames to `path`, which appears only if the block succeeds."""
+    """Stream frames to `path`, in constant memory. It appears only if the block succeeds."""
     if width % 2 or height % 2:
         raise SceneBenchError(
             f"{path}: H.264 video needs an even width and height, not {width}x{height}. "
             f"Use {width + width % 2}x{height + height % 2}."
         )
     with atomic_path(path) as partial, tempfile.TemporaryFile() as log:
-        command = [
-            *(imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-f", "rawvideo"),
-            *("-pix_fmt", "rgb24", "-s", f"{width}x{height}", "-r", str(fps), "-i", "-"),
-            *("-c:v", "libx264", "-preset", "superfast", "-crf", "18", "-pix_fmt", "yuv420p"),
-            *("-movflags", "+faststart", "-f", "mp4", f"file:{partial}"),
-        ]
-        encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log)
-        assert encoder.stdin is not None
+        partial.touch()  # an unwritable folder should fail before anything is rendered
         try:
-            with suppress(BrokenPipeError), encoder.stdin:
-                yield VideoWriter(encoder.stdin, (height, width, 3))
+            command = _command(partial, width, height, fps)
+            writer = VideoWriter(path, command, log, (height, width, 3))
+        except (OSError, RuntimeError) as error:
+            raise SceneBenchError(
+                f"{path}: ffmpeg cannot be started ({error}). Reinstall imageio-ffmpeg, or set "
+                "IMAGEIO_FFMPEG_EXE to an ffmpeg with libx264."
+            ) from error
+        try:
+            yield writer
+            writer._finish()
         finally:
-            encoder.wait()
-        if encoder.returncode:
-            raise SceneBenchError(f"{path}: ffmpeg failed. Check that the disk has space.")
+            writer._stop()
+
+
+def _command(path: Path, width: int, height: int, fps: float) -> list[str]:
+    threads = np.clip(usable_cores() // 2, 1, 16)  # x264's own choice crowds out the renderer
+    return [
+        *(imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-y"),
+        *("-f", "rawvideo", "-pix_fmt", "yuv420p", "-s", f"{width}x{height}"),
+        *(*COLOUR_TAGS, "-framerate", str(fps), "-i", "-"),
+        *("-c:v", "libx264", *ENCODER, "-g", str(KEYFRAME_INTERVAL), "-threads", str(threads)),
+        *(*COLOUR_TAGS, "-movflags", "+faststart", "-f", "mp4", f"file:{path}"),
+    ]
