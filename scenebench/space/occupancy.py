@@ -23,6 +23,8 @@ _HAZY = 0.25
 _LARGEST_FLOATER_VOXELS = 60
 # A camera may come this much closer to an object's box than to its surface.
 _BOX_ALLOWANCE_M = 0.12
+# What a dataset's map rules out is too tight for a camera, but can still be seen across.
+_OFF_LIMITS_M = 0.16
 # The box of a doorway spans the way through it.
 _PASSAGE_LABEL = re.compile(r"\b(door ?(way|frame)?|arch(way)?|opening)s?$", re.IGNORECASE)
 
@@ -32,10 +34,10 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
     voxels = voxelize(scene.gaussians, scene.placement)
     if voxels is None:
         return None
-    if scene.stored.floor_map is None:
-        known = _indoors(voxels.opacity, scene.placement.ceiling_m)
-    else:
-        known = free_cells(scene.stored.floor_map, scene.placement, voxels.grid)
+    known, allowed = _indoors(voxels.opacity, scene.placement.ceiling_m), None
+    if scene.stored.floor_map is not None:
+        allowed = free_cells(scene.stored.floor_map, scene.placement, voxels.grid)
+        known = known & grown(allowed, 2.5) | grown(allowed, 0.3)
     known[[0, -1], :] = known[:, [0, -1]] = False
     if not known.any():
         return None
@@ -57,6 +59,10 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
         from_boxes_m = distance_to_voxels_m(in_boxes, layers, FAR_M - _BOX_ALLOWANCE_M)
         np.minimum(clearance, from_boxes_m + np.float32(_BOX_ALLOWANCE_M), out=clearance)
         unwelcome |= in_boxes
+    if allowed is not None:
+        from_edge_m = distance_to_voxels_m(~allowed[None, *window], layers=1)
+        np.minimum(clearance, np.maximum(from_edge_m, _OFF_LIMITS_M), out=clearance)
+        unwelcome |= ~allowed[window]
     elbow_room = elbow_room_m(unwelcome, layers)
     return FreeSpace(grid, known, clearance, elbow_room, scene.placement.ceiling_m)
 

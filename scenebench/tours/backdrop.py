@@ -56,8 +56,8 @@ def _floor_plan(layout: Layout, name: HeightName) -> Backdrop:
     picture[below & space.known] = _FURNITURE
     picture[space.solid_at(height_m) & space.known] = INK
     # Clutter far outside the rooms is what was seen through their windows.
-    picture[~grown(toured, 0.45) & space.known] = _OUT_OF_REACH
-    grid, window = space.grid.cropped_to(toured, margin=12)
+    picture[~grown(toured, 0.9) & space.known] = _OUT_OF_REACH
+    grid, window = space.grid.cropped_to(toured, margin=18)
     return _from_above(picture[window], grid.origin - CELL_M / 2, CELL_M)
 
 

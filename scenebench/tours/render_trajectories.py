@@ -27,7 +27,7 @@ from scenebench.storage import atomic_path, write_json
 from scenebench.tours import manifest as fields
 from scenebench.tours.backdrop import backdrop_of
 from scenebench.tours.camera_path import cameras_for_video, even_size, warn_if_cameras_miss
-from scenebench.tours.film import film
+from scenebench.tours.film import OVERLAY_VIDEO, VIDEO, VISIBILITY, film
 from scenebench.tours.folder import FORMAT
 from scenebench.tours.manifest import Manifest
 from scenebench.tours.map_image import draw_map
@@ -41,7 +41,7 @@ logger = logging.getLogger(__name__)
 
 _HEIGHTS: tuple[HeightName, ...] = ("mid", "floor", "flying")  # the most useful video first
 _NATIVE = "native"
-_VIDEO_FILES = ("video.mp4", "video_ids.mp4", "visibility.parquet")
+_VIDEO_FILES = (VIDEO, OVERLAY_VIDEO, VISIBILITY)
 
 
 def render_trajectories(
@@ -102,7 +102,7 @@ def render_trajectories(
 
     for name in () if plan_only else (_NATIVE, *_HEIGHTS):
         is_wanted = name in manifest["trajectories"] and name in (_NATIVE, *settings.heights)
-        if is_wanted and not (out / name / "video.mp4").exists():
+        if is_wanted and not (out / name / VIDEO).exists():
             opened = renderer(manifest["metres_per_unit"])
             _film(out / name, stored, opened, settings, progress)
     manifest = fields.with_objects_seen(manifest, out, stored)
@@ -131,7 +131,7 @@ def render_camera_path(
         "scene_digest": scene_fingerprint(stored),
     }
     earlier = earlier_record(out / "tour.json", job, _results_in(out), overwrite=overwrite)
-    if earlier is not None and (out / "video.mp4").exists():
+    if earlier is not None and (out / VIDEO).exists():
         return
     warn_if_cameras_miss(Path(camera_path), cameras, stored.gaussians)
     renderer = _renderer_for(stored, settings)(options.scale or stored.metres_per_unit or 1.0)

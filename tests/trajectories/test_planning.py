@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from scenebench.geometry.boxes import Box
+from scenebench.geometry.transforms import Similarity
+from scenebench.scene.floor_map import FloorMap
 from scenebench.scene.nodes import Node
 from scenebench.tours.plan import plan_tours
 from scenebench.trajectories.settings import PlanSettings
@@ -158,6 +160,18 @@ def test_no_camera_passes_under_a_table_whose_box_is_known():
         > planned.layout.space.clearance_at(box.center[None])
     )
     assert box.distance_to(planned.tours["floor"].trajectory.eyes).min() > 0.03
+
+
+def test_a_datasets_map_and_its_splat_are_both_respected():
+    home = two_rooms()
+    free = np.ones((130, 60), bool)
+    free[:50] = False  # the first 2.5 m
+    floor_map = FloorMap(
+        free, ~free, Similarity(translation=np.array([0.025, 0.025, 0]), scale=0.05)
+    )
+    for tour in plan(home.scene(floor_map=floor_map)).tours.values():
+        assert_safe_and_smooth(tour, home)
+        assert 2.7 <= tour.trajectory.eyes[:, 0].min() < 4 < tour.trajectory.eyes[:, 0].max()
 
 
 def test_heights_follow_a_leaning_floor():
