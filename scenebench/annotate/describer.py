@@ -123,7 +123,7 @@ class Describer:
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES:] = [f"- and {len(lines) - _MOST_LINES} more"]
         message = Message("user", (prompt.fill(label=node.label, contents="\n".join(lines)),))
-        read = functools.partial(read_parent_reply, instructions=prompt.text)
+        read = functools.partial(read_parent_reply, instructions=prompt.text, label=node.label)
         return self._ask(index, message, PARENT_SCHEMA, read)
 
     def _contents(self, node: Node, indent: str = "") -> Iterator[str]:

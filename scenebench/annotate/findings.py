@@ -31,8 +31,15 @@ PARENT_SCHEMA = object_schema(description=_TEXTS["description"], name=_TEXTS["na
 
 # For servers that ignore the schema.
 _SPELLINGS = {
-    **{"gray": "grey", "golden": "gold", "wooden": "wood", "steel": "metal", "cloth": "fabric"},
-    **{"solid": "plain", "stripes": "striped", "checkered": "checked", "plaid": "checked"},
+    "gray": "grey",
+    "golden": "gold",
+    "wooden": "wood",
+    "steel": "metal",
+    "cloth": "fabric",
+    "solid": "plain",
+    "stripes": "striped",
+    "checkered": "checked",
+    "plaid": "checked",
 }
 _NOTHING = re.compile(
     r"\W*|unknown|unclear|none|null|nothing|n/?a|no|false|illegible|no (visible )?(text|picture)"
@@ -47,6 +54,7 @@ _DECLINES = re.compile(
 )
 _ABOUT_THE_MARK = re.compile(r"\b(magenta|pink|purple) (outline|line)\b|\boutlined (in|object)\b")
 _ECHO_WORDS = 6
+_FILLER = {"a", "an", "the", "this", "it", "is", "of", "in", "object", "group", "area", "room"}
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,7 @@ def read_object_reply(
     completion: Completion, instructions: str, label: str, colors: Collection[str]
 ) -> Finding:
     """`instructions` is the prompt before it is filled; `colors` are those the pixels allow."""
-    reply, finding = _described(completion, instructions)
+    reply, finding = _described(completion, instructions, label)
     if finding.description is None:
         return finding
     if isinstance(reply.get("attributes"), dict):
@@ -84,8 +92,8 @@ def read_object_reply(
     return Finding(finding.description, attributes=attributes, rejected=tuple(rejected))
 
 
-def read_parent_reply(completion: Completion, instructions: str) -> Finding:
-    reply, finding = _described(completion, instructions)
+def read_parent_reply(completion: Completion, instructions: str, label: str) -> Finding:
+    reply, finding = _described(completion, instructions, label)
     if finding.description is None:
         return finding
     name = re.sub(r"^(an?|the) ", "", _tidy(reply.get("name")).casefold().rstrip("."))
@@ -97,14 +105,16 @@ def read_parent_reply(completion: Completion, instructions: str) -> Finding:
     return Finding(finding.description, rejected=("name: not a short phrase",))
 
 
-def _described(completion: Completion, instructions: str) -> tuple[dict[str, Any], Finding]:
+def _described(
+    completion: Completion, instructions: str, label: str
+) -> tuple[dict[str, Any], Finding]:
     if completion.outcome != "ok":
         return {}, Finding(rejected=(f"reply: {completion.outcome}",))
     reply = read_object(completion.text)
     if reply is None:
         return {}, Finding(rejected=("reply: not JSON",))
     description = _tidy(reply.get("description"))
-    if fault := _description_fault(description, instructions):
+    if fault := _description_fault(description, instructions, label):
         return {}, Finding(rejected=(f"description: {fault}",))
     # A schema's length limit cuts a text wherever it has got to.
     if len(description) >= _LONGEST["description"] - 1:
@@ -114,9 +124,9 @@ def _described(completion: Completion, instructions: str) -> tuple[dict[str, Any
     return reply, Finding(description)
 
 
-def _description_fault(description: str, instructions: str) -> str | None:
+def _description_fault(description: str, instructions: str, label: str) -> str | None:
     words, lowered = _words(description), description.casefold()
-    if sum(word.isalpha() for word in words) < 3:
+    if sum(map(str.isalpha, words)) < 3 or set(words) <= _FILLER.union(_words(label)):
         return "says nothing"
     if len(words) >= 8 and len(_runs(words, 3)) < 0.7 * (len(words) - 2):
         return "repeats itself"

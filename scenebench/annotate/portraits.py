@@ -47,7 +47,8 @@ def marked(rgb: UInt8, mask: Bool) -> UInt8:
     # The margin puts the line outside the picture where the object runs off it.
     margin = 8 * step
     region = np.pad(mask.astype(np.uint8), margin, mode="edge")
-    grown = cv2.erode(cv2.dilate(region, disc(6 * step)), disc(4 * step))
+    # Closer than this, the line would tint thin parts once the picture is compressed.
+    grown = cv2.erode(cv2.dilate(region, disc(7 * step)), disc(3 * step))
     contours, _ = cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     largest = max(map(cv2.contourArea, contours))
     parts = [contour for contour in contours if cv2.contourArea(contour) >= 0.05 * largest]
