@@ -61,7 +61,8 @@ def read_frames(
                     data = decoder.stdout.read(height * width * 3)
                     if len(data) < height * width * 3:
                         raise SceneBenchError(
-                            f"{path}: ends before frame {frame}. Render or download it again."
+                            f"{path}: has only {frame_count(path)} frames, but frame {frame} is "
+                            "needed. Render or download it again."
                         )
                     delivered += 1
                 yield np.frombuffer(data, np.uint8).reshape(height, width, 3).copy()

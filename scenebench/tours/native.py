@@ -1,19 +1,17 @@
 """A dataset's own posed video, filmed like a tour."""
 
-import subprocess
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-import imageio_ffmpeg
 import numpy as np
 
 from scenebench.errors import SceneBenchError
-from scenebench.geometry.arrays import UInt8
 from scenebench.renderers.interface import Renderer
 from scenebench.scene.cameras import Cameras
 from scenebench.scene.scene import Capture, StoredScene
+from scenebench.tours.decoding import read_frames
 from scenebench.tours.film import film
 from scenebench.tours.settings import Overlay
 
@@ -38,7 +36,8 @@ def film_capture(
     none is repeated, so a short capture gives fewer.
     """
     capture = _sampled(scene, size, frames)
-    with closing(_pictures(capture)) as pictures:
+    fitted = capture.cameras.width, capture.cameras.height
+    with closing(read_frames(capture.video, capture.frames, fitted)) as pictures:
         film(folder, scene, renderer, capture.cameras, overlay, advance, pictures)
     return capture.cameras
 
@@ -60,28 +59,3 @@ def _sampled(scene: StoredScene, size: tuple[int, int], frames: int | None) -> C
         frames=tuple(capture.frames[index] for index in chosen),
         cameras=cameras[chosen].resized(width, height),
     )
-
-
-def _pictures(capture: Capture) -> Generator[UInt8]:
-    """The capture's frames at its cameras' size. Seeking is not exact, so all are decoded."""
-    width, height = capture.cameras.width, capture.cameras.height
-    command = [
-        *(imageio_ffmpeg.get_ffmpeg_exe(), "-v", "quiet", "-i", f"file:{capture.video}"),
-        # Phones record at a varying rate; without passthrough, ffmpeg repeats and drops frames.
-        *("-map", "0:v:0", "-fps_mode", "passthrough"),
-        *("-vf", f"scale={width}:{height}:flags=area+accurate_rnd+full_chroma_int"),
-        *("-f", "rawvideo", "-pix_fmt", "rgb24", "-"),
-    ]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as decoder:
-        assert decoder.stdout is not None
-        decoded = 0
-        for wanted in capture.frames:
-            while decoded <= wanted:
-                data = decoder.stdout.read(height * width * 3)
-                if len(data) < height * width * 3:
-                    raise SceneBenchError(
-                        f"{capture.video}: only {decoded} frames can be read, but frame "
-                        f"{capture.frames[-1]} has a pose. Download it again."
-                    )
-                decoded += 1
-            yield np.frombuffer(data, np.uint8).reshape(height, width, 3).copy()

@@ -65,8 +65,8 @@ def test_cameras_fit_the_size_and_keep_their_field_of_view(tmp_path, own, limit,
 
 def test_a_video_that_does_not_match_its_poses_is_refused(tmp_path, video):
     for scene, cause in [
-        (captured(video, frames=(0, 25)), "only 20 frames can be read, but frame 25"),
-        (captured(tmp_path / "absent.mkv"), "absent.mkv: only 0 frames"),
+        (captured(video, frames=(0, 25)), "has only 20 frames, but frame 25"),
+        (captured(tmp_path / "absent.mkv"), "absent.mkv: missing"),
     ]:
         with pytest.raises(SceneBenchError, match=cause):
             film_it(tmp_path, scene)

@@ -14,7 +14,7 @@ from tests.trajectories.test_planning import SETTINGS, assert_safe_and_smooth
 
 CUBES = {
     "high in a corner": ((0.15, 0.15, 2.45), 0.04),
-    "at the far end of a nook": ((5.85, 0.75, 0.1), 0.05),
+    "at the far end of a nook": ((5.85, 0.8, 0.9), 0.04),
     "sealed in a cupboard": ((0.3, 3.7, 0.5), 0.1),
 }
 
