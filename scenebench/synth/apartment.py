@@ -1,12 +1,10 @@
 """A furnished apartment from a seed, as a splat with exact labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from random import Random
 
 import numpy as np
 
-from scenebench.errors import SceneBenchError
 from scenebench.geometry.arrays import Float64, Int32, Int64, UInt8
 from scenebench.geometry.boxes import Box
 from scenebench.geometry.directions import AXES
@@ -14,12 +12,9 @@ from scenebench.scene.gaussians import SH_C0, Gaussians
 from scenebench.scene.nodes import NO_INSTANCE
 from scenebench.scene.scene import StoredScene
 from scenebench.synth.baking.splats import bake
-from scenebench.synth.building.plan import MAX_ROOMS, draw_plan
-from scenebench.synth.building.shell import build_shell
+from scenebench.synth.design import design_apartment
 from scenebench.synth.hierarchy import build_nodes
-from scenebench.synth.layout.rooms import furnish_all
 from scenebench.synth.modelling.surfaces import Surfaces, joined
-from scenebench.synth.style import Style
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,28 +55,20 @@ class Apartment:
 
 def generate_apartment(seed: int = 0, rooms: int = 4) -> Apartment:
     """The same seed and number of rooms always give the same apartment."""
-    if not 1 <= rooms <= MAX_ROOMS:
-        raise SceneBenchError(
-            f"An apartment cannot have {rooms} rooms. Ask for 1 to {MAX_ROOMS} with --rooms."
-        )
-    plan = draw_plan(Random(f"{seed} plan"), rooms)
-    home = Style.choose(Random(f"{seed} style"))
-    styles = [replace(home, rng=Random(f"{seed} room {index}")) for index in range(rooms)]
-    furnished = list(zip(plan.rooms, furnish_all(plan.rooms, styles), strict=True))
-    nodes, index_of = build_nodes(furnished)
-
+    design = design_apartment(seed, rooms)
+    nodes, index_of = build_nodes(design)
     surfaces: list[Surfaces] = []
     splats, quad_instances, gaussian_quads = [], [], []
-    for style, (room, pieces) in zip(styles, furnished, strict=True):
-        splashed = [p.wall for p in pieces if p.wall and p.model.label in ("sink", "stove")]
-        shell = build_shell(room, style, splashed)
-        parts = [shell, *(p.model.surfaces.transformed(p.model_to_world) for p in pieces)]
+    for furnished in design.rooms:
+        pieces = furnished.pieces
+        parts = [furnished.shell, *(p.model.surfaces.transformed(p.model_to_world) for p in pieces)]
         owners = np.array([NO_INSTANCE, *(index_of[piece] for piece in pieces)], np.int32)
         quad_instances.append(owners.repeat([len(part) for part in parts]))
         lights = [light.transformed(p.model_to_world) for p in pieces for light in p.model.lights]
         earlier_quads = sum(map(len, surfaces))
         surfaces.append(joined(parts))
-        gaussians, quads = bake(room, surfaces[-1], quad_instances[-1] != NO_INSTANCE, lights)
+        furniture = quad_instances[-1] != NO_INSTANCE
+        gaussians, quads = bake(furnished.room, surfaces[-1], furniture, lights)
         splats.append(gaussians)
         gaussian_quads.append(quads + earlier_quads)
 
@@ -98,7 +85,7 @@ def generate_apartment(seed: int = 0, rooms: int = 4) -> Apartment:
         nodes=tuple(nodes),
         instances=instances[quads],
     )
-    return Apartment(scene, plan.doors, joined(surfaces), instances, quads)
+    return Apartment(scene, design.doors, joined(surfaces), instances, quads)
 
 
 def _concatenated(splats: list[Gaussians]) -> Gaussians:

@@ -1,7 +1,6 @@
 """The nodes of a furnished apartment, each with a box and a description."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,16 +10,16 @@ from scenebench.geometry.arrays import Float64
 from scenebench.geometry.boxes import Box
 from scenebench.scene.nodes import Level, Node
 from scenebench.synth.building.room import Room
-from scenebench.synth.layout.furnisher import Cluster, Piece
+from scenebench.synth.design import Design
+from scenebench.synth.layout.pieces import Cluster, Piece
 from scenebench.synth.wording import counted, describe_object, with_article
 
 _ROOT = "scene"
 
 
-def build_nodes(
-    furnished: Sequence[tuple[Room, list[Piece]]],
-) -> tuple[list[Node], dict[Piece, int]]:
+def build_nodes(design: Design) -> tuple[list[Node], dict[Piece, int]]:
     """The nodes, parents before their children, and each piece's index among them."""
+    furnished = [(each.room, each.pieces) for each in design.rooms]
     nodes: list[Node] = []
     index_of: dict[Piece, int] = {}
     numbers: Counter[Level] = Counter()
@@ -40,8 +39,9 @@ def build_nodes(
             parent = room_node.id
             for depth, cluster in enumerate(piece.clusters):
                 members = [p for p in pieces if cluster in p.clusters]
-                if depth and sum(p.holder is None for p in members) < 2:
-                    break  # one object is not a group
+                children = {(*p.clusters, p)[depth + 1] for p in members if p.holder is None}
+                if depth and len(children) < 2:
+                    continue  # one thing is not a group
                 if cluster not in cluster_ids:
                     level: Level = "group" if depth else "area"
                     cluster_ids[cluster] = next_id(level)

@@ -10,7 +10,7 @@ from scenebench.synth.modelling.paint import Paint, Rgb, mix, rgb
 
 COLORS = {
     "white": ("f4f2ec", "efeee9"),
-    "black": ("2b2b2e", "27282b"),
+    "black": ("323235", "2d2e31"),
     "grey": ("8e9092", "7b7d80", "9fa1a2"),
     "beige": ("d9c7a6", "d2bf9f"),
     "brown": ("7d5134", "6b452e"),
@@ -34,11 +34,11 @@ _NEUTRALS = ("white", "grey", "beige", "black")
 # Accent colours for furnishings, and the deeper wall colours that suit them.
 _PALETTES = (
     (("blue", "yellow", "orange"), ("5f7f9b", "41586f", "a9bcc6")),
-    (("green", "orange", "yellow"), ("8a9e82", "51695a", "c9a27c")),
+    (("green", "orange", "brown"), ("8a9e82", "51695a", "c9a27c")),
     (("green", "pink", "red"), ("9db09a", "d4aaa0", "4d6a60")),
-    (("blue", "red", "yellow"), ("7d98ad", "d6bd8a", "a8b5b5")),
+    (("blue", "red", "brown"), ("7d98ad", "d6bd8a", "a8b5b5")),
     (("orange", "blue", "green"), ("c48668", "d9b891", "6f9598")),
-    (("purple", "yellow", "green"), ("a79bb3", "8f9f8e", "c9b6a3")),
+    (("green", "yellow", "purple"), ("a79bb3", "8f9f8e", "c9b6a3")),
     (("blue", "pink", "green"), ("6f9a9c", "d9b5a8", "4a6478")),
 )
 # Colour name, early wood and late wood.
@@ -94,7 +94,9 @@ class Style:
         """A colour's name: neutral with this probability, else mostly one of the accents."""
         if self.chance(neutral):
             return self.rng.choices(_NEUTRALS, (3, 3, 3, 1))[0]
-        return self.rng.choice(self.accents if self.chance(0.9) else list(COLORS))
+        if self.chance(0.1):
+            return self.rng.choice(list(COLORS))
+        return self.rng.choices(self.accents, (5, 3, 2))[0]
 
     def paint(self, material: str | None, color: str | None = None) -> Paint:
         """A plain finish. Without a material, it is one that cannot be told by looking."""
@@ -118,7 +120,7 @@ class Style:
     def upholstery(self) -> Paint:
         if self.chance(0.22):
             return self.paint("leather", self.rng.choice(["brown", "brown", "black", "red"]))
-        return self.fabric(0.1, 0.2, neutral=0.4)
+        return self.fabric(0.08, 0.16, neutral=0.45)
 
     def wood(self) -> Paint:
         color, early, late = self.timber if self.chance(0.75) else self.rng.choice(_WOODS)
@@ -130,9 +132,7 @@ class Style:
         if self.chance(0.65):
             return self.wood()
         calm = [color for color in self.accents if color in ("green", "blue")]
-        return self.paint(
-            None, self.rng.choice(["white", "white", "white", "grey", "black", *calm])
-        )
+        return self.paint(None, self.rng.choice(["white", "white", "white", "grey", *calm]))
 
     def marble(self) -> Paint:
         veins = patterns.marble_veins()

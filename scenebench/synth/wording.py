@@ -13,7 +13,7 @@ def with_article(words: str) -> str:
 
 
 def several(count: int, label: str) -> str:
-    """ "a shelf", "two shelves", "three rows of books"."""
+    """Such as "a shelf", "two shelves" or "three rows of books"."""
     if count == 1:
         return with_article(label)
     head, of, tail = label.partition(" of ")

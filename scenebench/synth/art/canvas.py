@@ -84,7 +84,7 @@ class Canvas:
         self._draw.rectangle((0, 0, width - 1, height - 1), None, ink, pixels)
 
     def texture(self, finest_m: float) -> Texture:
-        return Texture(np.asarray(self._image, np.float32)[::-1] / 255, None, finest_m)
+        return Texture(np.asarray(self._image, np.float32)[::-1] / np.float32(255), None, finest_m)
 
     def _pixels(self, *xy: float) -> list[float]:
         return [self._origin[index % 2] + value * self._unit for index, value in enumerate(xy)]

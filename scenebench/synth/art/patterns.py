@@ -71,7 +71,7 @@ def floorboards(board_m: float) -> Texture:
         board[:, columns // 2 :] += rng.uniform(0.1, 0.5)
         board[0], board[:, :: columns // 2] = 1.0, 0.85
         board[:] = np.roll(board, index * 97 + rng.integers(30), axis=1)
-    return _mask(grain, (3.0, boards * board_m), 0.007)
+    return _mask(grain, (3.0, boards * board_m), 0.0085)
 
 
 @cache

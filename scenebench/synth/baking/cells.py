@@ -9,7 +9,7 @@ import numpy as np
 from scenebench.geometry.arrays import Bool, Float32, Float64, Int64
 from scenebench.synth.modelling.surfaces import Surfaces
 
-_GROWTH = 0.62  # a cell is wider than one at the edge by this share of its distance from it
+_GROWTH = 0.66  # a cell is wider than one at the edge by this share of its distance from it
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,7 @@ def graded_cells(surfaces: Surfaces) -> Cells:
     u = bounds_u.take((count_u.cumsum() - count_u)[quad] + column, 0)
     v = bounds_v.take((count_v.cumsum() - count_v)[quad] + row, 0)
     low, high = (np.stack([u[:, end], v[:, end]], axis=1) for end in (0, 1))
-    return Cells(quad, (low + high) / 2, high - low)
+    return Cells(quad, ((low + high) / 2).astype(np.float32), high - low)
 
 
 def _enumerated(counts: Int64) -> tuple[Int64, Int64]:

@@ -13,7 +13,7 @@ from scenebench.synth.modelling.surfaces import NO_SOLID, Surfaces
 
 _LIFT_M = 0.003  # a cell is hidden if the point this far above it is inside a solid
 _SPILL = 1.3  # how many of its own widths a Gaussian visibly reaches
-_FINEST_M = 0.009
+_FINEST_M = 0.011
 
 
 class Solids:

@@ -13,7 +13,7 @@ from scenebench.synth.modelling.model import Light
 _GAMMA = 2.2
 _FROM_ABOVE = np.array([0.38, 0.39, 0.41], np.float32)
 _FROM_BELOW = np.array([0.56, 0.53, 0.49], np.float32)
-_SUN = np.array([1.5, 1.3, 0.95], np.float32)
+_SUN = np.array([2.8, 2.35, 1.7], np.float32)
 _DIRECT_LEVEL = 0.36  # each room is exposed so that its lights add this much on average
 _BRIGHTEST_DIRECT = 1.1
 _SHOULDER = 0.6  # brighter values are eased towards white
@@ -67,7 +67,7 @@ def lit_colors(
     ambient = _FROM_BELOW + (_FROM_ABOVE - _FROM_BELOW) * (0.5 + 0.5 * normals[:, 2:])
     ambient *= (1 - 0.75 * ambient_shade(occluders, points, normals))[:, None]
     # Polished things mirror light and dark bands of their surroundings.
-    bands = np.sin(dots(normals, np.float32([[4, 3, 3]])) + dots(points, np.float32([[4, 4, 1]])))
+    bands = np.sin(3.3 * normals.sum(axis=1) + 4 * points[:, :2].sum(axis=1))
     albedo = samples.colors**_GAMMA
     sheen = samples.openness * (1 + 0.4 * samples.gloss**2 * bands)
     linear = albedo * (ambient + direct) * sheen[:, None]

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from scenebench.geometry.arrays import Float32
+from scenebench.geometry.arrays import Float32, Float64
 from scenebench.geometry.transforms import rotation_to_z
 from scenebench.synth.baking.cells import dots, lengths
 from scenebench.synth.modelling.model import Light
@@ -17,6 +17,7 @@ _VOXEL_M = 0.05
 _SUN_VOXEL_M = 0.03
 _SUN_REACH_M = 2.0
 _LAYER_M = 0.07
+_FITTING_M = 0.35  # a lamp's own parts, this close to it, would throw only blotches
 _ANGLE_RAD = 0.03
 
 
@@ -61,6 +62,7 @@ def light_shade(occluders: Occluders, light: Light, points: Float32, normals: Fl
     offsets = occluders.points - position
     sources, cell_area = polar(offsets)
     cover = np.abs(dots(occluders.areas, offsets)) / (lengths(offsets) + 1e-6) / (cell_area + 1e-9)
+    cover *= lengths(offsets) > _FITTING_M
     targets, _ = polar(points + 0.06 * normals - position)
     targets[:, 0] -= 0.8
     low = np.floor(targets.min(axis=0))
@@ -81,7 +83,7 @@ def sun_shade(occluders: Occluders, to_sun: Float32, points: Float32, normals: F
     return _sampled(_carried(layers, blur=0.42, fade=1.0), targets - low)
 
 
-def _binned(at: Float32, weights: Float32, size: Float32) -> Float32:
+def _binned(at: Float32, weights: Float32 | Float64, size: Float32) -> Float32:
     depth, rows, columns = (int(side) + 1 for side in size)
     layer, row, column = np.rint(at).astype(np.int64).T
     inside = (

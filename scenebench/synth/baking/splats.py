@@ -32,11 +32,8 @@ def bake(
     """The Gaussians, and the quad that each lies on. `furniture`, [Q], marks what casts shadows."""
     positions, solids = Field(surfaces.corners), Solids(surfaces)
     cells = graded_cells(surfaces)
-    cells = cells[
-        np.flatnonzero(
-            ~_unseen(room, positions.at(cells), (furniture & ~surfaces.two_sided)[cells.quad])
-        )
-    ]
+    one_sided = (furniture & ~surfaces.two_sided)[cells.quad]
+    cells = cells[np.flatnonzero(~_unseen(room, positions.at(cells), one_sided))]
     cells = trimmed_at_contacts(cells, surfaces, solids)
     cells = _finer_in_the_sun(cells, positions, room)
     cells, colors = painted_cells(cells, surfaces)
@@ -51,9 +48,9 @@ def bake(
     gloss, glow, speckle = finishes.T[:, surfaces.paint[quad]]
     colors *= (1 + speckle * np.random.default_rng(0).uniform(-1, 1, len(quad)))[:, None]
     _, gap = solids.nearest(points + _CREVICE_M * normals, surfaces.solid[quad], _CREVICE_M)
-    openness = 1 - 0.4 * np.minimum(1 - gap / _CREVICE_M, 1) ** 1.5
+    in_crevice = 1 - 0.4 * np.minimum(1 - gap / _CREVICE_M, 1) ** 1.5
     in_corner = 1 - room.depth_inside(points + _CORNER_M * normals) / _CORNER_M
-    openness *= 1 - 0.33 * np.clip(in_corner, 0, 1) ** 2
+    openness = in_crevice * (1 - 0.33 * np.clip(in_corner, 0, 1) ** 2)
     samples = Samples(
         points, normals, lengths(areas), colors, gloss, glow, sun_share(room, points), openness
     )

@@ -6,7 +6,7 @@ from scenebench.geometry.arrays import Bool, Float32
 from scenebench.synth.baking.cells import Cells, Field, joined_cells, lengths
 from scenebench.synth.modelling.surfaces import Surfaces
 
-_VISIBLE_CHANGE = 0.11  # in sRGB, across the area that a Gaussian colours
+_VISIBLE_CHANGE = 0.14  # in sRGB, across the area that a Gaussian colours
 _FOOTPRINT = 2.2  # the width of that area, in cells
 
 

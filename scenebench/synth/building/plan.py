@@ -47,7 +47,8 @@ class _Plot:
 
 def draw_plan(rng: Random, count: int) -> Plan:
     first, *others = _kinds(rng, count)
-    plots, doors = [_Plot(first, np.zeros(2), _size(rng, first))], []
+    plots = [_Plot(first, np.zeros(2), _size(rng, first))]
+    doors: list[Box] = []
     for kind in others:
         plot, door = _annex(rng, kind, plots, doors)
         plots.append(plot)
@@ -156,7 +157,7 @@ def _shared(wall: Wall, neighbours: list[_Plot]) -> tuple[tuple[float, float], .
 def _with_windows(rng: Random, plot: _Plot, walls: list[Wall]) -> tuple[Wall, ...]:
     """Windows go where no other room is in the way."""
     area = float(np.prod(plot.high - plot.low))
-    wanted = 1 if area < 15 else rng.randint(1, 2 + (area > 26))
+    wanted = 1 if area < 15 else rng.randint(1, 2)
     sill = {"kitchen": 1.1, "bathroom": 1.2}.get(plot.kind, rng.uniform(0.7, 0.95))
     top = rng.uniform(2.15, 2.3)
     sunniest = int(np.argmin([wall.wall_to_world.rotation[1, 1] * wall.length for wall in walls]))

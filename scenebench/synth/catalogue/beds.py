@@ -46,8 +46,8 @@ def bed(style: Style, single: bool = False) -> Model:
     frame, head = style.fabric(neutral=0.7) if padded else style.wood(), style.between(0.9, 1.25)
     detail = f"with {'a padded' if padded else 'a wooden'} headboard"
     model = Model("bed", replace(cover, material=None), detail)
-    legs(model, style.wood(), (width - 0.1, length - 0.1), 0.13, 0.03)
-    model.box(frame, (width + 0.06, length + 0.04, top - 0.34), (0, 0, 0.12), 0.015)
+    legs(model, style.wood(), (width - 0.14, length - 0.16), 0.13, 0.03)
+    model.box(frame, (width - 0.02, length, top - 0.34), (0, 0.02, 0.12), 0.015)
     panels = round(width / 0.3) if padded else 1
     each = (width + 0.1) / panels
     for x in (np.arange(panels) - (panels - 1) / 2) * each:
@@ -84,7 +84,7 @@ def cushion(style: Style) -> Model:
 
 
 def rug(style: Style, size: tuple[float, float]) -> Model:
-    paint = style.fabric(0.6, style.between(0.3, 0.45), neutral=0.6)
+    paint = style.fabric(0.6, round(min(size) / style.between(4, 6), 2), neutral=0.6)
     paint = replace(paint, second=mix(paint.base, paint.second, 0.5))
     model = Model("rug", paint)
     if paint.pattern == "plain" and size[0] < 1.4 * size[1] and style.chance(0.5):

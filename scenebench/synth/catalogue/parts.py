@@ -143,4 +143,4 @@ def clock_face(model: Model, style: Style, rim: Paint, radius: float, at: Simila
     model.lathe(rim, [(radius, 0), (radius, 0.022)], at)
     model.lathe(rim, [(radius, 0.022), (radius, 0.04), (inner, 0.04), (inner, 0.024)], at)
     dial = disc(printed(artwork.dial(style.rng)), inner)
-    model.add(dial, at @ pose((0, 0, 0.026), lean=90))
+    model.add(dial, at @ pose((0, 0, 0.026)))

@@ -48,8 +48,8 @@ def sideboard(style: Style) -> Model:
     return _cupboard("sideboard", style, size, (doors, 1), 0.16)
 
 
-def tv_stand(style: Style) -> Model:
-    width = style.between(1.1, 2.1)
+def tv_stand(style: Style, widest: float = 2.1) -> Model:
+    width = style.between(1.0, widest)
     size = (width, style.between(0.36, 0.44), style.between(0.4, 0.56))
     return _cupboard("TV stand", style, size, (round(width / 0.6), 1), 0.14)
 

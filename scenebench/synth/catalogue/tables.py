@@ -13,7 +13,7 @@ def _top_paint(style: Style) -> Paint:
 def _oblong(label: str, style: Style, size: Point) -> Model:
     width, depth, height = size
     top, thick = _top_paint(style), style.between(0.03, 0.05)
-    frame = top if top.material == "wood" and style.chance(0.7) else style.wood()
+    frame = style.wood() if top.material == "marble" else top
     model = Model(label, top, "with a rectangular top")
     model.box(top, (width, depth, thick), (0, 0, height - thick), 0.008)
     if style.chance(0.5):

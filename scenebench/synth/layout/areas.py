@@ -16,7 +16,8 @@ from scenebench.synth.catalogue import (
     wall_things,
 )
 from scenebench.synth.layout import furnishings as usual
-from scenebench.synth.layout.furnisher import Furnisher, Piece, Side
+from scenebench.synth.layout.furnisher import Furnisher, Side
+from scenebench.synth.layout.pieces import Piece
 
 _FLANKS: list[Side] = ["left", "right"]
 
@@ -74,6 +75,7 @@ def television(f: Furnisher, seat: Piece | None) -> None:
     with f.cluster("TV area"):
         with f.cluster("media set"):
             stand = f.against_wall(storage.tv_stand(style), facing=seat, tall=1.4)
+            stand = stand or f.against_wall(storage.tv_stand(style, 1.2), facing=seat, tall=1.3)
             if stand:
                 f.put_on(
                     stand,
@@ -115,7 +117,8 @@ def dining(f: Furnisher, longest: float) -> None:
     with f.cluster("dining area"):
         with f.cluster("dining set"):
             skew = style.between(-20, 20) if style.chance(0.2) else 0
-            table = f.in_the_open(tables.dining_table(style, longest), 0.55, skew)
+            table = f.in_the_open(tables.dining_table(style, longest), 0.53, skew)
+            table = table or f.in_the_open(tables.dining_table(style, 1.2), 0.53)
             table = table or f.against_wall(tables.dining_table(style, 1.15), front=0, sides=0.5)
             if table is None:
                 return

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -15,6 +15,7 @@ from scenebench.geometry.boxes import Box
 from scenebench.geometry.transforms import Similarity
 from scenebench.synth.building.room import Room, Wall
 from scenebench.synth.building.shell import SKIRTING_M
+from scenebench.synth.layout.pieces import Cluster, Piece, footing, grown, space_before, turned_size
 from scenebench.synth.layout.space import Space, overlap
 from scenebench.synth.modelling.model import Model, pose
 from scenebench.synth.style import Style
@@ -24,30 +25,6 @@ Side = Literal["left", "right", "front", "back"]
 
 _HANGING_GAP_M = 0.36
 _WALL_GAP_M = SKIRTING_M + 0.008
-
-
-@dataclass(frozen=True, eq=False)
-class Cluster:
-    """A functional area, or a group within one."""
-
-    label: str
-
-
-@dataclass(eq=False)
-class Piece:
-    model: Model
-    model_to_world: Similarity
-    clusters: tuple[Cluster, ...]  # its area, then its groups from the outermost in
-    holder: Piece | None = None
-    wall: Wall | None = None
-    box: Box = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.box = self.model.bounds.transformed(self.model_to_world)
-
-    def lineage(self) -> list[Piece]:
-        """Itself, what holds it, and so on down to the floor or the wall."""
-        return [self, *(self.holder.lineage() if self.holder else [])]
 
 
 class Furnisher:
@@ -123,7 +100,7 @@ class Furnisher:
             spots.sort(key=lambda spot: _misalignment(facing.box, *spot))
         for wall, x in spots:
             piece = self._on_wall(model, wall, x, height, skew)
-            needed = _grown(piece.box, sides, 0, ahead, max(tall - piece.box.size[2], 0))
+            needed = grown(piece.box, sides, 0, ahead, max(tall - piece.box.size[2], 0))
             if height:  # what hangs keeps its distance from what stands below it
                 needed = replace(needed, size=needed.size + np.array([0, 0, 2 * _HANGING_GAP_M]))
             if self.space.has_room_for(needed) and self._place([piece], front):
@@ -180,17 +157,19 @@ class Furnisher:
             return None
         turn = {"back": 0, "left": 90, "front": 180, "right": 270}[side]
         reach = anchor.box.size[int(side in ("front", "back"))] / 2
-        reach += gap + _turned_size(model, skew)[1] / 2
-        to_world = _footing(anchor.box) @ pose(turn=turn) @ pose((shift, reach, 0), turn=skew)
+        reach += gap + turned_size(model, skew)[1] / 2
+        to_world = footing(anchor.box) @ pose(turn=turn) @ pose((shift, reach, 0), turn=skew)
         return self._first_that_fits([self._standing(model, to_world)])
 
     def in_the_open(self, model: Model, around: float, skew: float = 0) -> Piece | None:
-        """Where there is most room, lengthwise with the room, with `around` free on all sides."""
-        for spot in self.space.roomiest_spots()[::5][:200]:
-            piece = self._standing(model, self._lengthwise(spot) @ pose(turn=skew))
-            margin = _grown(piece.box, around, around)
-            if self.space.is_empty(margin) and self._first_that_fits([piece]):
-                return piece
+        """Where there is most room, with `around` free before and behind it."""
+        for spot in self.space.roomiest_spots()[::7][:160]:
+            for turn in (skew, skew + 90):
+                piece = self._standing(model, self._lengthwise(spot) @ pose(turn=turn))
+                needed = grown(piece.box, 0.1, around)
+                fits = self.space.has_room_for(needed) and self.space.is_passable(needed)
+                if fits and self._place([piece], 0):
+                    return piece
         return None
 
     def in_a_corner(self, model: Model, front: float = 0.0) -> Piece | None:
@@ -207,15 +186,15 @@ class Furnisher:
     def overhead(self, model: Model, over: Piece | None = None, shift: float = 0) -> Piece | None:
         """On the ceiling, over a piece or amid the room."""
         lift = pose((shift, 0, self.room.height - model.bounds.size[2]))
-        spot = (_footing(over.box) if over else self._lengthwise(self.room.middle)) @ lift
+        spot = (footing(over.box) if over else self._lengthwise(self.room.middle)) @ lift
         return self._first_that_fits([self._standing(model, spot)])
 
     def lay_rug(self, model: Model, anchor: Piece | None = None, forwards: float = 0) -> None:
         """Under the anchor, this far before its middle, or else amid the room."""
-        spot = _footing(anchor.box) if anchor else self._lengthwise(self.room.middle)
+        spot = footing(anchor.box) if anchor else self._lengthwise(self.room.middle)
         rug = self._standing(model, spot @ pose((0, -forwards, 0)))
         crossed = any(overlap(rug.box, other.box) for other in self._rugs)
-        if self.space.inside(_grown(rug.box, 0.06, 0.06)) and not crossed:
+        if self.space.inside(grown(rug.box, 0.06, 0.06)) and not crossed:
             self._rugs.append(rug)
             self.pieces.append(rug)
 
@@ -234,7 +213,7 @@ class Furnisher:
         for attempt in range(1 if at else 10):
             shelf = holder.model.shelves[0] if at else self.rng.choice(holder.model.shelves)
             angle = turn if at or attempt > 5 else turn + self.rng.uniform(-25, 25) * (width < 0.3)
-            slack_x, slack_y = np.subtract(shelf.size, _turned_size(model, angle)) / 2
+            slack_x, slack_y = np.subtract(shelf.size, turned_size(model, angle)) / 2
             if min(slack_x, slack_y) < 0 or height > shelf.headroom:
                 continue
             # Under another shelf, things stand at the front, where they are seen.
@@ -243,7 +222,7 @@ class Furnisher:
             spot = pose(np.add(shelf.center, (x * slack_x, y * slack_y, 0)), turn=angle)
             piece = self._standing(model, holder.model_to_world @ spot)
             piece.holder, piece.clusters = holder, holder.clusters
-            if self.space.is_empty(piece.box if at else _grown(piece.box, 0.012, 0.012), below):
+            if self.space.is_empty(piece.box if at else grown(piece.box, 0.012, 0.012), below):
                 self.space.take(piece.box)
                 self.pieces.append(piece)
                 return piece
@@ -294,7 +273,7 @@ class Furnisher:
         return spots
 
     def _on_wall(self, model: Model, wall: Wall, x: float, height: float, skew: float = 0) -> Piece:
-        depth = _turned_size(model, skew)[1]
+        depth = turned_size(model, skew)[1]
         flush = height > 0.12 or model.label == "door"
         spot = pose((x, -depth / 2 - (0.002 if flush else _WALL_GAP_M), height), turn=skew)
         piece = self._standing(model, wall.wall_to_world @ spot)
@@ -307,34 +286,12 @@ class Furnisher:
     def _place(self, pieces: list[Piece], front: float) -> bool:
         """Place all of them, if they fit and have this much clear before them."""
         boxes = [piece.box for piece in pieces]
-        clear = [_before(box, front) for box in boxes if front]
+        clear = [space_before(box, front) for box in boxes if front]
         fits = all(map(self.space.has_room_for, boxes)) and all(map(self.space.is_empty, clear))
         if fits and self.space.take_if_passable(boxes, clear):
             self.pieces += pieces
             return True
         return False
-
-
-def _turned_size(model: Model, turn: float) -> tuple[float, float]:
-    """The width and depth that it takes up when turned by these degrees."""
-    width, depth, _ = model.bounds.size
-    cos, sin = abs(math.cos(math.radians(turn))), abs(math.sin(math.radians(turn)))
-    return width * cos + depth * sin, width * sin + depth * cos
-
-
-def _footing(box: Box) -> Similarity:
-    """The frame on the floor under a box's middle."""
-    return Similarity(box.rotation, box.center * (1, 1, 0))
-
-
-def _grown(box: Box, x: float, y: float, ahead: float = 0, up: float = 0) -> Box:
-    center = box.center + box.rotation @ (0, -ahead / 2, up / 2)
-    return Box(center, box.size + np.array([2 * x, 2 * y + ahead, up]), box.rotation)
-
-
-def _before(box: Box, depth: float) -> Box:
-    center = box.center - box.rotation[:, 1] * (box.size[1] + depth) / 2
-    return Box(center, np.array([box.size[0], depth, box.size[2]]), box.rotation)
 
 
 def _along(wall: Wall, box: Box) -> float:

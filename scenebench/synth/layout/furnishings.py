@@ -16,7 +16,8 @@ from scenebench.synth.catalogue import (
     tableware,
     wall_things,
 )
-from scenebench.synth.layout.furnisher import Builder, Furnisher, Piece
+from scenebench.synth.layout.furnisher import Builder, Furnisher
+from scenebench.synth.layout.pieces import Piece
 from scenebench.synth.modelling.model import pose
 
 ORNAMENTS: Sequence[Builder] = (
@@ -96,7 +97,7 @@ WALL_ART: Sequence[Builder] = (
 
 def fit_windows(f: Furnisher) -> None:
     """The windows, most with a pair of curtains."""
-    cloth = f.style.fabric(0.15, 0.16, neutral=0.65)
+    cloth = f.style.fabric(neutral=0.65)
     for wall in f.room.walls:
         for opening in (opening for opening in wall.openings if opening.kind == "window"):
             spot = wall.wall_to_world @ pose((opening.middle, 0, opening.bottom))

@@ -1,12 +1,13 @@
 """Which areas each kind of room has. What matters most is placed first."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from scenebench.synth.building.room import Room
 from scenebench.synth.catalogue import belongings, seating, storage, wall_things
 from scenebench.synth.layout import areas, service_areas
 from scenebench.synth.layout import furnishings as usual
-from scenebench.synth.layout.furnisher import Furnisher, Piece
+from scenebench.synth.layout.furnisher import Furnisher
+from scenebench.synth.layout.pieces import Piece
 from scenebench.synth.style import Style
 
 
@@ -14,10 +15,10 @@ def _living_room(f: Furnisher) -> None:
     sofa = areas.sitting(f)
     if f.style.chance(0.85):
         areas.television(f, sofa)
-    if f.room.area > 25 and f.style.chance(0.5):
+    if f.room.area > 24 and f.style.chance(0.5):
         areas.dining(f, 1.5)
     areas.reading(f, f.rng.randint(1, 2))
-    if f.style.chance(0.7):
+    if f.style.chance(0.8):
         areas.sideboard(f)
 
 
@@ -82,16 +83,7 @@ _PROGRAMMES: dict[str, Callable[[Furnisher], None]] = {
 }
 
 
-def furnish_all(rooms: Sequence[Room], styles: Sequence[Style]) -> list[list[Piece]]:
-    """Each room's pieces, holders before what they hold. The front door prefers a hallway."""
-    pieces: dict[int, list[Piece]] = {}
-    for index in sorted(range(len(rooms)), key=lambda index: rooms[index].kind != "hallway"):
-        has_door = any(piece.model.label == "door" for done in pieces.values() for piece in done)
-        pieces[index] = _furnish(rooms[index], styles[index], has_entrance=not has_door)
-    return [pieces[index] for index in range(len(rooms))]
-
-
-def _furnish(room: Room, style: Style, has_entrance: bool) -> list[Piece]:
+def furnish(room: Room, style: Style, has_entrance: bool) -> list[Piece]:
     f = Furnisher(room, style)
     usual.fit_windows(f)
     if has_entrance:

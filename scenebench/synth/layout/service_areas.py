@@ -1,5 +1,9 @@
 """The functional areas of kitchens, bathrooms and hallways."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from scenebench.synth.catalogue import (
     bathroom,
     beds,
@@ -12,7 +16,8 @@ from scenebench.synth.catalogue import (
     wall_things,
 )
 from scenebench.synth.layout import furnishings as usual
-from scenebench.synth.layout.furnisher import Furnisher, Piece, Side
+from scenebench.synth.layout.furnisher import Furnisher, Side
+from scenebench.synth.layout.pieces import Piece
 from scenebench.synth.modelling.model import Model
 
 
@@ -101,7 +106,9 @@ def hang_towels(f: Furnisher) -> None:
 def entrance(f: Furnisher) -> None:
     style = f.style
     with f.cluster("entrance area"):
-        door = f.against_wall(openings.front_door(style), front=0.9, sides=0.1, outer=True)
+        door = f.against_wall(
+            openings.front_door(style), front=0.9, sides=0.1, corner=True, outer=True
+        )
         if door is None:
             return
         f.lay_rug(beds.rug(style, (0.85, 0.5)), door, 0.4)
@@ -112,7 +119,9 @@ def entrance(f: Furnisher) -> None:
                 last = f.next_to(
                     last, belongings.pair_of_shoes(style), side, style.between(0.04, 0.12)
                 )
-        f.above(door, wall_things.coat_rack(style), 1.6, 1.15 if side == "right" else -1.15)
+        rack = f.above(door, wall_things.coat_rack(style), 1.6, 1.15 if side == "right" else -1.15)
+        if rack:  # no furniture goes under it
+            f.space.keep_clear(replace(rack.box, size=rack.box.size + np.array([0, 0, 2.4])))
 
 
 def waiting(f: Furnisher) -> None:

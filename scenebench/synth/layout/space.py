@@ -95,26 +95,34 @@ class Space:
     def take(self, box: Box) -> None:
         self._taken.add(box)
 
+    def is_passable(self, box: Box) -> bool:
+        return self._walkway_around([box]) is not None
+
     def take_if_passable(self, boxes: Sequence[Box], clear: Sequence[Box]) -> bool:
         """Take the space, unless a door or an object would then be cut off from the walkways."""
-        low = [box for box in boxes if box.center[2] - box.size[2] / 2 < _HEADROOM_M]
-        if distances := [self._distance_to(box) for box in low]:
-            free = self._free & (np.min(distances, axis=0) >= _HALF_WALKWAY_M)
-            must_reach = self._must_reach + [distance < _REACH_M for distance in distances]
-            _, labels = cv2.connectedComponents(
-                free.reshape(self._shape).view(np.uint8), connectivity=4
-            )
-            largest = np.argmax(np.bincount(labels.ravel(), free))
-            walkway = free & (labels.ravel() == largest)
-            too_small = walkway.sum() * _CELL_M**2 < _OPEN_SHARE * self._room.area
-            if too_small or not all((walkway & cells).any() for cells in must_reach):
+        if low := [box for box in boxes if box.center[2] - box.size[2] / 2 < _HEADROOM_M]:
+            left = self._walkway_around(low)
+            if left is None:
                 return False
-            self._free, self._must_reach = walkway, must_reach
+            self._free, self._must_reach = left
         for box in boxes:
             self.take(box)
         for zone in clear:
             self.keep_clear(zone)
         return True
+
+    def _walkway_around(self, boxes: Sequence[Box]) -> tuple[Bool, list[Bool]] | None:
+        """The one connected walkway that would be left, and all that it has to reach."""
+        distances = [self._distance_to(box) for box in boxes]
+        free = self._free & (np.min(distances, axis=0) >= _HALF_WALKWAY_M)
+        must_reach = self._must_reach + [distance < _REACH_M for distance in distances]
+        _, labels = cv2.connectedComponents(
+            free.reshape(self._shape).view(np.uint8), connectivity=4
+        )
+        walkway = free & (labels.ravel() == np.argmax(np.bincount(labels.ravel(), free)))
+        roomy = walkway.sum() * _CELL_M**2 >= _OPEN_SHARE * self._room.area
+        reaches_all = roomy and all((walkway & cells).any() for cells in must_reach)
+        return (walkway, must_reach) if reaches_all else None
 
     def roomiest_spots(self) -> Float32:
         """Points of the walkways, [N, 2], those furthest from everything first."""

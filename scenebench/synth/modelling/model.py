@@ -119,7 +119,12 @@ class Model:
     def cylinder(
         self, paint: Paint, radius: float, height: float, at: Point | Similarity = ORIGIN
     ) -> None:
-        self.lathe(paint, [(0, 0), (radius, 0), (radius, height), (0, height)], at)
+        if radius < 0.14:
+            self.lathe(paint, [(0, 0), (radius, 0), (radius, height), (0, height)], at)
+            return
+        self.lathe(paint, [(radius, 0), (radius, height)], at)
+        for end in (pose(lean=180), pose((0, 0, height))):
+            self.add(primitives.disc(paint, radius), as_pose(at) @ end)
 
     def ball(
         self, paint: Paint, radius: float, at: Point | Similarity = ORIGIN, tall: float = 1

@@ -1,5 +1,6 @@
 """The shapes that everything is made of. Each stands on the origin with its front towards -y."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from scenebench.geometry.arrays import Float64
 from scenebench.geometry.transforms import Similarity, normalized
 from scenebench.synth.modelling.paint import Paint
-from scenebench.synth.modelling.surfaces import NO_SOLID, Solid, Surfaces, joined
+from scenebench.synth.modelling.surfaces import NO_SOLID, Solid, Surfaces
 
 SHARP_CELL_M = 0.005
 """Cells shrink to this at a sharp edge, which is what keeps outlines crisp."""
@@ -18,7 +19,6 @@ WIDEST_CELL_M = 0.055
 """Wider Gaussians smear across the picture when a camera passes 0.2 m from them."""
 
 _CREASE_RAD = 0.7
-_BULGE_M = 0.005  # how far a flat cell may stick out of a curved surface
 
 # Each face's u and v directions. The front comes first.
 _FACE_AXES = np.array(
@@ -116,7 +116,7 @@ def box(paint: Paint, size: ArrayLike, rounding: float = 0, front: Paint | None 
         octants * (half - rounding) + normals * rounding + centre,
         normals,
         uv,
-        np.full((len(uv), 2), max(SHARP_CELL_M, 0.9 * rounding / max(steps, 1))),
+        np.full((len(uv), 2), max(_sharp_cell(2 * half.max()), 0.9 * rounding / max(steps, 1))),
         np.where(
             face_half.min(axis=1) < 0.06, WIDEST_CELL_M, np.clip(2 * thickness, 0.04, WIDEST_CELL_M)
         ),
@@ -132,6 +132,16 @@ def box(paint: Paint, size: ArrayLike, rounding: float = 0, front: Paint | None 
     return replace(surfaces, paints=(paint, front))
 
 
+def _sharp_cell(size_m: float) -> float:
+    """Small things are looked at from closer, and can afford finer edges."""
+    return SHARP_CELL_M if size_m > 0.35 else 0.7 * SHARP_CELL_M
+
+
+def _sides(radius: float) -> int:
+    """How many corners make a circle of this size look round."""
+    return 4 * min(max(round(15 * math.sqrt(radius) + 0.3), 2), 12)
+
+
 def lathe(
     paint: Paint, profile: Sequence[tuple[float, float]], oval: float = 1, shell: bool = False
 ) -> Surfaces:
@@ -141,7 +151,7 @@ def lathe(
     """
     points = np.array(profile, np.float64)
     widest = points[:, 0].max()
-    sides = 4 * round(np.clip(22 * np.sqrt(widest), 2, 12) / 1.6 + 0.3)
+    sides = _sides(widest)
     turn = np.linspace(0, 2 * np.pi, sides + 1)
     spokes = np.stack([np.cos(turn), np.sin(turn)], axis=-1)
 
@@ -162,9 +172,11 @@ def lathe(
     normals = np.stack(
         [_quads(spun(np.r_[at, at[:1]], 1 / oval))[:, :, 0] for at in (starts, ends)], axis=2
     )
-    at_joints = _BULGE_M / np.maximum(np.r_[1, bends, 1], 0.05)
-    along = np.maximum(np.minimum(at_joints[1:], at_joints[:-1]), SHARP_CELL_M)
-    around = max(_BULGE_M * sides / np.pi, SHARP_CELL_M)
+    # A flat cell sticks out of a curve, so it is the narrower the more the surface bends.
+    sharp = _sharp_cell(2 * widest)
+    at_joints = sharp / np.maximum(np.r_[1, bends, 1], 0.05)
+    along = np.maximum(np.minimum(at_joints[1:], at_joints[:-1]), sharp)
+    around = sharp * sides / np.pi
     low, high = points[:, 1].min(), points[:, 1].max()
     core = points[points[:, 0] > 0, 0].min() * min(oval, 1)
     middle = Similarity(translation=np.array([0, 0, (low + high) / 2]))
@@ -214,12 +226,15 @@ def rectangle(paint: Paint, origin: ArrayLike, axes: ArrayLike, extent: ArrayLik
 
 
 def disc(paint: Paint, radius: float) -> Surfaces:
-    """An upright circle round the origin that shows the middle of a stretched picture.
-
-    It is a stack of strips, so its stepped outline needs a rim to hide it.
-    """
-    heights = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 25))
-    halves = np.sqrt(1 - np.minimum(heights[1:] ** 2, heights[:-1] ** 2))
-    spans = np.stack([np.c_[-halves, heights[:-1]], np.c_[halves, heights[1:]]], axis=1)
-    strips = joined([rectangle(paint, (0, 0, 0), _FACE_AXES[0], radius * span) for span in spans])
-    return replace(strips, uv=0.5 + spans / 2)
+    """A level circle round the origin, cut into strips so that a texture runs straight over it."""
+    angles = np.linspace(-np.pi / 2, np.pi / 2, _sides(radius) // 2 + 1)
+    halves, ys = radius * np.cos(angles), radius * np.sin(angles)
+    corners = _quads(np.stack([np.c_[side * halves, ys, 0 * ys] for side in (-1, 1)]))
+    middles = (halves[1:] + halves[:-1]) / 2
+    uv = np.stack([np.c_[-middles, ys[:-1]], np.c_[middles, ys[1:]]], axis=1)
+    if paint.texture and not paint.texture.repeat_m:
+        uv = 0.5 + uv / (2 * radius)
+    # The strips at either end meet the rim at a slant, so they are narrow throughout.
+    widest = np.maximum(0.6 * WIDEST_CELL_M * middles / radius, 2 * SHARP_CELL_M)
+    edges = np.c_[np.full(len(uv), SHARP_CELL_M), widest]
+    return _painted(paint, corners, np.tile([0, 0, 1.0], (len(uv), 2, 2, 1)), uv, edges, widest)

@@ -1,0 +1,39 @@
+"""The time that generated apartments take, what they hold, and whether their layouts are sound.
+
+From the repository's root: python -m benchmarks.synth [--seeds 20] [--rooms 4]
+"""
+
+import time
+
+import numpy as np
+import tyro
+
+from scenebench.synth.apartment import generate_apartment
+from tests.synth import checks
+
+TARGET_S = 15.0  # for four rooms
+
+
+def main(seeds: int = 20, rooms: int = 4) -> None:
+    rows, categories, faults = [], set(), 0
+    for seed in range(seeds):
+        start = time.process_time()
+        apartment = generate_apartment(seed, rooms)
+        seconds = time.process_time() - start
+        nodes, doors = apartment.scene.nodes, apartment.doors
+        labels = [node.label for node in nodes if node.level == "object"]
+        categories.update(labels)
+        faults += len(checks.overlapping_objects(nodes) + checks.objects_in_doorways(nodes, doors))
+        faults += checks.walkable_areas(nodes, doors, width_m=0.7).count(0)
+        rows.append((seconds, len(apartment.scene.gaussians), len(labels), len(set(labels))))
+    names = ("CPU seconds", "Gaussians", "objects", "categories")
+    for name, values in zip(names, np.transpose(rows), strict=True):
+        print(f"{name}: median {np.median(values):,.1f}, {min(values):,.1f} to {max(values):,.1f}")
+    print(f"{len(categories)} categories in all")
+    print(f"{faults} overlaps, blocked doorways or rooms cut off")
+    if faults or max(row[0] for row in rows) > TARGET_S * rooms / 4:
+        raise SystemExit("A target was missed.")
+
+
+if __name__ == "__main__":
+    tyro.cli(main)
