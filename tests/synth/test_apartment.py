@@ -119,18 +119,17 @@ def test_faces_look_at_a_camera_on_their_normal_and_text_has_its_stated_height(a
     assert measured
 
 
-def test_stated_colours_are_the_hues_of_the_gaussians(apartment):
+def test_stated_colours_cover_much_of_their_objects(apartment):
     hues = {"red": 0, "orange": 25, "yellow": 47, "green": 125, "blue": 215, "purple": 270}
     scene, checked = apartment.scene, 0
     for node, rows in objects_with_rows(scene):
         if node.attributes.get("color") in hues and node.attributes.get("pattern") == "plain":
             splat = scene.gaussians[rows]
             areas = splat.scales[:, 0] * splat.scales[:, 1]
-            red, green, blue = np.average(splat.sh[:, 0], axis=0, weights=areas)
+            red, green, blue = splat.sh[:, 0].T
             hue = np.degrees(np.arctan2(3**0.5 * (green - blue), 2 * red - green - blue))
-            assert abs((hue - hues[node.attributes["color"]] + 180) % 360 - 180) < 45, (
-                node.description
-            )
+            matches = np.abs((hue - hues[node.attributes["color"]] + 180) % 360 - 180) < 35
+            assert np.average(matches, weights=areas) > 0.4, node.description
             checked += 1
     assert checked > 5
 

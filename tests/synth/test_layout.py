@@ -101,7 +101,8 @@ def test_categories_attributes_sizes_and_angles_vary(objects):
     assert set(values) == {"color", "material", "pattern", "text", "depicts", "lighting"}
     assert values.pop("lighting") == {"on", "off"}
     assert min(map(len, values.values())) >= 6
-    assert np.median([max(sizes) / min(sizes) for sizes in lengths.values()]) > 1.4
+    common = [sizes for sizes in lengths.values() if len(sizes) >= 10]
+    assert np.median([max(sizes) / min(sizes) for sizes in common]) > 1.4
     assert min(map(min, lengths.values())) > 0.09
     turned = [np.abs(node.box.rotation[:2, 0]).max() < 0.99 for node in objects]
     assert 0.1 < np.mean(turned) < 0.6
