@@ -1,1 +1,1 @@
-"""Writing and auditing questions."""
+"""Write questions about toured scenes, and audit them."""

@@ -9,8 +9,11 @@ from scenebench.cli.console import say, show_messages
 from scenebench.errors import SceneBenchError
 
 COMMANDS = {
+    "audit": "Recompute every key of a question set, and measure its shortcuts.",
     "describe": "Have a model write descriptions and attributes for a labelled scene.",
+    "export": "Write questions for lmms-eval, LLaMA-Factory, datasets and other tools.",
     "inspect": "Say what a scene holds, and which way up and how large it seems to be.",
+    "questions": "Write questions that the videos of tours can answer.",
     "render": "Render pictures and depth maps from given cameras.",
     "report": "Compare runs in tables and plots.",
     "score": "Mark a run's replies, or replies from elsewhere.",

@@ -1,0 +1,1 @@
+"""Keys recomputed from the words of each question. No code here is shared with the writers."""

@@ -1,0 +1,123 @@
+"""The keys of reasoning questions that follow a case in reasoning_types.yaml, recomputed."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from scenebench.qa_gen.audit.flags import Stop
+from scenebench.qa_gen.audit.forms import tidy
+from scenebench.qa_gen.audit.inquiry import TIE_M, Inquiry
+from scenebench.qa_gen.audit.meaning import any_of, is_true
+from scenebench.qa_gen.audit.measures import underside_m
+from scenebench.qa_gen.audit.phrases import Phrase
+from scenebench.qa_gen.english import spelled
+from scenebench.qa_gen.reasoning_types import SLOT, STEPS, Case, ReasoningType
+from scenebench.records.wording import answer_text
+from scenebench.scene.nodes import Node
+from scenebench.scene.vocabulary import plain_label
+
+
+def check_reasoning(inquiry: Inquiry, types: Sequence[ReasoningType]) -> bool:
+    """Whether the question is one of the cases."""
+    text = tidy(inquiry.question.question)
+    for case in (case for kind in types for case in kind.cases):
+        if asked := _pattern(case.question).fullmatch(text):
+            _check_case(inquiry, case, asked.groupdict())
+            return True
+    return False
+
+
+def check_steps(inquiry: Inquiry) -> None:
+    steps = inquiry.question.reasoning
+    if steps and tuple(step.step for step in steps) != STEPS:
+        inquiry.flag("unsupported_key", "its reasoning is not in the seven steps")
+    for step in steps:
+        if not step.nodes or not inquiry.world.nodes.keys() >= set(step.nodes):
+            inquiry.flag("wrong_objects", f"{step.step} is not tied to nodes of the scene")
+
+
+@cache
+def _pattern(template: str) -> re.Pattern[str]:
+    parts = SLOT.split(tidy(template))
+    return re.compile(
+        "".join(f"(?P<{p}>.+?)" if i % 2 else re.escape(p) for i, p in enumerate(parts))
+    )
+
+
+def _check_case(inquiry: Inquiry, case: Case, asked: dict[str, str]) -> None:
+    room = asked.get("room", "this room")
+    if (
+        asked.get("room") == "this room"
+        and sum(n.level == "room" for n in inquiry.world.scene.nodes) > 1
+    ):
+        raise Stop("ambiguous_reference", "there are several rooms that could be 'this room'")
+    within = None if room == "this room" else room.removeprefix("the ")
+    each = [inquiry.candidates(Phrase(thing, thing, case.traits, within)) for thing in case.things]
+    found = {node: any_of(one.get(node, False) for one in each) for one in each for node in one}
+    if None in found.values():
+        raise Stop("unsupported_key", "it is open which objects are in question")
+    if not found or (case.pick == "only" and len(found) > 1):
+        raise Stop("ambiguous_reference", f"{len(found)} objects fit the question")
+    inquiry.must_see(found, (kind for kind, _ in case.traits))
+    anchors = [inquiry.the_one(asked["anchor"])] if "anchor" in asked else []
+    target = _target(inquiry, case.pick, list(found), anchors)
+    counted = case.pick == "count"
+    inquiry.expect_objects([*anchors, *(found if counted else [target])], ordered=not counted)
+    answer = tidy(answer_text(inquiry.question))
+    told = _pattern(case.answer).fullmatch(answer)
+    for slot in SLOT.findall(case.answer):
+        fact = _fact(inquiry, slot, target, len(found))
+        if slot in ("text", "depicts"):
+            inquiry.must_see([target], [slot])
+        try:
+            agrees = told and _agrees(inquiry, slot, told[slot], target, len(found))
+        except Stop as stop:
+            if stop.flag != "unchecked":
+                raise
+            agrees = None
+        mentioned = re.search(rf"\b{re.escape(fact)}\b", plain_label(answer))
+        if agrees is None and (mentioned or (counted and re.search(rf"\b{len(found)}\b", answer))):
+            inquiry.flag(
+                "unchecked", f"the answer mentions {fact!r}, in words that the audit cannot read"
+            )
+        elif not agrees:
+            inquiry.flag("wrong_key", f"the scene gives {fact!r} (object {target.id})")
+
+
+def _target(inquiry: Inquiry, pick: str, nodes: list[Node], anchors: list[Node]) -> Node:
+    boxes = list(map(inquiry.world.box, nodes))
+    if pick == "nearest":
+        scores = [-inquiry.world.gap(anchors[0], node) for node in nodes]
+    elif pick == "highest":
+        scores = list(map(underside_m, boxes))
+    elif pick == "largest":
+        scores = [np.log(max(box.size * np.roll(box.size, 1)) + 1e-9) for box in boxes]
+    else:
+        return nodes[0]
+    if sum(score > max(scores) - TIE_M for score in scores) > 1:
+        inquiry.flag("borderline", f"two objects are about equally {pick}")
+    return nodes[scores.index(max(scores))]
+
+
+def _fact(inquiry: Inquiry, slot: str, target: Node, count: int) -> str:
+    """Words that any right answer has."""
+    room = inquiry.world.room_of(target)
+    facts = {"count": spelled(count), "target": target.label, "location": room and room.label}
+    if not (fact := facts.get(slot) or target.attributes.get(slot)):
+        raise Stop("unsupported_key", f"the {slot} of object {target.id} is unknown")
+    return plain_label(str(fact))
+
+
+def _agrees(inquiry: Inquiry, slot: str, told: str, target: Node, count: int) -> bool | None:
+    """None where the words may say more than was asked."""
+    world = inquiry.world
+    if slot == "target":
+        return inquiry.the_one(told) is target
+    if slot == "location":
+        return world.room_called(told.removeprefix("the ")) is world.room_of(target)
+    if slot == "count":
+        return told in (spelled(count), str(count)) or None
+    value = told.replace("_", " ") if slot == "text" else re.sub(r"^an? ", "", told)
+    return is_true(target, slot, value, world.words)

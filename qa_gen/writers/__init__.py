@@ -1,0 +1,1 @@
+"""What the writers know of a scene, how they name things, and what they choose to ask."""

@@ -1,0 +1,168 @@
+"""A toured scene as the writers question it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from scenebench.geometry.arrays import Float64
+from scenebench.geometry.boxes import Box
+from scenebench.geometry.separation import box_gaps
+from scenebench.qa_gen.evidence import LOOSE_BOXES_M
+from scenebench.qa_gen.writers.description import Description
+from scenebench.qa_gen.writers.matching import Fit, Matcher
+from scenebench.qa_gen.writers.sightings import LOOK_FOR, Look, Sightings
+from scenebench.records.frames import sample_frames
+from scenebench.scene.nodes import Level, Node
+from scenebench.scene.scene import Scene
+
+Need = tuple[Node, Look]
+"""Something that the video has to show."""
+
+TOUCHING_M = 0.15
+_POINTS_AN_OBJECT = 300  # a sample can only overstate a distance, so nothing loose slips through
+
+
+class Facts:
+    def __init__(
+        self, scene: Scene, sightings: Sightings, matcher: Matcher, budget: int | None
+    ) -> None:
+        self.scene, self.sightings, self.matcher, self.words = (
+            scene,
+            sightings,
+            matcher,
+            matcher.words,
+        )
+        self.by_id = {node.id: node for node in scene.nodes}
+        self.objects = [n for n in scene.objects if not self.words.vocabulary.ignores(n.label)]
+        self.rooms = [node for node in scene.nodes if node.level == "room"]
+        self.children: dict[str | None, list[Node]] = defaultdict(list)
+        for node in scene.nodes:
+            self.children[node.parent].append(node)
+        self.boxes: dict[Node, Box] = {node: node.box for node in self.objects if node.box}
+        self.sampled = frozenset(sample_frames(sightings.frame_count, budget))
+        self.shows = cache(self._shows)
+        self.ancestors = cache(self._ancestors)
+        self.gaps = cache(self._gaps)
+        self.boxes_are_tight = cache(self._boxes_are_tight)
+        self._kin, self._tree = cache(self._kin_of), cache(self._tree_of)
+
+    def _shows(self, node: Node, look: Look = "seen") -> bool:
+        return not self.sampled.isdisjoint(self.sightings.frames(node.id, look))
+
+    def _ancestors(self, node: Node) -> tuple[Node, ...]:
+        """From the parent up to the root."""
+        parent = self.by_id.get(node.parent or "")
+        return (parent, *self.ancestors(parent)) if parent else ()
+
+    def enclosing(self, node: Node, level: Level) -> Node | None:
+        return next((above for above in self.ancestors(node) if above.level == level), None)
+
+    def holder(self, node: Node) -> Node | None:
+        parents = self.ancestors(node)
+        return parents[0] if parents and parents[0] in self.boxes else None
+
+    @cached_property
+    def nameable_rooms(self) -> list[Node]:
+        """Those that "the kitchen" would pick out. In a single room, saying so adds nothing."""
+        return [
+            room
+            for room in self.rooms
+            if len(self.rooms) > 1
+            and can_be_said(room.label)
+            and room.label.casefold() != "room"
+            and sum(bool(self.matcher.is_a(other.label, room.label)) for other in self.rooms) == 1
+        ]
+
+    def category(self, node: Node) -> str:
+        return self.words.vocabulary.category(node.label)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """One label for each category that is present, and then the broader categories."""
+        own = {self.category(node): node.label for node in self.objects}
+        broader = (name for label in own.values() for name in self.words.vocabulary.lineage(label))
+        return list(filter(can_be_said, (own | {n: n for n in broader if n not in own}).values()))
+
+    def _kin_of(self, label: str) -> dict[Node, Fit]:
+        fits = {node: self.matcher.is_a(node.label, label) for node in self.objects}
+        return {node: fit for node, fit in fits.items() if fit}
+
+    def fitting(self, description: Description) -> dict[Node, Fit]:
+        """Every object that fits or may fit. Being nearest is a comparison, left to the caller."""
+        found = {}
+        for node, fit in self._kin(description.label).items():
+            fit = min([fit, *(self.matcher.has(node, trait) for trait in description.traits)])
+            if fit and description.room:
+                fit = min(fit, self.is_in(node, description.room))
+            if fit and description.relation == "on" and description.landmark:
+                fit = min(fit, self._is_on(node, description.landmark.node))
+            if fit:
+                found[node] = fit
+        return found
+
+    def is_in(self, node: Node, room: Node) -> Fit:
+        own = self.enclosing(node, "room")
+        return Fit.PERHAPS if own is None else Fit.YES if own is room else Fit.NO
+
+    def _is_on(self, node: Node, holder: Node) -> Fit:
+        if self.holder(node) is holder:
+            return Fit.YES
+        near = self.gaps(holder).get(node, 0) < TOUCHING_M or holder in self.ancestors(node)
+        return Fit.PERHAPS if near else Fit.NO
+
+    def _gaps(self, node: Node) -> dict[Node, float]:
+        """Metres from this object's box to every other."""
+        gaps = box_gaps(self.boxes[node], list(self.boxes.values()))
+        return dict(zip(self.boxes, gaps.tolist(), strict=True))
+
+    def _boxes_are_tight(self, first: Node, second: Node) -> bool:
+        """Whether the gap between two boxes is about the gap that a viewer sees."""
+        one, other = self._tree(first), self._tree(second)
+        if not (one.n and other.n):
+            return False
+        reach = self.gaps(first)[second] + LOOSE_BOXES_M
+        return bool(one.count_neighbors(other, reach))
+
+    def _tree_of(self, node: Node) -> KDTree:
+        return KDTree(self._points.get(node, np.empty((0, 3))))
+
+    @cached_property
+    def _points(self) -> dict[Node, Float64]:
+        instances, nodes = self.scene.stored.instances, self.scene.nodes
+        if instances is None:
+            return {}
+        rows = np.flatnonzero(instances >= 0)
+        rows = rows[np.argsort(instances[rows], kind="stable")]
+        parts = np.split(rows, np.searchsorted(instances[rows], np.arange(1, len(nodes))))
+        means = self.scene.gaussians.means
+        return {
+            node: self.scene.file_to_world.apply(means[part[:: 1 + len(part) // _POINTS_AN_OBJECT]])
+            for node, part in zip(nodes, parts, strict=True)
+        }
+
+    def may_be_incomplete(self, label: str) -> bool:
+        """Whether a detector may have missed such objects, and nobody has checked."""
+        checked = self.scene.stored.extra.get("complete_categories") or ()
+        complete = [self.words.vocabulary.category(str(name)) for name in checked]
+        return self._is_detected and not self.matcher.is_among(label, complete)
+
+    @cached_property
+    def _is_detected(self) -> bool:
+        return any(node.extra.get("labelled_by") for node in self.scene.objects)
+
+
+def can_be_said(label: str) -> bool:
+    """Labels such as `chair_03` would give away an id."""
+    return any(map(str.isalpha, label)) and all(c.isalpha() or c in " _-'" for c in label)
+
+
+def needs_of(nodes: Iterable[Node], description: Description) -> Iterator[Need]:
+    """What must be shown for a viewer to tell whether these objects fit."""
+    for node in nodes:
+        yield node, "seen"
+        yield from ((node, LOOK_FOR[kind]) for kind, _ in description.traits)
+    if description.landmark:
+        yield from needs_of([description.landmark.node], description.landmark.description)

@@ -1,0 +1,1 @@
+"""One rule-based writer for each type of question."""

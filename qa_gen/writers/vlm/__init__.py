@@ -1,0 +1,1 @@
+"""Writers that ask a vision-language model, and check what it proposes."""
