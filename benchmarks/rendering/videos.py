@@ -1,0 +1,89 @@
+"""Time a frame of a finished video, through the function that the commands use."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import imageio.v3 as iio
+import numpy as np
+
+from benchmarks.overlays import planned
+from benchmarks.rendering.measuring import print_table, race, turn, use_cores
+from scenebench.geometry.boxes import Box
+from scenebench.renderers.cpu import CpuRenderer
+from scenebench.scene.nodes import Node
+from scenebench.scene.scene import StoredScene
+from scenebench.space.instances import instances_from_boxes
+from scenebench.synth.apartment import generate_apartment
+from scenebench.tours.film import VIDEO, film
+from scenebench.tours.settings import TourSettings
+from tests.renderers.scenes import psnr
+
+FRAMES = 480
+
+
+def boxed(scene, count=150):
+    """The flat has no labels, so put furniture-sized boxes round some of its Gaussians."""
+    rng, means = np.random.default_rng(0), scene.gaussians.means
+    boxes = (
+        Box(center.astype(float), rng.uniform(0.3, 1.5, 3)) for center in rng.choice(means, count)
+    )
+    nodes = tuple(Node(str(i), "object", "thing", box=box) for i, box in enumerate(boxes))
+    return replace(scene, nodes=nodes, instances=instances_from_boxes(means, nodes, None, 1.0))
+
+
+def filming(folder, scene, cameras, cores=2):
+    renderer = CpuRenderer(
+        scene.gaussians, quality="fast", instances=scene.instances, threads=cores
+    )
+
+    def job():
+        use_cores(cores)
+        film(folder, scene, renderer, cameras, "ids", lambda: None)
+        use_cores(2)
+
+    return job
+
+
+def videos(flat, open3d, rounds):
+    bare, cameras = StoredScene("flat", Path(), "ply", flat), turn(FRAMES)
+    apartment = generate_apartment().scene
+    (tour,) = planned(apartment, TourSettings(heights=("mid",)))
+    tour = tour[:FRAMES]
+    assert len(tour) == FRAMES
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        jobs = {
+            "two cores": filming(folder / "flat", bare, cameras),
+            "one core": filming(folder, bare, cameras, cores=1),
+            "ids": filming(folder, boxed(bare), cameras),
+            "apartment": filming(folder, replace(apartment, nodes=(), instances=None), tour),
+            "apartment ids": filming(folder, apartment, tour),
+        }
+        times = race(jobs, FRAMES, rounds)
+        video = folder / "flat" / VIDEO
+        pairs = zip(iio.imiter(video), CpuRenderer(flat).render(cameras), strict=True)
+        quality = np.mean([psnr(decoded, exact.rgb) for decoded, exact in pairs])
+        size_kb = video.stat().st_size / FRAMES / 1000
+
+    def row(label, name, comparison):
+        return [label, f"{times[name].wall:.1f}", f"{times[name].cpu:.1f}", comparison]
+
+    def ratio(name, other):
+        return times[name].wall / times[other].wall
+
+    speed = f"{open3d.wall / times['two cores'].wall:.1f}x Open3D; " if open3d else ""
+    overlay = "with ids, depth, overlay video and visibility"
+    print_table(
+        "Videos",
+        ["Video", "Wall ms", "CPU ms", "Comparison"],
+        [
+            row("The flat", "two cores", f"{speed}{quality:.1f} dB, {size_kb:.1f} kB a frame"),
+            row(
+                "on one core", "one core", f"two are {ratio('one core', 'two cores'):.2f}x as fast"
+            ),
+            row(overlay, "ids", f"{ratio('ids', 'two cores') - 1:+.0%}"),
+            row("A generated apartment", "apartment", ""),
+            row(overlay, "apartment ids", f"{ratio('apartment ids', 'apartment') - 1:+.0%}"),
+        ],
+    )
