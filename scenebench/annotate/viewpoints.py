@@ -62,7 +62,7 @@ class ViewFinder:
         eyes = _spread(np.array(good), box.center, _VIEWS_APART, count)
         cameras = self._in_file(_framing(box, eyes, side))
         frames = enumerate(self._renderer.render(cameras, ids=True))
-        views = [View(cameras[i : i + 1], frame.rgb, frame.ids == index) for i, frame in frames]
+        views = [View(cameras[i : i + 1], f.rgb, np.asarray(f.ids) == index) for i, f in frames]
         return [view for view in views if view.mask.any()]
 
     def _proposals(self, box: Box) -> Iterator[Float64]:
@@ -111,7 +111,7 @@ def _places_to_stand(scene: Scene) -> tuple[FreeSpace | None, Float64]:
     """A lattice over the rooms that a tour reaches, which leaves out the insides of cupboards."""
     space = free_space_of(scene) if scene.placement.has_floor else None
     outlines = [node.outline for node in scene.nodes if node.outline is not None]
-    layout = space and lay_out(space, outlines)
+    layout = lay_out(space, outlines) if space else None
     if space is None or layout is None:
         return None, np.empty((0, 3))
     cells = np.argwhere(layout.rooms > 0)

@@ -15,12 +15,12 @@ def _with_flags(flag_of: Callable[[str], str]) -> Any:
         (field.name, Annotated[field.type, tyro.conf.arg(name=flag_of(field.name))], field.default)
         for field in dataclasses.fields(ModelSettings)
     ]
-    renamed = dataclasses.make_dataclass(
+    renamed: Any = dataclasses.make_dataclass(
         "ModelSettings", fields, bases=(ModelSettings,), frozen=True, repr=False, eq=False
     )
     renamed.__doc__ = ModelSettings.__doc__
     # The subclass only describes the flags: what it builds is plain, so it compares and pickles.
-    renamed.__new__ = staticmethod(lambda _, **values: ModelSettings(**values))  # type: ignore[method-assign]
+    renamed.__new__ = staticmethod(lambda _, **values: ModelSettings(**values))
     return tyro.conf.arg(name="", constructor=renamed)
 
 
