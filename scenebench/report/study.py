@@ -1,6 +1,7 @@
 """Scored runs side by side with their baselines: what every section of a report is made from."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,6 +24,7 @@ from scenebench.scoring.settings import ScoreSettings
 from scenebench.scoring.totals import Marking, Statistic, metric_named
 
 Filter = Callable[[Question, Reply | None], bool]
+_ASSISTED = re.compile(r"(?<!not )\bassisted\b", re.I)
 
 
 def everything(question: Question, reply: Reply | None) -> bool:
@@ -71,6 +73,7 @@ class Study:
             "Commonest answer": commonest_answer(self.questions, protocol, settings),
         }
         baselines = [Entry(label, self.questions, marks, {}) for label, marks in guesses.items()]
+        self._commonest = baselines[1]
         blind_first = sorted(self.runs, key=lambda e: not (e.run and e.run.agent == "blind"))
         self.entries = [*baselines, *blind_first]
         self.resampler = Resampler(self.questions)
@@ -102,6 +105,9 @@ class Study:
         if (found := self.estimate(entry, name, among)) is None:
             return None
         value, draws, count = found
+        marked = self._commonest.statistics.get(metric_named(name).statistic)
+        if entry.run is None and marked and count < among[marked.rows].sum():
+            return None  # chance over only some of the questions would mislead
         return Cell(value, interval(draws) if entry.run else None, count)
 
 
@@ -128,7 +134,7 @@ def flat_settings(settings: Mapping[str, Any], prefix: str = "") -> dict[str, st
 def run_name(run: Run) -> str:
     model = run.model and Path(run.model).name
     name = " · ".join(filter(None, (run.agent, model))) or run.folder.resolve().name
-    return f"{name} (assisted)" if any("assisted" in note.lower() for note in run.notes) else name
+    return f"{name} (assisted)" if any(map(_ASSISTED.search, run.notes)) else name
 
 
 def _labels(runs: Sequence[Run]) -> list[str]:
