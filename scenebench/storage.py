@@ -3,6 +3,7 @@
 import codecs
 import filecmp
 import json
+import os
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -44,6 +45,12 @@ def write_json(path: Path, value: Any, *, indent: int | None = 2) -> None:
     text = json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False)
     with atomic_path(path) as partial:
         partial.write_text(text + "\n", encoding="utf-8")
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """How a file in `folder` names `path`: relatively, unless they are on different drives."""
+    path, folder = path.resolve(), folder.resolve()
+    return (Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path).as_posix()
 
 
 def read_bytes(path: Path) -> bytes:

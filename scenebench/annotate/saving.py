@@ -1,14 +1,11 @@
 """An annotated scene.json that points at the splat where it already lies."""
 
-import json
-import os
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from scenebench.formats.fields import Record
 from scenebench.formats.files import named_file, read_document
-from scenebench.formats.scene_json import write_scene
+from scenebench.formats.scene_json import scene_json_text, write_attachments
 from scenebench.formats.scene_options import SceneOptions
 from scenebench.scene.scene import StoredScene
 
@@ -23,21 +20,7 @@ def annotated_scene_json(out: Path, scene: StoredScene, options: SceneOptions) -
     scene = replace(scene, up=options.stated_up() or scene.up)
     if options.scale:
         scene = replace(scene, metres_per_unit=options.scale, scale_source="user")
-    sources = _source_files(scene, options)
-    if sources:
-        instances = scene.instances if "instances" in sources else None
-        first_instance = None if instances is None else instances[:1]
-        scene = replace(scene, gaussians=scene.gaussians[:1], instances=first_instance)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out) as name:
-        write_scene(Path(name), scene)
-        text = (Path(name) / "scene.json").read_bytes()
-        for key, file in (("splat", "scene.ply"), ("instances", "instances.npy")):
-            if key in sources:
-                path = Path(os.path.relpath(sources[key].resolve(), out.resolve())).as_posix()
-                text = text.replace(_field(key, file), _field(key, path), 1)
-            elif not sources and (Path(name) / file).exists():
-                (Path(name) / file).replace(out / file)
-    return text
+    return scene_json_text(scene, write_attachments(out, scene, _source_files(scene, options)))
 
 
 def _source_files(scene: StoredScene, options: SceneOptions) -> dict[str, Path]:
@@ -51,7 +34,3 @@ def _source_files(scene: StoredScene, options: SceneOptions) -> dict[str, Path]:
         return {key: named_file(file, key) for key in ("splat", "instances") if key in file}
     splat = scene.path / "3dgs_compressed.ply"
     return {"splat": splat} if scene.format == "interiorgs" and splat.is_file() else {}
-
-
-def _field(key: str, value: str) -> bytes:
-    return f'"{key}": {json.dumps(value)}'.encode()

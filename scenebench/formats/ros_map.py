@@ -1,8 +1,10 @@
 """The maps of ROS's map_server: a YAML file and the image that it names."""
 
+import math
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.fields import Record
@@ -11,6 +13,7 @@ from scenebench.formats.images import read_map_image
 from scenebench.formats.yaml_file import read_yaml
 from scenebench.geometry.transforms import Similarity, rotation_about_z
 from scenebench.scene.floor_map import FloorMap
+from scenebench.storage import atomic_path, write_json
 
 _SAVED_UNKNOWN = 205
 
@@ -45,3 +48,15 @@ def read_ros_map(path: Path) -> FloorMap:
     corner_to_map = Similarity(rotation_about_z(yaw), np.array([x, y, 0.0]), resolution)
     cell_to_corner = Similarity(translation=np.array([0.5, 0.5, 0.0]))
     return FloorMap(free[::-1].T.copy(), occupied[::-1].T.copy(), corner_to_map @ cell_to_corner)
+
+
+def write_ros_map(path: Path, floor_map: FloorMap) -> None:
+    """Write the YAML file, and its image beside it."""
+    grey = np.select([floor_map.free, floor_map.occupied], [254, 0], _SAVED_UNKNOWN)
+    cell_to_map, image = floor_map.cell_to_map, path.with_suffix(".png")
+    x, y, _ = cell_to_map.apply([-0.5, -0.5, 0]).tolist()
+    yaw = math.atan2(cell_to_map.rotation[1, 0], cell_to_map.rotation[0, 0])
+    with atomic_path(image) as partial:
+        Image.fromarray(grey.T[::-1].astype(np.uint8)).save(partial)
+    fields = {"image": image.name, "resolution": cell_to_map.scale, "origin": [x, y, yaw]}
+    write_json(path, fields | {"negate": 0, "occupied_thresh": 0.65, "free_thresh": 0.196})

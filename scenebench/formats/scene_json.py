@@ -9,18 +9,20 @@ import numpy as np
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.alignment import check_boxes_meet_splat
+from scenebench.formats.cameras import read_cameras, write_cameras
 from scenebench.formats.fields import Record, check_version
 from scenebench.formats.files import named_file, read_head
 from scenebench.formats.labels import check_nodes, checked_boxes, limited
+from scenebench.formats.ros_map import read_ros_map, write_ros_map
 from scenebench.formats.splats import Splat, read_splat, write_ply
 from scenebench.geometry.arrays import Int32
 from scenebench.geometry.boxes import Box
 from scenebench.geometry.directions import AXES, Direction, parse_direction
 from scenebench.scene.nodes import NO_INSTANCE, Level, Node
 from scenebench.scene.placement import Source
-from scenebench.scene.scene import StoredScene
+from scenebench.scene.scene import Capture, StoredScene
 from scenebench.space.instances import instances_from_boxes
-from scenebench.storage import atomic_path
+from scenebench.storage import atomic_path, relative_path
 
 FORMAT = "scenebench.scene/1"
 _SCENE_FIELDS = (
@@ -31,6 +33,8 @@ _SCENE_FIELDS = (
     "up",
     "metres_per_unit",
     "scale_source",
+    "floor_map",
+    "capture",
     "nodes",
 )
 _NODE_FIELDS = ("id", "level", "parent", "label", "description", "attributes", "box", "outline")
@@ -66,8 +70,18 @@ def read_scene_json(file: Record, splat_path: Path | None = None) -> StoredScene
         scale_source=cast(Source, scale_source),
         nodes=nodes,
         instances=instances,
+        floor_map=read_ros_map(named_file(file, "floor_map")) if "floor_map" in file else None,
+        capture=_read_capture(file.record("capture")) if "capture" in file else None,
         extra=file.others(*_SCENE_FIELDS),
     )
+
+
+def _read_capture(entry: Record) -> Capture:
+    cameras = read_cameras(named_file(entry, "cameras"))
+    frames = entry.array("frames", (len(cameras),))
+    if (frames % 1).any() or (np.diff(frames, prepend=-1) <= 0).any():
+        raise entry.error('"frames" are not increasing frame numbers, counted from 0')
+    return Capture(named_file(entry, "video"), tuple(frames.astype(int).tolist()), cameras)
 
 
 def _read_up(file: Record) -> Direction | None:
@@ -138,13 +152,45 @@ def _read_instances(path: Path, splat: Splat, node_count: int) -> Int32:
 
 
 def write_scene(folder: Path, scene: StoredScene) -> None:
-    """Write scene.ply, instances.npy if there are instances, and last of all scene.json."""
+    """Write the scene's files, and last of all scene.json."""
+    text = scene_json_text(scene, write_attachments(folder, scene))
+    with atomic_path(folder / "scene.json") as partial:
+        partial.write_bytes(text)
+
+
+def write_attachments(
+    folder: Path, scene: StoredScene, existing: Mapping[str, Path] | None = None
+) -> dict[str, Any]:
+    """Write the files that scene.json names, and return the fields that name them.
+
+    With `existing`, the fields `splat` and `instances` name those files and no others.
+    """
+    fields: dict[str, Any] = {
+        key: relative_path(path, folder) for key, path in (existing or {}).items()
+    }
+    if not existing:
+        fields["splat"] = "scene.ply"
+        write_ply(folder / "scene.ply", scene.gaussians)
+    if not existing and scene.instances is not None:
+        fields["instances"] = "instances.npy"
+        with atomic_path(folder / "instances.npy") as partial:
+            np.save(partial, scene.instances.astype("<i4"))
+    if scene.floor_map is not None:
+        fields["floor_map"] = "floor_map.yaml"
+        write_ros_map(folder / "floor_map.yaml", scene.floor_map)
+    if (capture := scene.capture) is not None:
+        video = relative_path(capture.video, folder)
+        fields["capture"] = {"video": video, "cameras": "capture.json", "frames": capture.frames}
+        write_cameras(folder / "capture.json", capture.cameras)
+    return fields
+
+
+def scene_json_text(scene: StoredScene, attachments: Mapping[str, Any]) -> bytes:
     axis = next((name for name, direction in AXES.items() if direction == scene.up), None)
     head = {
         "format": FORMAT,
         "name": scene.name,
-        "splat": "scene.ply",
-        "instances": None if scene.instances is None else "instances.npy",
+        **attachments,
         "up": axis or scene.up,
         "metres_per_unit": scene.metres_per_unit,
         "scale_source": scene.scale_source,
@@ -155,12 +201,7 @@ def write_scene(folder: Path, scene: StoredScene) -> None:
     ]
     nodes = ",".join(f"\n    {_json(_node_fields(node))}" for node in scene.nodes)
     text = "\n".join(["{", *lines, f'  "nodes": [{nodes}\n  ]', "}\n"])
-    write_ply(folder / "scene.ply", scene.gaussians)
-    if scene.instances is not None:
-        with atomic_path(folder / "instances.npy") as partial:
-            np.save(partial, scene.instances.astype("<i4"))
-    with atomic_path(folder / "scene.json") as partial:
-        partial.write_bytes(text.encode(errors="backslashreplace"))
+    return text.encode(errors="backslashreplace")
 
 
 def _node_fields(node: Node) -> dict[str, Any]:

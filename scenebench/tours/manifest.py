@@ -1,6 +1,5 @@
 """tour.json: what a tour was made from, and what it achieved."""
 
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from scenebench.formats.scene_options import SceneOptions
 from scenebench.scene.cameras import Cameras
 from scenebench.scene.scene import Scene, StoredScene
+from scenebench.storage import relative_path
 from scenebench.tours.backdrop import Backdrop
 from scenebench.tours.plan import Plan, PlannedTour
 from scenebench.tours.settings import DEFAULT_SIZE, TourSettings
@@ -28,13 +28,10 @@ def job_settings(settings: TourSettings, options: SceneOptions, stored: StoredSc
 
 def scene_fields(out: Path, stored: StoredScene, options: SceneOptions) -> Manifest:
     """Where the scene is, also from the tour's folder, so that the two can move together."""
-    scene = stored.path.resolve()
-    shares_drive = scene.drive == out.resolve().drive
-    relative = Path(os.path.relpath(scene, out.resolve())) if shares_drive else scene
     return {
         "name": stored.name,
-        "scene": str(scene),
-        "scene_from_here": relative.as_posix(),
+        "scene": str(stored.path.resolve()),
+        "scene_from_here": relative_path(stored.path, out),
         "splat": options.splat and str(options.splat.resolve()),
         "vocabulary": options.vocabulary and str(options.vocabulary.resolve()),
         "antialiased": stored.gaussians.antialiased,

@@ -11,6 +11,8 @@ from scenebench.errors import SceneBenchError
 from scenebench.formats.scene_json import write_scene
 from scenebench.formats.scenes import read_scene
 from scenebench.geometry.transforms import look_along
+from scenebench.scene.cameras import Cameras
+from scenebench.scene.scene import Capture
 from scenebench.synth.apartment import generate_apartment
 from tests.formats import apartments
 from tests.formats.dataset_folders import (
@@ -306,3 +308,24 @@ def test_an_attached_splat_brings_everything_into_its_frame(filmed, tmp_path, fr
 def test_a_splat_that_is_out_of_place_is_refused(scannetpp, tmp_path, shift):
     with pytest.raises(SceneBenchError, match=r"a\.ply: not aligned with the boxes"):
         read_scene(scannetpp, splat=save_splat(tmp_path / "a.ply", np.eye(3), shift))
+
+
+def test_a_dataset_saved_as_scene_json_keeps_its_map(interiorgs, tmp_path):
+    scene = read_scene(interiorgs)
+    write_scene(tmp_path / "saved", scene)
+    before, after = scene.floor_map, read_scene(tmp_path / "saved").floor_map
+    assert_array_equal(after.free, before.free)
+    assert_array_equal(after.occupied, before.occupied & ~before.free)
+    cells = [(0, 0, 0), (7, 3, 0)]
+    assert_allclose(after.cell_to_map.apply(cells), before.cell_to_map.apply(cells), atol=1e-9)
+
+
+def test_a_dataset_saved_as_scene_json_keeps_its_posed_video(scannetpp, tmp_path):
+    (tmp_path / "rgb.mkv").write_bytes(b"not decoded here")
+    capture = Capture(
+        tmp_path / "rgb.mkv", (0, 10), Cameras.from_fov(WORLD_TO_CAMERA[:2], 64, 48, 70)
+    )
+    write_scene(tmp_path / "saved", replace(read_scene(scannetpp), capture=capture))
+    again = read_scene(tmp_path / "saved").capture
+    assert (again.video.resolve(), again.frames) == (capture.video, (0, 10))
+    assert_allclose(again.cameras.world_to_camera, WORLD_TO_CAMERA[:2], atol=1e-9)
