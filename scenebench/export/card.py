@@ -1,0 +1,78 @@
+"""The dataset card: what an export holds, where it is from, and how to use it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+
+import yaml
+
+from scenebench.export.bundle import Bundle, CardNotes
+from scenebench.export.rerender import SCRIPT
+from scenebench.export.settings import ExportSettings
+from scenebench.export.sources import source_of
+from scenebench.export.splits import scene_of
+
+
+def card(bundle: Bundle, notes: CardNotes, settings: ExportSettings) -> str:
+    questions, splits = [item.question for item in bundle.items], bundle.splits()
+    front = {
+        "pretty_name": "SceneBench questions",
+        "task_categories": ["visual-question-answering"],
+    }
+    unknown = settings.licence or "Not stated. Ask whoever made the scenes before passing this on."
+    kinds = Counter((q.family or "", q.type or "", q.kind) for q in questions)
+    writers = Counter(q.source or "not stated" for q in questions)
+    unreviewed = sum(q.needs_review for q in questions)
+    parts = [
+        f"---\n{yaml.safe_dump(front | dict(notes.front_matter), sort_keys=False)}---",
+        "# SceneBench questions",
+        f"{len(questions):,} questions, exported by SceneBench {version('scenebench')}. "
+        "Media paths are relative to this folder, which can be moved.",
+        settings.frames
+        and f"Each video is given as {settings.frames} frames, from the middle of equal parts.",
+        "## Use",
+        settings.no_media
+        and "Videos and pictures are not included. Get the scenes from their source, install "
+        f"SceneBench and run `sh {SCRIPT} SOURCES`, where SOURCES is the folder that holds them.",
+        notes.usage,
+        "## Sources and licences",
+        _table(
+            ("Source", "Questions", "Terms"),
+            [
+                (source.name, count, source.terms or unknown)
+                for source, count in Counter(map(source_of, questions)).items()
+            ],
+        ),
+        "## Splits",
+        "Splits are by scene. A scene's split follows from a hash of its name, so it stays the "
+        "same when scenes are added.",
+        _table(
+            ("Split", "Scenes", "Questions"),
+            [
+                (split, len({scene_of(item.question) for item in items}), len(items))
+                for split, items in splits.items()
+            ],
+        ),
+        "## Questions",
+        _table(
+            ("Family", "Type", "Answer", "Questions"),
+            [(*names, count) for names, count in sorted(kinds.items())],
+        ),
+        _table(("Written by", "Questions"), sorted(writers.items())),
+        "Text that a model wrote may also come under that model's terms.",
+        unreviewed
+        and f"{unreviewed:,} questions rest on model-labelled objects and have not been reviewed.",
+    ]
+    return "\n\n".join(str(part) for part in parts if part) + "\n"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
+
+
+def _cell(value: object) -> str:
+    """Names come from users' files, so their markup is shown as text."""
+    text = f"{value:,}" if isinstance(value, int) else " ".join(str(value).split())
+    return re.sub(r"[\\|<>\[\]`*]", r"\\\g<0>", text)

@@ -1,0 +1,86 @@
+"""Videos, frames and pictures, under names that are safe on any file system."""
+
+import re
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from scenebench.errors import SceneBenchError
+from scenebench.models.pictures import encode
+from scenebench.progress import Progress
+from scenebench.records.frames import sample_frames
+from scenebench.records.question import Question
+from scenebench.tours.decoding import frame_count, read_frames
+
+_SUFFIXES = {
+    "video": (".mp4", ".mov", ".mkv", ".webm", ".avi", ".mpeg"),
+    "image": (".png", ".jpg", ".jpeg", ".webp", ".bmp"),
+}
+
+
+@dataclass(frozen=True)
+class Medium:
+    """One source file, and what it becomes."""
+
+    source: Path
+    tour: Path | None
+    stem: str  # unique in the export
+    names: tuple[str, ...]  # inside the export: one file, or one for each of `frames`
+    frames: tuple[int, ...] = ()
+
+
+def plan_media(
+    questions: Iterable[Question], frames: int | None, frame_suffix: str
+) -> dict[Path, Medium]:
+    media: dict[Path, Medium] = {}
+    taken: set[str] = set()
+    for question in questions:
+        for kind, source in (("video", question.video), ("image", question.image)):
+            if source is None or source in media:
+                continue
+            if (suffix := source.suffix.lower()) not in _SUFFIXES[kind]:
+                raise SceneBenchError(
+                    f"{source}: the {kind} of question {question.id!r} is none of "
+                    f"{', '.join(_SUFFIXES[kind])}. Convert it, or correct the question."
+                )
+            stem = _free_stem(question, source, taken)
+            names: tuple[str, ...] = (f"{kind}s/{stem}{suffix}",)
+            sampled: tuple[int, ...] = ()
+            if kind == "video" and frames:
+                sampled = sample_frames(frame_count(source), frames)
+                names = tuple(f"frames/{stem}/{n:05}{frame_suffix}" for n in range(len(sampled)))
+            media[source] = Medium(source, question.tour, stem, names, sampled)
+    return media
+
+
+def _free_stem(question: Question, source: Path, taken: set[str]) -> str:
+    own = source.parent.name if source.stem == "video" else source.stem
+    words = own if not question.scene or question.scene in own else f"{question.scene}-{own}"
+    stem = re.sub(r"[\W_]+", "-", words)[:48].strip("-") or "media"
+    if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", stem, re.IGNORECASE):  # devices on Windows
+        stem += "-1"
+    numbered = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    free = next(name for name in numbered if name.casefold() not in taken)
+    taken.add(free.casefold())
+    return free
+
+
+def ship_media(folder: Path, media: Mapping[Path, Medium], progress: Progress) -> None:
+    for source in media:
+        if not source.is_file():
+            raise SceneBenchError(
+                f"{source}: a question refers to this file, but it is not there. Paths are "
+                "relative to the question file: put it back, or export with --no-media."
+            )
+    advance = progress("media", len(media))
+    for medium in media.values():
+        targets = [folder / name for name in medium.names]
+        targets[0].parent.mkdir(parents=True, exist_ok=True)
+        if medium.frames:
+            for rgb, target in zip(read_frames(medium.source, medium.frames), targets, strict=True):
+                target.write_bytes(encode(rgb).data)
+        else:
+            shutil.copyfile(medium.source, targets[0])
+        advance()

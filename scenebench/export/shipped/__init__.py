@@ -1,0 +1,1 @@
+"""Code that is copied into an export, and runs there without SceneBench installed."""
