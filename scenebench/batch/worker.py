@@ -1,0 +1,156 @@
+"""What runs in a worker, whichever executor started it."""
+
+import logging
+import os
+import shutil
+import socket
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from scenebench.batch.ledger import FOLDER, HEARTBEAT_S, Entry, Ledger, TokenCount, stamp
+from scenebench.batch.serving import Servers
+from scenebench.batch.stage import Stage, Unit
+from scenebench.errors import SceneBenchError
+from scenebench.models.keys import hide_keys
+from scenebench.plugins import explain
+
+_TRIES = 2  # a disk that was full or a server that was down may be well again
+_MOST_WARNINGS = 20
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "OPENCV_FOR_THREADS_NUM",
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    """What all the workers of one round share."""
+
+    stage: Stage
+    ledger: Ledger
+    round: str
+    working_folder: Path
+    token_budget: int | None
+
+    @property
+    def wants_gpu(self) -> bool:
+        return self.stage.backend != "cpu" or self.stage.runs_model
+
+
+def thread_limits(threads: int) -> dict[str, str]:
+    """For a worker's environment, before it imports NumPy."""
+    return dict.fromkeys(_THREAD_VARIABLES, str(threads))
+
+
+class Worker:
+    def __init__(self, job: Job, threads: int, slot: int) -> None:
+        """`slot` tells the workers of one machine apart, and picks this one's cores."""
+        os.chdir(job.working_folder)
+        _keep_to_cores(threads, slot)
+        self._job = job
+        self._servers = Servers(job.ledger.logs, slot)
+        self._spent = TokenCount(job.ledger.out)
+
+    def run(self, unit: Unit) -> Entry:
+        job, ledger = self._job, self._job.ledger
+        if finished := ledger.finished(job.stage, unit):  # before a requeue, say
+            return finished
+        earlier = ledger.read(unit.name)
+        entry = Entry(
+            *(unit.name, "running", job.round, socket.gethostname(), time.time()),
+            tokens=earlier.tokens if earlier else 0,
+            digest=job.stage.digest,
+        )
+        budget = job.token_budget if job.stage.pays_tokens else None
+        if budget is not None and self._spent.total() >= budget:
+            entry = replace(entry, state="held")
+        else:
+            ledger.write(entry)
+            with _heartbeat(ledger.path(unit.name)):
+                for _ in range(_TRIES):
+                    if (entry := self._attempt(unit, entry)).state == "done":
+                        break
+            entry = replace(entry, seconds=round(time.time() - entry.started, 3))
+        ledger.write(entry)
+        return entry
+
+    def close(self) -> None:
+        self._servers.close()
+
+    def _attempt(self, unit: Unit, entry: Entry) -> Entry:
+        try:
+            with _collected_warnings() as warnings:
+                result = self._job.stage.work(unit, self._servers)
+        except SceneBenchError as error:
+            return replace(entry, state="failed", error=str(error), traceback=None)
+        except Exception as error:  # a fault of ours in one scene must not stop the others
+            cause, details = hide_keys(explain(error)), hide_keys(traceback.format_exc())
+            return replace(entry, state="failed", error=cause, traceback=details)
+        remove_partial_files(unit.out)
+        return replace(
+            entry,
+            state="failed" if result.unfinished else "done",
+            tokens=result.tokens,
+            stamp=stamp(unit),
+            error=result.unfinished,
+            traceback=None,
+            warnings=warnings[:_MOST_WARNINGS],
+            facts=result.facts,
+        )
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Those that a killed writer left beside their places."""
+    for parent, folders, files in os.walk(folder):
+        for name in (name for name in files if name.startswith(".") and ".partial" in name):
+            Path(parent, name).unlink(missing_ok=True)
+        for name in (name for name in folders if name.startswith(".partial-")):
+            shutil.rmtree(Path(parent, name), ignore_errors=True)
+        folders[:] = [name for name in folders if name != FOLDER]
+
+
+def _keep_to_cores(threads: int, slot: int) -> None:
+    """The renderer and the encoder start as many threads as the process has cores."""
+    if hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, {cores[(slot * threads + n) % len(cores)] for n in range(threads)})
+
+
+@contextmanager
+def _heartbeat(path: Path) -> Iterator[None]:
+    """Keep the file's time fresh, so that any machine can tell a slow unit from a dead one."""
+    stop = threading.Event()
+
+    def beat() -> None:
+        while not stop.wait(HEARTBEAT_S):
+            with suppress(OSError):
+                os.utime(path)
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
+
+
+@contextmanager
+def _collected_warnings() -> Iterator[list[str]]:
+    warnings: list[str] = []
+
+    class Collector(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            warnings.append(record.getMessage())
+
+    logger, collector = logging.getLogger("scenebench"), Collector(logging.WARNING)
+    logger.addHandler(collector)
+    try:
+        yield warnings
+    finally:
+        logger.removeHandler(collector)
