@@ -11,6 +11,7 @@ from scenebench.errors import SceneBenchError
 COMMANDS = {
     "audit": "Recompute every key of a question set, and measure its shortcuts.",
     "describe": "Have a model write descriptions and attributes for a labelled scene.",
+    "eval": "Have an agent and a model answer questions.",
     "export": "Write questions for lmms-eval, LLaMA-Factory, datasets and other tools.",
     "inspect": "Say what a scene holds, and which way up and how large it seems to be.",
     "questions": "Write questions that the videos of tours can answer.",

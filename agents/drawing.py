@@ -1,0 +1,51 @@
+"""Marks on pictures, for the maps and views that agents annotate."""
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from scenebench.geometry.arrays import Float64, UInt8
+from scenebench.scene.cameras import Cameras
+
+Color = tuple[int, ...]
+RED, ORANGE, GREEN, BLUE = (230, 30, 40), (255, 150, 20), (0, 140, 60), (30, 90, 220)
+WHITE = (255, 255, 255)
+
+
+class Sketch:
+    """Draws world points, [..., 3], where a camera sees them."""
+
+    def __init__(self, rgb: UInt8, camera: Cameras) -> None:
+        self._image, self._camera = Image.fromarray(rgb).copy(), camera
+        self._pen = ImageDraw.Draw(self._image, "RGBA")
+        self._unit = max(1.0, max(self._image.size) / 400)
+        self._font = ImageFont.load_default(round(8 * self._unit))
+
+    @property
+    def rgb(self) -> UInt8:
+        return np.asarray(self._image)
+
+    def line(self, points: Float64, color: Color, width: float = 1.0) -> None:
+        self._pen.line(self._pixels(points), color, round(width * self._unit), joint="curve")
+
+    def area(self, points: Float64, color: Color) -> None:
+        self._pen.polygon(self._pixels(points), color)
+
+    def dot(self, point: Float64, color: Color, radius: float = 2.5) -> None:
+        for pixel in self._pixels(point):
+            self._pen.circle(pixel, radius * self._unit, color, WHITE, round(self._unit / 2))
+
+    def label(self, point: Float64, text: str, color: Color, *, beside: bool = False) -> None:
+        for x, y in self._pixels(point):
+            where, anchor = ((x + 5 * self._unit, y), "lm") if beside else ((x, y), "mm")
+            left, top, right, bottom = self._pen.textbbox(where, text, self._font, anchor)
+            pad = 1.5 * self._unit
+            self._pen.rounded_rectangle(
+                (left - pad, top - pad, right + pad, bottom + pad), pad, color
+            )
+            self._pen.text(where, text, WHITE, self._font, anchor)
+
+    def _pixels(self, points: Float64) -> list[tuple[float, float]]:
+        """Of the points that are in front of the camera."""
+        pose, K = self._camera.world_to_camera[0], self._camera.K[0]
+        seen = (np.reshape(points, (-1, 3)) @ pose[:3, :3].T + pose[:3, 3]) @ K.T
+        return [(x / z, y / z) for x, y, z in seen.tolist() if z > 0.05]

@@ -1,0 +1,71 @@
+"""The surveyor's map: the scene from above with a grid, and who and what is where."""
+
+import math
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+
+from scenebench.agents.camera import VirtualCamera
+from scenebench.agents.drawing import BLUE, GREEN, ORANGE, RED, WHITE, Sketch
+from scenebench.agents.overhead import cut_height_m, from_above
+from scenebench.agents.world import World
+from scenebench.geometry.arrays import Float64, UInt8
+from scenebench.models.interface import Picture
+from scenebench.models.pictures import encode
+from scenebench.scene.cameras import Cameras
+from scenebench.space.grid import CELL_M
+
+_FOV_DEG = 2.0  # so narrow that height hardly shifts anything, and the grid holds for all of it
+_WALL, _AXIS = (25, 25, 30), (70, 70, 80)
+_MOST_GRID_LINES = 20
+
+
+def draw_map(camera: VirtualCamera, marks: Mapping[str, Float64]) -> Picture:
+    sketch = Sketch(*camera.world.once(_backdrop, camera.width * 5 // 4))
+    sketch.line(np.array(camera.trail), ORANGE, 1.5)
+    if camera.filmed is not None:
+        frames = zip(camera.filmed.eyes, camera.filmed.forwards, strict=True)
+        for number, (eye, forward) in enumerate(frames, 1):
+            sketch.line(np.array([eye, eye + 0.4 * forward]), BLUE)
+            sketch.label(eye, str(number), BLUE)
+    angles = np.radians(camera.heading_deg + camera.fov_deg * np.linspace(-0.5, 0.5, 9))
+    rim = camera.spot + 1.2 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    sketch.area(np.vstack([camera.spot, rim]), (*RED, 90))
+    sketch.dot(camera.spot, RED, 4)
+    draw_marks(sketch, marks)
+    return encode(sketch.rgb)
+
+
+def draw_marks(sketch: Sketch, marks: Mapping[str, Float64]) -> None:
+    for name, point in marks.items():
+        sketch.dot(point, GREEN)
+        sketch.label(point, name, GREEN, beside=True)
+
+
+def _backdrop(world: World, side: int) -> tuple[UInt8, Cameras]:
+    rgb, camera = from_above(world, side, _FOV_DEG)
+    *middle, height_m = camera.eyes[0]
+    pixel_m = (height_m - world.eye_level_m) / camera.K[0, 0, 0]
+    half = pixel_m * np.array([camera.width, camera.height]) / 2
+    low, high = middle - half, middle + half
+
+    # Walls are edge-on from here, so they are drawn from the free space.
+    xs = low[0] + pixel_m * (np.arange(camera.width) + 0.5)
+    ys = high[1] - pixel_m * (np.arange(camera.height) + 0.5)
+    cells = (np.stack(np.meshgrid(xs, ys)) - world.space.grid.origin[:, None, None]) / CELL_M
+    i, j = cells.astype(np.float32)
+    walls = world.space.solid_at(cut_height_m(world)) & world.space.solid_at(world.eye_level_m)
+    is_wall = cv2.remap(walls.astype(np.float32), j, i, cv2.INTER_LINEAR, borderValue=(1,)) > 0.5
+    sketch = Sketch(np.where(is_wall[..., None], np.uint8(_WALL), rgb), camera)
+
+    step_m = math.ceil(2 * half.max() / _MOST_GRID_LINES)
+    inset_m = 0.025 * side * pixel_m
+    for axis, name in enumerate("xy"):
+        first = math.ceil((low[axis] + 2 * inset_m) / step_m) * step_m
+        for metres in range(first, math.ceil(high[axis] - inset_m), step_m):
+            ends = np.column_stack([[low + inset_m, high], [world.eye_level_m] * 2])
+            ends[:, axis] = metres
+            sketch.line(ends, (*WHITE, 110), 0.6)
+            sketch.label(ends[0], f"{name}={metres}", _AXIS)
+    return sketch.rgb, camera

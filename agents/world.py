@@ -1,0 +1,79 @@
+"""All that an agent can know of a scene: how it looks, and where a camera fits."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from scenebench.errors import SceneBenchError
+from scenebench.geometry.arrays import Float64
+from scenebench.renderers.backends import open_renderer
+from scenebench.renderers.interface import Frame
+from scenebench.renderers.options import NEAR, Backend
+from scenebench.scene.cameras import Cameras
+from scenebench.scene.scene import Scene, StoredScene
+from scenebench.space.occupancy import free_space_of
+from scenebench.trajectories.heights import height_under
+from scenebench.trajectories.layout import lay_out
+
+T = TypeVar("T")
+
+
+class World:
+    """Shared by a scene's episodes. In metres with +Z up; a spot's z is its height off the floor.
+
+    It keeps the Gaussians and their placement alone. Even its free space and rooms are worked out
+    afresh, since a tour's are shaped by the objects' boxes and the rooms' outlines.
+    """
+
+    def __init__(self, scene: Scene, backend: Backend = "auto") -> None:
+        self.gaussians, self.placement = scene.gaussians, scene.placement
+        bare = Scene(StoredScene("", Path(), "", self.gaussians), self.placement)
+        space = free_space_of(bare) if self.placement.has_floor else None
+        layout = space and lay_out(space)
+        height = height_under("mid", self.placement.ceiling_m)
+        graph = layout and layout.graph_at(height)
+        if not layout or not graph:
+            raise SceneBenchError(
+                f"{scene.stored.path}: has no interior for a camera to move in. "
+                "Use --agent video, or plan its tour again with the right --up and --scale."
+            )
+        self.space, self.rooms, self.graph = layout.space, layout.rooms, graph
+        self.eye_level_m = height.usual_m
+        near = NEAR / self.placement.metres_per_unit
+        self._renderer = open_renderer(self.gaussians, backend=backend, quality="fast", near=near)
+        self._rendering, self._making = threading.Lock(), threading.RLock()
+        self._made: dict[Hashable, Any] = {}
+
+    def in_file(self, cameras: Cameras) -> Cameras:
+        return cameras.transformed(self.placement.file_to_world.inverse())
+
+    def in_world(self, cameras: Cameras) -> Cameras:
+        return cameras.transformed(self.placement.file_to_world)
+
+    def render(self, cameras: Cameras) -> list[Frame]:
+        """From cameras in the world, with depth in metres."""
+        with self._rendering:
+            frames = list(self._renderer.render(self.in_file(cameras), depth=True))
+        scale = np.float32(self.placement.metres_per_unit)
+        return [replace(frame, depth=np.asarray(frame.depth) * scale) for frame in frames]
+
+    def route(self, start: Float64, goal: Float64) -> Float64:
+        """Spots, [N, 3], of a walk that ends as near to the goal as a camera can get."""
+        first, last = self.graph.nearest(start), self.graph.nearest(goal)
+        _, towards = csgraph.dijkstra(self.graph.costs, indices=last, return_predecessors=True)
+        nodes = [first]
+        while nodes[-1] != last:
+            nodes.append(towards[nodes[-1]])
+        return self.graph.points[nodes]
+
+    def once(self, make: Callable[..., T], *arguments: Hashable) -> T:
+        """`make(self, *arguments)`, worked out for the first episode and kept for the rest."""
+        with self._making:
+            if (make, arguments) not in self._made:
+                self._made[make, arguments] = make(self, *arguments)
+            return self._made[make, arguments]

@@ -1,0 +1,100 @@
+"""run.json: what was asked and how, and whether a folder holds this very run."""
+
+import platform
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from scenebench.agents.table import Agent
+from scenebench.errors import SceneBenchError
+from scenebench.formats.replies import iter_replies
+from scenebench.formats.row_codec import relative_name
+from scenebench.formats.runs import FORMAT, REPLIES_FILE, RUN_FILE
+from scenebench.models.settings import ModelSettings
+from scenebench.plugins import is_plugin, plugin_digest
+from scenebench.records.reply import Reply
+from scenebench.resume import earlier_record
+from scenebench.runs.inputs import Item
+from scenebench.runs.store import RunStore
+
+_PACKAGES = (
+    *("scenebench", "numpy", "pillow", "imageio-ffmpeg", "openai", "anthropic", "google-genai"),
+    *("transformers", "torch", "gsplat", "open3d", "open3d-cpu"),
+)
+
+
+def job_of(agent: Agent, model: ModelSettings) -> dict[str, Any]:
+    """The fields that decide replies, which therefore cannot change on resuming."""
+    job: dict[str, Any] = {"format": FORMAT, "agent": agent.settings.agent}
+    if agent.is_baseline:
+        return job | {"settings": {"seed": model.seed or 0}}
+    settings = agent.record() | model.record()
+    if is_plugin(model.model):
+        settings["model_code_digest"] = plugin_digest(model.model)
+    prompts = {f"prompt_{name}_digest": prompt.digest for name, prompt in agent.prompts.items()}
+    return job | {"model": settings.pop("model"), "settings": settings, "prompts": prompts}
+
+
+def is_resumed(store: RunStore, job: dict[str, Any], *, overwrite: bool) -> bool:
+    """Raises if the folder holds another run's results.
+
+    A start that finished nothing, as with a misspelt model, is in nobody's way.
+    """
+    record, replies = store.folder / RUN_FILE, store.folder / REPLIES_FILE
+    if overwrite:
+        return False
+    results = [replies] if replies.exists() else []
+    has_finished = any(store.finished_files())
+    if record.exists() and not has_finished:
+        has_replies = any(r.outcome != "failed" for path in results for r in iter_replies(path))
+        if has_replies:
+            raise SceneBenchError(
+                f"{store.folder}: has replies, but not the folder finished/ that a run resumes "
+                "from. Choose another --out, or add --overwrite."
+            )
+        with suppress(SceneBenchError):
+            return earlier_record(record, job, (), overwrite=False) is not None
+        return False
+    results += [store.folder] * has_finished
+    return earlier_record(record, job, results, overwrite=False) is not None
+
+
+def check_unchanged(item: Item, reply: Reply, out: Path) -> None:
+    """A finished reply stands only for the words and files that it was given."""
+    before = reply.extra["inputs"]
+    for name in {**before, **item.digests}:
+        is_gone = name in item.digests and item.digests[name] is None
+        if before.get(name) != item.digests.get(name) and not is_gone:
+            changed = "its wording" if name == "question" else getattr(item.task, name) or name
+            raise SceneBenchError(
+                f"{out}: question {reply.id} was answered before {changed} changed. "
+                "Choose another --out, or add --overwrite."
+            )
+
+
+def run_record(
+    job: dict[str, Any], agent: Agent, questions: Path, out: Path, items: Sequence[Item]
+) -> dict[str, Any]:
+    def from_here(path: Path) -> str:
+        return relative_name(path.absolute(), out.absolute())
+
+    inputs = {
+        from_here(getattr(item.task, name)): digest
+        for item in items
+        for name, digest in item.digests.items()
+        if name != "question"
+    }
+    return job | {
+        "questions": from_here(questions),
+        "notes": agent.notes(),
+        "versions": {"python": platform.python_version(), **dict(_versions())},
+        "inputs": inputs,
+    }
+
+
+def _versions() -> Iterable[tuple[str, str]]:
+    for package in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            yield package, metadata.version(package)
