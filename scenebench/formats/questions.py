@@ -9,7 +9,7 @@ from typing import Any
 
 from scenebench.formats.fields import shown
 from scenebench.formats.row_codec import RowCodec, RowError, as_list, cell_value, read_records
-from scenebench.formats.rows import write_json_lines
+from scenebench.formats.rows import without_cycle_collection, write_json_lines
 from scenebench.formats.spreadsheet import Cell, bare_name, write_table, written_number
 from scenebench.records.question import Answer, Question
 
@@ -22,7 +22,8 @@ _YES_NO = dict.fromkeys(("yes", "y", "true", "1"), "yes") | dict.fromkeys(
 
 
 def read_questions(path: Path) -> list[Question]:
-    return list(iter_questions(path))
+    with without_cycle_collection():
+        return list(iter_questions(path))
 
 
 def iter_questions(path: Path) -> Iterator[Question]:

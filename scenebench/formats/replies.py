@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from scenebench.formats.row_codec import RowCodec, RowError, read_records
-from scenebench.formats.rows import write_json_lines
+from scenebench.formats.rows import without_cycle_collection, write_json_lines
 from scenebench.formats.spreadsheet import bare_name
 from scenebench.records.reply import Reply
 
@@ -15,7 +15,8 @@ _CODEC = RowCodec(Reply, FORMAT)
 
 
 def read_replies(path: Path) -> list[Reply]:
-    return list(iter_replies(path))
+    with without_cycle_collection():
+        return list(iter_replies(path))
 
 
 def iter_replies(path: Path) -> Iterator[Reply]:

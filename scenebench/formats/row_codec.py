@@ -32,7 +32,8 @@ class RowCodec(Generic[T]):
         del self._types["extra"]
         self._names = {bare_name(name): name for name in ("format", *self._types)}
         self._paths = [name for name, hint in self._types.items() if Path in _members(hint)]
-        self._texts = [name for name, hint in self._types.items() if hint in (str, str | None)]
+        self._known = set(self._names.values())
+        self._texts = {name for name, hint in self._types.items() if hint in (str, str | None)}
         self._defaults = {
             field.name: field.default_factory()
             if callable(field.default_factory)
@@ -62,6 +63,23 @@ class RowCodec(Generic[T]):
 
     def fields(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """The row under the dataclass's own names, without its empty fields."""
+        extra: dict[str, Any] = {}
+        if self._known.issuperset(row) and type(row.get("id")) is str:  # as we write it
+            fields = {key: value for key, value in row.items() if value not in (None, "")}
+        else:
+            fields, extra = self._sorted(row)
+        found = fields.pop("format", self._format)
+        if found != self._format and str(found).strip().lower() != self._format:
+            if str(found).startswith("scenebench."):
+                raise RowError(
+                    f'the "format" {shown(found)} is not {self._format!r}. '
+                    "Give a file of that kind and version, or upgrade SceneBench."
+                )
+            extra["format"] = cell_value(found)  # another tool's field of the same name
+        fields["extra"] = extra
+        return fields
+
+    def _sorted(self, row: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         fields: dict[str, Any] = {}
         extra = {}
         for key, value in row.items():
@@ -73,24 +91,26 @@ class RowCodec(Generic[T]):
                 raise RowError(f'"{name}" is given twice. Keep one.')
             elif value is not None and (not isinstance(value, str) or value.strip()):
                 fields[name] = value
-        if str(found := fields.pop("format", self._format)).strip().lower() != self._format:
-            if str(found).startswith("scenebench."):
-                raise RowError(
-                    f'the "format" {shown(found)} is not {self._format!r}. '
-                    "Give a file of that kind and version, or upgrade SceneBench."
-                )
-            extra["format"] = cell_value(found)  # another tool's field of the same name
-        fields["extra"] = extra
-        return fields
+        return fields, extra
 
     def record(self, fields: dict[str, Any], folder: Path, *, verbatim: str = "") -> T:
         """Texts lose the spaces around them, except for the field `verbatim`."""
-        for name in self._texts:
-            if (value := fields.get(name)) is not None and name != verbatim:
-                fields[name] = value.strip() if isinstance(value, str) else _spelled(value)
-        for name in self._paths:
-            if isinstance(value := fields.get(name), str):
-                fields[name] = _joined(folder.absolute(), value)
+        for name in self._texts.intersection(fields):
+            if name != verbatim:
+                value = fields[name]
+                fields[name] = (
+                    (value.strip() or None) if isinstance(value, str) else _spelled(value)
+                )
+        # Paths are set afterwards, since validating one costs as much as all the other fields.
+        paths = [(n, fields.pop(n)) for n in self._paths if isinstance(fields.get(n), str)]
+        record = self._validated(fields)
+        if paths and not folder.is_absolute():
+            folder = folder.absolute()
+        for name, written in paths:
+            object.__setattr__(record, name, _joined(folder, written))
+        return record
+
+    def _validated(self, fields: dict[str, Any]) -> T:
         try:
             return self._validate(fields)
         except ValidationError as error:
@@ -110,7 +130,8 @@ class RowCodec(Generic[T]):
     def _validate(self) -> Callable[[Any], T]:
         config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
         # A dataclass takes settings only from a type that holds it.
-        return TypeAdapter(self._record | None, config=config).validator.validate_python
+        holder: Any = self._record | None
+        return TypeAdapter(holder, config=config).validator.validate_python
 
 
 def read_records(
@@ -123,11 +144,9 @@ def read_records(
         try:
             record: Any = from_row(row, folder)
             if record.id in seen:
-                first = next(
-                    earlier.place
-                    for earlier in read_rows(path, columns)
-                    if from_row(earlier.fields, folder).id == record.id  # type: ignore[attr-defined]
-                )
+                rows = read_rows(path, columns)
+                earlier: Iterator[tuple[str, Any]] = ((at, from_row(r, folder)) for at, r in rows)
+                first = next(at for at, other in earlier if other.id == record.id)
                 raise RowError(
                     f"the id {shown(record.id)} is also on {first}. Keep one, or change its id."
                 )

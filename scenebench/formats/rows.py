@@ -1,11 +1,13 @@
 """Files that hold one record a row: JSON Lines, a JSON array, or CSV from a spreadsheet."""
 
 import codecs
+import gc
 import io
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic_core import from_json
 
@@ -13,20 +15,27 @@ from scenebench.errors import SceneBenchError
 from scenebench.formats.fields import shown
 from scenebench.formats.files import check_size, open_binary, read_document, refuse_placeholder
 from scenebench.formats.limits import MAX_DOCUMENT_BYTES
-from scenebench.formats.spreadsheet import read_table
+from scenebench.formats.spreadsheet import CODE_FENCE, read_table
 from scenebench.storage import atomic_path, read_text
 
 _MAX_LINE_BYTES = 64 << 20
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
-class Row(NamedTuple):
-    place: str  # "line 3" or "entry 3"
-    fields: dict[str, Any]
+@contextmanager
+def without_cycle_collection() -> Iterator[None]:
+    """Records hold no cycles, and searching a growing heap for them takes a third of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
-def read_rows(path: Path, columns: Collection[str]) -> Iterator[Row]:
-    """The rows of a file, whose form is told by its content. JSON Lines is read as a stream.
+def read_rows(path: Path, columns: Collection[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each row's place and fields. The form is told by the content; JSON Lines is streamed.
 
     `columns` are the names by which a table's header is told from a title above it.
     """
@@ -52,7 +61,7 @@ def read_rows(path: Path, columns: Collection[str]) -> Iterator[Row]:
                 f"{path}: {place}: expected an object with named fields, not {shown(value)}. "
                 "Correct the file there."
             )
-        yield Row(place, value)
+        yield place, value
 
 
 def _json_lines(path: Path, *, is_utf16: bool) -> Iterator[tuple[str, Any]]:
@@ -66,14 +75,14 @@ def _json_lines(path: Path, *, is_utf16: bool) -> Iterator[tuple[str, Any]]:
 
 
 def _unusual_line(line: bytes, place: str) -> Iterator[Any]:
-    """The values on a line that is blank, holds several, or has a byte-order mark."""
+    """The values on a line that is blank or a fence, holds several, or has a byte-order mark."""
     if len(line) == _MAX_LINE_BYTES:
         raise SceneBenchError(
             f"{place} is over the limit of {_MAX_LINE_BYTES >> 20} MiB. Write one object a line."
         )
     try:
         rest = line.decode("utf-8-sig").strip()
-        while rest:
+        while rest and not CODE_FENCE.fullmatch(rest):
             value, end = json.JSONDecoder().raw_decode(rest)
             # Half of a surrogate pair, left by cutting a text short, could not be written again.
             yield json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))

@@ -14,6 +14,7 @@ from typing import Any
 from scenebench.errors import SceneBenchError
 from scenebench.storage import atomic_path, read_bytes, read_text
 
+CODE_FENCE = re.compile(r"```\w*")  # around rows that were copied from a chat or a README
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 30
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]")
@@ -87,7 +88,7 @@ def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str
                 f"{path}: line {line}: a quotation mark is never closed. "
                 "Close it, or save the file again if it was cut short."
             )
-        if any(map(str.strip, row)):
+        if any(map(str.strip, row)) and not (len(row) == 1 and CODE_FENCE.fullmatch(row[0])):
             yield line, row
         line = reader.line_num + 1
 

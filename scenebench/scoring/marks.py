@@ -48,7 +48,7 @@ def mean_relative_accuracy(number: float, key: float) -> float:
     if key == 0:
         return float(number == 0)
     error = abs(number - key) / abs(key)
-    return sum(error <= tolerance for tolerance in _MRA_TOLERANCES) / len(_MRA_TOLERANCES)
+    return len([limit for limit in _MRA_TOLERANCES if error <= limit]) / len(_MRA_TOLERANCES)
 
 
 def _number_marks(number: float, key: float, unit_name: str | None, tolerance: float) -> Marks:
@@ -57,6 +57,6 @@ def _number_marks(number: float, key: float, unit_name: str | None, tolerance: f
         marks["number_accuracy"] = (float(abs(number - key) <= tolerance * abs(key) * _ROUNDING),)
     elif (unit := unit_named(unit_name)) and unit.dimension == "length":
         ratio = max(number / key, key / number) if number > 0 and key > 0 else math.inf
-        for limit in (2, 1.25):
-            marks[f"delta_{limit}"] = (float(number == key or ratio <= limit * _ROUNDING),)
+        for name, limit in (("delta_2", 2), ("delta_1.25", 1.25)):
+            marks[name] = (float(number == key or ratio <= limit * _ROUNDING),)
     return marks

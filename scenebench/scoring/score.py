@@ -11,6 +11,7 @@ from typing import Any, get_args
 from scenebench.errors import SceneBenchError
 from scenebench.formats.questions import iter_questions
 from scenebench.formats.replies import iter_replies
+from scenebench.formats.rows import without_cycle_collection
 from scenebench.formats.runs import Run, open_run
 from scenebench.models.settings import ModelSettings
 from scenebench.progress import Progress, silent
@@ -71,20 +72,23 @@ def score(
     settings = settings or ScoreSettings()
     strays: list[str] = []
     pairs = _pairs(run, strays)
-    first = next(pairs, None)
+    with without_cycle_collection():
+        first = next(pairs, None)
     if first is None:
         raise SceneBenchError(f"{run.questions}: holds no question to score. Check the path.")
     name = settings.protocol or str(first[0].extra.get("protocol") or "scenebench")
     if name not in PROTOCOLS:
         raise SceneBenchError(f"{name!r} is not a protocol. Use one of {', '.join(PROTOCOLS)}.")
-    marking, texts = mark_replies(chain([first], pairs), PROTOCOLS[name], settings)
+    with without_cycle_collection():
+        marking, texts = mark_replies(chain([first], pairs), PROTOCOLS[name], settings)
 
     found = Counter(question.status for question in marking.questions)
     counts = {status: found[status] for status in get_args(Status)}
     warnings = _gaps(run, counts, strays, first[0].id)
-    method = asdict(settings) | {"protocol": name, "meteor": None, "judge": None}
+    method: dict[str, Any] = asdict(settings) | {"protocol": name, "meteor": None, "judge": None}
     if texts:
-        marking, variant = with_text_metrics(marking, texts, settings.meteor)
+        with without_cycle_collection():
+            marking, variant = with_text_metrics(marking, texts, settings.meteor)
         method["meteor"] = VARIANTS[variant]
         if judge:
             judgements = judge_answers(texts, judge, run.replies, prompts, progress)

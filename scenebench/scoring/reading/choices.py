@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -60,15 +61,17 @@ class _Mention(NamedTuple):
 def read_choice(text: str, options: tuple[str, ...]) -> str | None:
     """A letter. Without the options' texts, only letters are recognised."""
     letters = ascii_uppercase[: len(options) or 8]
+    if len(text) == 1 and text in letters:
+        return text
     text = _MARKUP.sub("", text)
     if (alone := _ALONE.fullmatch(text)) and alone[1].upper() in letters:
         return alone[1].upper()
     names = [_name(option) for option in options]
-    if names.count(whole := _name(text)) == 1:
+    if len(text) < 500 and names.count(whole := _name(text)) == 1:
         return letters[names.index(whole)]
     if any(name.isdigit() for name in names):
         text = in_digits(text)
-    lists_options = len(set(_LISTED.findall(text))) > 1
+    lists_options = "\n" in text and len(set(_LISTED.findall(text))) > 1
     if lists_options:
         text = _without_echo(text, names)
     claims = [
@@ -86,6 +89,8 @@ def read_choice(text: str, options: tuple[str, ...]) -> str | None:
 
 def _argued(text: str, claims: list[tuple[str, list[_Mention]]]) -> str | None:
     """The option that prose comes down on, where none is called the answer."""
+    if len(claims) == 1 and claims[0][0] == text and len(claims[0][1]) == 1:
+        return claims[0][1][0].letter
     for place, (sentence, mentions) in reversed(list(enumerate(claims))):
         if CONCLUSION.search(sentence):
             # After "so it is A or C", only what follows can settle it.
@@ -116,22 +121,33 @@ def _without_echo(text: str, names: list[str]) -> str:
     return "\n".join(line for number, line in enumerate(lines) if number not in dropped)
 
 
+@lru_cache(maxsize=4096)
 def _name(option: str) -> str:
     words = re.findall(r"(?:(?<!\w)-)?\d+(?:\.\d+)?|\w+", option.lower())
     return " ".join(words[1:] if words[1:] and words[0] in ("the", "an") else words)
 
 
+@lru_cache(maxsize=4096)
+def _searched_words(names: tuple[str, ...]) -> list[tuple[tuple[str, ...], str]]:
+    lettered = sorted(zip(names, ascii_uppercase, strict=False), key=lambda pair: -len(pair[0]))
+    return [
+        (tuple(name.split()), letter) for name, letter in lettered if name[1:] or name.isdigit()
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _phrase(words: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(
+        r"(?<![\w.])" + r"\W{1,3}".join(map(re.escape, words)) + r"(?!\w|\.\d| answer)"
+    )
+
+
 def _mentions(sentence: str, names: list[str], letters: str) -> Iterator[_Mention]:
     """Options' texts, the longest first so that "front left" hides "left"; then letters."""
     lower = sentence.lower()
-    for name, letter in sorted(zip(names, letters, strict=False), key=lambda pair: -len(pair[0])):
-        words = name.split()
-        if len(name) < 2 and not name.isdigit():
-            continue
-        if all(word in lower for word in words):
-            pattern = r"\W{1,3}".join(map(re.escape, words))
-            for found in re.finditer(rf"(?<![\w.]){pattern}(?!\w|\.\d| answer)", lower):
-                yield _Mention(*found.span(), letter)
+    for words, letter in _searched_words(tuple(names)):
+        if all(map(lower.__contains__, words)):
+            yield from (_Mention(*found.span(), letter) for found in _phrase(words).finditer(lower))
     for found in _LETTER.finditer(sentence):
         letter = (found[1] or found[2] or found[3]).upper()
         opens = not sentence[: found.start()].rpartition(":")[2].strip(" \"'-")

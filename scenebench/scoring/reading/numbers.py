@@ -62,7 +62,7 @@ def read_number(text: str, unit_name: str | None, question: str) -> float | None
     if _PLAIN.fullmatch(text):
         return float(text)
     wanted = unit_named(unit_name)
-    text = in_digits(_LIST_NUMBER.sub("", text.replace("\xa0", " ").replace("\u202f", " ")))
+    text = in_digits(_LIST_NUMBER.sub("", text))
     text = re.sub(r"  +", " ", text.replace("{,}", ","))
     found = _answer(before_afterword(text), wanted, question) or _answer(text, wanted, question)
     if found is None:

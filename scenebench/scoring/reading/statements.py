@@ -7,6 +7,8 @@ from scenebench.models.structured import read_object, without_thinking
 
 _LONGEST = 6000  # characters read from each end of a reply; a model that loops writes far more
 _SPECIAL_TOKEN = re.compile(r"</?s>|<\|\w+\|>|<(?:end_of_\w+|eos|pad)>")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+_ODD_SPACE = re.compile("[\xa0\u2009\u202f]")
 _TAG = re.compile(r"<(?:final_)?answer>(.*?)(?:</(?:final_)?answer>|(?=<answer>)|$)", re.I | re.S)
 _BOX = re.compile(r"\\(?:boxed|fbox)\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 _ANSWER_KEY = re.compile(r"(?:final[_ ]?)?answer|choice|option|result", re.I)
@@ -31,6 +33,7 @@ _LATEX = (
     (re.compile(r"\\(?:times|cdot)"), "\u00d7"),
     (re.compile(r"\\(?:left|right|quad|[,;:! ()\[\]])|\$"), " "),
 )
+_INNER_STOP = re.compile(r"[.!?]\s")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!approx\.)(?<!e\.g\.)\s+(?=[^a-z\d])|\n+")
 
 REFUSAL = re.compile(
@@ -53,6 +56,8 @@ def visible(reply: str) -> str:
     """The reply without its thinking and its tokeniser's marks."""
     if "<" in reply:
         reply = _SPECIAL_TOKEN.sub("", without_thinking(reply))
+    if "\x1b" in reply or not reply.isascii():
+        reply = _ODD_SPACE.sub(" ", _COLOUR_CODE.sub("", reply))
     if len(reply) > 2 * _LONGEST:
         reply = f"{reply[:_LONGEST]}\n{reply[-_LONGEST:]}"
     return reply.strip()
@@ -70,8 +75,12 @@ def stated_answers(text: str) -> list[str]:
         found = _BOX.findall(text)
     if not found and "{" in text:
         found = _json_answers(text)
-    if not found and "answer" in text.lower():
-        found = [before_afterword(part) for part in _LABEL.split(text)[1:]]
+    if not found and (word := text.lower().find("answer")) >= 0:
+        labels = list(_LABEL.finditer(text, max(word - 20, 0)))
+        ends = [label.start() for label in labels[1:]] + [len(text)]
+        found = [before_afterword(text[a.end() : b]) for a, b in zip(labels, ends, strict=False)]
+    if not found:
+        return [text]
     return [part.strip() for part in reversed(found) if part.strip()] or [text]
 
 
@@ -101,5 +110,7 @@ def without_latex(text: str) -> str:
 
 def sentences(text: str) -> list[str]:
     """A line that ends in a colon is joined to the line that it introduces."""
+    if "\n" not in text and not _INNER_STOP.search(text):
+        return [text]
     joined = re.sub(r":[* ]*\n\s*", ": ", text)
     return [part.strip() for part in _SENTENCE_END.split(joined) if part.strip()]

@@ -20,8 +20,8 @@ _AFFIRMATION = re.compile(
 
 
 def read_yes_no(text: str) -> str | None:
-    if text in ("yes", "no"):
-        return text
+    if (word := text.lower().rstrip(".")) in ("yes", "no"):
+        return word
     text = _NOISE.sub("", text.lower())
     words = _DECLARED.findall(text) or _OPENING.findall(text)
     if not words and REFUSAL.search(text):
