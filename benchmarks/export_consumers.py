@@ -6,6 +6,7 @@ Needs the consumers installed. Harnesses run with a model that gives one fixed r
 metrics must equal those of `scenebench score` on the same replies.
 """
 
+import contextlib
 import json
 import math
 import os
@@ -85,7 +86,9 @@ def llama_factory(folder, questions):
         DataArguments(dataset_dir=str(folder)),
         Seq2SeqTrainingArguments(str(folder.parent / "unused"), use_cpu=True),
     )
-    sets = [_load_single_dataset(entry, *settings) for entry in get_dataset_list(names, folder)]
+    sets = [
+        _load_single_dataset(entry, *settings) for entry in get_dataset_list(names, str(folder))
+    ]
     rows = [row for rows in sets for row in rows]
     for row in rows:
         media = [row["_images"] or [], row["_videos"] or [], []]
@@ -95,7 +98,8 @@ def llama_factory(folder, questions):
 
 
 def vlmevalkit(folder, questions):
-    os.environ["LMUData"] = str(folder)  # noqa: SIM112
+    os.chdir(folder)
+    os.environ["LMUData"] = "."  # noqa: SIM112
     from vlmeval.dataset import build_dataset
 
     count = 0
@@ -120,7 +124,7 @@ CONSUMERS = {
 def main(questions, *formats):
     questions = Path(questions).resolve()
     for name in formats or CONSUMERS:
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
             first = Path(scratch, "first")
             manifest = export(questions, name, first, ExportSettings(include_unreviewed=True))
             count, note = CONSUMERS[name](first.rename(Path(scratch, "moved here")), questions)

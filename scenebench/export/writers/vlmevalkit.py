@@ -12,8 +12,10 @@ from scenebench.records.wording import answer_text, prompt
 
 # pandas would read these as missing, and a spreadsheet would run those as formulas.
 _MISREAD = re.compile(r"(?:none|null|nan?|n/a|#n/?a)$|[=+@]|-(?![\d.]+$)", re.IGNORECASE)
-_USAGE = """```sh
-LMUData=THIS_FOLDER python run.py --data {names} --model MODEL
+_USAGE = """From this folder, because VLMEvalKit opens picture paths as they are:
+
+```sh
+LMUData=. python PATH_TO_VLMEVALKIT/run.py --data {names} --model MODEL
 ```
 
 VLMEvalKit marks the choice tables itself, and only collects replies to the open ones. To mark \
@@ -43,8 +45,9 @@ def _row(index: int, item: Item) -> dict[str, str]:
         "answer": answer_text(question),
         "category": question.type or question.kind,
     }
-    if item.images:  # looked up from $LMUData/images/TABLE
-        row["image_path"] = json.dumps([f"../../{name}" for name in item.images])
+    # Not embedded: it would hold a copy of a video's frames in memory for every question.
+    if item.images:
+        row["image_path"] = json.dumps(item.images)
     return row | dict(zip(ascii_uppercase, question.options, strict=False))
 
 
