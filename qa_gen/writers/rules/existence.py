@@ -44,7 +44,8 @@ def draft(facts: Facts, description: Description, form: str = _FORMS[0]) -> Draf
         return UNSEEN
     answer, (trait,) = "yes" if fitting else "no", description.traits
     category = facts.words.vocabulary.category(description.label)
-    cues = [None, form, trait[0], trait, category, (category, trait[0]), (category, trait)]
+    # Not the whole phrase: one "yes" in a training set would then promise a "no" in its test set.
+    cues = [None, form, trait[0], trait, category, (category, trait[0])]
     return Draft(
         "yes_no",
         form.format(indefinite(description, facts.words)),

@@ -1,0 +1,64 @@
+"""Edited copies of a toured scene, and faults to plant in a set. The benchmark uses them too."""
+
+import json
+import shutil
+from dataclasses import replace
+from random import Random
+
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from scenebench.tours.folder import open_tour
+
+
+def edited_tour(tour, folder, edit=None, hidden=()):
+    """A copy whose scene.json has been through `edit`, and that never shows `hidden`."""
+    source = open_tour(tour).scene_path()
+    scene = json.loads((source / "scene.json").read_text())
+    scene |= {key: str(source / scene[key]) for key in ("splat", "instances")}
+    if edit:
+        edit(scene)
+    shutil.copytree(tour, folder)
+    (folder / "scene.json").write_text(json.dumps(scene))
+    manifest = json.loads((folder / "tour.json").read_text())
+    (folder / "tour.json").write_text(json.dumps(manifest | {"scene_from_here": "scene.json"}))
+    if hidden:
+        table = pq.read_table(folder / "mid" / "visibility.parquet")
+        kept = table.filter(~pc.field("id").isin(list(hidden)))
+        pq.write_table(kept, folder / "mid" / "visibility.parquet")
+    return folder
+
+
+def moved_to(question, tour):
+    return replace(question, tour=tour, video=tour / "mid" / "video.mp4")
+
+
+def forgetting(share, seed=0):
+    def edit(scene):
+        rng = Random(seed)
+        for node in scene["nodes"]:
+            stated = node.get("attributes", {})
+            node["attributes"] = {k: v for k, v in stated.items() if rng.random() >= share}
+
+    return edit
+
+
+def twinning(ids):
+    """Add a double of each of these objects, in the same place."""
+
+    def edit(scene):
+        scene["nodes"] += [n | {"id": f"twin {n['id']}"} for n in scene["nodes"] if n["id"] in ids]
+
+    return edit
+
+
+def with_wrong_key(question, other_answer="Nothing of the kind."):
+    """The smallest change that makes the key wrong."""
+    answer = question.answer
+    if question.kind == "yes_no":
+        return replace(question, answer={"yes": "no", "no": "yes"}[answer])
+    if question.kind == "choice":
+        return replace(question, answer="ABCD"[("ABCD".index(answer) + 1) % len(question.options)])
+    if question.kind == "number":
+        return replace(question, answer=answer + (0.11 if question.unit == "m" else 1))
+    return replace(question, answer=other_answer)

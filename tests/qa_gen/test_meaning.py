@@ -1,0 +1,114 @@
+"""The writers and the audit each decide what words mean. Both are held to the same table."""
+
+import subprocess
+import sys
+
+import pytest
+
+from scenebench.errors import SceneBenchError
+from scenebench.qa_gen.audit import meaning
+from scenebench.qa_gen.reasoning_types import read_reasoning_types
+from scenebench.qa_gen.words import CONFIGS, read_words
+from scenebench.qa_gen.writers.description import Description, how_many, indefinite
+from scenebench.qa_gen.writers.matching import Fit, Matcher
+from scenebench.scene.nodes import Node
+
+WORDS = read_words()
+FITS = {True: Fit.YES, None: Fit.PERHAPS, False: Fit.NO}
+
+
+@pytest.mark.parametrize(
+    ("label", "noun", "truth"),
+    [
+        ("armchair", "chair", True),
+        ("Couch", "sofa", True),
+        ("chair", "armchair", None),
+        ("alarm clock", "clock", None),
+        ("stack of towels", "towel", None),
+        ("kettle_02", "kettle", None),
+        ("desk", "table", None),
+        ("table lamp", "table", False),
+        ("office chair", "armchair", False),
+    ],
+)
+def test_categories(label, noun, truth):
+    assert meaning.is_called(label, noun, WORDS) is truth
+    assert Matcher(WORDS).is_a(label, noun) is FITS[truth]
+
+
+@pytest.mark.parametrize(
+    ("kind", "stated", "wanted", "truth"),
+    [
+        ("color", "Dark Blue", "blue", True),
+        ("color", "gray", "grey", True),
+        ("color", "red", "blue", False),
+        ("color", "cream", "beige", None),
+        ("color", "red and white", "red", None),
+        ("color", ["red", "white"], "green", False),
+        ("color", "mauve", "green", None),
+        ("color", None, "green", None),
+        ("material", "wood", "wooden", True),
+        ("pattern", "plain", "striped", False),
+        ("depicts", "A cat", "cat", True),
+        ("depicts", "two cats asleep", "cat", None),
+        ("depicts", "lighthouse", "house", None),
+        ("text", "DREAM BIG", "dream big", True),
+        ("text", "DREAM BIG", "dream", None),
+        ("text", "none", "home", False),
+        ("text", "NO", "no", True),
+    ],
+)
+def test_attributes(kind, stated, wanted, truth):
+    node = Node("1", "object", "thing", attributes={} if stated is None else {kind: stated})
+    assert meaning.is_true(node, kind, wanted, WORDS) is truth
+    assert Matcher(WORDS).has(node, (kind, wanted)) is FITS[truth]
+
+
+@pytest.mark.parametrize(
+    ("label", "trait", "one", "many"),
+    [
+        (
+            "pair of shoes",
+            ("color", "red"),
+            "a pair of red shoes",
+            "pairs of red shoes are there in all",
+        ),
+        ("blinds", ("color", "red"), "a set of red blinds", "sets of red blinds are there in all"),
+        (
+            "Wall_Shelf",
+            ("color", "orange"),
+            "an orange wall shelf",
+            "orange wall shelves are there in all",
+        ),
+        ("candle", ("lighting", "off"), "an unlit candle", "unlit candles are there in all"),
+        ("tv", ("lighting", "on"), "a TV that is switched on", "TVs are switched on"),
+        ("poster", ("depicts", "owl"), "a poster that shows an owl", "posters show an owl"),
+    ],
+)
+def test_english(label, trait, one, many):
+    description = Description(label, (trait,))
+    assert (indefinite(description, WORDS), how_many(description, WORDS)) == (
+        one,
+        f"How many {many}?",
+    )
+
+
+def test_the_audit_imports_nothing_of_the_writers():
+    code = "import sys, scenebench.qa_gen.audit.report; print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert (
+        "audit.keys" in modules and "qa_gen.writers" not in modules and "separation" not in modules
+    )
+
+
+def test_reasoning_types(tmp_path):
+    types = read_reasoning_types(None, WORDS)
+    assert len(types) == 12 and all(kind.cases for kind in types)
+    edited = tmp_path / "types.yaml"
+    edited.write_text(
+        (CONFIGS / "reasoning_types.yaml").read_text().replace("{depicts}.", "{subject}.")
+    )
+    with pytest.raises(
+        SceneBenchError, match=r"types\.yaml: .*narrative_synthesis.*the answer needs"
+    ):
+        read_reasoning_types(edited, WORDS)

@@ -1,0 +1,124 @@
+import json
+import re
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from scenebench.cli.main import scenebench
+from scenebench.formats.questions import read_questions
+from scenebench.qa_gen.audit.report import check_questions
+from scenebench.qa_gen.generate import generate_questions
+from scenebench.qa_gen.reasoning_types import STEPS
+from scenebench.qa_gen.settings import QuestionSettings
+from scenebench.qa_gen.writers.registry import WRITERS
+from scenebench.records.frames import sample_frames
+from tests.qa_gen.spoiling import edited_tour, forgetting, moved_to
+
+
+def ask(tour, folder, **settings):
+    generate_questions([tour], folder / "q.jsonl", QuestionSettings(**settings))
+    return read_questions(folder / "q.jsonl")
+
+
+def flagged(questions):
+    return {id: found.flags for id, found in check_questions(questions).items() if found.flags}
+
+
+def test_every_type_is_asked_and_right(questions):
+    assert {q.family if q.reasoning else q.type for q in questions} == set(WRITERS)
+    assert flagged(questions) == {}
+    for question in questions:
+        assert question.depth and question.source == "rule" and not question.needs_review
+        assert all(question.evidence[id] for id in question.objects)
+        assert not re.search(
+            r"\d|\bframes? \d|overlay", question.question.replace("135 degrees", "")
+        )
+
+
+def test_reasoning_has_seven_steps_and_one_question_a_type(questions):
+    reasoning = [question for question in questions if question.family == "reasoning"]
+    assert len({question.type for question in reasoning}) == len(reasoning) > 3
+    assert all(tuple(step.step for step in q.reasoning) == STEPS for q in reasoning)
+
+
+def test_one_scene_is_balanced(questions):
+    for kind in ("existence", "relative_distance"):
+        tally = Counter(question.answer for question in questions if question.type == kind)
+        assert len(tally) == (2 if kind == "existence" else 4)
+        assert max(tally.values()) - min(tally.values()) <= 3
+
+
+def test_the_command_repeats_itself_and_keeps_other_results(tour, questions, tmp_path, capsys):
+    command = ["questions", str(tour), "--out", str(tmp_path / "q.jsonl"), "--types", "existence"]
+    assert scenebench(command) == scenebench(command) == 0
+    assert "rejected: " in capsys.readouterr().out
+    ids = [question.id for question in read_questions(tmp_path / "q.jsonl")]
+    assert ids == [question.id for question in questions if question.type == "existence"]
+    assert scenebench([*command, "--seed", "1"]) == 2
+    assert "--overwrite" in capsys.readouterr().err
+    assert scenebench([*command, "colour"]) == 2
+
+
+def test_a_frame_budget(tour, tmp_path):
+    questions, sampled = ask(tour, tmp_path, frames=16), set(sample_frames(72, 16))
+    assert all(16 in question.frame_budgets for question in questions)
+    assert all(sampled & set(frames) for q in questions for frames in q.evidence.values())
+
+
+def test_unknown_attributes_make_no_key_wrong(tour, tmp_path):
+    questions = ask(edited_tour(tour, tmp_path / "tour", forgetting(0.3)), tmp_path)
+    findings = check_questions([moved_to(question, tour) for question in questions])
+    assert {flag for finding in findings.values() for flag in finding.flags} <= {"stale"}
+
+
+def test_nothing_is_asked_of_unseen_objects(tour, questions, tmp_path):
+    hidden = {q.objects[0] for q in questions if q.type == "object_count" or q.answer == "no"}
+    fewer = ask(edited_tour(tour, tmp_path / "tour", hidden=hidden), tmp_path)
+    assert flagged(fewer) == {}
+    assert not any(hidden.intersection(question.evidence) for question in fewer)
+
+
+def test_detected_objects_and_an_assumed_scale(tour, questions, tmp_path, caplog):
+    complete = "chair"
+
+    def detected(scene):
+        scene |= {"scale_source": "assumed", "complete_categories": [complete]}
+        for node in scene["nodes"]:
+            node["labelled_by"] = "a detector"
+
+    copy = edited_tour(tour, tmp_path / "tour", detected)
+    manifest = json.loads((copy / "tour.json").read_text())
+    (copy / "tour.json").write_text(json.dumps(manifest | {"scale_source": "assumed"}))
+    asked = ask(copy, tmp_path, amount=3)
+    assert not any(question.unit for question in asked)
+    assert "only assumed" in caplog.text and "needs_review" in caplog.text
+    for question in asked:
+        if question.type in ("existence", "object_count"):
+            assert question.needs_review == (complete not in question.question)
+        elif question.family == "spatial":
+            assert not question.needs_review
+    lengths = [replace(moved_to(q, copy), extra={}) for q in questions if q.unit]
+    assert all("unsupported_key" in finding.flags for finding in check_questions(lengths).values())
+
+
+def test_loose_boxes_are_not_measured(tour, tmp_path):
+    def inflate(scene):
+        for node in scene["nodes"]:
+            node["box"]["size"] = [side + 0.5 for side in node["box"]["size"]]
+
+    settings = QuestionSettings(types=("absolute_distance", "object_count"))
+    copy = edited_tour(tour, tmp_path / "tour", inflate)
+    assert (
+        generate_questions([copy], tmp_path / "q.jsonl", settings)["absolute_distance"].asked == 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("missing", "remedy"), [("video.mp4", "--plan-only"), ("visibility.parquet", "label")]
+)
+def test_an_unfit_tour(tour, tmp_path, capsys, missing, remedy):
+    copy = edited_tour(tour, tmp_path / "tour")
+    (copy / "mid" / missing).unlink()
+    assert scenebench(["questions", str(copy), "--out", str(tmp_path / "q.jsonl")]) == 2
+    assert remedy in capsys.readouterr().err

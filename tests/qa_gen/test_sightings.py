@@ -1,0 +1,58 @@
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from scenebench.geometry.boxes import Box
+from scenebench.geometry.transforms import look_along
+from scenebench.qa_gen.audit.footage import Footage
+from scenebench.qa_gen.writers.sightings import Sightings
+from scenebench.scene.cameras import Cameras
+from scenebench.scene.nodes import Node
+
+FACE = {
+    "center": [0, 0, 0],
+    "normal": [0, -1, 0],
+    "up": [0, 0, 1],
+    "size": [1, 0.5],
+    "letter_height": 0.1,
+}
+SIGN = Node(
+    "s", "object", "sign", box=Box(np.zeros(3), np.array([1, 0.02, 0.5])), extra={"face": FACE}
+)
+
+
+# The focal length is 320 pixels, so from 2 m the sign is 160 by 80 and its letters 16 high.
+@pytest.mark.parametrize(
+    ("eye", "width", "height", "pixels", "seen", "legible"),
+    [
+        ((0, -2, 0), 160, 80, 12800, True, True),
+        ((0, 2, 0), 160, 80, 12800, True, False),  # from behind
+        ((0, -6, 0), 53, 27, 1420, True, False),  # too far
+        ((1.9, -0.6, 0), 50, 100, 4000, True, False),  # too oblique
+        ((0, -2, 0), 80, 80, 6400, True, False),  # half covered
+        ((0, -20, 0), 16, 8, 128, False, False),
+    ],
+)
+def test_what_a_frame_shows(monkeypatch, eye, width, height, pixels, seen, legible):
+    cameras = Cameras.from_fov(look_along(eye, np.negative(eye)), 640, 480, 90)
+    row = {
+        "frame": 0,
+        "id": "s",
+        "pixels": pixels,
+        "left": 0,
+        "top": 0,
+        "right": width,
+        "bottom": height,
+    }
+    table = pa.Table.from_pylist([row])
+    sightings = Sightings(SimpleNamespace(stored=SimpleNamespace(nodes=[SIGN])), cameras, table)
+    assert (bool(sightings.frames("s", "seen")), bool(sightings.frames("s", "text"))) == (
+        seen,
+        legible,
+    )
+    monkeypatch.setattr("scenebench.qa_gen.audit.footage.read_visibility", lambda _: table)
+    footage = Footage(SimpleNamespace(folder=Path(), cameras=lambda _: cameras), "mid", [SIGN])
+    assert (bool(footage.frames("s")), bool(footage.frames("s", "text"))) == (seen, legible)
