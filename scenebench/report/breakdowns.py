@@ -48,7 +48,7 @@ def overview(study: Study) -> Section:
         "Overview",
         "Accuracy is over yes/no and choice questions, F1 over yes/no, MRA over numbers and δ over "
         "lengths. Chance guesses uniformly. Commonest answer always gives the most frequent key "
-        "of the question's type: it shows what the keys' skew alone is worth.",
+        "of the question's type: it shows what the keys' skew is worth, and flatters a small set.",
         [table, protocol],
     )
 

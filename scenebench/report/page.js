@@ -41,7 +41,8 @@ function map(trail, run) {
         String(trail.names[n]))));
   return svg("svg", { viewBox: `0 0 ${width} ${height}`, fill: colour(run), role: "img", "aria-label": "Trail" },
     trail.map != null && svg("image", { href: data.pictures[trail.map], width, height }),
-    trail.explores && svg("polyline", { points, fill: "none", stroke: colour(run), "stroke-width": r / 3 }),
+    trail.explores && svg("polyline", { points, fill: "none", stroke: colour(run), "stroke-width": r / 3,
+      "stroke-dasharray": r / 2 }),
     ...cones, ...stops);
 }
 

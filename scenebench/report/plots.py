@@ -110,7 +110,7 @@ def _frame(axes: Axes, table: Table, shown: list[int]) -> None:
         return
     axes.set(xlim=limits, xlabel=measure, ylim=(len(shown) - 0.5, -0.5))
     axes.set_yticks(range(len(shown)), titles)
-    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="y", length=0, pad=7)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
     for place in range(0, len(shown), 2):

@@ -34,6 +34,9 @@ THINGS = ("the red chair", "the lamp", "the sofa")
         ("Option A is incorrect. Option D is correct.", "D"),
         ("The answer is A or B.", None),
         ("It could be on the left.\nAnswer: I cannot tell.", None),
+        ("I think it's C because A is too far.", "C"),
+        ("答案是B", "B"),
+        ("\x1b[32mB\x1b[0m", "B"),
         ("E", None),
     ],
 )

@@ -3,20 +3,22 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from string import ascii_uppercase
 from typing import NamedTuple
 
 from scenebench.scoring.reading.number_words import in_digits
 from scenebench.scoring.reading.statements import CONCLUSION, REFUSAL, sentences
 
+_MOST_MENTIONS = 100  # in a sentence; a model that loops writes thousands
 _MARKUP = re.compile(r"[*`]|__")
 _ALONE = re.compile(r"\W*(?:option |choice )?([a-z])\W*", re.I)
 _LEADING = re.compile(
     r"\W*?(?:\(([A-Za-z])\)|([A-Za-z])\)|([A-Z])(?:[.:,]\s|\s[-\u2013\u2014(]| *\n))"
 )
-_LISTED = re.compile(r"^\W*?\(?([A-Z])[.):]", re.M)
+_LISTED = re.compile(r"^[^\w\n]{0,12}([A-Z])[.):]", re.M)
 _LETTER = re.compile(
-    r"\(([A-Za-z])\)|(?<![\w'\u2019/-])([A-Z])(?![\w\u2019-]|'[a-z]|\.[A-Za-z])"
+    r"\(([A-Za-z])\)|(?<![A-Za-z\d_'\u2019/-])([A-Z])(?![A-Za-z\d_\u2019-]|'[a-z]|\.[A-Za-z])"
     r"|(?:option|choice|answer is) ([a-z])(?=[.,)]|$)"
 )
 _NOUN_NEXT = re.compile(
@@ -24,7 +26,7 @@ _NOUN_NEXT = re.compile(
 )
 _PICKS = re.compile(
     r"(?<!each )\b(?:answer|choice|option|selection)\b[^.:]{0,60}?(?:\bis\b|\bbe\b|:)"
-    r"|\b(?:I|we)(?:\W\w+){0,2} (?:choose|select|pick|go with)\b",
+    r"|\b(?:I|we)(?:\W\w+){0,2} (?:choose|select|pick|go with|think it.{1,2}s)\b",
     re.I,
 )
 _CALLED_RIGHT = re.compile(r"[^.,]{0,30}?\bis (?:the )?(?:correct|best|right answer|answer)", re.I)
@@ -162,7 +164,7 @@ def _claims(sentence: str, names: list[str], letters: str) -> list[_Mention] | N
     Empty where it only lists several together, and None where it names none or denies them.
     """
     apart: list[_Mention] = []
-    for new in _mentions(sentence, names, letters):
+    for new in islice(_mentions(sentence, names, letters), _MOST_MENTIONS):
         if all(new.end <= old.start or old.end <= new.start for old in apart):
             apart.append(new)
     runs: list[list[_Mention]] = []
