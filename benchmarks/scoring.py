@@ -19,7 +19,7 @@ from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
-from scenebench.formats.questions import iter_questions
+from scenebench.formats.questions import read_questions
 
 WORDS = [f"word{n}" for n in range(5000)]
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
@@ -87,8 +87,11 @@ def main() -> None:
         seconds, gigabytes = used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e9
         print(f"scoring {args.replies:,} replies: {seconds:.1f} CPU s, {gigabytes:.2f} GB")
 
+        some = Path(folder, "some.jsonl")
+        with questions.open() as file:
+            some.write_text("".join(islice(file, 100_000)))
         start = time.process_time()
-        read = list(islice(iter_questions(questions), 100_000))
+        read = read_questions(some)
         print(f"reading {len(read):,} questions: {time.process_time() - start:.2f} CPU s")
 
 

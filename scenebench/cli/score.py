@@ -2,8 +2,9 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -65,10 +66,9 @@ def main(arguments: Sequence[str]) -> None:
     print(f"{'replies':<16} {counts}{'' if scores.complete else ' (incomplete)'}")
 
 
-def _print_json(summary: dict[str, Any], questions: Iterable[dict[str, Any]]) -> None:
-    """A question a line, so that a million are never held as one text."""
+def _print_json(summary: dict[str, Any], questions: Iterator[dict[str, Any]]) -> None:
+    """In batches, so that a million questions are never held as one text."""
     sys.stdout.write(json.dumps(summary, indent=2).removesuffix("\n}") + ',\n  "questions": [')
-    sys.stdout.writelines(
-        f"{',' if number else ''}\n    {json.dumps(row)}" for number, row in enumerate(questions)
-    )
+    for number, batch in enumerate(iter(lambda: list(islice(questions, 500)), [])):
+        sys.stdout.write(f"{',' if number else ''}\n    {json.dumps(batch)[1:-1]}")
     sys.stdout.write("\n  ]\n}\n")

@@ -104,10 +104,9 @@ class RowCodec(Generic[T]):
         # Paths are set afterwards, since validating one costs as much as all the other fields.
         paths = [(n, fields.pop(n)) for n in self._paths if isinstance(fields.get(n), str)]
         record = self._validated(fields)
-        if paths and not folder.is_absolute():
-            folder = folder.absolute()
+        base = str(folder.absolute()) if paths else ""
         for name, written in paths:
-            object.__setattr__(record, name, _joined(folder, written))
+            object.__setattr__(record, name, _joined(base, written))
         return record
 
     def _validated(self, fields: dict[str, Any]) -> T:
@@ -230,5 +229,5 @@ def relative_name(path: Path, folder: Path) -> str:
 
 
 @lru_cache(maxsize=8192)
-def _joined(folder: Path, name: str) -> Path:
-    return Path(os.path.normpath(folder.resolve() / name.strip().replace("\\", "/")))
+def _joined(folder: str, name: str) -> Path:
+    return Path(os.path.normpath(Path(folder).resolve() / name.strip().replace("\\", "/")))

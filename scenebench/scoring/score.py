@@ -71,24 +71,23 @@ def score(
     run = run if isinstance(run, Run) else open_run(run)
     settings = settings or ScoreSettings()
     strays: list[str] = []
-    pairs = _pairs(run, strays)
     with without_cycle_collection():
+        pairs = _pairs(run, strays)
         first = next(pairs, None)
-    if first is None:
-        raise SceneBenchError(f"{run.questions}: holds no question to score. Check the path.")
-    name = settings.protocol or str(first[0].extra.get("protocol") or "scenebench")
-    if name not in PROTOCOLS:
-        raise SceneBenchError(f"{name!r} is not a protocol. Use one of {', '.join(PROTOCOLS)}.")
-    with without_cycle_collection():
+        if first is None:
+            raise SceneBenchError(f"{run.questions}: holds no question to score. Check the path.")
+        name = settings.protocol or str(first[0].extra.get("protocol") or "scenebench")
+        if name not in PROTOCOLS:
+            raise SceneBenchError(f"{name!r} is not a protocol. Use one of {', '.join(PROTOCOLS)}.")
         marking, texts = mark_replies(chain([first], pairs), PROTOCOLS[name], settings)
+        if texts:
+            marking, variant = with_text_metrics(marking, texts, settings.meteor)
 
     found = Counter(question.status for question in marking.questions)
     counts = {status: found[status] for status in get_args(Status)}
     warnings = _gaps(run, counts, strays, first[0].id)
     method: dict[str, Any] = asdict(settings) | {"protocol": name, "meteor": None, "judge": None}
     if texts:
-        with without_cycle_collection():
-            marking, variant = with_text_metrics(marking, texts, settings.meteor)
         method["meteor"] = VARIANTS[variant]
         if judge:
             judgements = judge_answers(texts, judge, run.replies, prompts, progress)
