@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from scenebench.synth.modelling.model import Model
 
+_FLAME = {"on": "burning", "off": "not burning"}
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
@@ -41,5 +42,6 @@ def describe_object(model: Model, place: str) -> str:
     if "text" in stated:
         text += f' It reads "{stated["text"]}".'
     if "lighting" in stated:
-        text += f" It is switched {stated['lighting']}."
+        state = stated["lighting"]
+        text += f" It is {_FLAME[state] if model.label == 'candle' else f'switched {state}'}."
     return text

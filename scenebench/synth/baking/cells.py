@@ -76,7 +76,7 @@ def lengths(vectors: Float32) -> Float32:
 
 
 def units(vectors: Float32) -> Float32:
-    return vectors / np.maximum(lengths(vectors), 1e-12)[:, None]
+    return np.asarray(vectors / np.maximum(lengths(vectors), 1e-12)[:, None], np.float32)
 
 
 def graded_cells(surfaces: Surfaces) -> Cells:
@@ -95,7 +95,7 @@ def graded_cells(surfaces: Surfaces) -> Cells:
     u = bounds_u.take((count_u.cumsum() - count_u)[quad] + column, 0)
     v = bounds_v.take((count_v.cumsum() - count_v)[quad] + row, 0)
     low, high = (np.stack([u[:, end], v[:, end]], axis=1) for end in (0, 1))
-    return Cells(quad, ((low + high) / 2).astype(np.float32), high - low)
+    return Cells(quad, (low + high) / 2, high - low)
 
 
 def _enumerated(counts: Int64) -> tuple[Int64, Int64]:

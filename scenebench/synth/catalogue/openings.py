@@ -19,9 +19,9 @@ def window(style: Style, opening: Opening) -> Model:
     width, height = opening.width, opening.top - opening.bottom
     panes, transom = opening.panes, style.chance(0.5)
     model, bright = Model("window", None, "with a white frame"), replace(TRIM, glow=0.45)
-    size = (width + 0.04, 0.02, height + 0.04)
+    size = (width + 0.04, 0.05, height + 0.04)
     view = artwork.view(style.rng, (size[0], size[2]))
-    model.show(view, TRIM, size, (0, WALL_M - 0.01, -0.02), glow=1)
+    model.show(view, TRIM, size, (0, WALL_M + 0.005, -0.02), glow=1)
     reveal = (width - 0.08, WALL_M, height - 0.08)
     frame(model, bright, reveal, 0.06, (0, WALL_M / 2 - 0.02, 0.04))
     for x in np.linspace(-width / 2, width / 2, panes + 1)[1:-1]:

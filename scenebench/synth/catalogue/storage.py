@@ -25,8 +25,8 @@ def _cupboard(label: str, style: Style, size: Point, grid: tuple[int, int], lift
     return model
 
 
-def wardrobe(style: Style) -> Model:
-    doors = style.rng.randint(2, 4)
+def wardrobe(style: Style, most_doors: int = 4) -> Model:
+    doors = style.rng.randint(2, most_doors)
     size = (doors * style.between(0.4, 0.52), style.between(0.52, 0.62), style.between(1.8, 2.3))
     return _cupboard("wardrobe", style, size, (doors, 1), 0.06)
 

@@ -190,7 +190,8 @@ def sleeping(f: Furnisher, single: bool) -> None:
 def dressing(f: Furnisher) -> None:
     style = f.style
     with f.cluster("dressing area"):
-        f.against_wall(storage.wardrobe(style), front=0.75, corner=True)
+        if not f.against_wall(storage.wardrobe(style), front=0.75, corner=True):
+            f.against_wall(storage.wardrobe(style, most_doors=2))
         with f.cluster("dresser set"):
             chest = f.against_wall(storage.chest_of_drawers(style))
             f.scatter(chest, usual.ORNAMENTS, 4)

@@ -140,7 +140,7 @@ def decorate_walls(f: Furnisher, builders: Sequence[Builder], most: int) -> None
     for _ in range(f.rng.randint((most + 1) // 2, most)):
         model = f.rng.choice(builders)(f.style)
         height = max(1.62 - model.bounds.size[2] / 2, 1.25)
-        f.against_wall(model, front=0.7, sides=0.25, height=height)
+        f.against_wall(model, front=0.7, sides=0.25, ahead=0.35, height=height)
 
 
 def hang_clock(f: Furnisher, probability: float) -> None:

@@ -127,8 +127,8 @@ def box(paint: Paint, size: ArrayLike, rounding: float = 0, front: Paint | None 
     in_front = slice(len(uv) // 6)
     uv[in_front] = 0.5 + uv[in_front] / (2 * face_half[in_front, None])
     surfaces.paint[in_front] = 1
-    # Fine cells in front are all the easier for wide ones behind to overtake.
-    surfaces.widest_cell_m[len(uv) // 6 : len(uv) // 3] = np.clip(1.6 * half[1], 0.016, 0.04)
+    # A picture differs so much from the back that the least of that would show.
+    surfaces.widest_cell_m[: len(uv) // 3] = np.clip(1.9 * half[1], 0.018, 0.05)
     return replace(surfaces, paints=(paint, front))
 
 
