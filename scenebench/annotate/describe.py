@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from scenebench.annotate.settings import STAGES, DescribeSettings, Stage
 from scenebench.errors import SceneBenchError
 from scenebench.formats.loading import load_scene
 from scenebench.formats.scene_options import SceneOptions
+from scenebench.models.interface import Model
 from scenebench.models.prompts import Prompt, load_prompt
 from scenebench.models.providers import open_model
 from scenebench.models.settings import ModelSettings
@@ -34,10 +36,12 @@ def describe(
     options: SceneOptions | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
+    opener: Callable[[ModelSettings], Model] | None = None,
 ) -> dict[Stage, Tally]:
     """Write OUT/scene.json, and return what became of each stage's nodes.
 
-    A request whose reply is already in OUT is not sent again, even with `overwrite`.
+    A request whose reply is already in OUT is not sent again, even with `overwrite`. With an
+    `opener`, a caller that has many scenes keeps one model for them all.
     """
     model = ModelSettings(model) if isinstance(model, str) else model
     out, settings, options = Path(out), settings or DescribeSettings(), options or SceneOptions()
@@ -53,7 +57,7 @@ def describe(
 
     jobs = {stage: _job(stage, prompts[stage], model, settings) for stage in settings.stages}
     record = _claim(out, digest, jobs, overwrite)
-    describer = Describer(loaded, digest, out, settings, open_model(model), model)
+    describer = Describer(loaded, digest, out, settings, (opener or open_model)(model), model)
     write_json(out / "describe.json", record)
     _offer_for_editing(out / "prompts", prompts, settings)
     tallies = {stage: describer.run(stage, prompts[stage], progress) for stage in STAGES}

@@ -1,7 +1,6 @@
 """The driver: it skips what is finished, has an executor run the rest, and sums up."""
 
 import importlib
-import json
 import logging
 import platform
 import time
@@ -17,10 +16,10 @@ from typing import Self
 
 from scenebench.batch.executors.interface import Executor
 from scenebench.batch.ledger import Entry, Ledger
-from scenebench.batch.serving import Servers
 from scenebench.batch.settings import BatchSettings
-from scenebench.batch.stage import Result, Stage, Unit
+from scenebench.batch.stage import Result, Stage, Unit, as_json
 from scenebench.batch.worker import Job, remove_partial_files
+from scenebench.batch.worker_models import WorkerModels
 from scenebench.errors import BackendError, SceneBenchError
 from scenebench.progress import Progress, silent
 from scenebench.renderers.options import Backend
@@ -47,7 +46,6 @@ class Outcome:
     done: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)  # with the reason
     held: list[str] = field(default_factory=list)  # by the token budget
-    tokens: int = 0
 
     @property
     def complete(self) -> bool:
@@ -80,7 +78,7 @@ class Batch:
         """Refuse settings other than those with which the stage has finished anything."""
         ledger = Ledger(self.out, stage.name)
         if any(entry.state == "done" for entry in ledger.entries()):
-            job = json.loads(json.dumps({"settings": stage.settings}, default=str))
+            job = as_json({"settings": stage.settings})
             try:
                 earlier_record(ledger.plan, job, (), overwrite=self.overwrite)
             except SceneBenchError as error:
@@ -93,9 +91,8 @@ class Batch:
         ledger, outcome = Ledger(self.out, stage.name), Outcome(stage.name)
         waiting = {}
         for unit in units:
-            if entry := ledger.finished(stage, unit):
+            if ledger.finished(stage, unit):
                 outcome.done.append(unit.name)
-                outcome.tokens += entry.tokens
             else:
                 waiting[unit.name] = unit
         if waiting:
@@ -130,7 +127,6 @@ class Batch:
             if entry.state == "lost" and reports[entry.name] < _MOST_DEATHS:
                 return
             del waiting[entry.name]
-            outcome.tokens += entry.tokens
             if entry.state == "done":
                 outcome.done.append(entry.name)
             elif entry.state == "held":
@@ -153,23 +149,25 @@ class Batch:
                 )
 
     def _write_plan(self, ledger: Ledger, stage: Stage, units: Sequence[Unit]) -> None:
+        earlier = ledger.read_plan()
+        known = earlier["units"] if earlier.get("digest") == stage.digest else {}
         plan = {
             "format": FORMAT,
-            "started": time.time(),
+            "started": earlier.get("started", time.time()),
             "executor": self.settings.executor,
             "settings": stage.settings,
             "scope": stage.scope,
             "digest": stage.digest,
             "versions": versions(),
-            "units": {unit.name: unit.source.absolute() for unit in units},
+            "units": known | {unit.name: unit.source for unit in units},
         }
-        write_json(ledger.plan, json.loads(json.dumps(plan, default=str)))
+        write_json(ledger.plan, as_json(plan))
 
     def _build_gsplat(self, backend: Backend) -> None:
         """In one worker, as the driver may have no GPU. The others find the build in its cache."""
         stage = Stage("gsplat", partial(_check_gsplat, backend), {}, versions(), backend)
         ledger, outcome = Ledger(self.out, stage.name), Outcome(stage.name)
-        unit = Unit("build", ledger.folder / "none", ledger.folder / "none")
+        unit = Unit("build")
         if not ledger.finished(stage, unit):
             self._run_rounds(ledger, stage, {unit.name: unit}, outcome)
         for cause in outcome.failed.values():
@@ -191,7 +189,7 @@ def versions() -> dict[str, str]:
     return found
 
 
-def _check_gsplat(backend: Backend, unit: Unit, servers: Servers) -> Result:
+def _check_gsplat(backend: Backend, unit: Unit, models: WorkerModels) -> Result:
     from scenebench.renderers.cuda.checks import check_cuda
 
     try:

@@ -4,10 +4,9 @@
 writer at a time and is renamed into place, so there is nothing to lock, also on NFS.
 """
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -30,7 +29,7 @@ class Entry:
     host: str = ""
     started: float = 0.0  # Unix time
     seconds: float = 0.0
-    tokens: int = 0
+    tokens: int = 0  # over all attempts but those that were killed
     digest: str = ""  # of the stage's settings
     stamp: str = ""  # of the unit's files, as they were when it was done
     error: str | None = None
@@ -66,6 +65,14 @@ class Ledger:
 
     def read(self, name: str) -> Entry | None:
         return _entry_at(self.path(name))
+
+    def reopen(self, name: str) -> None:
+        """For a caller who knows better than the entry that a unit has more to do."""
+        if (entry := self.read(name)) and entry.state == "done":
+            self.write(replace(entry, stamp=""))
+
+    def read_plan(self) -> dict[str, Any]:
+        return dict(read_json(self.plan)) if self.plan.is_file() else {}
 
     def entries(self) -> Iterator[Entry]:
         return filter(None, map(_entry_at, self.folder.glob("[!.]*.json")))
@@ -103,9 +110,11 @@ def stamp(unit: Unit) -> str:
     return digest_of([_listing(unit.source), _listing(unit.out)])
 
 
-def _listing(path: Path) -> list[tuple[str, int, int]]:
+def _listing(path: Path | None) -> list[tuple[str, int, int]]:
+    if path is None:
+        return []
     try:
-        names = sorted(os.listdir(path)) if path.is_dir() else [""]  # noqa: PTH208
+        names = sorted(file.name for file in path.iterdir()) if path.is_dir() else [""]
         stats = {name: (path / name).stat() for name in names if not name.startswith(".")}
     except OSError:
         return []

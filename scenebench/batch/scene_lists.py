@@ -110,8 +110,12 @@ def _named(scenes: Sequence[Path]) -> dict[str, Path]:
         if not clashing:
             return {name: scene for scene, name in names.items()}
         for scene in clashing:
-            twin = next(s for s in clashing if s != scene and names[s].lower() == names[scene].lower())
-            if twin.parent == scene.parent or lengths[scene] >= len(parts[scene]) + len(parts[twin]):
+            twin = next(
+                s for s in clashing if s != scene and names[s].lower() == names[scene].lower()
+            )
+            if twin.parent == scene.parent or lengths[scene] >= len(parts[scene]) + len(
+                parts[twin]
+            ):
                 raise SceneBenchError(
                     f"{scene}: would share the name {names[scene]} with {twin.name}. "
                     "Rename one, or name the scenes in a list file."

@@ -45,17 +45,14 @@ class ServedModel(ModelSettings):
             )
 
 
-def is_served(model: ModelSettings | None) -> bool:
-    return isinstance(model, ServedModel) and model.serve is not None
-
-
 def runs_on_worker(model: ModelSettings | None) -> bool:
     """Whether the model may want the worker's GPU. A plug-in may; a hosted model does not."""
     hosted = ("openai/", "anthropic/", "google/")
-    return model is not None and (is_served(model) or not model.model.startswith(hosted))
+    is_served = isinstance(model, ServedModel) and model.serve is not None
+    return model is not None and (is_served or not model.model.startswith(hosted))
 
 
-class Servers:
+class Server:
     """A worker's server. It starts on first use, and lasts until another is needed."""
 
     def __init__(self, logs: Path, slot: int = 0) -> None:
@@ -87,7 +84,7 @@ class Servers:
         self._server = None
 
     def _start(self, command: str, wait_s: float) -> None:
-        # The same port each time if it is free, because cached replies are filed by address.
+        # The same port each time if it is free, because a judge's replies are filed by address.
         self._port = _free_port(zlib.crc32(f"{self._logs} {command}".encode()) + self._slot)
         for name in ("no_proxy", "NO_PROXY"):  # compute nodes often have a proxy
             os.environ[name] = f"{os.environ.get(name, '')},{_HOST}".lstrip(",")

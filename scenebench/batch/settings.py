@@ -56,6 +56,11 @@ class BatchSettings:
         for name, least in (("workers", 1), ("threads", 1), ("gpus", 0), ("token_budget", 0)):
             _check_least(name, getattr(self, name), least)
 
+    @property
+    def asks_for_workers(self) -> bool:
+        """If not, a command with one thing to do does it in its own process."""
+        return self != BatchSettings()
+
 
 def _check_least(name: str, value: float | None, least: float) -> None:
     if value is not None and not value >= least:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from scenebench.batch.serving import Servers
+from scenebench.batch.worker_models import WorkerModels
 from scenebench.renderers.options import Backend
 
 
@@ -17,13 +17,13 @@ class Unit:
     """One worker's task at a time: as a rule, one scene."""
 
     name: str
-    source: Path
-    out: Path  # a folder that no other unit writes to
+    source: Path | None = None
+    out: Path | None = None  # a folder that no other unit writes to
+    payload: Any = None
 
 
 @dataclass(frozen=True)
 class Result:
-    tokens: int = 0  # paid for what is now in the unit's folder, by this attempt and earlier ones
     facts: Mapping[str, Any] = field(default_factory=dict)  # for the record, such as input hashes
     unfinished: str | None = None  # why the unit has to be run again
 
@@ -31,7 +31,7 @@ class Result:
 @dataclass(frozen=True)
 class Stage:
     name: str
-    work: Callable[[Unit, Servers], Result]  # resumes by itself, so it may be called again
+    work: Callable[[Unit, WorkerModels], Result]  # resumes by itself, so it may be called again
     settings: Mapping[str, Any] = field(default_factory=dict)  # may not change on a rerun
     scope: Mapping[str, Any] = field(default_factory=dict)  # may, and every unit is then revisited
     backend: Backend = "cpu"  # what it renders with
@@ -44,4 +44,9 @@ class Stage:
 
 
 def digest_of(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, default=str, sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps(as_json(value), sort_keys=True).encode()).hexdigest()[:16]
+
+
+def as_json(value: object) -> Any:
+    """With lists for tuples and texts for paths."""
+    return json.loads(json.dumps(value, default=str))

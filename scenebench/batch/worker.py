@@ -1,6 +1,7 @@
 """What runs in a worker, whichever executor started it."""
 
 import logging
+import math
 import os
 import shutil
 import socket
@@ -12,9 +13,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from scenebench.batch.ledger import FOLDER, HEARTBEAT_S, Entry, Ledger, TokenCount, stamp
-from scenebench.batch.serving import Servers
-from scenebench.batch.stage import Stage, Unit
+from scenebench.batch.ledger import FOLDER, HEARTBEAT_S, Entry, Ledger, State, TokenCount, stamp
+from scenebench.batch.serving import Server
+from scenebench.batch.stage import Stage, Unit, as_json
+from scenebench.batch.worker_models import WorkerModels
 from scenebench.errors import SceneBenchError
 from scenebench.models.keys import hide_keys
 from scenebench.plugins import explain
@@ -55,65 +57,72 @@ class Worker:
         os.chdir(job.working_folder)
         _keep_to_cores(threads, slot)
         self._job = job
-        self._servers = Servers(job.ledger.logs, slot)
+        self._models = WorkerModels(Server(job.ledger.logs, slot))
         self._spent = TokenCount(job.ledger.out)
 
     def run(self, unit: Unit) -> Entry:
-        job, ledger = self._job, self._job.ledger
+        job, ledger, models = self._job, self._job.ledger, self._models
         if finished := ledger.finished(job.stage, unit):  # before a requeue, say
             return finished
-        earlier = ledger.read(unit.name)
+        earlier = ledger.read(unit.name) or Entry(unit.name, "held")
         entry = Entry(
             *(unit.name, "running", job.round, socket.gethostname(), time.time()),
-            tokens=earlier.tokens if earlier else 0,
+            tokens=earlier.tokens,
+            facts=earlier.facts,
             digest=job.stage.digest,
         )
-        budget = job.token_budget if job.stage.pays_tokens else None
-        if budget is not None and self._spent.total() >= budget:
+        models.tokens, models.token_budget = 0, math.inf
+        if job.stage.pays_tokens and job.token_budget is not None:
+            models.token_budget = job.token_budget - self._spent.total()
+        if models.token_budget <= 0:
             entry = replace(entry, state="held")
         else:
             ledger.write(entry)
             with _heartbeat(ledger.path(unit.name)):
                 for _ in range(_TRIES):
-                    if (entry := self._attempt(unit, entry)).state == "done":
+                    if (entry := self._attempt(unit, entry)).state != "failed":
                         break
-            entry = replace(entry, seconds=round(time.time() - entry.started, 3))
+            seconds = round(time.time() - entry.started, 3)
+            entry = replace(entry, seconds=seconds, tokens=entry.tokens + models.tokens)
         ledger.write(entry)
         return entry
 
     def close(self) -> None:
-        self._servers.close()
+        self._models.server.close()
 
     def _attempt(self, unit: Unit, entry: Entry) -> Entry:
         try:
             with _collected_warnings() as warnings:
-                result = self._job.stage.work(unit, self._servers)
+                result = self._job.stage.work(unit, self._models)
         except SceneBenchError as error:
             return replace(entry, state="failed", error=str(error), traceback=None)
         except Exception as error:  # a fault of ours in one scene must not stop the others
             cause, details = hide_keys(explain(error)), hide_keys(traceback.format_exc())
             return replace(entry, state="failed", error=cause, traceback=details)
-        remove_partial_files(unit.out)
+        if unit.out:
+            remove_partial_files(unit.out)
+        state: State = "done"
+        if result.unfinished:
+            state = "held" if self._models.tokens >= self._models.token_budget else "failed"
         return replace(
             entry,
-            state="failed" if result.unfinished else "done",
-            tokens=result.tokens,
+            state=state,
             stamp=stamp(unit),
             error=result.unfinished,
             traceback=None,
             warnings=warnings[:_MOST_WARNINGS],
-            facts=result.facts,
+            facts=as_json(result.facts),
         )
 
 
-def remove_partial_files(folder: Path) -> None:
+def remove_partial_files(folder: Path, *, below: bool = True) -> None:
     """Those that a killed writer left beside their places."""
     for parent, folders, files in os.walk(folder):
         for name in (name for name in files if name.startswith(".") and ".partial" in name):
             Path(parent, name).unlink(missing_ok=True)
         for name in (name for name in folders if name.startswith(".partial-")):
             shutil.rmtree(Path(parent, name), ignore_errors=True)
-        folders[:] = [name for name in folders if name != FOLDER]
+        folders[:] = [name for name in folders if below and name != FOLDER]
 
 
 def _keep_to_cores(threads: int, slot: int) -> None:

@@ -10,14 +10,18 @@ from scenebench.errors import SceneBenchError
 
 COMMANDS = {
     "audit": "Recompute every key of a question set, and measure its shortcuts.",
+    "demo": "Run every stage on a generated apartment, offline.",
     "describe": "Have a model write descriptions and attributes for a labelled scene.",
+    "doctor": "Check the back ends, ffmpeg, the extras and a model's endpoint.",
     "eval": "Have an agent and a model answer questions.",
     "export": "Write questions for lmms-eval, LLaMA-Factory, datasets and other tools.",
     "inspect": "Say what a scene holds, and which way up and how large it seems to be.",
     "questions": "Write questions that the videos of tours can answer.",
     "render": "Render pictures and depth maps from given cameras.",
     "report": "Compare runs in tables and plots.",
+    "run": "Carry out a whole experiment, here or on a cluster.",
     "score": "Mark a run's replies, or replies from elsewhere.",
+    "status": "Show how far an experiment or a batch of scenes has come.",
     "synth": "Generate a labelled apartment.",
 }
 """Each has a module of the same name in this package, with a `main(arguments)`."""

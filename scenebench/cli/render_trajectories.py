@@ -7,6 +7,8 @@ from typing import Annotated
 
 import tyro
 
+from scenebench.batch.settings import BatchSettings
+from scenebench.cli.batches import BatchFlags, print_estimates, run_scenes
 from scenebench.cli.console import progress_display, say
 from scenebench.cli.parsing import SceneFlags, parse
 from scenebench.errors import SceneBenchError
@@ -21,10 +23,11 @@ _ROOMS_WITHOUT_A_SCENE = 2
 class Arguments:
     """Turn a Gaussian splat of an interior into smooth, collision-free tour videos."""
 
-    scene: tyro.conf.Positional[Path | None] = None
-    """A splat file or a scene folder. Without one, a generated apartment is toured."""
+    scenes: tyro.conf.Positional[Annotated[tuple[Path, ...], tyro.conf.arg(metavar="SCENE")]] = ()
+    """A splat file or a scene folder; or several, a dataset's root or a .txt file that lists
+    them. Without one, a generated apartment is toured."""
     out: Path | None = None
-    """Where to write: tours/NAME unless given."""
+    """Where to write: tours/NAME unless given. Many scenes go to OUT/NAME."""
     preset: Annotated[str | None, tyro.conf.arg(metavar="paper|quick|FILE")] = None
     """Settings to start from; other flags override them."""
     occupancy: Path | None = None
@@ -33,19 +36,50 @@ class Arguments:
     """Film these cameras, ours or nerfstudio's, to OUT/video.mp4 in place of planning."""
     plan_only: bool = False
     """Write tour.json, map.png and the cameras, but no videos."""
+    dry_run: bool = False
+    """Print how many scenes and frames there would be, and stop."""
     overwrite: bool = False
     """Replace different results in OUT."""
     settings: Annotated[TourSettings, tyro.conf.arg(name="")] = field(default_factory=TourSettings)
     options: SceneFlags = field(default_factory=SceneOptions)
+    batch: BatchFlags = field(default_factory=BatchSettings)
 
 
-def main(arguments: Sequence[str]) -> None:
+def main(arguments: Sequence[str]) -> int:
     args = _parse(arguments)
     if args.camera_path and (args.plan_only or args.occupancy):
         raise SceneBenchError("--camera-path plans nothing. Leave out --plan-only and --occupancy.")
-    out = args.out or Path("tours") / _name(args)
-    scene = args.scene or _generated_scene(out, args)
 
+    from scenebench.batch.scene_lists import find_scenes, is_many
+
+    many = is_many(args.scenes)
+    if many and (args.camera_path or args.occupancy or args.options.splat):
+        raise SceneBenchError("--camera-path, --occupancy and --splat fit one scene. Give only it.")
+    if args.dry_run:
+        from scenebench.pipeline.estimates import touring
+
+        count = len(find_scenes(args.scenes)) or 1
+        return print_estimates({"tours": touring(args.settings, count)})
+    if args.camera_path and args.batch.asks_for_workers:
+        raise SceneBenchError("--camera-path is filmed here. Leave out --executor and its flags.")
+    out = args.out or Path("tours", "" if many else _name(args))
+    scenes = args.scenes or (_generated_scene(out, args),)
+    if not (many or args.batch.asks_for_workers):
+        _tour_here(scenes[0], out, args)
+        return 0
+
+    from scenebench.pipeline.scene_stages import tours_stage
+
+    stage = tours_stage(
+        *(args.settings, args.options),
+        occupancy=args.occupancy,
+        plan_only=args.plan_only,
+        overwrite=args.overwrite,
+    )
+    return run_scenes(stage, scenes, out, args.batch, args.overwrite)
+
+
+def _tour_here(scene: Path, out: Path, args: Arguments) -> None:
     from scenebench.tours.render_trajectories import render_camera_path, render_trajectories
 
     with progress_display() as progress:
@@ -100,9 +134,9 @@ def _parse(arguments: Sequence[str]) -> Arguments:
 
 
 def _name(args: Arguments) -> str:
-    if args.scene is None:
+    if not args.scenes:
         return f"apartment-{args.settings.seed}"
-    scene = args.scene.resolve()
+    scene = args.scenes[0].resolve()
     return scene.parent.name if scene.suffix == ".json" else scene.stem
 
 
