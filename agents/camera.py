@@ -8,8 +8,10 @@ import numpy as np
 
 from scenebench.agents.actions import ActionError, within
 from scenebench.agents.episode import View
+from scenebench.agents.range_finder import median_range
 from scenebench.agents.world import World
 from scenebench.geometry.arrays import Bool, Float64, UInt8
+from scenebench.geometry.transforms import normalized
 from scenebench.models.pictures import encode
 from scenebench.renderers.interface import Frame
 from scenebench.scene.cameras import Cameras
@@ -25,7 +27,6 @@ FOV_DEG = 80.0
 CLEARANCE_M = 0.15
 _STEEPEST_DEG = 85.0
 _BEARINGS_DEG = {"forward": 0, "left": 90, "backward": 180, "right": -90}
-_SURFACE_ALPHA = 0.5
 
 
 class VirtualCamera:
@@ -69,14 +70,13 @@ class VirtualCamera:
 
     def surface_at(self, across: float, down: float) -> Float64 | None:
         """The world point seen at these shares of the view's width and height, if any."""
-        frame, lens = self.frame(), self.lens()
-        assert frame.alpha is not None and frame.depth is not None
-        column = min(int(across * lens.width), lens.width - 1)
-        row = min(int(down * lens.height), lens.height - 1)
-        if frame.alpha[row, column] < _SURFACE_ALPHA:
-            return None
-        ray = np.linalg.solve(lens.K[0], [column + 0.5, row + 0.5, 1])
-        return lens.eyes[0] + frame.depth[row, column] * ray @ lens.world_to_camera[0, :3, :3]
+        lens = self.world.in_file(self.lens())
+        local = np.linalg.solve(lens.K[0], [across * lens.width, down * lens.height, 1])
+        eye, ray = lens.eyes[0], normalized(local @ lens.world_to_camera[0, :3, :3])
+        reach = median_range(self.world.gaussians, eye, ray, lens.K[0, 0, 0])
+        return (
+            None if reach is None else self.world.placement.file_to_world.apply(eye + reach * ray)
+        )
 
     def move(self, direction: Move, metres: float) -> str:
         """Level or straight up and down, whatever the tilt, as far as the way is clear."""

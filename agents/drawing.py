@@ -9,6 +9,8 @@ from scenebench.scene.cameras import Cameras
 Color = tuple[int, ...]
 RED, ORANGE, GREEN, BLUE = (230, 30, 40), (255, 150, 20), (0, 140, 60), (30, 90, 220)
 WHITE = (255, 255, 255)
+_AROUND = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (-1, 1), (1, 1), (-1, -1)])
+_PLACES = np.vstack([(0, 0), _AROUND, 2 * _AROUND, 3 * _AROUND])
 
 
 class Sketch:
@@ -19,6 +21,7 @@ class Sketch:
         self._pen = ImageDraw.Draw(self._image, "RGBA")
         self._unit = max(1.0, max(self._image.size) / 400)
         self._font = ImageFont.load_default(round(8 * self._unit))
+        self._labels: list[tuple[Float64, Float64]] = []  # each one's middle and half its size
 
     @property
     def rgb(self) -> UInt8:
@@ -35,14 +38,18 @@ class Sketch:
             self._pen.circle(pixel, radius * self._unit, color, WHITE, round(self._unit / 2))
 
     def label(self, point: Float64, text: str, color: Color, *, beside: bool = False) -> None:
-        for x, y in self._pixels(point):
-            where, anchor = ((x + 5 * self._unit, y), "lm") if beside else ((x, y), "mm")
-            left, top, right, bottom = self._pen.textbbox(where, text, self._font, anchor)
-            pad = 1.5 * self._unit
-            self._pen.rounded_rectangle(
-                (left - pad, top - pad, right + pad, bottom + pad), pad, color
-            )
-            self._pen.text(where, text, WHITE, self._font, anchor)
+        """On the point or just beside it; further off, on a line, if another label is there."""
+        half = np.array([self._font.getlength(text) / 2, 3 * self._unit]) + 1.5 * self._unit
+        for pixel in np.array(self._pixels(point)):
+            places = pixel + _PLACES[int(beside) :] * (half + 4 * self._unit)
+            is_free = np.ones(len(places), bool)
+            for other, other_half in self._labels:
+                is_free &= (abs(places - other) >= half + other_half).any(axis=1)
+            place = places[np.argmax(is_free)]
+            self._labels.append((place, half))
+            self._pen.line([*pixel, *place], color, round(self._unit / 2))
+            self._pen.rounded_rectangle([*(place - half), *(place + half)], self._unit, color)
+            self._pen.text(tuple(place), text, WHITE, self._font, "mm")
 
     def _pixels(self, points: Float64) -> list[tuple[float, float]]:
         """Of the points that are in front of the camera."""

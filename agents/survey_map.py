@@ -17,7 +17,7 @@ from scenebench.scene.cameras import Cameras
 from scenebench.space.grid import CELL_M
 
 _FOV_DEG = 2.0  # so narrow that height hardly shifts anything, and the grid holds for all of it
-_WALL, _AXIS = (25, 25, 30), (70, 70, 80)
+_AXIS = (70, 70, 80)
 _MOST_GRID_LINES = 20
 
 
@@ -25,9 +25,9 @@ def draw_map(camera: VirtualCamera, marks: Mapping[str, Float64]) -> Picture:
     sketch = Sketch(*camera.world.once(_backdrop, camera.width * 5 // 4))
     sketch.line(np.array(camera.trail), ORANGE, 1.5)
     if camera.filmed is not None:
-        frames = zip(camera.filmed.eyes, camera.filmed.forwards, strict=True)
-        for number, (eye, forward) in enumerate(frames, 1):
-            sketch.line(np.array([eye, eye + 0.4 * forward]), BLUE)
+        for eye, forward in zip(camera.filmed.eyes, camera.filmed.forwards, strict=True):
+            sketch.line(np.array([eye, eye + 0.5 * forward]), BLUE)
+        for number, eye in enumerate(camera.filmed.eyes, 1):
             sketch.label(eye, str(number), BLUE)
     angles = np.radians(camera.heading_deg + camera.fov_deg * np.linspace(-0.5, 0.5, 9))
     rim = camera.spot + 1.2 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
@@ -57,7 +57,7 @@ def _backdrop(world: World, side: int) -> tuple[UInt8, Cameras]:
     i, j = cells.astype(np.float32)
     walls = world.space.solid_at(cut_height_m(world)) & world.space.solid_at(world.eye_level_m)
     is_wall = cv2.remap(walls.astype(np.float32), j, i, cv2.INTER_LINEAR, borderValue=(1,)) > 0.5
-    sketch = Sketch(np.where(is_wall[..., None], np.uint8(_WALL), rgb), camera)
+    sketch = Sketch(rgb * ~is_wall[..., None], camera)
 
     step_m = math.ceil(2 * half.max() / _MOST_GRID_LINES)
     inset_m = 0.025 * side * pixel_m

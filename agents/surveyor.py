@@ -12,6 +12,7 @@ from scenebench.agents.footage import Footage
 from scenebench.agents.survey_map import draw_map, draw_marks
 from scenebench.agents.video import about_frames
 from scenebench.geometry.arrays import Float64
+from scenebench.space.voxels import above_floor
 
 _EDGE = 1000  # points are given in thousandths of the view, since services resize pictures
 _SAME_SPOT_M = 0.05
@@ -67,7 +68,7 @@ class Survey:
         if point is None:
             raise ActionError("There is no surface at that point of the view.")
         self._marks[name] = point
-        x, y, z = point
+        x, y, z = above_floor(point, self._camera.world.placement)
         return (
             f"Marked {name} at x {x:.2f}, y {y:.2f}, {z:.2f} m up, "
             f"{math.dist(point, self._camera.spot):.2f} m from you."
@@ -105,6 +106,7 @@ class Survey:
         x, y, z = lens.K[0] @ lens.world_to_camera[0, :3] @ [*point, 1]
         if not (0 <= x < z * lens.width and 0 <= y < z * lens.height):
             return False
-        surface = self._camera.surface_at(x / z / lens.width, y / z / lens.height)
-        nearest_m = math.inf if surface is None else math.dist(surface, lens.eyes[0])
-        return math.dist(point, lens.eyes[0]) < nearest_m + _HIDDEN_BEHIND_M
+        depth = np.asarray(self._camera.frame().depth)
+        row, column = int(y / z), int(x / z)
+        around = depth[max(row - 2, 0) : row + 3, max(column - 2, 0) : column + 3]
+        return bool(z < around.max() + _HIDDEN_BEHIND_M)

@@ -20,9 +20,9 @@ from scenebench.renderers.cpu import CpuRenderer
 from scenebench.scene.cameras import Cameras
 from scenebench.scene.gaussians import SH_C0, Gaussians
 
-_EGO_FOV_DEG, _GLOBAL_FOV_DEG = 140.0, 45.0
+_EGO_FOV_DEG, _GLOBAL_FOV_DEG = 120.0, 45.0
 # A camera's outline in its own axes: its eye, and the corners of its picture.
-_FRUSTUM = 0.3 * np.array(
+_FRUSTUM = 0.4 * np.array(
     [(0, 0, 0), (-0.8, -0.6, 1), (0.8, -0.6, 1), (0.8, 0.6, 1), (-0.8, 0.6, 1)]
 )
 _FRUSTUM = _FRUSTUM[[0, 1, 2, 0, 3, 4, 0, 1, 4, 3, 2]]
@@ -51,14 +51,21 @@ class CloudViewer:
     def __init__(self, world: World, footage: Footage, depth: str, width: int) -> None:
         views = clouds.depth_source(depth)(world, footage)
         cloud = clouds.fuse(views)
+        is_low = cloud.points[:, 2] < cut_height_m(world)
+        if not is_low.any():
+            raise ValueError("the frames give no points under the ceiling")
         self._world, self._size = world, (width, width * 3 // 4)
         self._camera_to_world = np.linalg.inv([view.world_to_camera for view in views])
-        dots, is_low = _as_gaussians(cloud), cloud.points[:, 2] < cut_height_m(world)
+        dots = _as_gaussians(cloud)
         self._whole, self._cut = CpuRenderer(dots), CpuRenderer(dots[is_low])
-        eyes = self._camera_to_world[:, :3, 3]
         # What was seen through the windows would shrink the rooms to a speck.
-        bounds = np.percentile(np.vstack([cloud.points[is_low], eyes]), [0.5, 99.5], axis=0)
-        self._corners = np.stack(np.meshgrid(*bounds.T), axis=-1).reshape(-1, 3)
+        points = cloud.points[is_low]
+        low, high = np.percentile(points, [0.2, 99.8], axis=0)
+        inside = points[((points >= low) & (points <= high)).all(axis=1)]
+        self._middle = (low + high) / 2
+        self._to_frame = np.vstack(
+            [inside[:: len(inside) // 5000 + 1], self._camera_to_world[:, :3, 3]]
+        )
 
     def ego(self, frame: int, azimuth: float, elevation: float) -> View:
         eye, heading, pitch = self._reference(frame, azimuth, elevation)
@@ -68,17 +75,18 @@ class CloudViewer:
 
     def outside(self, frame: int, azimuth: float, elevation: float) -> View:
         _, heading, _ = self._reference(frame, azimuth, elevation)
-        forward, middle = _direction(heading, -elevation), self._corners.mean(axis=0)
-        x, y, z = look_along(middle, forward)[0, :3, :3] @ (self._corners - middle).T
+        forward, middle = _direction(heading, -elevation), self._middle
+        x, y, z = look_along(middle, forward)[0, :3, :3] @ (self._to_frame - middle).T
         reach = np.maximum(abs(x), abs(y) * self._size[0] / self._size[1])
         away_m = (reach / math.tan(math.radians(_GLOBAL_FOV_DEG) / 2) - z).max()
-        pose = look_along(middle - 1.05 * away_m * forward, forward)
+        pose = look_along(middle - 1.08 * away_m * forward, forward)
         camera = Cameras.from_fov(pose, *self._size, _GLOBAL_FOV_DEG)
         sketch = Sketch(next(self._cut.render(camera)).rgb, camera)
         for number, to_world in enumerate(self._camera_to_world, 1):
-            color = RED if number == frame else BLUE
-            sketch.line(_FRUSTUM @ to_world[:3, :3].T + to_world[:3, 3], color, 0.7)
-            sketch.label(to_world[:3, 3], str(number), color)
+            outline = _FRUSTUM @ to_world[:3, :3].T + to_world[:3, 3]
+            sketch.line(outline, RED if number == frame else BLUE, 0.7)
+        for number, eye in enumerate(self._camera_to_world[:, :3, 3], 1):
+            sketch.label(eye, str(number), RED if number == frame else BLUE)
         return self._view(sketch.rgb, camera)
 
     def _reference(
