@@ -116,6 +116,7 @@ class QuestionSet:
             options=draft.options,
             unit=draft.unit,
             scene=stored.name,
+            dataset=stored.extra.get("dataset"),
             tour=video.parents[1],
             video=video,
             family=self._writers[writer].family,

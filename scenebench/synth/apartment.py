@@ -84,6 +84,7 @@ def generate_apartment(seed: int = 0, rooms: int = 4) -> Apartment:
         scale_source="dataset",
         nodes=tuple(nodes),
         instances=instances[quads],
+        extra={"dataset": "synth"},
     )
     return Apartment(scene, design.doors, joined(surfaces), instances, quads)
 

@@ -56,6 +56,7 @@ def read_interiorgs(
         nodes=nodes,
         instances=instances_from_boxes(splat.gaussians.means, nodes, AXES["+z"], 1.0),
         floor_map=floor_map,
+        extra={"dataset": "interiorgs"},
     )
 
 

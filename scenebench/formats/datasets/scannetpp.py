@@ -69,6 +69,7 @@ def read_scannetpp(
         nodes=nodes,
         instances=instances,
         capture=capture,
+        extra={"dataset": "scannetpp"},
     )
 
 
