@@ -57,7 +57,7 @@ alike:
     - [grey, black]
     - [grey, beige]
     - [beige, brown, gold]
-    - [cream, yellow, gold]
+    - [beige, cream, yellow, gold]
     - [brown, orange]
     - [orange, gold]
     - [red, orange]
@@ -105,6 +105,7 @@ doubtful:
   ottoman: [stool]
   photo frame: [photo]
   picture: [poster, photo frame]
+  pillow: [cushion, bed]  # a bed's own pillows are seldom labelled
   plant: [cactus, flower]
   plate: [tray]
   poster: [painting]

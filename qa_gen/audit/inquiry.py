@@ -25,7 +25,7 @@ class Inquiry:
         return self._referent(self.world.read(text))
 
     def candidates(self, phrase: Phrase) -> dict[Node, bool | None]:
-        neighbour = phrase.neighbour and self._referent(phrase.neighbour)
+        neighbour = self._referent(phrase.neighbour) if phrase.neighbour else None
         found = self.world.candidates(phrase, neighbour if phrase.relation == "on" else None)
         kin = self.world.candidates(Phrase("", phrase.noun))
         self._note_models(kin, [kind for kind, _ in phrase.conditions])

@@ -63,14 +63,14 @@ class World:
     def candidates(self, phrase: Phrase, holder: Node | None = None) -> dict[Node, bool | None]:
         """The objects of which the phrase is true, and with None those of which it may be."""
         room = self.room_called(phrase.room) if phrase.room else None
-        found = {}
+        found: dict[Node, bool | None] = {}
         for node in self._objects:
             if (called := self._is_called(node.label, phrase.noun)) is False:
                 continue
             truths = [called, *(is_true(node, *c, self.words) for c in phrase.conditions)]
             if room:
                 own = self.room_of(node)
-                truths.append(own and own is room)
+                truths.append(own is room if own else None)
             if holder and node.parent != holder.id and False not in truths:
                 truths.append(None if self.gap(node, holder) < _AGAINST_M else False)
             if (truth := all_of(truths)) is not False:

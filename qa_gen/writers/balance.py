@@ -18,6 +18,7 @@ from scenebench.qa_gen.writers.drafts import Bets, Draft
 _LUCK = 0.8  # a rule may lead by this times the root of the number of its bets
 _NOISE = 0.5  # a ledger kept too even would itself be a clue, to be read backwards
 _REPEAT_COST = 0.25  # for each earlier question of the type about the same object
+_SAME_KIND_COST = 0.08  # and for each with the same kind of attribute, or colour would take over
 _MODEL_BONUS = 2.0
 
 _GUESSES = np.concatenate([np.geomspace(0.1, 1, 16, endpoint=False), np.arange(1, 3, 0.25)])
@@ -68,7 +69,7 @@ class Ledger:
         )
         sharing: dict[Hashable, list[int]] = {}
         for index, draft in enumerate(drafts):
-            for key in (("topic", draft.topic), *draft.objects):
+            for key in (("topic", draft.topic), draft.attribute_kind, *draft.objects):
                 sharing.setdefault(key, []).append(index)
 
         chosen: list[Draft] = []
@@ -87,6 +88,7 @@ class Ledger:
             counts[rules[own]] += 1
             chosen.append(drafts[best])
             bias[sharing["topic", drafts[best].topic]] = np.inf
+            bias[sharing[drafts[best].attribute_kind]] += _SAME_KIND_COST
             for node in drafts[best].objects:
                 bias[sharing[node]] += _REPEAT_COST / len(drafts[best].objects)
         for rule in {rule for draft in chosen for rule in draft.bets}:

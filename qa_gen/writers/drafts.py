@@ -111,7 +111,8 @@ def about(
 
 
 def is_muddled(names: Sequence[Name]) -> bool:
-    """Whether they mention an object twice, which gives places away, or say "nearest" twice."""
+    """Whether they mention an object twice, which gives places away, or are tiring to read."""
     nodes = [mention.node for name in names for mention in name.mentions()]
     comparisons = sum(name.description.relation == "nearest" for name in names)
-    return len(set(nodes)) < len(nodes) or comparisons > 1
+    rooms = sum(bool(mention.description.room) for name in names for mention in name.mentions())
+    return len(set(nodes)) < len(nodes) or comparisons > 1 or rooms > 2

@@ -82,7 +82,11 @@ class Facts:
     @cached_property
     def labels(self) -> list[str]:
         """One label for each category that is present, and then the broader categories."""
-        own = {self.category(node): node.label for node in self.objects}
+        own: dict[str, str] = {}
+        for node in self.objects:
+            category = self.category(node)
+            # Sinks and washbasins together are sinks.
+            own[category] = node.label if own.get(category, node.label) == node.label else category
         broader = (name for label in own.values() for name in self.words.vocabulary.lineage(label))
         return list(filter(can_be_said, (own | {n: n for n in broader if n not in own}).values()))
 

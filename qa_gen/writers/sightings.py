@@ -26,7 +26,7 @@ LOOK_FOR: dict[str, Look] = {
 }
 
 # A sliver of a sofa is not a sight of it. Shares are of the rectangle that its box projects to.
-_SEEN_SHARE, _WHOLE_SHARE = 0.25, 0.6
+_SEEN_SHARE, _WHOLE_SHARE = 0.4, 0.6
 _LARGE_SHARE_OF_FRAME = 0.04
 _FACE_CORNERS = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
@@ -97,8 +97,8 @@ def _project(points: Float64, cameras: Cameras) -> tuple[Float64, Bool]:
     matrices = cameras.K @ cameras.world_to_camera[:, :3]
     projected = points @ matrices[:, :, :3].transpose(0, 2, 1) + matrices[:, None, :, 3]
     depths = projected[..., 2:]
-    return projected[..., :2] / depths.clip(1e-6), (depths > 1e-6).all(axis=(1, 2))
+    return projected[..., :2] / depths.clip(1e-6), depths.min(axis=(1, 2)) > 1e-6
 
 
 def _inside(corners: Float64, cameras: Cameras) -> Bool:
-    return ((corners >= 0) & (corners <= (cameras.width, cameras.height))).all(axis=(1, 2))
+    return np.minimum(corners, (cameras.width, cameras.height) - corners).min(axis=(1, 2)) >= 0
