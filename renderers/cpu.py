@@ -18,7 +18,7 @@ from scenebench.scene.gaussians import Gaussians
 INSTRUCTION_SETS: tuple[str, ...] = tuple(kernel.INSTRUCTION_SETS)
 """Those of avx512, avx2 and portable that this processor has, fastest first."""
 
-MAX_BAND_PIXELS = 1 << 19  # bounds a thread's working memory
+MAX_BAND_PIXELS = 1 << 18  # keeps a thread's working memory near its cache
 
 
 def usable_cores() -> int:

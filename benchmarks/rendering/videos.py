@@ -32,6 +32,13 @@ def boxed(scene, count=150):
     return replace(scene, nodes=nodes, instances=instances_from_boxes(means, nodes, None, 1.0))
 
 
+def apartment_tour(frames):
+    """A generated apartment, and so many frames of its mid tour at a walking pace."""
+    scene = generate_apartment().scene
+    (tour,) = planned(scene, TourSettings(heights=("mid",)))
+    return scene, tour[np.arange(frames) % len(tour)]
+
+
 def filming(folder, scene, cameras, cores=2):
     renderer = CpuRenderer(
         scene.gaussians, quality="fast", instances=scene.instances, threads=cores
@@ -47,10 +54,7 @@ def filming(folder, scene, cameras, cores=2):
 
 def videos(flat, open3d, rounds):
     bare, cameras = StoredScene("flat", Path(), "ply", flat), turn(FRAMES)
-    apartment = generate_apartment().scene
-    (tour,) = planned(apartment, TourSettings(heights=("mid",)))
-    tour = tour[:FRAMES]
-    assert len(tour) == FRAMES
+    apartment, tour = apartment_tour(FRAMES)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         jobs = {

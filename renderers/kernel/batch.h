@@ -3,13 +3,15 @@
 
 namespace raster::RASTER_ISA {
 
-constexpr int kBatchSize = 256;
-static_assert(kBatchSize % kLanes == 0);
+constexpr int kBatchSize = 1024;
 
-// Places in a batch, front to back.
+// Splats of a batch, front to back. An entry holds a splat's place in the batch in its low 16 bits,
+// and the range of block columns that it reaches, first and end, in the next two bytes.
 struct Hits {
   int count;
-  int32_t places[kBatchSize + kLanes];
+  int32_t entries[kBatchSize + kLanes];
+
+  int operator[](int hit) const { return entries[hit] & 0xffff; }
 };
 
 // Splats field by field. At (x, y) from the tile's corner,
@@ -20,12 +22,12 @@ class alignas(64) Batch {
   using Column = float[kBatchSize + 16];
   Column of[kInstance + 1], xy_rate, x_start, y_start;
 
-  // Takes `count` of the tile's splats, from number `first` on, and their fields up to kLast.
+  // Takes the listed splats' fields up to kLast. The tile's corner is at (left, top).
   template <int kLast>
-  void fill(const Splats& splats, const Bins& bins, int first, int count, float left, float top) {
+  void fill(const Splats& splats, const int32_t* list, int count, float left, float top) {
     count_ = count;
     for (int i = 0; i < count; ++i) {
-      const float* splat = splats.address(bins.in_tile(first + i), 0);
+      const float* splat = splats.field(list[i], 0);
 #pragma GCC unroll 16
       for (int field = 0; field <= kLast; ++field) {
         store(of[field] + i, load<int32_t>(splat + field * kLanes));
@@ -35,26 +37,38 @@ class alignas(64) Batch {
     for (int i = 0; i < count; i += kLanes) prepare(i, left, top);
   }
 
-  // Finds each ellipse's range of x between two values of y.
-  void enter_rows(float top, float bottom) {
+  int32_t instance(int i) const { return load<int32_t>(of[kInstance] + i); }
+
+  // Finds the splats whose ellipses reach a row of blocks, and their ranges of columns there.
+  void enter_row(int row) {
+    const float top = row * kBlockSize + 0.5f, bottom = top + (kBlockSize - 1);
+    int total = 0;
     for (int i = 0, count = count_; i < count; i += kLanes) {
       const Floats u = load(of[kU] + i), v = load(of[kV] + i), shear = load(of[kShear] + i);
       const Floats width2 = load(half_width2_ + i), taper = load(taper_ + i);
       const Floats turn = load(rightmost_dy_ + i);
-      // The root is NaN, and so the range empty, where the rows miss the ellipse.
       const Floats dy_left = min(max(-turn, top - v), bottom - v);
       const Floats dy_right = min(max(turn, top - v), bottom - v);
-      store(left_ + i, u + shear * dy_left - sqrt(width2 - taper * dy_left * dy_left));
-      store(right_ + i, u + shear * dy_right + sqrt(width2 - taper * dy_right * dy_right));
+      // Where the row misses the ellipse the roots are NaN, which clamps to an empty range.
+      const Floats left = u + shear * dy_left - sqrt(width2 - taper * dy_left * dy_left);
+      const Floats right = u + shear * dy_right + sqrt(width2 - taper * dy_right * dy_right);
+      const Ints first = truncate(clamp((left + 0.5f) / kBlockSize, 0, kTileSide));
+      const Ints end = truncate(clamp((right - 0.5f) / kBlockSize + 1, 0, kTileSide));
+      const Ints entries = end << 24 | first << 16 | (lane_numbers() + i);
+      total += compress(less(first, end), entries, row_.entries + total);
     }
+    store(row_.entries + total, Ints{});
+    row_.count = total;
   }
 
-  // The splats that reach between two values of x, in the rows last entered.
-  void find(float left, float right, Hits& hits) const {
+  // The splats that reach a block of the row last entered.
+  void find(int column, Hits& hits) const {
     int total = 0;
-    for (int i = 0, count = count_; i < count; i += kLanes) {
-      const Mask hit = at_most(load(left_ + i), all(right)) & at_most(all(left), load(right_ + i));
-      total += list_lanes(hit, i, hits.places + total);
+    for (int i = 0, count = row_.count; i < count; i += kLanes) {
+      const Ints entries = load<Ints>(row_.entries + i);
+      const Mask reaches = less(entries & 0xffffff, Ints{} + ((column + 1) << 16)) &
+                           less(Ints{} + (column << 24 | 0xffffff), entries);
+      total += compress(reaches, entries, hits.entries + total);
     }
     hits.count = total;
   }
@@ -82,7 +96,8 @@ class alignas(64) Batch {
   }
 
   // At dy from the centre, an ellipse spans shear * dy +- sqrt(half_width2 - taper * dy^2).
-  Column half_width2_, taper_, rightmost_dy_, left_, right_;
+  Column half_width2_, taper_, rightmost_dy_;
+  Hits row_;
   int count_;
 };
 

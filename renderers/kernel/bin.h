@@ -5,65 +5,47 @@
 
 namespace raster::RASTER_ISA {
 
-// Splats in order, each with its range of blocks along one axis.
-class Ranges {
- public:
-  void resize(int count) {
-    count_ = count;
-    if (splats_.size() < size_t(count + kLanes)) {
-      splats_.resize(count + kLanes), ranges_.resize(count + kLanes), found_.resize(count + kLanes);
-    }
-    store(&ranges_[count], Ints{});  // empty ranges, to fill the last vector
-  }
-
-  void set(int place, int32_t splat, int32_t range) {
-    splats_[place] = splat, ranges_[place] = range;
-  }
-
-  // Finds the splats that touch blocks [first, end), and returns their number.
-  int find(int first, int end) {
-    const int32_t* ranges = ranges_.data();
-    int32_t* found = found_.data();
-    int total = 0;
-    for (int i = 0, count = count_; i < count; i += kLanes) {
-      const Ints range = load<Ints>(ranges + i);
-      const Mask touches = less(range & 0xffff, Ints{} + end) & less(Ints{} + first, range >> 16);
-      total += list_lanes(touches, i, found + total);
-    }
-    return total;
-  }
-
-  int32_t found(int i) const { return splats_[found_[i]]; }
-
- private:
-  std::vector<int32_t> splats_, ranges_, found_;
-  int count_;
-};
-
 class Bins {
  public:
   void start(const Splats& splats, const std::vector<uint64_t>& order) {
-    slab_.resize(order.size());
+    slab_count_ = order.size();
+    for (auto* list : {&slab_, &slab_rows_, &slab_columns_, &row_, &row_columns_, &tile_}) {
+      list->resize(std::max(list->size(), order.size() + kLanes));
+    }
     for (size_t i = 0; i < order.size(); ++i) {
-      slab_.set(i, order[i], splats.get<int32_t>(order[i], kBoxRows));
+      const Shown& shown = splats.shown[uint32_t(order[i])];
+      slab_[i] = shown.splat, slab_rows_[i] = shown.box.rows, slab_columns_[i] = shown.box.columns;
     }
+    store(&slab_rows_[order.size()], Ints{});  // empty ranges, to fill the last vector
   }
 
-  void enter_row(const Splats& splats, int tile_y) {
-    const int count = slab_.find(tile_y * kTileSide, (tile_y + 1) * kTileSide);
-    row_.resize(count);
-    for (int i = 0; i < count; ++i) {
-      row_.set(i, slab_.found(i), splats.get<int32_t>(slab_.found(i), kBoxColumns));
-    }
+  void enter_row(int tile_y) {
+    row_count_ = select(slab_, slab_rows_, slab_count_, tile_y, row_);
+    select(slab_columns_, slab_rows_, slab_count_, tile_y, row_columns_);
+    store(&row_columns_[row_count_], Ints{});
   }
 
-  // Returns the number of splats in a tile of the row last entered.
-  int enter_tile(int tile_x) { return row_.find(tile_x * kTileSide, (tile_x + 1) * kTileSide); }
-
-  int32_t in_tile(int i) const { return row_.found(i); }
+  // Lists in tile() the splats of a tile in the row last entered, and returns their number.
+  int enter_tile(int tile_x) { return select(row_, row_columns_, row_count_, tile_x, tile_); }
+  const int32_t* tile() const { return tile_.data(); }
 
  private:
-  Ranges slab_, row_;
+  using List = std::vector<int32_t>;
+
+  // Copies the values whose ranges of blocks touch a tile's.
+  static int select(const List& values, const List& ranges, int count, int tile, List& selected) {
+    const Ints first = Ints{} + tile * kTileSide, end = first + kTileSide;
+    const int32_t *value = values.data(), *range = ranges.data();
+    int32_t* out = selected.data();
+    for (int i = 0; i < count; i += kLanes) {
+      const Ints own = load<Ints>(range + i);
+      out += compress(less(own & 0xffff, end) & less(first, own >> 16), load<Ints>(value + i), out);
+    }
+    return out - selected.data();
+  }
+
+  List slab_, slab_rows_, slab_columns_, row_, row_columns_, tile_;
+  int slab_count_, row_count_;
 };
 
 }  // namespace raster::RASTER_ISA

@@ -18,12 +18,9 @@ struct Weights {
 template <bool kFast, bool kWithDepth, bool kWithWeights>
 inline bool blend(const Batch& batch, const Hits& hits, float left, float top, BlockColour& colour,
                   BlockDepth* depth, Weights& weights) {
-  Floats x[kBlockVectors], y = {};  // pixel centres; every vector has the same rows
-  Floats column = {};
-  for (int lane = 0; lane < kLanes; ++lane) {
-    column[lane] = lane / kBlockSize + 0.5f, y[lane] = lane % kBlockSize + 0.5f;
-  }
-  y += top;
+  const Floats column = to_floats(lane_numbers() / kBlockSize) + 0.5f;
+  const Floats y = to_floats(lane_numbers() % kBlockSize) + 0.5f + top;  // the same in every vector
+  Floats x[kBlockVectors];
   Floats clear[kBlockVectors], sum[3][kBlockVectors];
   Floats alpha_sum[kBlockVectors] = {}, depth_sum[kBlockVectors] = {};
   Mask going[kBlockVectors];
@@ -44,7 +41,7 @@ inline bool blend(const Batch& batch, const Hits& hits, float left, float top, B
   bool open = true;
   int hit = 0;
   for (const int count = hits.count; hit < count && open; ++hit) {
-    const int i = hits.places[hit];
+    const int i = hits[hit];
     const Floats down = batch.of[kYRate][i] * y + batch.y_start[i];
     const Floats row_peak = batch.of[kLog2Opacity][i] - down * down;
     const Floats row_start = batch.xy_rate[i] * y + batch.x_start[i];
@@ -75,7 +72,7 @@ inline bool blend(const Batch& batch, const Hits& hits, float left, float top, B
   weights.count = hit;
 
   for (int k = 0; k < kBlockVectors; ++k) {
-    if (kFast && !open) add(k, hits.places[hit - 1], clear[k]);
+    if (kFast && !open) add(k, hits[hit - 1], clear[k]);
     store(colour.transmittance + k * kLanes, where(going[k], clear[k]));
     for (int c = 0; c < 3; ++c) store(colour.sum[c] + k * kLanes, sum[c][k]);
     if (kWithDepth) store(depth->alpha + k * kLanes, alpha_sum[k]);

@@ -60,11 +60,13 @@ class Canvas {
   template <class Visit>
   void for_each_block(Visit visit) const {
     for (int y = 0; y < height; y += kBlockSize) {
-      for (int x = 0; x < width; x += kBlockSize) {
-        const int tile = y / kTileSize * tiles_across + x / kTileSize;
-        const int place = y % kTileSize / kBlockSize * kTileSide + x % kTileSize / kBlockSize;
-        visit(tile * kTileBlocks + place, x, first_row + y, std::min(kBlockSize, width - x),
-              std::min(kBlockSize, height - y));
+      const int first =
+          y / kTileSize * tiles_across * kTileBlocks + y % kTileSize / kBlockSize * kTileSide;
+      const int rows = std::min(kBlockSize, height - y);
+      for (unsigned column = 0; int(column) * kBlockSize < width; ++column) {
+        const int x = column * kBlockSize;
+        visit(first + column / kTileSide * kTileBlocks + column % kTileSide, x, first_row + y,
+              std::min(kBlockSize, width - x), rows);
       }
     }
   }

@@ -125,7 +125,7 @@ class Slabs {
   }
 
  private:
-  static constexpr size_t kNewChunks = 1024;
+  static constexpr size_t kNewChunks = 512;
   static constexpr float kFar = 1e10f;  // gsplat's far plane
 
   const InView& in_order(size_t place) const { return groups_[uint32_t(order_[place])]; }

@@ -1,9 +1,11 @@
 // The stages in order. CMake compiles this file once for each instruction set, and names the set in
 // RASTER_ISA, its vector width in RASTER_LANES and its processor features in RASTER_FEATURES.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <memory>
+#include <new>
 #include <utility>
 #include <vector>
 #ifdef __SSE2__
@@ -34,6 +36,7 @@ RASTER_EXPANDED_PRAGMA(GCC target(RASTER_FEATURES))
 #include "simd.h"
 #include "canvas.h"
 #include "cull.h"
+#include "splats.h"
 #include "project.h"
 #include "shade.h"
 #include "sort.h"
@@ -57,7 +60,7 @@ class Pipeline {
       shade(scene.source, job.camera, splats_);
       bins_.start(splats_, order_.sort(splats_, *slab));
       for (int y = 0; y < canvas_.tiles_down; ++y) {
-        bins_.enter_row(splats_, y);
+        bins_.enter_row(y);
         for (int x = 0; x < canvas_.tiles_across; ++x) draw_tile(job, x, y);
       }
       if (canvas_.count_open_blocks() == 0) break;
@@ -73,9 +76,9 @@ class Pipeline {
     for (int first = 0; first < total && canvas_.open_blocks[tile]; first += kBatchSize) {
       const int count = std::min(kBatchSize, total - first);
       if (job.depth || job.ids) {
-        batch_.fill<kInstance>(splats_, bins_, first, count, left, top);
+        batch_.fill<kInstance>(splats_, bins_.tile() + first, count, left, top);
       } else {
-        batch_.fill<kBlue>(splats_, bins_, first, count, left, top);
+        batch_.fill<kBlue>(splats_, bins_.tile() + first, count, left, top);
       }
       if (job.fast) {
         job.depth ? draw_batch<true, true>(tile, job.ids) : draw_batch<true, false>(tile, job.ids);
@@ -90,29 +93,35 @@ class Pipeline {
   void draw_batch(int tile, bool ids) {
     uint64_t& open = canvas_.open_blocks[tile];
     for (int row = 0; row < kTileSide; ++row) {
-      uint32_t columns = open >> row * kTileSide & ((1 << kTileSide) - 1);
-      const float top = row * kBlockSize;
-      if (columns) batch_.enter_rows(top + 0.5f, top + kBlockSize - 0.5f);
-      for (; columns; columns &= columns - 1) {
-        const int column = __builtin_ctz(columns), place = row * kTileSide + column;
-        const int block = tile * kTileBlocks + place;
-        const float left = column * kBlockSize;
-        batch_.find(left + 0.5f, left + kBlockSize - 0.5f, hits_);
-        if (hits_.count == 0) continue;
-        BlockColour& colour = canvas_.colour[block];
-        BlockDepth* depth = kWithDepth ? &canvas_.depth[block] : nullptr;
-        bool unfinished;
-        if (ids && !votes_.settled(block)) {
-          unfinished =
-              blend<kFast, kWithDepth, true>(batch_, hits_, left, top, colour, depth, weights_);
-          votes_.add(block, batch_, hits_, weights_);
-        } else {
-          unfinished =
-              blend<kFast, kWithDepth, false>(batch_, hits_, left, top, colour, depth, weights_);
-        }
-        open ^= uint64_t{!unfinished} << place;
+      const uint32_t columns = open >> row * kTileSide & ((1 << kTileSide) - 1);
+      if (!columns) continue;
+      const int first_block = tile * kTileBlocks + row * kTileSide;
+      prefetch(&canvas_.colour[first_block], kTileSide * sizeof(BlockColour));
+      if (kWithDepth) prefetch(&canvas_.depth[first_block], kTileSide * sizeof(BlockDepth));
+      batch_.enter_row(row);
+      for (uint32_t rest = columns; rest; rest &= rest - 1) {
+        const int column = __builtin_ctz(rest);
+        const bool unfinished =
+            draw_block<kFast, kWithDepth>(first_block + column, column, row, ids);
+        open ^= uint64_t{!unfinished} << (row * kTileSide + column);
       }
     }
+  }
+
+  template <bool kFast, bool kWithDepth>
+  bool draw_block(int block, int column, int row, bool ids) {
+    batch_.find(column, hits_);
+    if (hits_.count == 0) return true;
+    const float left = column * kBlockSize, top = row * kBlockSize;
+    BlockColour& colour = canvas_.colour[block];
+    BlockDepth* depth = kWithDepth ? &canvas_.depth[block] : nullptr;
+    if (!ids || votes_.settled(block)) {
+      return blend<kFast, kWithDepth, false>(batch_, hits_, left, top, colour, depth, weights_);
+    }
+    const bool unfinished =
+        blend<kFast, kWithDepth, true>(batch_, hits_, left, top, colour, depth, weights_);
+    votes_.add(block, batch_, hits_, weights_);
+    return unfinished;
   }
 
   Canvas canvas_;

@@ -3,78 +3,6 @@
 
 namespace raster::RASTER_ISA {
 
-constexpr float kLog2MinAlpha = -7.9943534f;
-
-// At (dx, dy) from the centre (u, v),
-//   log2(alpha) = log2_opacity - (x_rate * (dx - shear * dy))^2 - (y_rate * dy)^2.
-// Unlike the usual conic, this form loses no precision on long thin splats.
-enum Field {
-  kU,
-  kV,
-  kXRate,
-  kYRate,
-  kShear,
-  kLog2Opacity,
-  kRed,
-  kGreen,
-  kBlue,
-  kDepth,
-  kInstance,  // this and the rest are int32
-  kRow,       // in the caller's arrays
-  kBoxColumns,
-  kBoxRows,
-  kFieldCount
-};
-
-// Splats are stored as they were computed, a vector a field, gaps and all. A splat is known by the
-// position of its first field.
-class Splats {
- public:
-  std::vector<int32_t> shown;  // the splats that touch an unfinished block
-
-  void start(size_t most) {
-    if (vectors_.size() * kLanes < most) vectors_.resize(most / kLanes);
-    shown.resize(most);
-    used_ = count_ = 0;
-  }
-
-  void append(const Floats (&fields)[kFieldCount], Mask wanted) {
-#pragma GCC unroll 16
-    for (int field = 0; field < kFieldCount; ++field)
-      store(vectors_[used_].of[field], fields[field]);
-    count_ += list_lanes(wanted, used_++ * kFieldCount * kLanes, &shown[count_]);
-  }
-
-  void drop_hidden(const Canvas& canvas) {
-    size_t kept = 0;
-    for (size_t i = 0; i < count_; ++i) {
-      const int32_t splat = shown[kept] = shown[i];
-      kept += canvas.any_open({get<int32_t>(splat, kBoxColumns), get<int32_t>(splat, kBoxRows)});
-    }
-    shown.resize(kept);
-  }
-
-  const float* address(int32_t splat, int field) const {
-    return reinterpret_cast<const float*>(vectors_.data()) + splat + field * kLanes;
-  }
-
-  template <class Value = float>
-  Value get(int32_t splat, int field) const {
-    return load<Value>(address(splat, field));
-  }
-
-  void add(int32_t splat, int field, float amount) {
-    *const_cast<float*>(address(splat, field)) += amount;
-  }
-
- private:
-  struct alignas(4 * kLanes) Vector {
-    float of[kFieldCount][kLanes];
-  };
-  HugeVector<Vector> vectors_;
-  size_t used_, count_;
-};
-
 // The covariance on the image, before the blur.
 struct Footprint {
   Floats xx, xy, yy, determinant;
@@ -143,9 +71,7 @@ inline void project_lanes(const Chunk& chunk, int first, bool antialiased, const
   splat[kDepth] = point[2];
   splat[kInstance] = load(chunk.instance + first);
   splat[kRow] = load(chunk.row + first);
-  splat[kBoxColumns] = Floats(boxes.columns);
-  splat[kBoxRows] = Floats(boxes.rows);
-  out.append(splat, wanted);
+  out.append(splat, boxes, wanted, canvas);
 }
 
 inline void project(const Scene& scene, const Slab& slab, const Camera& camera,
@@ -158,7 +84,7 @@ inline void project(const Scene& scene, const Slab& slab, const Camera& camera,
                     canvas, out);
     }
   }
-  out.drop_hidden(canvas);
+  out.flush(canvas);
 }
 
 }  // namespace raster::RASTER_ISA

@@ -26,15 +26,16 @@ inline void harmonics(Floats x, Floats y, Floats z, Floats basis[15]) {
 template <int kTerms>
 inline void add_harmonics(const float* sh, const Camera& camera, Splats& splats) {
   using Quad = float __attribute__((vector_size(16)));
-  const std::vector<int32_t>& shown = splats.shown;
+  const std::vector<Shown>& shown = splats.shown;
   const auto coefficients = [&](size_t i) {
-    return sh + size_t{3} * kTerms * splats.get<int32_t>(shown[i], kRow);
+    return sh + size_t{3} * kTerms * splats.source_row(shown[i].splat);
   };
   for (size_t first = 0; first < shown.size(); first += kLanes) {
     const int count = std::min<size_t>(kLanes, shown.size() - first);
     Floats right = {}, down = {};
     for (int i = 0; i < count; ++i) {
-      right[i] = splats.get(shown[first + i], kU), down[i] = splats.get(shown[first + i], kV);
+      right[i] = *splats.field(shown[first + i].splat, kU);
+      down[i] = *splats.field(shown[first + i].splat, kV);
     }
     right = (right - camera.centre[0]) / camera.focal[0];
     down = (down - camera.centre[1]) / camera.focal[1];
@@ -52,7 +53,7 @@ inline void add_harmonics(const float* sh, const Camera& camera, Splats& splats)
       const float* terms = coefficients(first + i) + 2;
       Quad sum = {};
       for (int k = 0; k < kTerms - 1; ++k) sum += basis[k][i] * load<Quad>(terms + 3 * k);
-      for (int c = 0; c < 3; ++c) splats.add(shown[first + i], kRed + c, sum[c + 1]);
+      for (int c = 0; c < 3; ++c) *splats.field(shown[first + i].splat, kRed + c) += sum[c + 1];
     }
   }
 }

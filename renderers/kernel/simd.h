@@ -105,30 +105,34 @@ inline Floats log2(Floats x) {
   return to_floats(exponent) + t * (2.8853901f + t2 * (0.9615880f + t2 * 0.5957811f));
 }
 
-// Writes first + lane for each lane in the mask, and returns their number. Up to kLanes places are
-// overwritten.
-inline int list_lanes(Mask mask, int first, int32_t* list) {
-  const uint32_t bits = lane_bits(mask);
+inline Ints lane_numbers() {
+  static constexpr int32_t kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load<Ints>(kNumbers);
+}
+
+// Writes the values whose lanes are in the mask, in order, and returns their number. Up to kLanes
+// places are overwritten.
+inline int compress(Mask mask, Ints values, int32_t* list) {
 #if RASTER_LANES == 16
-  const Ints lanes = Ints{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first;
-  store(list, _mm512_mask_compress_epi32(__m512i(lanes), mask, __m512i(lanes)));
-  return __builtin_popcount(bits);
-#else
-  struct Table {
-    int32_t lanes[1 << kLanes][kLanes];
-    uint8_t count[1 << kLanes];
-  };
-  alignas(64) static constexpr Table kTable = [] {
-    Table table{};
-    for (int set = 0; set < 1 << kLanes; ++set) {
-      for (int lane = 0; lane < kLanes; ++lane) {
-        if (set >> lane & 1) table.lanes[set][table.count[set]++] = lane;
+  store(list, _mm512_mask_compress_epi32(__m512i(values), mask, __m512i(values)));
+  return __builtin_popcount(mask);
+#elif RASTER_LANES == 8
+  static constexpr auto kLanesOfMask = [] {  // a byte for each
+    std::array<uint64_t, 256> table{};
+    for (int bits = 0; bits < 256; ++bits) {
+      for (int lane = 7; lane >= 0; --lane) {
+        if (bits >> lane & 1) table[bits] = table[bits] << 8 | lane;
       }
     }
     return table;
   }();
-  store(list, load<Ints>(kTable.lanes[bits]) + first);
-  return kTable.count[bits];
+  const __m256i lanes = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(kLanesOfMask[lane_bits(mask)]));
+  store(list, _mm256_permutevar8x32_epi32(__m256i(values), lanes));
+  return __builtin_popcount(lane_bits(mask));
+#else
+  int count = 0;
+  for (int lane = 0; lane < kLanes; ++lane) list[count] = values[lane], count -= mask[lane];
+  return count;
 #endif
 }
 

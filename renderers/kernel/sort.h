@@ -5,16 +5,16 @@ namespace raster::RASTER_ISA {
 
 class DepthOrder {
  public:
-  // The low 32 bits of each item are a splat.
+  // The low 32 bits of each item are an index into `splats.shown`.
   const std::vector<uint64_t>& sort(const Splats& splats, const Slab& slab) {
     // Depths in a slab share their upper bits, which then need no sorting.
     const uint32_t nearest = depth_bits(slab.min_depth);
     uint32_t used_bits = 1;
     items_.resize(splats.shown.size());
     for (size_t i = 0; i < items_.size(); ++i) {
-      const uint32_t key = depth_bits(splats.get(splats.shown[i], kDepth)) - nearest;
+      const uint32_t key = depth_bits(splats.shown[i].depth) - nearest;
       used_bits |= key;
-      items_[i] = uint64_t{key} << 32 | splats.shown[i];
+      items_[i] = uint64_t{key} << 32 | i;
     }
     radix_sort(items_, spare_, 32, 32 - __builtin_clz(used_bits));
     break_ties(splats);
@@ -28,8 +28,8 @@ class DepthOrder {
     while ((run = std::adjacent_find(run, items_.end(), same_depth)) != items_.end()) {
       auto end = run;
       for (const uint64_t tied = *run; end != items_.end() && same_depth(tied, *end); ++end) {
-        const uint32_t splat = *end;
-        *end = uint64_t{splats.get<uint32_t>(splat, kRow)} << 32 | splat;
+        const uint32_t index = *end;
+        *end = uint64_t{splats.source_row(splats.shown[index].splat)} << 32 | index;
       }
       std::sort(run, end);
       run = end;

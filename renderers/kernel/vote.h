@@ -23,29 +23,26 @@ class Votes {
     for (int32_t t = first_tally_[block]; t != kNone; t = tallies_[t].next) {
       for (int k = 0; k < kBlockVectors; ++k) best[k] = max(best[k], tallies_[t].get(k));
     }
-    const auto instance_of = [&](int hit) {
-      return load<int32_t>(batch.of[kInstance] + hits.places[hit]);
-    };
-    for (int hit = 0; hit < weights.count;) {
-      const int32_t instance = instance_of(hit);
-      Floats run[kBlockVectors] = {};
-      do {
-        for (int k = 0; k < kBlockVectors; ++k) run[k] += load(weights.of_hit[hit] + k * kLanes);
-      } while (++hit < weights.count && instance_of(hit) == instance);
-
+    for (int hit = 0; hit < weights.count;) {  // once for each run of one instance
+      const int32_t instance = batch.instance(hits[hit]);
       Tally* tally = instance == kNoInstance ? nullptr : &tally_of(block, instance);
-      Mask undecided{};
-      for (int k = 0; k < kBlockVectors; ++k) {
-        if (tally) {
-          const Floats share = tally->get(k) + run[k];
-          store(tally->share + k * kLanes, share);
-          best[k] = max(best[k], share);
+      // NaN never becomes the best share, so what has no instance only uses up the pixel.
+      Floats share[kBlockVectors];
+      for (int k = 0; k < kBlockVectors; ++k) share[k] = tally ? tally->get(k) : all(NAN);
+      bool open;
+      do {
+        Mask undecided{};
+        for (int k = 0; k < kBlockVectors; ++k) {
+          const Floats weight = load(weights.of_hit[hit] + k * kLanes);
+          share[k] += weight, clear[k] -= weight;
+          best[k] = max(share[k], best[k]);
+          // The slack covers rounding, so that where batches end cannot change the outcome.
+          undecided |= at_most(best[k], all(0.5f)) & less(all(0.499f), best[k] + clear[k]);
         }
-        clear[k] -= run[k];
-        // The slack covers rounding, so that where batches end cannot change the outcome.
-        undecided |= at_most(best[k], all(0.5f)) & less(all(0.499f), best[k] + clear[k]);
-      }
-      if ((settled_[block] = !lane_bits(undecided))) return;
+        open = lane_bits(undecided);
+      } while (++hit < weights.count && open && batch.instance(hits[hit]) == instance);
+      for (int k = 0; tally && k < kBlockVectors; ++k) store(tally->share + k * kLanes, share[k]);
+      if ((settled_[block] = !open)) return;
     }
   }
 
