@@ -43,8 +43,8 @@ _CHANGED = (
 
 
 def generate_questions(
-    tours: Sequence[Path],
-    out: Path,
+    tours: Sequence[Path | str],
+    out: Path | str,
     settings: QuestionSettings | None = None,
     *,
     model: ModelSettings | None = None,
@@ -57,14 +57,15 @@ def generate_questions(
     With a model, its proposals that pass the checks are preferred and the rules supply the rest.
     Its replies are kept beside `out`, so that a rerun pays nothing.
     """
-    settings = settings or QuestionSettings()
+    settings, out = settings or QuestionSettings(), Path(out)
     if not tours:
         raise SceneBenchError("No tour is named. Give the folders that render-trajectories wrote.")
     if out.is_dir():
         raise SceneBenchError(
             f"{out}: is a folder. Name a file, such as {out / 'questions.jsonl'}."
         )
-    opened = [open_tour(folder) for folder in {tour.resolve(): tour for tour in tours}.values()]
+    folders = {folder.resolve(): folder for folder in map(Path, tours)}
+    opened = list(map(open_tour, folders.values()))
     videos = [_video(tour, settings.video) for tour in opened]
     question_set = QuestionSet(settings, files or WordFiles(), _asker(model, settings, out))
     notes: dict[str, list[str]] = {}

@@ -46,9 +46,11 @@ class Audit:
         }
 
 
-def audit(path: Path, *, files: WordFiles | None = None, progress: Progress = silent) -> Audit:
+def audit(
+    path: Path | str, *, files: WordFiles | None = None, progress: Progress = silent
+) -> Audit:
     """Check every question in a file against its scene and video, and measure the shortcuts."""
-    questions = read_questions(path)
+    questions = read_questions(Path(path))
     findings = check_questions(questions, files=files, progress=progress)
     return Audit(findings, measure_shortcuts(questions))
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from scenebench.geometry.boxes import Box
 from scenebench.qa_gen.english import capitalized, is_plural, spelled, with_article
 from scenebench.qa_gen.reasoning_types import SLOT, Case
 from scenebench.qa_gen.words import FREE_KINDS
@@ -27,6 +28,7 @@ from scenebench.scene.nodes import Node
 from scenebench.scene.vocabulary import plain_label
 
 _ANCHORS = 12
+_ANCHOR_HEIGHT_M, _ANCHOR_SIZE_M = 1.2, 1.5
 _NEARER_M, _HIGHER_M, _LARGER_SHARE = 0.5, 0.3, 0.35
 _APART_M = 0.3
 
@@ -51,13 +53,15 @@ def _settings(brief: Brief, case: Case) -> Iterator[tuple[Node | None, Name | No
         standing = [
             name
             for name in brief.names()[0]
-            if not name.description.landmark
-            and facts.boxes[name.node].center[2] < 1.2
-            and facts.boxes[name.node].size.max() < 1.5
+            if not name.description.landmark and _can_stand_by(facts.boxes[name.node])
         ]
         anchors = [*brief.rng.sample(standing, min(_ANCHORS, len(standing)))]
     for room in [None] if whole else facts.nameable_rooms:
         yield from ((room, anchor) for anchor in anchors)
+
+
+def _can_stand_by(box: Box) -> bool:
+    return box.center[2] < _ANCHOR_HEIGHT_M and box.size.max() < _ANCHOR_SIZE_M
 
 
 def _draft(
