@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from scenebench.agents.footage import Footage
 from scenebench.agents.settings import AgentSettings
 from scenebench.agents.world import World
 from scenebench.errors import SceneBenchError
 from scenebench.geometry.arrays import Float32, Float64, UInt8
+from scenebench.models.interface import Picture
 from scenebench.plugins import load_plugin
+from scenebench.scene.cameras import Cameras
 
 VOXEL_M = 0.02
 _WIDEST_PX = 480
@@ -35,13 +36,11 @@ class Cloud:
     colors: Float64  # [N, 3], 0 to 1
 
 
-DepthSource = Callable[[World, Footage], Sequence[DepthView]]
-"""Gives a view for each frame. A learned reconstruction would use only the frames' pixels."""
+DepthSource = Callable[[World, Sequence[Picture], Cameras], Sequence[DepthView]]
+"""Gives a view for each frame, whose true cameras are in the world."""
 
 
-def rendered_depth(world: World, footage: Footage) -> list[DepthView]:
-    assert footage.cameras is not None
-    cameras = world.in_world(footage.cameras)
+def rendered_depth(world: World, frames: Sequence[Picture], cameras: Cameras) -> list[DepthView]:
     shrink = min(1.0, _WIDEST_PX / max(cameras.width, cameras.height))
     cameras = cameras.resized(round(cameras.width * shrink), round(cameras.height * shrink))
     views = []

@@ -1,6 +1,7 @@
 """Think3D: the frames as a point cloud, which the model turns and views from inside or out."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from scenebench.agents.video import about_frames
 from scenebench.agents.world import World
 from scenebench.geometry.arrays import Float64, UInt8
 from scenebench.geometry.transforms import look_along
+from scenebench.models.interface import Picture
 from scenebench.models.pictures import encode
 from scenebench.renderers.cpu import CpuRenderer
 from scenebench.scene.cameras import Cameras
@@ -29,7 +31,9 @@ _FRUSTUM = _FRUSTUM[[0, 1, 2, 0, 3, 4, 0, 1, 4, 3, 2]]
 
 
 def think3d(episode: Episode, footage: Footage, camera: VirtualCamera) -> str:
-    viewer = camera.world.once(CloudViewer, footage, episode.settings.depth, camera.width)
+    viewer = camera.world.once(
+        CloudViewer, footage.frames, footage.cameras, episode.settings.depth, camera.width
+    )
     views: list[View] = []
 
     def ego(frame: int, azimuth: float, elevation: float) -> str:
@@ -48,13 +52,16 @@ def think3d(episode: Episode, footage: Footage, camera: VirtualCamera) -> str:
 class CloudViewer:
     """Points are drawn as small round Gaussians, so no OpenGL or display is needed."""
 
-    def __init__(self, world: World, footage: Footage, depth: str, width: int) -> None:
-        views = clouds.depth_source(depth)(world, footage)
+    def __init__(
+        self, world: World, frames: Sequence[Picture], filmed: Cameras, depth: str, width: int
+    ) -> None:
+        views = clouds.depth_source(depth)(world, frames, world.in_world(filmed))
         cloud = clouds.fuse(views)
         is_low = cloud.points[:, 2] < cut_height_m(world)
         if not is_low.any():
             raise ValueError("the frames give no points under the ceiling")
-        self._world, self._size = world, (width, width * 3 // 4)
+        self._size = width, width * 3 // 4
+        self._world_to_file = world.placement.file_to_world.inverse()
         self._camera_to_world = np.linalg.inv([view.world_to_camera for view in views])
         dots = _as_gaussians(cloud)
         self._whole, self._cut = CpuRenderer(dots), CpuRenderer(dots[is_low])
@@ -100,7 +107,7 @@ class CloudViewer:
         return to_world[:3, 3], heading, math.degrees(math.atan2(z, math.hypot(x, y)))
 
     def _view(self, rgb: UInt8, camera: Cameras) -> View:
-        return View(encode(rgb), self._world.in_file(camera).world_to_camera[0])
+        return View(encode(rgb), camera.transformed(self._world_to_file).world_to_camera[0])
 
 
 def _direction(heading_deg: float, pitch_deg: float) -> Float64:

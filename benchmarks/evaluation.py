@@ -2,7 +2,7 @@
 
 From the repository's root:
 
-    python -m benchmarks.evaluation rate [--questions 1600] [--tour TOUR]
+    python -m benchmarks.evaluation rate [--questions 3200] [--tour TOUR]
     python -m benchmarks.evaluation tools [--seeds 0 1 2]
 """
 
@@ -42,7 +42,7 @@ def filmed_apartment(folder: Path, seed: int) -> Path:
     return folder / "tour"
 
 
-def rate(questions: int = 1600, tour: Path | None = None) -> bool:
+def rate(questions: int = 3200, tour: Path | None = None) -> bool:
     """Times all of `evaluate`, from reading the questions to writing replies.jsonl."""
     command = [sys.executable, "-m", "tests.model_server", "--delay", str(DELAY_S)]
     with (

@@ -79,7 +79,7 @@ def evaluate(
 
     # Whatever can go wrong with the model does so before any earlier result is removed.
     worker = Worker(out, agent, model) if left else None
-    if not resumed and (out / RUN_FILE).exists():
+    if not resumed:
         store.clear()
     record = run_record(job, opened, questions, out, asked)
     if len(asked) < len(items):

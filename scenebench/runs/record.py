@@ -46,19 +46,19 @@ def is_resumed(store: RunStore, job: dict[str, Any], *, overwrite: bool) -> bool
     if overwrite:
         return False
     results = [replies] if replies.exists() else []
-    has_finished = any(store.finished_files())
-    if record.exists() and not has_finished:
-        has_replies = any(r.outcome != "failed" for path in results for r in iter_replies(path))
-        if has_replies:
-            raise SceneBenchError(
-                f"{store.folder}: has replies, but not the folder finished/ that a run resumes "
-                "from. Choose another --out, or add --overwrite."
-            )
-        with suppress(SceneBenchError):
-            return earlier_record(record, job, (), overwrite=False) is not None
+    if any(store.finished_files()):
+        return earlier_record(record, job, [store.folder], overwrite=False) is not None
+    if earlier_record(record, {"format": FORMAT}, results, overwrite=False) is None:
         return False
-    results += [store.folder] * has_finished
-    return earlier_record(record, job, results, overwrite=False) is not None
+    if any(reply.outcome != "failed" for path in results for reply in iter_replies(path)):
+        raise SceneBenchError(
+            f"{store.folder}: has replies, but not the folder finished/ that a run resumes from. "
+            "Choose another --out, or add --overwrite."
+        )
+    # Its cache may hold the first steps of episodes, which are worth keeping for the same job.
+    with suppress(SceneBenchError):
+        return earlier_record(record, job, (), overwrite=False) is not None
+    return False
 
 
 def check_unchanged(item: Item, reply: Reply, out: Path) -> None:

@@ -6,7 +6,6 @@ hold replies to the same question, so either may win.
 
 import hashlib
 import json
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -40,7 +39,7 @@ class RunStore:
         return self.finished(id) or _read(self._path(_FAILED, id))
 
     def finished_files(self) -> Iterator[Path]:
-        return self.folder.glob(f"{_FINISHED}/*/[!.]*.json")
+        return self._files(_FINISHED)
 
     def picture_name(self, picture: Picture) -> str:
         """Keep a picture as the model received it, and say where, relative to the folder."""
@@ -55,15 +54,20 @@ class RunStore:
         return self._picture_names[picture.digest]
 
     def clear(self) -> None:
+        """Remove the files that a run wrote. A user's own, in a folder of the same name, stay."""
         try:
             (self.folder / REPLIES_FILE).unlink(missing_ok=True)
             for name in (_FINISHED, _FAILED, _PICTURES, _CACHE):
-                if (self.folder / name).exists():
-                    shutil.rmtree(self.folder / name)
+                for path in self._files(name):
+                    path.unlink()
         except OSError as error:
             raise SceneBenchError(
                 f"{self.folder}: cannot be emptied ({error.strerror}). Choose another --out."
             ) from error
+
+    def _files(self, name: str) -> Iterator[Path]:
+        digit = "[0-9a-f]"
+        return self.folder.glob(f"{name}/{digit * 2}/{digit * 18}*")
 
     def _path(self, state: str, id: str) -> Path:
         digest = hashlib.sha256(id.encode()).hexdigest()

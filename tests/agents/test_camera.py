@@ -31,6 +31,10 @@ def paint(points):
     return 255 * (0.5 + SH_C0 * np.sin(3 * np.asarray(points)))
 
 
+def depth_views(world, footage):
+    return clouds.rendered_depth(world, footage.frames, world.in_world(footage.cameras))
+
+
 def camera_at(world, x, y):
     """Level, and facing along the home's +x."""
     camera = VirtualCamera(world, 160)
@@ -125,13 +129,13 @@ def test_from_above_shows_the_floor_and_the_map_puts_a_mark_on_it(world):
 
 
 def test_rendered_depth_lies_on_the_surfaces(world, footage):
-    points = in_home(world, plain_fusion(clouds.rendered_depth(world, footage)).points[::20])
+    points = in_home(world, plain_fusion(depth_views(world, footage)).points[::20])
     assert np.percentile(HOME.distance(points[points[:, 2] > 0.85]), 99) < 0.1
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("open3d"), reason="needs the think3d extra")
 def test_open3d_fuses_the_same_points(world, footage):
-    views = clouds.rendered_depth(world, footage)
+    views = depth_views(world, footage)
     fused, plain = clouds.fuse(views), plain_fusion(views)
     apart, nearest = KDTree(plain.points).query(fused.points)
     assert len(plain.points) / 10 < len(fused.points) < len(plain.points)
@@ -140,7 +144,8 @@ def test_open3d_fuses_the_same_points(world, footage):
 
 
 def test_cloud_views_turn_as_the_prompt_says(world, footage, without_open3d):
-    viewer, filmed = CloudViewer(world, footage, "rendered", 160), footage.cameras[:1]
+    viewer = CloudViewer(world, footage.frames, footage.cameras, "rendered", 160)
+    filmed = footage.cameras[:1]
     right, ahead = filmed.world_to_camera[0, 0, :3], filmed.forwards[0]
     up = world.placement.up
     np.testing.assert_allclose(

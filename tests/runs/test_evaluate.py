@@ -97,6 +97,13 @@ def test_a_start_that_finished_nothing_is_in_nobodys_way(tmp_path):
     assert run(tmp_path, several(30))[0].is_complete
 
 
+def test_overwriting_leaves_a_users_own_files(tmp_path):
+    (own := tmp_path / "run" / "pictures" / "01" / "sofa.jpg").parent.mkdir(parents=True)
+    own.touch()
+    run(tmp_path, several(1))
+    assert run(tmp_path, several(1), overwrite=True)[2] and own.exists()
+
+
 def test_a_bad_scene_is_recorded_and_the_rest_go_on(tour, tmp_path):
     broken = copy_of(tour, tmp_path / "broken")
     (broken / "mid" / "video.mp4").write_bytes(b"not a video")
