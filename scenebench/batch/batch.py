@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Self
 
 from scenebench.batch.executors.interface import Executor
-from scenebench.batch.ledger import Entry, Ledger
+from scenebench.batch.ledger import Entry, Ledger, TokenCount
 from scenebench.batch.settings import BatchSettings
 from scenebench.batch.stage import Result, Stage, Unit, as_json
 from scenebench.batch.worker import Job, remove_partial_files
@@ -96,11 +96,16 @@ class Batch:
             else:
                 waiting[unit.name] = unit
         if waiting:
+            self._write_plan(ledger, stage, units)
+        budget = self.settings.token_budget if stage.pays_tokens else None
+        if waiting and budget is not None and TokenCount(self.out).total() >= budget:
+            outcome.held = list(waiting)  # with no wait in a queue to find that out
+        elif waiting:
             if stage.backend != "cpu" and self._executor.gpus:
                 self._build_gsplat(stage.backend)
-            self._write_plan(ledger, stage, units)
             self._run_rounds(ledger, stage, waiting, outcome)
-        remove_partial_files(ledger.folder)
+        for folder in (ledger.plan.parent, ledger.folder):
+            remove_partial_files(folder, below=False)
         order = {unit.name: index for index, unit in enumerate(units)}
         outcome.done.sort(key=order.__getitem__)
         self.outcomes.append(outcome)

@@ -109,17 +109,12 @@ def _named(scenes: Sequence[Path]) -> dict[str, Path]:
         clashing = [scene for scene in scenes if counts[names[scene].lower()] > 1]
         if not clashing:
             return {name: scene for scene, name in names.items()}
-        for scene in clashing:
-            twin = next(
-                s for s in clashing if s != scene and names[s].lower() == names[scene].lower()
+        if all(lengths[scene] >= len(parts[scene]) for scene in clashing):
+            raise SceneBenchError(
+                f"{clashing[0]}: has the name of another scene beside it. Rename one, or list "
+                "the scenes in a .txt file."
             )
-            if twin.parent == scene.parent or lengths[scene] >= len(parts[scene]) + len(
-                parts[twin]
-            ):
-                raise SceneBenchError(
-                    f"{scene}: would share the name {names[scene]} with {twin.name}. "
-                    "Rename one, or name the scenes in a list file."
-                )
+        for scene in clashing:
             lengths[scene] += 1
 
 

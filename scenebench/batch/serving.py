@@ -17,6 +17,7 @@ from scenebench.models.settings import ModelSettings
 _HOST = "127.0.0.1"
 _PORTS = range(20000, 30000)  # below those that the system hands out
 _STOP_S = 20
+_MOST_STARTS = 2
 # Its input closes when the worker ends, even by SIGKILL. It then stops the server's process group.
 _GUARD = f"""read _; kill -TERM -$0
 for _ in $(seq {_STOP_S}); do sleep 1; kill -0 -$0 || exit; done; kill -KILL -$0"""
@@ -53,29 +54,30 @@ def runs_on_worker(model: ModelSettings | None) -> bool:
 
 
 class Server:
-    """A worker's server. It starts on first use, and lasts until another is needed."""
+    """A worker's one server. It starts on first use, and again if it has died."""
 
     def __init__(self, logs: Path, slot: int = 0) -> None:
         self._logs, self._slot = logs, slot
         self._running = ExitStack()
         self._server: subprocess.Popen[bytes] | None = None
-        self._command, self._port = "", 0
-        self._failures: dict[str, SceneBenchError] = {}
+        self._port = 0
+        self._failures: list[SceneBenchError] = []  # of the last starts in a row
 
     def ready(self, model: ModelSettings) -> ModelSettings:
         """The settings with which to call the model now."""
         values = {field.name: getattr(model, field.name) for field in fields(ModelSettings)}
         if isinstance(model, ServedModel) and (command := model.serve):
-            if command in self._failures:  # the next scenes need not wait for it again
-                raise self._failures[command]
-            if command != self._command or self._server is None or self._server.poll() is not None:
+            if len(self._failures) >= _MOST_STARTS:  # the next scenes need not wait for it again
+                raise self._failures[-1].with_traceback(None)
+            if self._server is None or self._server.poll() is not None:
                 self.close()
                 try:
                     self._start(command, 60 * model.serve_minutes)
                 except SceneBenchError as error:
                     self.close()
-                    self._failures[command] = error
+                    self._failures.append(error)
                     raise
+                self._failures.clear()
             values["base_url"] = f"http://{_HOST}:{self._port}/v1"
         return ModelSettings(**values)
 
@@ -109,7 +111,7 @@ class Server:
         self._running.enter_context(guard)
         self._running.callback(guard.kill)
         self._running.callback(_stop, server)
-        self._server, self._command = server, command
+        self._server = server
 
         deadline = time.monotonic() + wait_s
         while not _answers(self._port):

@@ -29,7 +29,7 @@ class Arguments:
     scenes: tyro.conf.Positional[tuple[Path, ...]]
     """A scene folder that has objects; or several, a dataset's root or a .txt list of them."""
     out: Path
-    """The folder to write, or with many scenes OUT/NAME. Its scene.json points at the scene's own splat."""
+    """The folder to write; for many scenes, OUT/NAME. Its scene.json points at the splat."""
     model: ModelFlags = field(default_factory=ModelSettings)
     settings: Annotated[DescribeSettings, tyro.conf.arg(name="")] = field(
         default_factory=DescribeSettings

@@ -131,7 +131,7 @@ def _report(experiment: Experiment, runs: dict[str, Path], outcomes: list[Outcom
     from scenebench.report.report import report
 
     notes = experiment.notes + tuple(
-        f"The stage {outcome.stage} is incomplete: it lacks {_some([*outcome.failed, *outcome.held])}."
+        f"The stage {outcome.stage} lacks {_some([*outcome.failed, *outcome.held])}."
         for outcome in outcomes
         if not outcome.complete
     )

@@ -1,6 +1,7 @@
 """Handing units, one at a time, to workers that last: local processes and Ray actors alike."""
 
 import itertools
+import logging
 import os
 import socket
 from collections import deque
@@ -14,6 +15,8 @@ from scenebench.batch.ledger import Entry
 from scenebench.batch.stage import Unit
 from scenebench.batch.worker import Job, Worker
 from scenebench.errors import SceneBenchError
+
+logger = logging.getLogger(__name__)
 
 _MOST_FAILED_STARTS = 10
 
@@ -81,11 +84,13 @@ def feed(
             seat, error = calls.pop(future), future.exception()
             if error is not None or seat.method == "end":
                 seat.remote.kill()
+                if isinstance(error, SceneBenchError):  # the worker cannot write its entry
+                    logger.warning("%s", last_line(error))
                 if seat.method == "run" and seat.unit:
-                    report(lost(job, seat.unit, _last_line(error)))
+                    report(lost(job, seat.unit, last_line(error)))
                 elif (failed_starts := failed_starts + bool(waiting)) > _MOST_FAILED_STARTS:
                     raise SceneBenchError(
-                        f"Workers cannot start ({_last_line(error)}). Every machine needs "
+                        f"Workers cannot start ({last_line(error)}). Every machine needs "
                         f"SceneBench and the folder {job.working_folder}; a script needs its "
                         "calls under `if __name__ == '__main__':`."
                     )
@@ -123,5 +128,5 @@ def lost(job: Job, unit: Unit, cause: str) -> Entry:
     return entry
 
 
-def _last_line(error: BaseException | None) -> str:
+def last_line(error: BaseException | None) -> str:
     return (str(error).strip().splitlines() or [type(error).__name__])[-1][:200].rstrip(".")

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from scenebench.batch.executors.feeding import Host, feed
+from scenebench.batch.executors.feeding import Host, feed, last_line
 from scenebench.batch.executors.interface import Executor, Report
 from scenebench.batch.settings import BatchSettings
 from scenebench.batch.stage import Unit
@@ -45,9 +45,9 @@ def connect(settings: BatchSettings) -> Iterator[Executor]:
                     ray.init(address, include_dashboard=False, **options)
             else:
                 ray.init(address, **options)
-        except (ConnectionError, RuntimeError, ValueError) as error:
+        except Exception as error:  # Ray raises the base class itself
             raise SceneBenchError(
-                f"Ray at {address} cannot be used ({str(error).strip().splitlines()[0]}). Start "
+                f"Ray at {address} cannot be used ({last_line(error)}). Start "
                 "it with `ray start --head`, with the same versions of Ray and Python as here."
             ) from error
         try:
