@@ -3,9 +3,9 @@
 
 namespace raster::RASTER_ISA {
 
-// Fast quality finishes a block once no pixel lets more than this through, and gives what is left
-// to the last splat.
-constexpr float kFastTransmittance = 1.0f / 48;
+// Fast quality finishes a block once no pixel lets more than this through. Behind it may lie more
+// of the same surface or only the background, so the last splat takes half of what is left.
+constexpr float kFastTransmittance = 0.01f;
 
 // Each blended splat's share of each pixel of a block.
 struct Weights {
@@ -72,7 +72,7 @@ inline bool blend(const Batch& batch, const Hits& hits, float left, float top, B
   weights.count = hit;
 
   for (int k = 0; k < kBlockVectors; ++k) {
-    if (kFast && !open) add(k, hits[hit - 1], clear[k]);
+    if (kFast && !open) add(k, hits[hit - 1], 0.5f * clear[k]);
     store(colour.transmittance + k * kLanes, where(going[k], clear[k]));
     for (int c = 0; c < 3; ++c) store(colour.sum[c] + k * kLanes, sum[c][k]);
     if (kWithDepth) store(depth->alpha + k * kLanes, alpha_sum[k]);

@@ -47,7 +47,7 @@ def test_fast_quality_stays_close(cpu, dense, dense_frames):
     (expected,) = dense_frames
     assert psnr(frame.rgb, expected.rgb) >= 50
     assert np.quantile(np.abs(frame.depth / expected.depth - 1), 0.99) < 0.02
-    assert np.quantile(np.abs(frame.alpha - expected.alpha), 0.99) < 1 / 48
+    assert np.quantile(np.abs(frame.alpha - expected.alpha), 0.99) < 0.01
     assert (frame.ids == expected.ids).mean() > 0.99
 
 
