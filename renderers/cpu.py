@@ -80,7 +80,8 @@ class CpuRenderer:
                 )
                 yield from (self._pool.submit(draw, index, frame, band) for band in bands)
 
-        for done, frame in enumerate(results_ahead(jobs(), 3 * self._threads), start=1):
+        queued = 2 * self._threads + 8  # enough to stay busy while the caller waits on an encoder
+        for done, frame in enumerate(results_ahead(jobs(), queued), start=1):
             if done % len(bands) == 0:
                 yield frame
 

@@ -121,12 +121,12 @@ def larger_inputs(flat, flat_3m, rounds):
             errors[name, quality] = least_psnr(images(renderer, cameras[:1]), expected)
     times = race(jobs, VIEWS * LAPS, rounds)
 
-    def cell(name, quality):
-        wall, usual = times[name, quality].wall, times[next(iter(cases)), quality].wall
-        return f"{wall:.1f} ms ({wall / usual:.2f}x), {errors[name, quality]:.1f} dB"
+    def row(name, quality):
+        taken, usual = times[name, quality], times[next(iter(cases)), quality]
+        return [
+            *(name, f"`{quality}`", f"{taken.wall:.1f} ({taken.wall / usual.wall:.2f}x)"),
+            *(f"{taken.cpu:.1f} ({taken.cpu / usual.cpu:.2f}x)", f"{errors[name, quality]:.1f}"),
+        ]
 
-    print_table(
-        "Larger inputs",
-        ["Input", *(f"`{quality}`" for quality in QUALITIES)],
-        [[name, *(cell(name, quality) for quality in QUALITIES)] for name in cases],
-    )
+    heading = ["Input", "Quality", "Wall ms", "CPU ms", "PSNR of the first view, dB"]
+    print_table("Larger inputs", heading, [row(*job) for job in jobs])

@@ -31,7 +31,7 @@ def use_cores(count):
             continue  # it has just ended
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Time:
     """Milliseconds a frame. CPU time takes in child processes, such as encoders."""
 
@@ -40,7 +40,7 @@ class Time:
 
 
 def race(jobs, frames, rounds):
-    """Each job's best Time. They take turns, so that a slow spell of the machine hits all alike."""
+    """Each job's least times. Jobs take turns, so that the machine's slow spells hit all alike."""
 
     def clocks():
         return np.array([time.perf_counter(), time.process_time() + sum(os.times()[2:4])])
@@ -50,8 +50,8 @@ def race(jobs, frames, rounds):
         for name, job in jobs.items():
             start = clocks()
             job()
-            times[name].append(Time(*(clocks() - start) * 1000 / frames))
-    return {name: min(taken) for name, taken in times.items()}
+            times[name].append((clocks() - start) * 1000 / frames)
+    return {name: Time(*np.min(taken, axis=0)) for name, taken in times.items()}
 
 
 def drain(frames):

@@ -19,7 +19,7 @@ from scenebench.tours.film import VIDEO, film
 from scenebench.tours.settings import TourSettings
 from tests.renderers.scenes import psnr
 
-FRAMES = 480
+FRAMES = 360
 
 
 def boxed(scene, count=150):

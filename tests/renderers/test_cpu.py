@@ -120,7 +120,7 @@ def test_only_a_few_frames_are_drawn_ahead(monkeypatch):
     submit = renderer._pool.submit
     monkeypatch.setattr(renderer._pool, "submit", lambda *job: started.append(1) or submit(*job))
     next(renderer.render(views(count=1000)))
-    assert len(started) <= 10
+    assert len(started) <= 20
 
 
 @pytest.mark.parametrize(
