@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -11,7 +11,8 @@ T = TypeVar("T")
 def results_ahead(jobs: Iterable[Future[T]], count: int) -> Iterator[T]:
     """Yield the jobs' results in order, with `count` later jobs started meanwhile.
 
-    `jobs` should start each job as it is drawn. None is left running if the caller stops early.
+    `jobs` should start each job as it is drawn. If the caller stops early, those that have not
+    begun are cancelled.
     """
     started: deque[Future[T]] = deque()
     try:
@@ -22,4 +23,5 @@ def results_ahead(jobs: Iterable[Future[T]], count: int) -> Iterator[T]:
         while started:
             yield started.popleft().result()
     finally:
-        wait([job for job in started if not job.cancel()])
+        for job in started:
+            job.cancel()

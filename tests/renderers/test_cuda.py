@@ -83,3 +83,4 @@ def test_batches_are_halved_until_they_fit_in_memory(cuda, monkeypatch):
     room = 0
     with pytest.raises(BackendError, match=r"too little free memory.*--backend cpu"):
         draw(renderer, cameras)
+    renderer._worker.shutdown()
