@@ -2,7 +2,7 @@
 
 import re
 
-from scenebench.agents.actions import explore
+from scenebench.agents.actions import Actions, explore
 from scenebench.agents.camera import VirtualCamera
 from scenebench.agents.episode import Episode, Part
 from scenebench.agents.footage import Footage
@@ -39,7 +39,12 @@ def cov(episode: Episode, footage: Footage, camera: VirtualCamera) -> str:
     opening = [*footage.frame_parts(chosen), *above, *footage.image_parts()]
     opening += [episode.prompt("agent_cov", frames=len(footage.frames))]
     opening += [camera.start_at(chosen[0]), camera.look()]
-    actions = {"move": camera.move, "turn": camera.turn, "view": camera.view, "overview": overview}
+    actions: Actions = {
+        "move": camera.move,
+        "turn": camera.turn,
+        "view": camera.view,
+        "overview": overview,
+    }
     return explore(episode, opening, actions, show)
 
 

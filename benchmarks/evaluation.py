@@ -2,7 +2,7 @@
 
 From the repository's root:
 
-    python -m benchmarks.evaluation rate [--questions 3200] [--tour TOUR]
+    python -m benchmarks.evaluation rate [--questions 3200] [--delay-s 0.2] [--tour TOUR]
     python -m benchmarks.evaluation tools [--seeds 0 1 2]
 """
 
@@ -32,7 +32,7 @@ from scenebench.tours.settings import TourSettings
 from tests.agents.pointer import Pointer
 from tests.model_server import ModelServer
 
-DELAY_S, CONCURRENCY, LEAST_SHARE = 0.2, 32, 0.8
+CONCURRENCY, LEAST_SHARE = 32, 0.8
 LEAST_SCORES = {"absolute_distance": 0.9, "relative_direction": 0.95}
 
 
@@ -42,9 +42,9 @@ def filmed_apartment(folder: Path, seed: int) -> Path:
     return folder / "tour"
 
 
-def rate(questions: int = 3200, tour: Path | None = None) -> bool:
+def rate(questions: int = 3200, delay_s: float = 0.2, tour: Path | None = None) -> bool:
     """Times all of `evaluate`, from reading the questions to writing replies.jsonl."""
-    command = [sys.executable, "-m", "tests.model_server", "--delay", str(DELAY_S)]
+    command = [sys.executable, "-m", "tests.model_server", "--delay", str(delay_s)]
     with (
         tempfile.TemporaryDirectory() as name,
         subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
@@ -55,17 +55,17 @@ def rate(questions: int = 3200, tour: Path | None = None) -> bool:
             rows = (replace(asked, id=str(n), question=f"Is {n} odd?") for n in range(questions))
             write_questions(folder / "questions.jsonl", rows)
             model = ModelSettings("openai/test", url, concurrency=CONCURRENCY)
-            return all([_timed(folder, agent, model) for agent in ("blind", "video")])  # noqa: C419
+            return min(_timed(folder, agent, model, delay_s) for agent in ("blind", "video"))
         finally:
             server.terminate()
 
 
-def _timed(folder: Path, agent: str, model: ModelSettings) -> bool:
+def _timed(folder: Path, agent: str, model: ModelSettings, delay_s: float) -> bool:
     with mock.patch.object(episodes, "read_footage", wraps=episodes.read_footage) as decoding:
         started, cpu_started = time.perf_counter(), time.process_time()
         summary = evaluate(folder / "questions.jsonl", folder / agent, AgentSettings(agent), model)
         seconds, cpu_s = time.perf_counter() - started, time.process_time() - cpu_started
-    share = summary.outcomes["ok"] / seconds / (CONCURRENCY / DELAY_S)
+    share = summary.outcomes["ok"] / seconds / (CONCURRENCY / delay_s)
     print(
         f"{agent}: {summary.outcomes['ok'] / seconds:.0f} questions/s, {share:.0%} of the ideal "
         f"(target {LEAST_SHARE:.0%}); {1000 * cpu_s / summary.questions:.1f} ms of CPU each; "

@@ -30,7 +30,8 @@ class Pointer:
         self.index = {node.id: index for index, node in enumerate(scene.nodes)}
         # What each object shows of itself from the places that the tour passed.
         cameras = tour.cameras("mid").transformed(scene.file_to_world).resized(160, 120)
-        self.glimpses = [(eye, *seen) for eye, seen in zip(cameras.eyes, self.surfaces(cameras))]  # noqa: B905
+        glimpses = zip(cameras.eyes, self.surfaces(cameras), strict=True)
+        self.glimpses = [(eye, *seen) for eye, seen in glimpses]
         self.plans = {question_text(q.task()): self.plan(q) for q in questions}
         for plan in self.plans.values():
             next(plan)

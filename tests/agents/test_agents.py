@@ -60,6 +60,14 @@ def test_every_agent_answers_without_being_told_and_records_what_it_sent(
     assert ("rendered" in notes) == (agent in ("think3d", "surveyor"))
 
 
+@pytest.mark.real_model
+@pytest.mark.parametrize("agent", WITH_MODEL)
+def test_every_agent_finishes_with_a_real_model(agent, tour, tmp_path, without_open3d):
+    model = {"model": "hf/HuggingFaceTB/SmolVLM-256M-Instruct", "image_side": 128, "max_tokens": 16}
+    summary, [row], _ = run(tmp_path, [question(tour)], agent=agent, model=model, frames=2, steps=2)
+    assert summary.is_complete and row["reply"]
+
+
 def reachable(*roots):
     """Every value that attributes, containers and closures lead to."""
     found, left = {}, list(roots)
