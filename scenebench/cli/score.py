@@ -24,7 +24,8 @@ ScoreFlags = Annotated[ScoreSettings, tyro.conf.arg(name="")]
 class Arguments:
     """Mark the replies of a RUN, or any --replies to --questions. No agent is run.
 
-    With --judge MODEL, that model marks text answers from 1 to 5, and its marks are kept.
+    With --judge MODEL, that model marks text answers from 1 to 5, and its marks are kept. In a
+    Q-Spatial run it reads whether each reply uses a reference object.
     """
 
     run: tyro.conf.Positional[Path | None] = None
@@ -36,7 +37,7 @@ class Arguments:
     json: bool = False
     """Print JSON, with each question's answer and score."""
     prompts: Path | None = None
-    """A folder with your own judge.txt."""
+    """A folder with your own judge.txt or judge_reference.txt."""
     settings: ScoreFlags = field(default_factory=ScoreSettings)
     judge: JudgeFlags = field(default_factory=ModelSettings)
 

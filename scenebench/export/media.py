@@ -55,12 +55,15 @@ def plan_media(
     return media
 
 
+def safe_name(words: str) -> str:
+    """Letters, digits and hyphens: never a path, and never a device on Windows."""
+    name = re.sub(r"[\W_]+", "-", words)[:48].strip("-") or "media"
+    return f"{name}-1" if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name, re.I) else name
+
+
 def _free_stem(question: Question, source: Path, taken: set[str]) -> str:
     own = source.parent.name if source.stem == "video" else source.stem
-    words = own if not question.scene or question.scene in own else f"{question.scene}-{own}"
-    stem = re.sub(r"[\W_]+", "-", words)[:48].strip("-") or "media"
-    if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", stem, re.IGNORECASE):  # devices on Windows
-        stem += "-1"
+    stem = safe_name(own if question.scene in (None, own) else f"{question.scene}-{own}")
     numbered = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     free = next(name for name in numbered if name.casefold() not in taken)
     taken.add(free.casefold())

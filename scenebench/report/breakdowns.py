@@ -69,7 +69,8 @@ def families(study: Study) -> Section:
                 tables.append(study.table(f"{title}: {dataset or 'other'}", columns, scope))
     return Section(
         "By family, type and dataset",
-        "A type is scored by accuracy or MRA. Texts are scored by the judge where one has marked "
+        "A type is scored by accuracy or MRA, unless its suite has a score of its own. "
+        "Texts are scored by the judge where one has marked "
         "them, and otherwise by ROUGE-L.",
         tables,
     )

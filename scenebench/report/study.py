@@ -19,7 +19,8 @@ from scenebench.records.reply import Reply
 from scenebench.report.baselines import chance, commonest_answer
 from scenebench.report.resampling import Resampler, interval
 from scenebench.report.tables import Cell, Column, Row, Table
-from scenebench.scoring.score import PROTOCOLS, Scores, score
+from scenebench.scoring.protocols.table import PROTOCOLS
+from scenebench.scoring.score import Scores, score
 from scenebench.scoring.settings import ScoreSettings
 from scenebench.scoring.totals import Marking, Statistic, metric_named
 

@@ -1,10 +1,10 @@
-"""A model's marks, from 1 to 5, for text answers. They are kept beside the replies."""
+"""A model's marks for answers, kept beside the replies. Texts are marked from 1 to 5."""
 
 import hashlib
 import json
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ from pathlib import Path
 from scenebench.errors import SceneBenchError
 from scenebench.formats.fields import Record, check_version
 from scenebench.formats.rows import read_rows, write_json_lines
-from scenebench.models.interface import Message
+from scenebench.models.interface import Message, Schema
 from scenebench.models.prompts import load_prompt
 from scenebench.models.providers import open_model
 from scenebench.models.settings import ModelSettings
@@ -37,6 +37,16 @@ _FAMILIES = {
 
 
 @dataclass(frozen=True)
+class Rubric:
+    """What a judge is asked."""
+
+    name: str  # of its prompt, and of the file that keeps its marks
+    schema: Schema
+    read: Callable[[str], int | None]
+    marks: str  # those that it can give, a digit each
+
+
+@dataclass(frozen=True)
 class Judgement:
     id: str
     digest: str  # of the question, its key and the answer, so that a stale mark is not used
@@ -46,6 +56,7 @@ class Judgement:
 
 
 def judge_answers(
+    rubric: Rubric,
     texts: Sequence[TextAnswer],
     settings: ModelSettings,
     replies: Path,
@@ -53,7 +64,7 @@ def judge_answers(
     progress: Progress,
 ) -> dict[str, Judgement]:
     """One call for each answer. Calls are cached, so repeating this pays for none twice."""
-    prompt = load_prompt("judge", prompts)
+    prompt = load_prompt(rubric.name, prompts)
     model = open_model(settings, default_cache=replies.with_name("judge-cache"))
     answered = [text for text in texts if text.answer]
     advance = progress("Judging", len(answered))
@@ -63,8 +74,8 @@ def judge_answers(
         # As a JSON string, an answer cannot pass for a part of the prompt.
         answer = json.dumps(text.answer, ensure_ascii=False)
         asked = prompt.fill(question=text.question, references=references, answer=answer)
-        done = model.ask([Message("user", (asked,))], schema=_SCHEMA)
-        mark = read_mark(done.text) if done.outcome == "ok" else None
+        done = model.ask([Message("user", (asked,))], schema=rubric.schema)
+        mark = rubric.read(done.text) if done.outcome == "ok" else None
         return Judgement(text.id, _digest(text), settings.model, mark, done.error or done.text)
 
     judgements = {}
@@ -78,15 +89,17 @@ def judge_answers(
     how = {"settings": settings.record(), "prompt_digest": prompt.digest}
     rows = ({"format": FORMAT, **asdict(judgement), **how} for judgement in judgements.values())
     try:
-        write_json_lines(_marks_path(replies), rows)
+        write_json_lines(_marks_path(rubric, replies), rows)
     except SceneBenchError as error:
         logging.getLogger(__name__).warning("The judge's marks are not kept. %s", error)
     return judgements
 
 
-def kept_judgements(texts: Sequence[TextAnswer], replies: Path) -> dict[str, Judgement]:
+def kept_judgements(
+    rubric: Rubric, texts: Sequence[TextAnswer], replies: Path
+) -> dict[str, Judgement]:
     """The last judge's marks, for the answers that have not changed since."""
-    path = _marks_path(replies)
+    path = _marks_path(rubric, replies)
     if not path.is_file():
         return {}
     digests, kept = {text.id: _digest(text) for text in texts}, {}
@@ -94,7 +107,7 @@ def kept_judgements(texts: Sequence[TextAnswer], replies: Path) -> dict[str, Jud
         row = Record(fields, path, place)
         check_version(row, FORMAT)
         id, digest = row.text("id"), row.text("digest")
-        mark = int(row.choice("mark", tuple("12345"))) if "mark" in row else None
+        mark = int(row.choice("mark", tuple(rubric.marks))) if "mark" in row else None
         if digests.get(id) == digest:
             kept[id] = Judgement(id, digest, row.text("judge"), mark, str(row.get("reply") or ""))
     return kept
@@ -104,6 +117,9 @@ def read_mark(reply: str) -> int | None:
     text = without_thinking(reply)
     marks = _LABELLED.findall(text) or _OPENING.findall(text)
     return int(marks[-1]) if marks else None
+
+
+AGREEMENT = Rubric("judge", _SCHEMA, read_mark, "12345")
 
 
 def model_family(model: str) -> str:
@@ -118,5 +134,5 @@ def _digest(text: TextAnswer) -> str:
     return hashlib.sha256(judged.encode()).hexdigest()[:16]
 
 
-def _marks_path(replies: Path) -> Path:
-    return replies.with_name(f"{replies.stem}.judge.jsonl")
+def _marks_path(rubric: Rubric, replies: Path) -> Path:
+    return replies.with_name(f"{replies.stem}.{rubric.name}.jsonl")

@@ -27,3 +27,4 @@ class Protocol:
     read: Callable[[Question, Reply, ScoreSettings], Parsed | None] = _read
     mark: Callable[[Question, Parsed | None, ScoreSettings], Marks] = mark
     total: Callable[[Marking], dict[str, float]] = Marking.metrics
+    judges_reference_use: bool = False  # a judge also reads how each length was worked out

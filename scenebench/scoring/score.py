@@ -17,15 +17,20 @@ from scenebench.models.settings import ModelSettings
 from scenebench.progress import Progress, silent
 from scenebench.records.question import Question
 from scenebench.records.reply import Reply
-from scenebench.scoring.judge import Judgement, judge_answers, kept_judgements, model_family
+from scenebench.scoring.judge import (
+    AGREEMENT,
+    Judgement,
+    Rubric,
+    judge_answers,
+    kept_judgements,
+    model_family,
+)
 from scenebench.scoring.marking import TextAnswer, mark_replies, with_judge, with_text_metrics
-from scenebench.scoring.protocol import Protocol
+from scenebench.scoring.protocols.table import PROTOCOLS, protocol_name
+from scenebench.scoring.reference_use import RUBRIC, replies_to_judge, with_reference_use
 from scenebench.scoring.settings import ScoreSettings
 from scenebench.scoring.text.meteor import VARIANTS
 from scenebench.scoring.totals import Marking, Status
-
-PROTOCOLS = {"scenebench": Protocol()}
-"""Chosen by the settings, or else by the questions' field `protocol`."""
 
 _log = logging.getLogger(__name__)
 
@@ -76,9 +81,7 @@ def score(
         first = next(pairs, None)
         if first is None:
             raise SceneBenchError(f"{run.questions}: holds no question to score. Check the path.")
-        name = settings.protocol or str(first[0].extra.get("protocol") or "scenebench")
-        if name not in PROTOCOLS:
-            raise SceneBenchError(f"{name!r} is not a protocol. Use one of {', '.join(PROTOCOLS)}.")
+        name = protocol_name(first[0], settings)
         marking, texts = mark_replies(chain([first], pairs), PROTOCOLS[name], settings)
         if texts:
             marking, variant = with_text_metrics(marking, texts, settings.meteor)
@@ -87,17 +90,31 @@ def score(
     counts = {status: found[status] for status in get_args(Status)}
     warnings = _gaps(run, counts, strays, first[0].id)
     method: dict[str, Any] = asdict(settings) | {"protocol": name, "meteor": None, "judge": None}
+
+    def judged(rubric: Rubric, answers: Sequence[TextAnswer]) -> dict[str, Judgement]:
+        if judge:
+            found = judge_answers(rubric, answers, judge, run.replies, prompts, progress)
+        else:
+            found = kept_judgements(rubric, answers, run.replies)
+        if found:
+            method["judge"] = next(iter(found.values())).judge
+        return found
+
+    if PROTOCOLS[name].judges_reference_use:
+        lengths = list(replies_to_judge(_pairs(run, [])))
+        uses = judged(RUBRIC, lengths)
+        marking = with_reference_use(marking, lengths, uses)
+        if unread := sum(use.mark is None for use in uses.values()):
+            warnings.append(
+                f"The judge did not say whether {unread:,} of {len(lengths):,} replies use a "
+                "reference object. They are left out of that analysis."
+            )
     if texts:
         method["meteor"] = VARIANTS[variant]
-        if judge:
-            judgements = judge_answers(texts, judge, run.replies, prompts, progress)
-        else:
-            judgements = kept_judgements(texts, run.replies)
-        if judgements:
-            method["judge"] = next(iter(judgements.values())).judge
+        if judgements := judged(AGREEMENT, texts):
             marking, doubts = _judged(marking, texts, judgements)
             warnings += doubts + _kinship(method["judge"], run, texts)
-    elif judge:
+    elif judge and not method["judge"]:
         warnings.append(f"{run.questions}: has no text questions, so the judge was not called.")
     for warning in warnings:
         _log.warning("%s", warning)

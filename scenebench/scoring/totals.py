@@ -4,9 +4,11 @@ Every metric is a function of statistics summed over questions. So the whole set
 and a resampled set all take the same path, and none is an average of averages.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -72,6 +74,14 @@ class Marking:
     questions: Sequence[Marked]
     scores: Float64  # [N], from 0 to 1
     statistics: Mapping[str, Statistic]
+
+    def type_means(self) -> dict[str, float]:
+        """The mean score of each type of question."""
+        scores = defaultdict(list)
+        for question, score in zip(self.questions, self.scores.tolist(), strict=True):
+            if question.type:
+                scores[question.type].append(score)
+        return {name: fmean(scores[name]) for name in sorted(scores)}
 
     def metrics(self, among: Bool | None = None) -> dict[str, float]:
         """Those that apply to all questions, or to the ones marked in `among`, [N]."""

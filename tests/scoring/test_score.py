@@ -13,7 +13,8 @@ from scenebench.records.reply import Reply
 from scenebench.scoring.judge import model_family, read_mark
 from scenebench.scoring.marks import mean_relative_accuracy
 from scenebench.scoring.protocol import Protocol
-from scenebench.scoring.score import PROTOCOLS, score
+from scenebench.scoring.protocols.table import PROTOCOLS
+from scenebench.scoring.score import score
 from scenebench.scoring.settings import ScoreSettings
 from tests.model_server import ModelServer
 from tests.report.simulated import write_run

@@ -1,21 +1,20 @@
 """SceneBench's scoring, for harnesses that hold each question as a line of text."""
 
 import json
-from collections import defaultdict
 from collections.abc import Sequence
-from statistics import fmean
 
 from scenebench.records.question import Question
 from scenebench.records.reply import Outcome, Reply
 from scenebench.scoring.marking import mark_replies, with_text_metrics
 from scenebench.scoring.protocol import Protocol
+from scenebench.scoring.protocols.table import PROTOCOLS, protocol_name
 from scenebench.scoring.settings import Meteor, ScoreSettings
 from scenebench.scoring.totals import Marking
 
 Answered = tuple[str, str, Outcome]
 """A question's record, the raw reply, and how the request ended."""
 
-_FIELDS = ("id", "kind", "question", "answer", "options", "unit", "type")
+_FIELDS = ("id", "kind", "question", "answer", "options", "unit", "dataset", "family", "type")
 
 
 def record_of(question: Question) -> str:
@@ -32,11 +31,7 @@ def score_of(answered: Answered) -> float:
 def metrics_of(answers: Sequence[Answered], meteor: Meteor = "auto") -> dict[str, float]:
     """The metrics of `scenebench score`, and the mean score of each type of question."""
     marking, protocol = _marked(answers, meteor)
-    by_type = defaultdict(list)
-    for marked, score in zip(marking.questions, marking.scores.tolist(), strict=True):
-        if marked.type:
-            by_type[marked.type].append(score)
-    means = {f"type_{name}": fmean(scores) for name, scores in sorted(by_type.items())}
+    means = {f"type_{name}": mean for name, mean in marking.type_means().items()}
     return protocol.total(marking) | means
 
 
@@ -46,6 +41,7 @@ def _marked(answers: Sequence[Answered], meteor: Meteor) -> tuple[Marking, Proto
         fields = json.loads(record)
         question = Question(**{k: tuple(v) if type(v) is list else v for k, v in fields.items()})
         pairs.append((question, Reply(question.id, reply, outcome)))
-    protocol = Protocol()
-    marking, texts = mark_replies(pairs, protocol, ScoreSettings())
+    settings = ScoreSettings()
+    protocol = PROTOCOLS[protocol_name(pairs[0][0], settings)]
+    marking, texts = mark_replies(pairs, protocol, settings)
     return with_text_metrics(marking, texts, meteor)[0] if texts else marking, protocol

@@ -80,5 +80,6 @@ def _row(item: Item) -> dict[str, str]:
 
 def _metric_names(items: Sequence[Item]) -> list[str]:
     """Found by marking one question of each sort."""
-    sorts = {(i.question.kind, i.question.unit, i.question.type): i.question for i in items}
+    questions = (item.question for item in items)
+    sorts = {(q.kind, q.unit, q.dataset, q.family, q.type): q for q in questions}
     return list(metrics_of([(record_of(q), answer_text(q), "ok") for q in sorts.values()], "stems"))

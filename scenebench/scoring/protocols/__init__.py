@@ -1,0 +1,1 @@
+"""Benchmarks' own ways of marking."""
