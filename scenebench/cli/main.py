@@ -22,7 +22,9 @@ COMMANDS = {
     "run": "Carry out a whole experiment, here or on a cluster.",
     "score": "Mark a run's replies, or replies from elsewhere.",
     "status": "Show how far an experiment or a batch of scenes has come.",
+    "suite": "Write the questions of Q-Spatial, NoReGeo or VSI-Bench.",
     "synth": "Generate a labelled apartment.",
+    "train": "Train linear probes on a frozen vision encoder.",
 }
 """Each has a module of the same name in this package, with a `main(arguments)`."""
 

@@ -11,6 +11,7 @@ from scenebench.report import breakdowns, comparisons
 from scenebench.report.episodes import episodes
 from scenebench.report.page import page
 from scenebench.report.plots import draw
+from scenebench.report.reference_use import reference_objects
 from scenebench.report.resampling import DRAWS
 from scenebench.report.settings import PageSettings
 from scenebench.report.study import Study
@@ -25,6 +26,7 @@ SECTIONS: tuple[Callable[[Study], Section], ...] = (
     breakdowns.attributes,
     breakdowns.evidence,
     breakdowns.sources,
+    reference_objects,
     comparisons.differences,
     comparisons.seeds,
     comparisons.costs,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-Style = Literal["percent", "points", "decimal", "whole"]
+Style = Literal["percent", "points", "decimal", "precise", "whole"]
 """How a value is shown. `percent` and `points` (a signed difference) are multiplied by 100."""
 
 
@@ -25,7 +25,7 @@ class Column:
     def number(self, value: float) -> str:
         if self.style in ("percent", "points"):
             return f"{round(100 * value, 1) + 0.0:{'+' if self.style == 'points' else ''}.1f}"
-        return f"{value:.2f}" if self.style == "decimal" else f"{value:,.0f}"
+        return format(value, {"decimal": ".2f", "precise": ".4f", "whole": ",.0f"}[self.style])
 
     def spread(self, cell: Cell) -> str:
         if cell.deviation is not None:

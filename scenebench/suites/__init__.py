@@ -1,0 +1,1 @@
+"""Other benchmarks, written as ordinary question files."""

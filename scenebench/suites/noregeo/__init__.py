@@ -1,0 +1,1 @@
+"""NoReGeo: plane geometry that is seen rather than worked out."""

@@ -1,0 +1,1 @@
+"""Q-Spatial: lengths judged from one picture."""
