@@ -1,6 +1,7 @@
 """The flags and the closing words of every command that works on many scenes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,7 @@ from scenebench.batch.settings import BatchSettings
 from scenebench.cli.console import printable, progress_display, say
 
 if TYPE_CHECKING:
-    from scenebench.batch.batch import Outcome
+    from scenebench.batch.batch import Batch, Outcome
     from scenebench.batch.stage import Stage
     from scenebench.pipeline.estimates import Estimate
 
@@ -19,21 +20,29 @@ BatchFlags = Annotated[BatchSettings, tyro.conf.arg(name="")]
 _FAILURES_SHOWN = 10
 
 
+@contextmanager
+def batch_in(out: Path, settings: BatchSettings, overwrite: bool) -> Iterator["Batch"]:
+    from scenebench.batch.batch import Batch
+
+    with (
+        progress_display() as progress,
+        Batch(out, settings, overwrite=overwrite, progress=progress) as batch,
+    ):
+        yield batch
+
+
 def run_scenes(
     stage: "Stage", given: Sequence[Path], out: Path, settings: BatchSettings, overwrite: bool
 ) -> int:
     """Many scenes go to OUT/NAME, and a single one to OUT itself."""
-    from scenebench.batch.batch import Batch
     from scenebench.batch.scene_lists import find_scenes, is_many
     from scenebench.batch.stage import Unit
 
     scenes, many = find_scenes(given), is_many(given)
     units = [Unit(name, scene, out / name if many else out) for name, scene in scenes.items()]
-    with (
-        progress_display() as progress,
-        Batch(out, settings, overwrite=overwrite, progress=progress) as batch,
-    ):
-        return sum_up([batch.run(stage, units)], out)
+    with batch_in(out, settings, overwrite) as batch:
+        batch.run(stage, units)
+    return sum_up(batch.outcomes, out)
 
 
 def sum_up(outcomes: Sequence["Outcome"], out: Path) -> int:

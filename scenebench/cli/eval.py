@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
 import tyro
 
 from scenebench.agents.settings import AgentSettings
+from scenebench.batch.settings import BatchSettings
+from scenebench.cli.batches import BatchFlags, batch_in, print_estimates, sum_up
 from scenebench.cli.console import progress_display
 from scenebench.cli.model_flags import ModelFlags
 from scenebench.cli.parsing import parse
@@ -29,7 +31,11 @@ class Arguments:
     """The run's folder."""
     agent: Annotated[AgentSettings, tyro.conf.arg(name="")] = field(default_factory=AgentSettings)
     model: ModelFlags = field(default_factory=ModelSettings)
-    run: Annotated[RunSettings, tyro.conf.arg(name="")] = field(default_factory=RunSettings)
+    limit: int | None = None
+    """Ask only this many questions, spread evenly through the file."""
+    batch: BatchFlags = field(default_factory=BatchSettings)
+    dry_run: bool = False
+    """Print about how many calls and tokens it would take, and stop."""
     overwrite: bool = False
     """Discard the run that is in OUT, and start again."""
     json: bool = False
@@ -39,14 +45,26 @@ class Arguments:
 def main(arguments: Sequence[str]) -> int:
     args = parse(Arguments, "scenebench eval", arguments)
 
+    from scenebench.pipeline.estimates import answering_file
+    from scenebench.pipeline.eval_stages import Trial, evaluate_in_batch
     from scenebench.runs.evaluate import evaluate
 
-    with progress_display() as progress:
-        summary = evaluate(
-            *(args.questions, args.out, args.agent, args.model, args.run),
-            overwrite=args.overwrite,
-            progress=progress,
-        )
+    settings = RunSettings(args.limit, args.batch.token_budget)
+    if args.dry_run:
+        estimate = answering_file(args.questions, args.agent, args.model, args.limit)
+        return print_estimates({"eval": estimate})
+    if replace(args.batch, token_budget=None).asks_for_workers:
+        trial = Trial(args.agent, args.model, args.limit)
+        with batch_in(args.out, args.batch, args.overwrite) as batch:
+            summary = evaluate_in_batch(batch, args.questions, args.out, trial)
+        sum_up(batch.outcomes, args.out)
+    else:
+        with progress_display() as progress:
+            summary = evaluate(
+                *(args.questions, args.out, args.agent, args.model, settings),
+                overwrite=args.overwrite,
+                progress=progress,
+            )
     if args.json:
         print(json.dumps(asdict(summary), indent=2))
     return int(not summary.is_complete)

@@ -15,10 +15,12 @@ from scenebench.models.settings import ModelSettings
 from scenebench.qa_gen.settings import QuestionSettings
 from scenebench.tours.settings import DEFAULT_FPS, DEFAULT_SIZE, TourSettings
 
-# Of a typical apartment, for what cannot be known yet. docs/clusters.md says where each is from.
-_TOUR_S = 90
-_OBJECTS, _OTHER_NODES = 150, 50
-_QUESTIONS, _TEXT_QUESTIONS = 130, 12
+# Of a generated apartment with four rooms, for what cannot be known yet.
+_TOUR_S = 45
+_OBJECTS, _OTHER_NODES = 127, 35
+_QUESTIONS, _TEXT_QUESTIONS = 126, 9
+_REASONING_TYPES = 12
+# These are assumed.
 _PATCH_PIXELS = 32  # a side of one token, in Qwen3-VL
 _PROMPT_TOKENS, _REPLY_TOKENS = 300, 150
 _TYPICAL_STEPS, _ROOMS = 4, 4
@@ -48,7 +50,7 @@ def writing(
 ) -> Estimate:
     if model is None:
         return Estimate(scenes)
-    reasoning = min(settings.model_requests, _TEXT_QUESTIONS)
+    reasoning = min(settings.model_requests, _REASONING_TYPES)
     calls = scenes * (3 * settings.model_requests + reasoning)
     pictures = scenes * (settings.model_requests + reasoning * settings.model_frames)
     return Estimate(scenes, 0, calls, _tokens(calls, pictures, tours.size, model))
@@ -65,8 +67,8 @@ def answering(
     usual = AGENTS.get(agent.agent, AGENTS["cov"])
     if usual.is_baseline:
         return Estimate(scenes)
-    if agent.agent == "panorama":  # one a room, of six views, and as large as four
-        tokens = _tokens(questions, 4 * _ROOMS * questions, None)
+    if agent.agent == "panorama":  # one a room, of six views
+        tokens = _tokens(questions, _ROOMS * questions, (2 * agent.view_width, agent.view_width))
         return Estimate(scenes, 6 * _ROOMS * scenes, questions, tokens)
     shown = _tour_frames(tours) if usual.frames else 0
     if agent.frames != "all":
@@ -77,6 +79,20 @@ def answering(
     calls = questions * (steps + 1 + (agent.strategy == "two-stage"))
     pictures = calls * shown + questions * steps * (steps + 1) // 2
     return Estimate(scenes, questions * steps, calls, _tokens(calls, pictures, tours.size, model))
+
+
+def answering_file(
+    path: Path, agent: AgentSettings, model: ModelSettings, limit: int | None
+) -> Estimate:
+    """Every video is taken to be of the first one's size and length."""
+    from scenebench.formats.questions import iter_questions
+    from scenebench.tours.decoding import frame_count, video_size
+
+    videos = [question.video for question in iter_questions(path)]
+    tours = TourSettings(frames=1)  # a question without a video has at most its own picture
+    if first := next(filter(None, videos), None):
+        tours = TourSettings(size=video_size(first), frames=frame_count(first))
+    return answering(agent, model, tours, len(set(videos)), min(len(videos), limit or len(videos)))
 
 
 def judging(scenes: int, answers: int) -> Estimate:

@@ -27,6 +27,7 @@ from scenebench.runs.store import RunStore
 from scenebench.runs.worker import Worker
 from scenebench.scoring.settings import ScoreSettings
 from scenebench.storage import read_bytes
+from scenebench.tours.film import OVERLAY_VIDEO, VIDEO
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,9 @@ def evaluate_in_batch(
     batch: Batch, questions: Path, out: Path, trial: Trial, name: str = "eval"
 ) -> Summary:
     """As `evaluate`, which still decides what is left to ask and gathers the replies."""
-    from unittest import mock
-
     call = partial(evaluate, questions, out, trial.agent, trial.model, RunSettings(trial.limit))
-    with mock.patch("scenebench.runs.evaluate.Worker", partial(_Workers, batch, name)):
-        summary = resume_or_replace(call, batch.overwrite)
+    workers = partial(_Workers, batch, name)
+    summary = resume_or_replace(partial(call, make_worker=workers), batch.overwrite)
     remove_partial_files(out)
     return summary
 
@@ -85,20 +84,14 @@ def _name_of(items: Sequence[Item]) -> str:
     if task.tour:
         return task.tour.name
     if task.video:
-        return (
-            task.video.parent.parent.name
-            if task.video.stem.startswith("video")
-            else task.video.stem
-        )
+        is_of_tour = task.video.name in (VIDEO, OVERLAY_VIDEO)
+        return task.video.parent.parent.name if is_of_tour else task.video.stem
     return f"questions-{digest_of(task.id)[:8]}"
 
 
 @functools.lru_cache(maxsize=1)
 def _worker(out: Path, agent: AgentSettings, model: ModelSettings, models: WorkerModels) -> Worker:
-    from unittest import mock
-
-    with mock.patch("scenebench.runs.worker.open_model", models.open):
-        return Worker(out, agent, model)
+    return Worker(out, agent, model, models.open)
 
 
 def _answer(
@@ -125,8 +118,8 @@ def judge_runs(batch: Batch, runs: dict[str, Path], judge: ModelSettings) -> Non
     )
     ledger, units = Ledger(batch.out, stage.name), []
     for name, run in runs.items():
-        units.append(unit := Unit(name, payload=run))
-        if (entry := ledger.read(name)) and entry.facts != _judged(unit.payload):
+        units.append(Unit(name, payload=run))
+        if (entry := ledger.read(name)) and entry.facts != _judged(run):
             ledger.reopen(name)
     batch.run(stage, units)
 

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from scenebench.runs.inputs import Item, by_scene, items_for
 from scenebench.runs.record import check_unchanged, is_resumed, job_of, run_record
 from scenebench.runs.settings import RunSettings
 from scenebench.runs.store import RunStore
-from scenebench.runs.worker import Worker
+from scenebench.runs.worker import Answerer, Worker
 from scenebench.storage import write_json
 
 logger = logging.getLogger(__name__)
@@ -53,6 +53,7 @@ def evaluate(
     *,
     overwrite: bool = False,
     progress: Progress = silent,
+    make_worker: Callable[[Path, AgentSettings, ModelSettings], Answerer] = Worker,
 ) -> Summary:
     """Have an agent answer the questions, and write `run.json` and `replies.jsonl` in `out`.
 
@@ -78,7 +79,7 @@ def evaluate(
         logger.info("Resuming: %d of %d questions are finished.", len(finished), len(asked))
 
     # Whatever can go wrong with the model does so before any earlier result is removed.
-    worker = Worker(out, agent, model) if left else None
+    worker = make_worker(out, agent, model) if left else None
     if not resumed:
         store.clear()
     record = run_record(job, opened, questions, out, asked)

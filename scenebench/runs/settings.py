@@ -1,7 +1,6 @@
-"""How much of a run to do, and where. Nothing heavy is imported here, because --help reads it."""
+"""How much of a run to do. Nothing heavy is imported here, because --help reads it."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from scenebench.errors import SceneBenchError
 
@@ -14,12 +13,8 @@ class RunSettings:
     """Ask only this many questions, spread evenly through the file."""
     token_budget: int | None = None
     """Start no more questions once the run has used this many tokens, in and out."""
-    executor: Literal["local"] = "local"
-    """Where the scenes are worked on."""
 
     def __post_init__(self) -> None:
         for flag, value in (("limit", self.limit), ("token-budget", self.token_budget)):
             if value is not None and value < 1:
                 raise SceneBenchError(f"--{flag} cannot be {value}. Give 1 or more.")
-        if self.executor != "local":
-            raise SceneBenchError(f"--executor cannot be {self.executor}. Give local.")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from queue import SimpleQueue
+from typing import Protocol
 
 from scenebench.agents.episode import RequestFailedError
 from scenebench.agents.settings import AgentSettings
@@ -22,16 +23,30 @@ from scenebench.runs.store import RunStore
 logger = logging.getLogger(__name__)
 
 
+class Answerer(Protocol):
+    """A Worker, or whatever hands its scenes on to many of them."""
+
+    def answer(
+        self, scenes: Sequence[Sequence[Item]], tokens_left: float, advance: Callable[[], None]
+    ) -> None: ...
+
+
 class Worker:
     """Made from values that pickle. It keeps its model for as many scenes as it is given."""
 
-    def __init__(self, out: Path, agent: AgentSettings, model: ModelSettings) -> None:
+    def __init__(
+        self,
+        out: Path,
+        agent: AgentSettings,
+        model: ModelSettings,
+        opener: Callable[..., Model] = open_model,
+    ) -> None:
         self._agent, self._settings = open_agent(agent), model
         self._store = RunStore(out, model.image_side)
         self._explores = "camera" in self._agent.takes
         # With its replies kept, an exploration that was cut short replays for nothing.
         cache = self._store.cache if self._explores else None
-        self._model = None if self._agent.is_baseline else open_model(model, default_cache=cache)
+        self._model = None if self._agent.is_baseline else opener(model, default_cache=cache)
 
     def answer(
         self,
