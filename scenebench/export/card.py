@@ -32,7 +32,7 @@ def card(bundle: Bundle, notes: CardNotes, settings: ExportSettings) -> str:
         settings.frames
         and f"Each video is given as {settings.frames} frames, from the middle of equal parts.",
         "## Use",
-        settings.no_media
+        (bundle.folder / SCRIPT).exists()
         and "Videos and pictures are not included. Get the scenes from their source, install "
         f"SceneBench and run `sh {SCRIPT} SOURCES`, where SOURCES is the folder that holds them.",
         notes.usage,

@@ -2,9 +2,9 @@
 
 import re
 import shutil
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from scenebench.errors import SceneBenchError
@@ -35,7 +35,7 @@ def plan_media(
     questions: Iterable[Question], frames: int | None, frame_suffix: str
 ) -> dict[Path, Medium]:
     media: dict[Path, Medium] = {}
-    taken: set[str] = set()
+    taken = Counter[str]()
     for question in questions:
         for kind, source in (("video", question.video), ("image", question.image)):
             if source is None or source in media:
@@ -61,13 +61,12 @@ def safe_name(words: str) -> str:
     return f"{name}-1" if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name, re.I) else name
 
 
-def _free_stem(question: Question, source: Path, taken: set[str]) -> str:
+def _free_stem(question: Question, source: Path, taken: Counter[str]) -> str:
     own = source.parent.name if source.stem == "video" else source.stem
     stem = safe_name(own if question.scene in (None, own) else f"{question.scene}-{own}")
-    numbered = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-    free = next(name for name in numbered if name.casefold() not in taken)
-    taken.add(free.casefold())
-    return free
+    taken[stem.casefold()] += 1
+    number = taken[stem.casefold()]
+    return stem if number == 1 else f"{stem}_{number}"
 
 
 def ship_media(folder: Path, media: Mapping[Path, Medium], progress: Progress) -> None:

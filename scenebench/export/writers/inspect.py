@@ -27,7 +27,8 @@ def write(bundle: Bundle) -> CardNotes:
 
 
 def _sample(item: Item) -> dict[str, Any]:
-    question, content = item.question, []
+    question = item.question
+    content: list[dict[str, str]] = []
     if item.video:
         container = item.video.rpartition(".")[2]
         if container not in ("mp4", "mpeg", "mov"):
