@@ -1,5 +1,6 @@
 """Free space from a splat's own Gaussians."""
 
+import logging
 import re
 from collections.abc import Sequence
 
@@ -10,11 +11,19 @@ from scenebench.geometry.arrays import Bool, Float32
 from scenebench.geometry.boxes import Box
 from scenebench.scene.placement import Placement
 from scenebench.scene.scene import Scene
-from scenebench.space.distances import FAR_M, closed, distance_to_voxels_m, elbow_room_m, grown
+from scenebench.space.distances import (
+    FAR_M,
+    closed,
+    distance_to_voxels_m,
+    elbow_room_m,
+    grown,
+)
 from scenebench.space.floor_maps import free_cells
 from scenebench.space.free_space import FreeSpace
 from scenebench.space.grid import CELL_M, Grid, layer_at
 from scenebench.space.voxels import above_floor, voxelize
+
+logger = logging.getLogger(__name__)
 
 HIGHEST_CAMERA_M = 2.4
 _LOWEST_CEILING_M = 1.5
@@ -41,11 +50,13 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
     known[[0, -1], :] = known[:, [0, -1]] = False
     if not known.any():
         return None
-    known = _without_islands(known)
+    known = _main_building(known, voxels.opacity)
     grid, window = voxels.grid.cropped_to(known, margin=6)
-    known, opacity = known[window], voxels.opacity[:, *window]
+    known = known[window]
+    solid, hazy = (voxels.opacity[:, *window] > least for least in (_SOLID, _HAZY))
+    del voxels  # the largest array here
 
-    solid = _without_floaters(opacity > _SOLID)
+    solid = _without_floaters(solid)
     solid |= ~known | _window_openings(solid, scene.placement.ceiling_m)
     solid[0] = True
     layers = layer_at(HIGHEST_CAMERA_M) + 1
@@ -53,7 +64,7 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
     boxes = [
         node.box for node in scene.objects if node.box and not _PASSAGE_LABEL.search(node.label)
     ]
-    unwelcome = solid | (opacity > _HAZY)
+    unwelcome = solid | hazy
     if boxes:
         in_boxes = _box_voxels(boxes, scene.placement, grid, len(solid))
         from_boxes_m = distance_to_voxels_m(in_boxes, layers, FAR_M - _BOX_ALLOWANCE_M)
@@ -89,11 +100,19 @@ def _indoors(opacity: Float32, ceiling_m: float | None) -> Bool:
     return floor & enclosed
 
 
-def _without_islands(known: Bool) -> Bool:
-    """Drop the small patches that strays around the scene happen to cover."""
-    patches, _ = ndimage.label(known)
-    areas = np.bincount(patches[known])
-    return known & (areas > 0.1 * areas.max())[patches]
+def _main_building(known: Bool, opacity: Float32) -> Bool:
+    """The known space around the largest open one and its neighbours, which keeps volumes small."""
+    walls = (opacity[layer_at(1.1) : layer_at(1.6)] > _SOLID).mean(axis=0) > 0.5
+    passable = ~grown(walls | ~known, 0.1)
+    if not passable.any():
+        return known
+    spaces, _ = ndimage.label(passable)
+    largest = spaces == np.bincount(spaces[passable]).argmax()
+    near = np.unique(spaces[grown(largest, 1.5) & passable])
+    main = known & grown(np.isin(spaces, near), 1.0)
+    if (apart_m2 := (passable & ~main).sum() * CELL_M**2) > 0.25 * passable.sum() * CELL_M**2:
+        logger.info("%.0f m² lies apart from the largest space, and is left out.", apart_m2)
+    return main
 
 
 def _without_floaters(solid: Bool) -> Bool:

@@ -14,13 +14,14 @@ from scenebench.space.interior import find_ground, is_interior
 from scenebench.space.levels import Levels, find_levels, fit_floor, furniture_height
 from scenebench.space.scale import doubt_given_scale, estimate_scale
 from scenebench.space.sightlines import look_around
-from scenebench.space.surfaces import Surfaces, sample_surfaces
+from scenebench.space.surfaces import Surfaces, densest_part, sample_surfaces
 from scenebench.space.up import choose_up
 
 _NEAR_MARGIN = 2.5
 _FAR_MARGIN = 12.0
 _POINTS = 150_000
 _POINTS_FOR_LEVELS = 60_000  # with up and scale given, the furniture need not be made out
+_FEWEST_IN_A_SPRAWL = 1_000_000
 _MOST_LEAN_DEG = 3.0
 _UP_REMEDY = "If the views come out sideways or upside down, give --up"
 
@@ -69,6 +70,11 @@ def place(
         around = _find_interior(replace(far, detail=far.points), up, usual_up, metres_per_unit)
         if around and (interior is None or around.levels.height > 2 * interior.levels.height):
             interior = around
+    if interior is None and len(gaussians) >= _FEWEST_IN_A_SPRAWL:
+        # Several buildings at once blur each other's rooms, so look at one alone.
+        part = sample_surfaces(densest_part(gaussians), points, _NEAR_MARGIN)
+        found = _find_interior(part, up, usual_up, metres_per_unit)
+        interior = found if found and furniture_height(found.levels) is not None else None
     if interior:
         return _place_interior(unplaced, interior, up, metres_per_unit)
     return _place_object(unplaced, near, up)

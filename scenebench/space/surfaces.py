@@ -103,6 +103,14 @@ def sample_surfaces(gaussians: Gaussians, count: int, margin: float) -> Surfaces
     )
 
 
+def densest_part(gaussians: Gaussians) -> Gaussians:
+    """A sample of the fifth of the Gaussians that the smallest ball holds."""
+    sample = gaussians[_spread_rows(len(gaussians), 1_500_000, np.random.default_rng(0))]
+    few = sample.means[:: 1 + len(sample) // 1000]
+    radii = np.quantile(np.linalg.norm(few - few[:, None], axis=2), 0.2, axis=1)
+    return sample[np.linalg.norm(sample.means - few[radii.argmin()], axis=1) <= radii.min()]
+
+
 def _spread_rows(total: int, most: int, rng: np.random.Generator) -> Int64:
     """One row from each of many equal runs: a fixed stride could fall in step with a grid."""
     if total <= most:

@@ -1,10 +1,12 @@
 """How opaque each voxel is, from the Gaussians' extent and opacity."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 from scipy.special import ndtri
 
 from scenebench.geometry.arrays import Float32, Float64, Int32
@@ -26,6 +28,7 @@ _SAMPLES_PER_BATCH = 1 << 16
 _GAUSSIANS_PER_BATCH = 1 << 18
 # Wider Gaussians are sky or backdrop, not parts of a room.
 _MAX_SIGMA_M = 4.0
+_SURVEY_M = 250  # how far from its middle a scene is looked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,19 +66,32 @@ def above_floor(points: Float64, placement: Placement) -> Float64:
 
 
 def _grid_around(gaussians: Gaussians, placement: Placement, top_m: float) -> Grid | None:
-    """Cover the body of the scene, but not its far strays."""
-    sample = gaussians[:: max(1, len(gaussians) // 300_000)]
+    """Cover the patches of the plan that hold many Gaussians, but not the strays around them."""
+    stride = max(1, len(gaussians) // 300_000)
+    sample = gaussians[::stride]
     centres = above_floor(placement.file_to_world.apply(sample.means), placement)
-    sigma_m = sample.scales.max(axis=1) * placement.metres_per_unit
-    kept = (centres[:, 2] > -_BELOW_FLOOR_M) & (centres[:, 2] < top_m) & (sigma_m < _MAX_SIGMA_M)
+    _, middle_m, long_m = np.sort(sample.scales, axis=1).T * placement.metres_per_unit
+    kept = (centres[:, 2] > -_BELOW_FLOOR_M) & (centres[:, 2] < top_m) & (long_m < _MAX_SIGMA_M)
     if not kept.any():
         return None
-    xy, reach = centres[kept, :2], 1.5 * sigma_m[kept, None]
-    core_low, core_high = np.percentile(xy, [5, 95], axis=0)
-    slack = 0.5 * (core_high - core_low) + 3.0
-    near = ((xy > core_low - slack) & (xy < core_high + slack)).all(axis=1)
-    low, high = (xy - reach)[near].min(axis=0), (xy + reach)[near].max(axis=0)
-    return Grid.covering(low - 0.5, high + 0.5)
+    xy, reach_m = centres[kept, :2], 1.5 * long_m[kept, None]
+    areas_m2 = (stride * 2 * math.pi * sample.opacities * middle_m * long_m)[kept]
+    middle = np.median(xy, axis=0)
+    lows, highs = (
+        np.floor(xy - middle + side * reach_m).clip(-_SURVEY_M, _SURVEY_M).astype(int) + _SURVEY_M
+        for side in (-1, 1)
+    )
+    # Spread each area over its square of one-metre cells, by summing marks at the corners.
+    cover = np.zeros((2 * _SURVEY_M + 2,) * 2)
+    density = areas_m2 / np.prod(highs + 1 - lows, axis=1)
+    for (x, x_sign), (y, y_sign) in itertools.product([(lows, 1), (highs + 1, -1)], repeat=2):
+        np.add.at(cover, (x[:, 0], y[:, 1]), x_sign * y_sign * density)
+    cover = cover.cumsum(axis=0).cumsum(axis=1)
+    patches, _ = ndimage.label(cover >= min(0.5, cover.max() / 2))
+    members = np.bincount(patches[*((lows + highs) // 2).T], minlength=patches.max() + 1)
+    is_built = (patches > 0) & (members >= 0.1 * members[1:].max())[patches]
+    built = np.argwhere(is_built) + middle - _SURVEY_M
+    return Grid.covering(built.min(axis=0) - 1, built.max(axis=0) + 2)
 
 
 def _samples(

@@ -85,8 +85,8 @@ def render_trajectories(
         wanted = {*settings.heights, *(earlier["heights"] if earlier else ())}
         heights = tuple(name for name in _HEIGHTS if name in wanted)
         world = placed(stored, options)
-        if not plan_only:
-            renderer(world.placement.metres_per_unit)  # a back end that fails should do so now
+        if settings.backend == "cuda" and not plan_only:
+            renderer(world.placement.metres_per_unit)  # if it fails, it should do so now
         plan, cameras = _plan(world, replace(settings, heights=heights), floor_map, renderer)
         manifest = job | fields.scene_fields(out, stored, options)
         manifest |= {"heights": heights} | fields.plan_fields(world, plan, cameras)
@@ -99,6 +99,7 @@ def render_trajectories(
             write_cameras(out / name / "cameras.json", views)
         draw_map(out / "map.png", world, plan)
         _report_plan(manifest)
+        del plan  # its volumes are large, and filming does not need them
 
     for name in () if plan_only else (_NATIVE, *_HEIGHTS):
         is_wanted = name in manifest["trajectories"] and name in (_NATIVE, *settings.heights)
