@@ -2,11 +2,12 @@
 
 import filecmp
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.questions import write_questions
+from scenebench.models.interface import Model
 from scenebench.models.prompts import load_prompt
 from scenebench.models.providers import open_model
 from scenebench.models.settings import ModelSettings
@@ -51,6 +52,7 @@ def generate_questions(
     files: WordFiles | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
+    opener: Callable[..., Model] = open_model,
 ) -> dict[str, Yield]:
     """Write questions about the tours' scenes to `out`, and return the yield by type.
 
@@ -67,7 +69,7 @@ def generate_questions(
     folders = {folder.resolve(): folder for folder in map(Path, tours)}
     opened = list(map(open_tour, folders.values()))
     videos = [_video(tour, settings.video) for tour in opened]
-    question_set = QuestionSet(settings, files or WordFiles(), _asker(model, settings, out))
+    question_set = QuestionSet(settings, files or WordFiles(), _asker(model, settings, out, opener))
     notes: dict[str, list[str]] = {}
 
     def questions() -> Iterator[Question]:
@@ -115,13 +117,13 @@ def _video(tour: Tour, wanted: str) -> Path:
     return video
 
 
-def _asker(model: ModelSettings | None, settings: QuestionSettings, out: Path) -> Asker | None:
+def _asker(
+    model: ModelSettings | None, settings: QuestionSettings, out: Path, opener: Callable[..., Model]
+) -> Asker | None:
     if model is None or not model.model:
         return None
     prompts = {name: load_prompt(f"questions_{name}", settings.prompts) for name in PROMPTS}
-    return Asker(
-        open_model(model, default_cache=out.with_suffix(".cache")), model.concurrency, prompts
-    )
+    return Asker(opener(model, default_cache=out.with_suffix(".cache")), model.concurrency, prompts)
 
 
 def _ask(

@@ -63,8 +63,8 @@ def write_questions(batch: Batch, tours: Scenes, out: Path, writing: Writing) ->
     if not out.exists():
         ledger.reopen("all")
     work = partial(_balance, writing, [tours[name] for name in names], out, overwrite)
-    # A served model has nothing left to answer, but local weights are loaded all the same.
-    outcome = batch.run(replace(drafts, name=out.stem, work=work, scope=scope), [Unit("all")])
+    balancing = replace(drafts, name=out.stem, work=work, scope=scope, pays_tokens=False)
+    outcome = batch.run(balancing, [Unit("all")])
     remove_partial_files(_cache_of(out))
     for partial_file in out.parent.glob(f".*{out.stem}.*.partial{out.suffix}"):
         partial_file.unlink()
@@ -87,18 +87,16 @@ def _balance(
     unit: Unit,
     models: WorkerModels,
 ) -> Result:
-    from unittest import mock
-
     from scenebench.qa_gen.generate import generate_questions
     from scenebench.qa_gen.writers.vlm.asking import FAILED
 
-    with mock.patch("scenebench.qa_gen.generate.open_model", models.open):
-        yields = generate_questions(
-            *(tours, out, writing.settings),
-            model=writing.model,
-            files=writing.files,
-            overwrite=overwrite,
-        )
+    yields = generate_questions(
+        *(tours, out, writing.settings),
+        model=writing.model,
+        files=writing.files,
+        overwrite=overwrite,
+        opener=models.open,
+    )
     failed = sum(tally.rejected[FAILED.reason] for tally in yields.values())
     tallies = {name: vars(tally) for name, tally in yields.items()}
     return Result(

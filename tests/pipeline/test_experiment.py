@@ -103,6 +103,26 @@ def test_render_trajectories_takes_a_list_and_says_what_failed(first, tmp_path, 
     assert "retries only what failed" in words
 
 
+def test_workers_describe_write_and_answer_as_one_process_does(first, tmp_path):
+    tour, scene = first.folder / "out/tours/b", first.folder / "scenes/b"
+    label = json.loads((scene / "scene.json").read_text())["nodes"][-1]["id"]
+    requests = []
+    with ModelServer(lambda request: {"description": f"One of {len(request.data)}."}) as server:
+        model = ("--model", "openai/test", "--base-url", server.url)
+        for folder, flags in ((tmp_path / "here", ()), (tmp_path / "there", ("--workers", 1))):
+            questions = folder / "q.jsonl"
+            writing = ("--types", "existence", "--model-requests", 2, "--out", questions)
+            describing = ("--only", label, "--size", 64, "--out", folder / "described")
+            assert run("describe", scene, *describing, *model, *flags) == 0
+            assert run("questions", tour, *writing, *model, *flags) == 0
+            asking = ("--agent", "blind", "--out", folder / "run")
+            assert run("eval", questions, *asking, *model, *flags) == 0
+            requests.append(server.count - sum(requests))
+    assert requests[0] == requests[1]
+    for name in ("described/scene.json", "q.jsonl", "run/replies.jsonl"):
+        assert (tmp_path / "here" / name).read_text() == (tmp_path / "there" / name).read_text()
+
+
 @pytest.mark.parametrize(("answer", "state"), [("Red.", "ok"), (error(404, "No model."), "broken")])
 def test_the_doctor_tries_the_renderer_ffmpeg_and_a_model(capsys, answer, state):
     with ModelServer(answer) as server:
