@@ -34,8 +34,8 @@ def write_render_script(folder: Path, media: Sequence[Medium]) -> None:
             return shlex.quote(word)
         return '"$SOURCES"/' + shlex.quote(word.relative_to(root).as_posix())
 
-    parents = sorted({str(Path(medium.names[0]).parent.as_posix()) for medium in media})
-    commands = [*(["mkdir", "-p", parent] for parent in parents), *commands]
+    parents = sorted({medium.names[0].rpartition("/")[0] for medium in media})
+    commands[:0] = [["mkdir", "-p", parent] for parent in parents]
     lines = "".join(" ".join(map(quoted, command)) + "\n" for command in commands)
     (folder / SCRIPT).write_text(f"{_HEAD}{lines}rm -rf .rendering\n", "utf-8", newline="\n")
 

@@ -8,7 +8,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from threadpoolctl import threadpool_limits
 
 from scenebench.geometry.arrays import Bool, Float32, Int64
 
@@ -16,7 +15,6 @@ FOLDS = 5
 _INVERSE_PENALTIES = (0.001, 0.03, 1.0)
 
 
-@threadpool_limits.wrap(1)  # the same sums, in the same order, on any machine
 def held_out(features: Float32, labels: Int64, groups: Sequence[str], seed: int) -> Bool:
     """Whether each row, [N], is classed rightly by a probe that saw nothing of its group.
 

@@ -10,6 +10,7 @@ from string import ascii_uppercase
 import numpy as np
 from PIL import Image
 from scipy.stats import binomtest
+from threadpoolctl import threadpool_limits
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.questions import iter_questions
@@ -111,19 +112,20 @@ def _probe(
     batches, thumbnails = [], []
     for start in range(0, len(task), _BATCH):
         pictures = [_picture(q, settings.image_side) for q in task[start : start + _BATCH]]
-        batches.append(encode(np.stack(pictures)))
+        batches.append(encode(np.array(pictures)))
         for picture in pictures:
-            thumbnails.append(np.ravel(picture.convert("L").resize(_THUMBNAIL)))
+            thumbnails.append(np.array(picture.convert("L").resize(_THUMBNAIL)).ravel())
             advance()
     features, groups = np.concatenate(batches), [*map(_group, task)]
     labels = np.unique([*map(_label, task)], return_inverse=True)[1]
-    right = held_out(features, labels, groups, settings.seed)
     shuffled = np.random.default_rng(settings.seed).permutation(labels)
+    trials = ((features, labels), (features, shuffled), (np.array(thumbnails, np.float32), labels))
+    with threadpool_limits(1):  # the same sums in the same order, whatever the number of cores
+        right, *controls = (held_out(*trial, groups, settings.seed) for trial in trials)
     shares = (
         right.mean(),
         *binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson"),
-        held_out(features, shuffled, groups, settings.seed).mean(),
-        held_out(np.array(thumbnails, np.float32), labels, groups, settings.seed).mean(),
+        *(control.mean() for control in controls),
         np.bincount(labels).max() / len(labels),
     )
     return ProbeResult(task[0].family, task[0].type, len(task), *np.round(shares, 4).tolist())

@@ -39,7 +39,8 @@ def _marked(answers: Sequence[Answered], meteor: Meteor) -> tuple[Marking, Proto
     pairs = []
     for record, reply, outcome in answers:
         fields = json.loads(record)
-        question = Question(**{k: tuple(v) if type(v) is list else v for k, v in fields.items()})
+        fields |= {name: tuple(value) for name, value in fields.items() if type(value) is list}
+        question = Question(**fields)
         pairs.append((question, Reply(question.id, reply, outcome)))
     settings = ScoreSettings()
     protocol = PROTOCOLS[protocol_name(pairs[0][0], settings)]

@@ -52,8 +52,9 @@ def _row(index: int, item: Item) -> dict[str, str]:
 
 
 def _write_table(path: Path, rows: list[dict[str, str]]) -> None:
+    columns = list(dict.fromkeys(name for row in rows for name in row))
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(max(rows, key=len)), delimiter="\t", lineterminator="\n")
+        writer = csv.DictWriter(file, columns, delimiter="\t", lineterminator="\n")
         writer.writeheader()
         for row in rows:
             writer.writerow({k: f" {v}" if _MISREAD.match(v) else v for k, v in row.items()})

@@ -57,8 +57,8 @@ def _grid() -> UInt8:
     picture = np.full((SIZE, SIZE), 255, np.uint8)
     for n in sorted(range(-_EDGE, _EDGE + 1), key=abs, reverse=True):
         for turn in (1, 1j):
-            ends = (pixel(complex(n, side * _EDGE) * turn) for side in (-1, 1))
-            cv2.line(picture, *ends, (215 if n else 120,))
+            start, end = (pixel(complex(n, side * _EDGE) * turn) for side in (-1, 1))
+            cv2.line(picture, start, end, (215 if n else 120,))
         if n % 2 == 0:
             _write(picture, str(n), 14, complex(n, -_EDGE - 0.6))
             _write(picture, str(n), 14, complex(-_EDGE - 0.8, n))
