@@ -26,7 +26,7 @@ class Arguments:
     """
 
     tours: tyro.conf.Positional[tuple[Path, ...]]
-    """Folders that render-trajectories wrote; or a folder of them, or a .txt file that lists them."""
+    """Folders that render-trajectories wrote; or a folder or a .txt list of them."""
     out: Path
     """The JSON Lines file to write."""
     overwrite: bool = False

@@ -105,7 +105,7 @@ def _nodes() -> list[tuple[int, int]]:
     """Each living node's cores and GPUs."""
     import ray
 
-    living = (node["Resources"] for node in ray.nodes() if node["Alive"])  # type: ignore[no-untyped-call]
+    living = (node["Resources"] for node in ray.nodes() if node["Alive"])
     return [(int(has.get("CPU", 0)), int(has.get("GPU", 0))) for has in living]
 
 
