@@ -1,6 +1,7 @@
 """The public Python interface. Later releases keep these names working; the rest is private."""
 
 from scenebench.agents.actions import explore
+from scenebench.agents.clouds import DepthView
 from scenebench.agents.settings import AgentSettings
 from scenebench.annotate.describe import describe
 from scenebench.annotate.settings import DescribeSettings
@@ -40,6 +41,7 @@ __all__ = [
     "AgentSettings",
     "Cameras",
     "Completion",
+    "DepthView",
     "DescribeSettings",
     "ExportSettings",
     "Gaussians",
