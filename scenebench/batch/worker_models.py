@@ -35,8 +35,8 @@ class WorkerModels:
         """In place of `open_model`. Weights are loaded, or a server started, once a worker."""
         if isinstance(settings, ServedModel) and settings.serve:
             folder = settings.cache or default_cache
-            ask = functools.partial(self._ask_server, settings, folder and ReplyCache(folder))
-            return _Model(settings.model, ask)
+            cache = ReplyCache(folder) if folder else None
+            return _Model(settings.model, functools.partial(self._ask_server, settings, cache))
         model = self._kept(settings, default_cache=default_cache)
         return _Model(model.name, lambda said, schema: self._paid(model.ask(said, schema=schema)))
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import submitit
-from submitit.core.utils import FailedJobError
+from submitit.core.utils import DelayedSubmission, FailedJobError
 
 from scenebench.batch.executors.feeding import lost
 from scenebench.batch.executors.interface import Executor, Report
@@ -37,8 +37,10 @@ def connect(settings: BatchSettings) -> Iterator[Executor]:
     yield SlurmExecutor(settings)
 
 
-class _Share(submitit.helpers.Checkpointable):
-    """After a requeue it is called again as it was at first, and skips what it has finished."""
+class _Share:
+    def checkpoint(self, *arguments: Any) -> DelayedSubmission:
+        """After a requeue it is called as it was at first, and skips what it has finished."""
+        return DelayedSubmission(self, *arguments)
 
     def __call__(self, job: Job, threads: int, slot: int, units: Sequence[Unit]) -> None:
         worker = Worker(job, threads, slot)
