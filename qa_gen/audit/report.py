@@ -65,7 +65,8 @@ def check_questions(
     by_video: dict[tuple[Path | None, Path | None], list[Question]] = defaultdict(list)
     for question in questions:
         by_video[question.tour, question.video].append(question)
-    advance, findings = progress("Videos", len(by_video)), {}
+    advance = progress("Videos", len(by_video))
+    findings: dict[str, Finding] = {}
     for (tour, video), group in by_video.items():
         findings |= {finding.id: finding for finding in _check(group, tour, video, words, types)}
         advance()
