@@ -151,7 +151,8 @@ def _trials(block: Record, models: Models) -> Iterator[tuple[str, Trial]]:
     if not block.fields:
         return
     limit = block.whole("limit") or None if "limit" in block else None
-    seeds = [Record({"seed": seed}, block.path, block.where) for seed in listed(block, "seeds")]
+    written = (Record({"seed": seed}, block.path, block.where) for seed in listed(block, "seeds"))
+    seeds: list[int | None] = [one.whole("seed") for one in written]
     chosen = {}
     for value in listed(block, "models"):
         model = _model(block, "models", value, models)
@@ -169,7 +170,7 @@ def _trials(block: Record, models: Models) -> Iterator[tuple[str, Trial]]:
         if not (is_baseline or chosen):
             raise block.error(f"the agent {name} needs a model", 'Add "models".')
         for model_name, model in {"": ModelSettings()}.items() if is_baseline else chosen.items():
-            for seed in [one.whole("seed") for one in seeds] or [model.seed]:
+            for seed in seeds or [model.seed]:
                 words = filter(None, [name, model_name, seed is not None and f"seed{seed}"])
                 folder = re.sub(r"[^\w.+-]+", "_", "-".join(words)).lstrip(".")
                 yield folder, Trial(agent, replace(model, seed=seed), limit)

@@ -120,10 +120,10 @@ def _runs(experiment: Experiment, batch: Batch) -> dict[str, Path]:
         return {}
     runs = {}
     for name, trial in experiment.trials.items():
-        folder = out / "runs" / name
-        summary = evaluate_in_batch(batch, out / QUESTIONS, folder, trial, f"eval-{name}")
+        run = out / "runs" / name
+        summary = evaluate_in_batch(batch, out / QUESTIONS, run, trial, f"eval-{name}")
         if summary.outcomes["failed"] + summary.outcomes["unasked"] < summary.questions:
-            runs[name] = folder
+            runs[name] = run
     return runs
 
 
