@@ -121,7 +121,7 @@ def _probe(
     shuffled = np.random.default_rng(settings.seed).permutation(labels)
     trials = ((features, labels), (features, shuffled), (np.array(thumbnails, np.float32), labels))
     with threadpool_limits(1):  # the same sums in the same order, whatever the number of cores
-        right, *controls = (held_out(*trial, groups, settings.seed) for trial in trials)
+        right, *controls = (held_out(x, y, groups, settings.seed) for x, y in trials)
     shares = (
         right.mean(),
         *binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson"),
