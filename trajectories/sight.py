@@ -51,7 +51,8 @@ class Sight:
             depths[rays], last[rays] = _STEPS_M[ends], met[np.arange(len(met)), ends]
             in_view = (_STEPS_M > 0.9) & (np.minimum(depths[rays, None], 5) > _STEPS_M)
             furniture[rays] = np.count_nonzero(in_view & (met == _FURNITURE), axis=1) * _STEP_M
-        return Rays(*(part.reshape(yaws.shape) for part in (depths, furniture, last == _VOID)))
+        shape = yaws.shape
+        return Rays(depths.reshape(shape), furniture.reshape(shape), last.reshape(shape) == _VOID)
 
     def seen(self, eyes: Float64, yaws: Float64, fov_deg: float) -> Bool:
         """The cells, [X, Y], that come into any of these views."""

@@ -33,7 +33,7 @@ def load_checkpoint(name: str, device: str = "auto") -> Checkpoint:
     if not folder.is_dir() and (name.startswith((".", "/", "~")) or name.count("/") > 1):
         raise SceneBenchError(f"hf/{name}: there is no folder {folder}. Check the path.")
     source = str(folder) if folder.is_dir() else name
-    device = _usable_device(device)
+    device = usable_device(device)
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
@@ -58,7 +58,7 @@ def load_checkpoint(name: str, device: str = "auto") -> Checkpoint:
     return Checkpoint(network.eval(), processor, version)
 
 
-def _usable_device(device: str) -> str:
+def usable_device(device: str) -> str:
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     usable = ["cpu"]
     if accelerator is not None:

@@ -8,7 +8,7 @@ import transformers
 
 from scenebench.errors import SceneBenchError
 from scenebench.geometry.arrays import Float32, UInt8
-from scenebench.models.checkpoints import _usable_device
+from scenebench.models.checkpoints import usable_device
 
 
 class Encoder:
@@ -16,7 +16,7 @@ class Encoder:
 
     def __init__(self, model: str, device: str) -> None:
         name = model.removeprefix("hf/")
-        if (device := _usable_device(device)) == "auto":
+        if (device := usable_device(device)) == "auto":
             device = str(torch.accelerator.current_accelerator())
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:

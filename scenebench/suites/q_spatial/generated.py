@@ -119,8 +119,8 @@ def _candidates(
     videos = [name for name in tour.videos() if (tour.folder / name / VISIBILITY).exists()]
     if not videos:
         raise SceneBenchError(
-            f"{tour.scene_path()}: has no finished tour with labelled objects. Find them with "
-            "scenebench label, and give the scene that it writes or a tour of that."
+            f"{tour.scene_path()}: has no finished tour with labelled objects. "
+            "Give a dataset's scene folder, or a scene.json that lists them."
         )
     if scene.placement.scale_source == "assumed":
         raise SceneBenchError(
