@@ -63,19 +63,17 @@ def progress(out: Path) -> int:
     return len(finished(out)) + QUESTIONS_A_SCENE * sum('"state": "done"' in e for e in entries)
 
 
-def run_under_faults(command: list[str], out: Path, whole: int, cluster, dice) -> Counter[str]:
+def run_under_faults(command: list[str], out: Path, whole: int, cluster, dice) -> tuple[dict, int]:
+    """The kills by kind, and how many files that were finished at a kill did not stay so."""
     kinds = ("worker", "worker", "driver", "node") if cluster else ("worker", "driver")
-    moments, kills = sorted(dice.uniform(0, 0.9 * whole) for _ in range(KILLS)), Counter()
-    driver, kept = subprocess.Popen(command), {}
-    while moments or driver.poll() != 0:
-        time.sleep(0.05)
-        if driver.poll() == 0 and moments:
-            break
-        if driver.poll() is not None:  # as a user would, after a kill or a scene that failed
-            kills["restart"] += 1
-            assert kills["restart"] < 3 * KILLS
+    moments = sorted(dice.uniform(0, 0.9 * whole) for _ in range(KILLS))
+    driver, kills, kept, last_kill, restarts = subprocess.Popen(command), Counter(), {}, 0.0, 0
+    while (status := driver.poll()) != 0:
+        if status is not None:  # as a user would, after a kill or a scene that failed
+            assert (restarts := restarts + 1) < 3 * KILLS
             driver = subprocess.Popen(command)
-        if not moments or progress(out) < moments[0] or not is_at_work(out, kept):
+        time.sleep(0.05)
+        if not (moments and progress(out) >= moments[0] and is_at_work(out, last_kill)):
             continue
         time.sleep(dice.uniform(0, 0.3))
         kind = dice.choice(kinds)
@@ -92,15 +90,12 @@ def run_under_faults(command: list[str], out: Path, whole: int, cluster, dice) -
             continue
         kills[kind] += 1
         moments.pop(0)
-        kept = {**finished(out), **kept, out: time.time()}
-    kept.pop(out, None)
-    kills["finished files lost or written again"] = len(kept.items() - finished(out).items())
-    return kills
+        kept, last_kill = finished(out) | kept, time.time()
+    return dict(kills), len(kept.items() - finished(out).items())
 
 
-def is_at_work(out: Path, kept: dict) -> bool:
-    """Whether a worker has taken up a unit or saved a reply since the last kill."""
-    since = kept.get(out, 0)
+def is_at_work(out: Path, since: float) -> bool:
+    """Whether a worker has taken up a unit or saved a reply."""
     files = (*out.glob(f"{FOLDER}/*/[!.]*.json"), *out.glob(FINISHED[-1]))
     return any(file.stat().st_mtime > since for file in files)
 
@@ -127,20 +122,21 @@ def main() -> None:
     faulty = command("faulty", f"--failing 0.2 --log {log}", "--executor", args.executor)
     calm, out = folder / "calm", folder / "faulty"
     with CLUSTERS[args.executor]() as cluster:
-        kills = run_under_faults(faulty, out, progress(calm), cluster, random.Random(args.seed))
+        dice = random.Random(args.seed)
+        kills, lost = run_under_faults(faulty, out, progress(calm), cluster, dice)
 
     rows = [json.loads(line) for f in out.glob("runs/*/replies.jsonl") for line in f.open()]
     faults = {
-        "finished files lost or written again": kills.pop("finished files lost or written again"),
+        "finished files lost or written again": lost,
         "results that differ": len(results(out).items() ^ results(calm).items()),
         "replies duplicated": len(rows) - len({row["id"] for row in rows}),
         "half-written files": len(list(out.rglob(".*partial*"))),
     }
     requests = Counter(line.split()[0] for line in log.open())
-    print(f"Kills: {dict(kills)}. The disk was full once: {not once.exists()}.")
+    print(f"Kills: {kills}. The disk was full once: {not once.exists()}.")
     print(f"Requests for {len(rows)} questions: {dict(requests)}.")
     print(", ".join(f"{count} {fault}" for fault, count in faults.items()))
-    sys.exit(int(any(faults.values()) or once.exists()))
+    sys.exit(int(any(faults.values()) or once.exists() or sum(kills.values()) < KILLS))
 
 
 if __name__ == "__main__":
