@@ -27,11 +27,11 @@ _log = logging.getLogger(__name__)
 
 _NO_SCALE = (
     "the scale is only assumed, so nothing is asked in metres or centimetres. "
-    "Make the tour with --scale, or set the scale in scenebench review."
+    "Make the tour with --scale, or give metres_per_unit in scene.json."
 )
 _DETECTED = (
     "a detector may have missed objects, so counts and existence questions are marked "
-    "needs_review. Check them in scenebench review."
+    "needs_review. Check them, and list the complete_categories in scene.json."
 )
 _NO_ATTRIBUTES = (
     "no object has attributes, so few can be named and there are no existence questions. "
@@ -111,8 +111,8 @@ def _video(tour: Tour, wanted: str) -> Path:
     video = tour.folder / found[0] / VIDEO
     if not video.with_name(VISIBILITY).exists():
         raise SceneBenchError(
-            f"{tour.folder}: was filmed without labelled objects. Find them with scenebench label, "
-            "and make a tour of the scene that it writes."
+            f"{tour.folder}: was filmed without labelled objects. "
+            "Make a tour of a dataset's scene folder, or of a scene.json that lists them."
         )
     return video
 

@@ -101,5 +101,5 @@ def test_a_picture_is_rendered_again_from_an_export_without_media(made, tmp_path
 
 def test_a_splat_without_labels_is_refused(tmp_path):
     write_ply(tmp_path / "bare.ply", Home().shell(3, 3).gaussians())
-    with pytest.raises(SceneBenchError, match="scenebench label"):
+    with pytest.raises(SceneBenchError, match="labelled objects"):
         generate_q_spatial([tmp_path / "bare.ply"], tmp_path / "out", QSpatialSettings(views=1))
