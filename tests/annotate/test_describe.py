@@ -148,7 +148,7 @@ def test_mistakes_change_nothing(cellar, done, capsys):
         (cellar, done, ["--seed", "1"], "seed unset, not 1"),
         (cellar, done, ["--only", "piano"], "no object has"),
         (cellar, cellar, ["--overwrite"], "own folder"),
-        (cellar / "scene.ply", done, [], "scenebench label"),
+        (cellar / "scene.ply", done, [], "no objects with boxes"),
     ]:
         assert run(scene, out, *flags) == (2, [])
         assert message in capsys.readouterr().err
