@@ -10,24 +10,24 @@ from scenebench.batch.ledger import FOLDER
 from scenebench.errors import SceneBenchError
 from scenebench.formats.files import check_size, unreadable
 from scenebench.formats.limits import MAX_DOCUMENT_BYTES
-from scenebench.formats.scenes import _SCANNETPP_MARKS
-from scenebench.formats.splats import _SPLAT_SUFFIXES, _splat_in
+from scenebench.formats.scenes import SCANNETPP_MARKS
+from scenebench.formats.splats import SPLAT_SUFFIXES, splat_in
 from scenebench.storage import read_text
 
 logger = logging.getLogger(__name__)
 
 _LIST_SUFFIXES = (".txt", ".lst", ".list")
 _DEPTH = 2  # ScanNet++ keeps its scenes in ROOT/data
-_MARKS = ("scene.json", "labels.json", *_SCANNETPP_MARKS)
+_MARKS = ("scene.json", "labels.json", *SCANNETPP_MARKS)
 
 Test = Callable[[Path], bool]
 
 
 def is_scene(path: Path) -> bool:
     if not path.is_dir():
-        return path.suffix.lower() in _SPLAT_SUFFIXES
+        return path.suffix.lower() in SPLAT_SUFFIXES
     try:
-        return any((path / mark).exists() for mark in _MARKS) or bool(_splat_in(path))
+        return any((path / mark).exists() for mark in _MARKS) or bool(splat_in(path))
     except (SceneBenchError, OSError):
         return False
 

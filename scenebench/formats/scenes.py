@@ -11,7 +11,7 @@ from scenebench.formats.scene_options import SceneOptions
 from scenebench.formats.splats import NotASplatError, read_splat
 from scenebench.scene.scene import StoredScene
 
-_SCANNETPP_MARKS = ("scans/mesh_aligned_0.05.ply", "scans/segments_anno.json", "iphone/colmap")
+SCANNETPP_MARKS = ("scans/mesh_aligned_0.05.ply", "scans/segments_anno.json", "iphone/colmap")
 
 
 def read_scene(
@@ -54,7 +54,7 @@ def _read(path: Path, splat: Path | None, vocabulary: Path | None) -> StoredScen
         from scenebench.formats.datasets.interiorgs import read_interiorgs
 
         return read_interiorgs(path, splat, vocabulary)
-    if any((path / mark).exists() for mark in _SCANNETPP_MARKS):
+    if any((path / mark).exists() for mark in SCANNETPP_MARKS):
         from scenebench.formats.datasets.scannetpp import read_scannetpp
 
         return read_scannetpp(path, splat, vocabulary)

@@ -171,7 +171,7 @@ def _trials(block: Record, models: Models) -> Iterator[tuple[str, Trial]]:
             raise block.error(f"the agent {name} needs a model", 'Add "models".')
         for model_name, model in {"": ModelSettings()}.items() if is_baseline else chosen.items():
             for seed in seeds or [model.seed]:
-                words = filter(None, [name, model_name, seed is not None and f"seed{seed}"])
+                words = filter(None, [name, model_name, "" if seed is None else f"seed{seed}"])
                 folder = re.sub(r"[^\w.+-]+", "_", "-".join(words)).lstrip(".")
                 yield folder, Trial(agent, replace(model, seed=seed), limit)
 

@@ -59,7 +59,7 @@ FORMATS: dict[str, tuple[Callable[[Path, bytes], bool], Callable[[Path], Stream]
     "sog-lod": (_has_json_key("lodLevels"), open_sog_lod),
     "sog": (_has_json_key("means"), open_sog),
 }
-_SPLAT_SUFFIXES = (".ply", ".spz", ".sog", ".splat")
+SPLAT_SUFFIXES = (".ply", ".spz", ".sog", ".splat")
 _MESH_SUFFIXES = (".glb", ".gltf", ".obj", ".stl")
 _UNSUPPORTED = {
     ".ksplat": "a KSPLAT file",
@@ -73,7 +73,7 @@ _UNSUPPORTED = {
 
 def read_splat(path: Path) -> Splat:
     """Read a splat file, a folder of SOG files, a trainer's output or a folder with one splat."""
-    file = _splat_in(path) if path.is_dir() else path
+    file = splat_in(path) if path.is_dir() else path
     head = read_head(file)
     suffix = file.suffix.lower()
     for name, (recognises, open_stream) in FORMATS.items():
@@ -99,7 +99,7 @@ def read_splat(path: Path) -> Splat:
     )
 
 
-def _splat_in(folder: Path) -> Path:
+def splat_in(folder: Path) -> Path:
     for index in (folder / "lod-meta.json", folder / "meta.json"):
         if index.is_file():
             return index
@@ -114,7 +114,7 @@ def _splat_in(folder: Path) -> Path:
     files = sorted(
         path
         for path in folder.glob("[!.]*")
-        if path.suffix.lower() in _SPLAT_SUFFIXES and path.is_file()
+        if path.suffix.lower() in SPLAT_SUFFIXES and path.is_file()
     )
     if len(files) > 1:  # a trainer's input points often lie beside its result
         files = [path for path in files if not _is_plain_ply(path)] or files
