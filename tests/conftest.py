@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,11 @@ def samples():
     if not folder.is_dir():
         pytest.skip("the real sample data is not at ../shared/data")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def default_logging():
+    """A command turns its messages on for the whole process, so undo that before each test."""
+    logger = logging.getLogger("scenebench")
+    logger.setLevel(logging.NOTSET)
+    logger.handlers.clear()

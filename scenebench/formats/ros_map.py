@@ -10,7 +10,6 @@ from scenebench.errors import SceneBenchError
 from scenebench.formats.fields import Record
 from scenebench.formats.files import named_file, read_head
 from scenebench.formats.images import read_map_image
-from scenebench.formats.yaml_file import read_yaml
 from scenebench.geometry.transforms import Similarity, rotation_about_z
 from scenebench.scene.floor_map import FloorMap
 from scenebench.storage import atomic_path, write_json
@@ -19,6 +18,8 @@ _SAVED_UNKNOWN = 205
 
 
 def read_ros_map(path: Path) -> FloorMap:
+    from scenebench.formats.yaml_file import read_yaml  # most scenes have no map
+
     if read_head(path).startswith((b"P5", b"P2", b"\x89PNG")):
         raise SceneBenchError(f"{path}: this is the map's image. Give the YAML file that names it.")
     file = Record(read_yaml(path), path)
