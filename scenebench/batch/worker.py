@@ -13,6 +13,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from scenebench.batch.ledger import FOLDER, HEARTBEAT_S, Entry, Ledger, State, TokenCount, stamp
 from scenebench.batch.serving import Server
 from scenebench.batch.stage import Stage, Unit, as_json
@@ -129,7 +131,13 @@ def _keep_to_cores(threads: int, slot: int) -> None:
     """The renderer and the encoder start as many threads as the process has cores."""
     if hasattr(os, "sched_setaffinity"):
         cores = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(0, {cores[(slot * threads + n) % len(cores)] for n in range(threads)})
+        share = {cores[(slot * threads + n) % len(cores)] for n in range(threads)}
+        # Affinity belongs to a thread, and some have started already.
+        for thread in Path("/proc/self/task").glob("*"):
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread.name), share)
+    # NumPy may have been imported, and its pool sized, before the environment was set.
+    threadpool_limits(threads)
 
 
 @contextmanager
