@@ -18,7 +18,7 @@ from scenebench.batch.settings import BatchSettings
 from scenebench.batch.stage import Result, Stage, Unit
 from scenebench.batch.worker_models import WorkerModels
 
-TOURS = 12
+TOURS = 40
 
 
 def nothing(unit: Unit, models: WorkerModels) -> Result:
