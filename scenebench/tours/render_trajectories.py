@@ -63,7 +63,6 @@ def render_trajectories(
     settings = _resolved(settings or TourSettings())
     floor_map = None if occupancy is None else read_ros_map(Path(occupancy))
     stored = read_with(scene, options)
-    scene_digest = scene_fingerprint(stored)
     if floor_map is not None:
         # A robot's map is in metres with +Z up, and the splat has to match it.
         scale = stored.metres_per_unit or 1.0
@@ -71,7 +70,7 @@ def render_trajectories(
     job = {
         "format": FORMAT,
         "settings": fields.job_settings(settings, options, stored),
-        "scene_digest": scene_digest,
+        "scene_digest": scene_fingerprint(stored),
         "camera_path_digest": None,
         "occupancy_map_digest": floor_map
         and fingerprint(floor_map.free, floor_map.cell_to_map.apply([(0, 0, 0), (1, 0, 0)])),
