@@ -43,6 +43,9 @@ class StoredScene:
     floor_map: FloorMap | None = None
     capture: Capture | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)  # fields that we keep but don't know
+    # Where the photographs that trained the splat were taken. Only the poses are to be relied on:
+    # `K` leaves out the lens's distortion, which may be a fisheye's.
+    training_cameras: Cameras | None = None
 
 
 @dataclass(frozen=True, eq=False)
