@@ -12,7 +12,7 @@ from scenebench.scene.gaussians import SH_C0, Gaussians
 from scenebench.scene.nodes import NO_INSTANCE
 from scenebench.scene.scene import StoredScene
 from scenebench.synth.baking.splats import bake
-from scenebench.synth.design import design_apartment
+from scenebench.synth.design import Design, design_apartment
 from scenebench.synth.hierarchy import build_nodes
 from scenebench.synth.modelling.surfaces import Surfaces, joined
 
@@ -55,7 +55,11 @@ class Apartment:
 
 def generate_apartment(seed: int = 0, rooms: int = 4) -> Apartment:
     """The same seed and number of rooms always give the same apartment."""
-    design = design_apartment(seed, rooms)
+    return build_apartment(design_apartment(seed, rooms), f"apartment-{rooms}r-{seed}")
+
+
+def build_apartment(design: Design, name: str) -> Apartment:
+    """Bake a design into lit Gaussians and label them."""
     nodes, index_of = build_nodes(design)
     surfaces: list[Surfaces] = []
     splats, quad_instances, gaussian_quads = [], [], []
@@ -72,7 +76,6 @@ def generate_apartment(seed: int = 0, rooms: int = 4) -> Apartment:
         splats.append(gaussians)
         gaussian_quads.append(quads + earlier_quads)
 
-    name = f"apartment-{rooms}r-{seed}"
     instances, quads = np.concatenate(quad_instances), np.concatenate(gaussian_quads)
     scene = StoredScene(
         name=name,
