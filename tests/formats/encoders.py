@@ -234,6 +234,7 @@ FORMATS = {
     "compressed-ply": _file("scene.ply", compressed_ply_bytes),
     "splat": _file("scene.splat", dot_splat_bytes),
     **{f"spz {n}": _file("scene.spz", spz_bytes, version=n) for n in (1, 2, 3, 4)},
+    "spz unpacked": _file("scene.spz", lambda cloud: gzip.decompress(spz_bytes(cloud, 3))),
     "sog 1": lambda folder, cloud: write_sog(folder / "sog", cloud, version=1),
     "sog 2": lambda folder, cloud: write_sog(folder / "sog", cloud),
     "sog-zip": write_zipped_sog,

@@ -91,7 +91,7 @@ def test_ply_variants(tmp_path, encoding, newline):
     elements = {
         "camera": {"focal": np.full(2, 10, "u1")},  # the body starts with a line feed
         "edge": {"ends": np.ones((3, 2), "i4"), "weight": np.ones(3, "f4")},
-        "vertex": {"red": np.ones(50, "u1"), **columns, "filter_3D": np.ones(50, "f4")},
+        "vertex": {"red": np.ones(50, "u1"), **columns, "confidence": np.ones(50, "f4")},
         "face": {"vertex_indices": np.zeros((4, 3), "i4")},
     }
     comments = ["end_header", "größe " * 2000]

@@ -1,4 +1,4 @@
-"""The standard (INRIA) splat PLY."""
+"""The standard (INRIA) splat PLY, with nerfstudio's and Mip-Splatting's variants."""
 
 import logging
 import re
@@ -16,16 +16,19 @@ from scenebench.formats.splats.decoding import (
     sigmoid,
 )
 from scenebench.formats.splats.ply_file import PlyFile, Rows, columns, is_ply, open_ply_file
+from scenebench.geometry.arrays import Float32
 from scenebench.geometry.directions import AXES
-from scenebench.scene.gaussians import Gaussians
+from scenebench.scene.gaussians import SH_C0, Gaussians
 from scenebench.storage import atomic_path
 
 logger = logging.getLogger(__name__)
 
 _MEANS = ("x", "y", "z")
 _BASE_COLOUR = ("f_dc_0", "f_dc_1", "f_dc_2")
+_RGB = ("red", "green", "blue")
 _SCALES = ("scale_0", "scale_1", "scale_2")
 _QUATS = ("rot_0", "rot_1", "rot_2", "rot_3")
+_WHITES = {"u2": 65535, "f2": 1, "f4": 1, "f8": 1}  # by type; 255 for any other
 _DISC_THICKNESS = 1e-6
 _ROWS_TO_TELL = 32  # fewer may look activated by chance
 _ANTIALIASED = re.compile(r"anti_?alias(ed|ing)?\W+(1|true)\b|SplatRenderMode: *mip", re.IGNORECASE)
@@ -46,9 +49,11 @@ def open_stream(path: Path) -> Stream:
     ply = open_ply_file(path)
     vertex = ply.elements["vertex"]
     opacity = "opacity_linear" if "opacity_linear" in vertex.types else "opacity"
-    require_properties(ply, "vertex", (*_MEANS, *_BASE_COLOUR, opacity, *_SCALES[:2], *_QUATS))
+    is_rgb = "red" in vertex.types and vertex.types.keys().isdisjoint(_BASE_COLOUR)
+    colour = _RGB if is_rgb else _BASE_COLOUR
+    require_properties(ply, "vertex", (*_MEANS, *colour, opacity, *_SCALES[:2], *_QUATS))
     terms, rest = higher_sh_properties(ply, "vertex")
-    blocks = _decode(ply, ply.blocks("vertex"), opacity, rest)
+    blocks = _decode(ply, ply.blocks("vertex"), opacity, [*colour, *rest])
     return ply_stream(ply, terms, blocks)
 
 
@@ -86,9 +91,10 @@ def higher_sh_properties(ply: PlyFile, element: str) -> tuple[int, list[str]]:
 
 
 def _decode(
-    ply: PlyFile, blocks: Iterator[Rows], opacity: str, rest: list[str]
+    ply: PlyFile, blocks: Iterator[Rows], opacity: str, colours: list[str]
 ) -> Iterator[Gaussians]:
-    scale_names = [name for name in _SCALES if name in ply.elements["vertex"].types]
+    types = ply.elements["vertex"].types
+    scale_names = [name for name in _SCALES if name in types]
     # Rows are often sorted, so values are judged on a sample from the whole file.
     step = 1 + ply.elements["vertex"].count // 10_000
     sample = []
@@ -97,14 +103,22 @@ def _decode(
         stored_scales, stored_opacities = columns(rows, scale_names), columns(rows, [opacity])[:, 0]
         scales = np.full((len(rows), 3), _DISC_THICKNESS, np.float32)
         scales[:, : len(scale_names)] = np.exp(stored_scales)
-        yield Gaussians(
-            means=columns(rows, _MEANS),
-            quats=columns(rows, _QUATS),
-            scales=scales,
-            opacities=sigmoid(stored_opacities) if opacity == "opacity" else stored_opacities,
-            sh=columns(rows, [*_BASE_COLOUR, *rest]).reshape(len(rows), -1, 3),
-        )
+        opacities = sigmoid(stored_opacities) if opacity == "opacity" else stored_opacities
+        if "filter_3D" in types:
+            sized = scales[:, : len(scale_names)]  # a disc stays flat
+            sized[:], dimming = _smoothed(sized, columns(rows, ["filter_3D"]))
+            opacities = opacities * dimming
+        sh = columns(rows, colours).reshape(len(rows), -1, 3)
+        if colours[0] == "red":
+            sh[:, 0] = (sh[:, 0] / _WHITES.get(types["red"], 255) - 0.5) / SH_C0
+        yield Gaussians(columns(rows, _MEANS), columns(rows, _QUATS), scales, opacities, sh)
     _check_values(ply.path, np.concatenate(sample), opacity == "opacity")
+
+
+def _smoothed(scales: Float32, filters: Float32) -> tuple[Float32, Float32]:
+    """Mip-Splatting's 3D filter: wider scales, and the factor on opacity that keeps the mass."""
+    wider = np.hypot(scales, filters)
+    return wider, np.where(wider > 0, scales / wider, 1).prod(axis=1)
 
 
 def _check_values(path: Path, sample: Rows, has_logits: bool) -> None:
@@ -114,6 +128,13 @@ def _check_values(path: Path, sample: Rows, has_logits: bool) -> None:
             "%s: centres lie far from the origin and lose detail in single precision. "
             "Move the scene to the origin before exporting it.",
             path,
+        )
+    names = sample.dtype.names or ()
+    is_float_rgb = "f_dc_0" not in names and sample["red"].dtype.kind == "f"
+    if is_float_rgb and np.median(columns(sample, _RGB)) > 2:
+        raise SceneBenchError(
+            f"{path}: red, green and blue are floats far above 1. Export them as uchar, or as "
+            "floats from 0 to 1."
         )
     if len(sample) < _ROWS_TO_TELL:
         return

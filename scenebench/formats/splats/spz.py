@@ -1,4 +1,4 @@
-"""Niantic's SPZ: versions 1 to 3 (gzip) and 4 (Zstandard). Axes are left as stored."""
+"""Niantic's SPZ: versions 1 to 3 (gzip, or unpacked) and 4 (Zstandard). Axes are left as stored."""
 
 import gzip
 import math
@@ -54,9 +54,13 @@ def recognises(path: Path, head: bytes) -> bool:
 
 def open_stream(path: Path) -> Stream:
     with open_binary(path) as file:
-        is_gzip = file.read(3) == _GZIP_MAGIC
-        file.seek(0)
-        header, arrays = _read_gzip(path, file) if is_gzip else _read_zstandard(path, file)
+        head = file.read(_HEADER.size)
+        if head.startswith(_GZIP_MAGIC):
+            file.seek(0)
+            header, arrays = _read_gzip(path, file)
+        else:
+            header = _read_header(path, head)
+            arrays = (_read_zstandard if header.version == 4 else _read_plain)(path, file, header)
     blocks = _decode(header, arrays)
     return Stream(header.count, header.sh_terms, blocks, header.antialiased, AXES["+y"])
 
@@ -91,7 +95,15 @@ def _read_gzip(path: Path, file: BinaryIO) -> tuple[_Header, list[UInt8]]:
     return header, arrays
 
 
-def _read_zstandard(path: Path, file: BinaryIO) -> tuple[_Header, list[UInt8]]:
+def _read_plain(path: Path, file: BinaryIO, header: _Header) -> list[UInt8]:
+    """A browser takes the gzip off a file that was served with `Content-Encoding: gzip`."""
+    size = _HEADER.size + header.count * sum(header.widths)
+    if (found := path.stat().st_size) < size:
+        raise truncated(path, size, found)
+    return [_read_array(path, file, header.count, width) for width in header.widths]
+
+
+def _read_zstandard(path: Path, file: BinaryIO, header: _Header) -> list[UInt8]:
     import zstandard
 
     def read_at(offset: int, length: int) -> bytes:
@@ -100,7 +112,6 @@ def _read_zstandard(path: Path, file: BinaryIO) -> tuple[_Header, list[UInt8]]:
         file.seek(offset)
         return file.read(length)
 
-    header = _read_header(path, file.read(_HEADER.size))
     stream_count, table_offset = struct.unpack("<BI", read_at(15, 5))
     table = list(struct.iter_unpack("<QQ", read_at(table_offset, 16 * stream_count)))
     widths = [width for width in header.widths if width]
@@ -118,7 +129,7 @@ def _read_zstandard(path: Path, file: BinaryIO) -> tuple[_Header, list[UInt8]]:
             raise _damaged(path, error) from error
     if header.sh_terms == 1:
         arrays.append(np.empty((header.count, 0), np.uint8))
-    return header, arrays
+    return arrays
 
 
 def _read_array(path: Path, inflated: BinaryIO | BufferedIOBase, count: int, width: int) -> UInt8:
