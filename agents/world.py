@@ -14,6 +14,7 @@ from scenebench.geometry.arrays import Float64
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.interface import Frame
 from scenebench.renderers.options import NEAR, Backend
+from scenebench.renderers.sky import with_sky
 from scenebench.scene.cameras import Cameras
 from scenebench.scene.floor_map import FloorMap
 from scenebench.scene.scene import Scene, StoredScene
@@ -53,7 +54,8 @@ class World:
         self.space, self.rooms, self.graph = layout.space, layout.rooms, graph
         self.eye_level_m = height.usual_m
         near = NEAR / self.placement.metres_per_unit
-        self._renderer = open_renderer(self.gaussians, backend=backend, quality="fast", near=near)
+        renderer = open_renderer(self.gaussians, backend=backend, quality="fast", near=near)
+        self._renderer = with_sky(renderer, self.placement)
         self._rendering, self._making = threading.Lock(), threading.RLock()
         self._made: dict[Hashable, Any] = {}
 

@@ -10,7 +10,7 @@ from scenebench.scene.cameras import Cameras
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One view on a black background. What was not asked for is None."""
+    """One view, on black unless a SkyRenderer drew it. What was not asked for is None."""
 
     rgb: UInt8  # [H, W, 3]
     alpha: Float32 | None = None  # [H, W], comes with depth

@@ -8,5 +8,8 @@ Backend = Literal["auto", "cpu", "cuda"]
 Quality = Literal["fast", "exact"]
 """`exact` is gsplat's maths. On the CPU, `fast` finishes a pixel once it is nearly opaque."""
 
+Background = Literal["sky", "black"]
+"""What shows where the splat has nothing."""
+
 NEAR = 0.01
 """gsplat's near plane, in the splat file's units."""

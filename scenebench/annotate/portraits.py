@@ -19,6 +19,7 @@ from scenebench.models.interface import Picture
 from scenebench.models.pictures import encode
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.options import NEAR
+from scenebench.renderers.sky import with_sky
 from scenebench.scene.scene import Scene
 from scenebench.storage import atomic_path, read_bytes, read_json, write_json
 
@@ -107,4 +108,4 @@ class Portraits:
             instances=self._scene.stored.instances,
             near=NEAR / self._scene.placement.metres_per_unit,
         )
-        return ViewFinder(self._scene, renderer)
+        return ViewFinder(self._scene, with_sky(renderer, self._scene.placement))

@@ -9,14 +9,15 @@ import tyro
 from scenebench.cli.console import progress_display
 from scenebench.cli.parsing import SceneFlags, parse
 from scenebench.formats.scene_options import SceneOptions
-from scenebench.renderers.options import Backend
+from scenebench.renderers.options import Backend, Background
 
 
 @dataclass(frozen=True)
 class Arguments:
     """Render 00000.png and so on, exactly as gsplat would, on a black background.
 
-    Cameras and depth are in the file's own coordinates, so --up and --scale change nothing.
+    Cameras and depth are in the file's own coordinates, so --scale changes nothing, and --up
+    only turns the sky.
     """
 
     scene: tyro.conf.Positional[Path]
@@ -29,6 +30,8 @@ class Arguments:
     """Also write 00000.depth.npy: camera z in the file's units, and 0 where nothing is."""
     backend: Backend = "auto"
     """auto is gsplat where it works, and otherwise the CPU."""
+    background: Background = "black"
+    """sky fills the openings as a tour does."""
     overwrite: bool = False
     """Replace different pictures in OUT."""
     options: SceneFlags = field(default_factory=SceneOptions)
@@ -44,6 +47,7 @@ def main(arguments: Sequence[str]) -> None:
             *(args.scene, args.cameras, args.out),
             depth=args.depth,
             backend=args.backend,
+            background=args.background,
             options=args.options,
             overwrite=args.overwrite,
             progress=progress,

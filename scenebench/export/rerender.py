@@ -10,6 +10,7 @@ import numpy as np
 from scenebench.errors import SceneBenchError
 from scenebench.export.media import Medium
 from scenebench.formats.cameras import read_cameras, write_cameras
+from scenebench.tours.background import recorded_sky_up
 from scenebench.tours.folder import Tour, open_tour
 
 SCRIPT = "render.sh"
@@ -61,7 +62,8 @@ def _commands(folder: Path, medium: Medium) -> Iterator[list[_Word]]:
     write_cameras(
         folder / cameras_name, cameras[np.array(medium.frames)] if medium.frames else cameras
     )
-    stills = ["scenebench", "render", *_scene(tour), "--cameras", cameras_name, "--out"]
+    stills = ["scenebench", "render", *_scene(tour), *_background(tour)]
+    stills += ["--cameras", cameras_name, "--out"]
     if medium.frames:
         yield [*stills, f"frames/{medium.stem}"]
     elif medium.names[0].startswith("images/"):
@@ -72,6 +74,7 @@ def _commands(folder: Path, medium: Medium) -> Iterator[list[_Word]]:
         if is_native:  # a dataset's own frames come with any tour of it
             yield [*film, "--heights", "mid", *_flags(tour, "size", "frames", "fps")]
         else:
+            film += _background(tour)
             yield [*film, "--camera-path", cameras_name, *_flags(tour, "quality", "scale")]
         yield ["mv", f"{scratch}/{'native/' if is_native else ''}video.mp4", medium.names[0]]
 
@@ -81,6 +84,12 @@ def _scene(tour: Tour) -> list[_Word]:
     if splat := tour.manifest.get("splat"):
         words += ["--splat", Path(splat)]
     return [*words, "--antialiased"] if tour.manifest.flag("antialiased") else words
+
+
+def _background(tour: Tour) -> list[str]:
+    if (up := recorded_sky_up(tour.manifest)) is None:
+        return ["--background", "black"]
+    return ["--background", "sky", f"--up={','.join(map(repr, up))}"]
 
 
 def _flags(tour: Tour, *names: str) -> Iterator[str]:

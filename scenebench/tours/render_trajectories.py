@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scenebench.formats.cameras import read_cameras
+from scenebench.formats.fields import Record
 from scenebench.formats.loading import placed
 from scenebench.formats.ros_map import read_map_to_plan_on
 from scenebench.formats.scene_options import SceneOptions
@@ -20,6 +21,7 @@ from scenebench.scene.fingerprint import fingerprint, scene_fingerprint
 from scenebench.scene.scene import StoredScene
 from scenebench.storage import relative_path, write_json
 from scenebench.tours import manifest as fields
+from scenebench.tours.background import find_sky_up, recorded_sky_up, sky_field, sky_up, under_sky
 from scenebench.tours.camera_path import cameras_for_video, even_size, warn_if_cameras_miss
 from scenebench.tours.film import OVERLAY_VIDEO, VIDEO, VISIBILITY, film
 from scenebench.tours.folder import FORMAT
@@ -80,6 +82,10 @@ def render_trajectories(
             renderer(world.placement.metres_per_unit)  # if it fails, it should do so now
         record = job | fields.scene_fields(out, stored, options) | {"heights": heights}
         record["occupancy"] = None if occupancy is None else relative_path(Path(occupancy), out)
+        if earlier is None:
+            record |= sky_field(sky_up(settings.background, world.placement))
+        else:  # a height that is added must match the videos already there
+            record |= sky_field(recorded_sky_up(Record(earlier, out / "tour.json")))
         start = functools.partial(_start, out, afresh=earlier is None)
         to_plan = replace(settings, heights=heights)
         manifest = write_plan(out, record, world, to_plan, floor_map, renderer, start)
@@ -87,7 +93,8 @@ def render_trajectories(
     for name in () if plan_only else (NATIVE, *_HEIGHTS):
         is_wanted = name in manifest["trajectories"] and name in (NATIVE, *settings.heights)
         if is_wanted and not (out / name / VIDEO).exists():
-            opened = renderer(manifest["metres_per_unit"])
+            up = recorded_sky_up(Record(manifest, out / "tour.json"))
+            opened = under_sky(renderer(manifest["metres_per_unit"]), up)
             _film(out / name, stored, opened, settings, progress)
     manifest = fields.with_objects_seen(manifest, out, stored)
     write_json(out / "tour.json", manifest)
@@ -118,8 +125,11 @@ def render_camera_path(
     if earlier is not None and (out / VIDEO).exists():
         return
     warn_if_cameras_miss(Path(camera_path), cameras, stored.gaussians)
-    renderer = _renderer_for(stored, settings)(options.scale or stored.metres_per_unit or 1.0)
-    _start(out, job | fields.scene_fields(out, stored, options), afresh=earlier is None)
+    up = find_sky_up(settings.background, stored, options)
+    metres_per_unit = options.scale or stored.metres_per_unit or 1.0
+    renderer = under_sky(_renderer_for(stored, settings)(metres_per_unit), up)
+    record = job | fields.scene_fields(out, stored, options) | sky_field(up)
+    _start(out, record, afresh=earlier is None)
     film(out, stored, renderer, cameras, settings.overlay, progress("video", len(cameras)))
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from scenebench.errors import SceneBenchError
-from scenebench.renderers.options import Backend, Quality
+from scenebench.renderers.options import Backend, Background, Quality
 from scenebench.scene.limits import MAX_FRAMES, MAX_IMAGE_SIDE
 from scenebench.trajectories.settings import HeightName
 
@@ -42,6 +42,8 @@ class TourSettings:
     """showing looks into rooms and seeks out objects; paper visits every waypoint, eyes front."""
     seed: int = 0
     """Varies the route. With no scene, it also picks the generated apartment."""
+    background: Background | None = None
+    """What shows where the splat has nothing: sky for a place, and black for a lone object."""
 
     def __post_init__(self) -> None:
         _check_range("fov", self.fov, 10, 150)
@@ -56,6 +58,8 @@ class TourSettings:
         _check_choice("quality", self.quality, Quality)
         _check_choice("overlay", self.overlay, Overlay)
         _check_choice("planning", self.planning, Planning)
+        if self.background is not None:
+            _check_choice("background", self.background, Background)
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -10,10 +10,11 @@ from scenebench.formats.scene_options import SceneOptions
 from scenebench.formats.scenes import read_with
 from scenebench.progress import Progress, silent
 from scenebench.renderers.backends import open_renderer
-from scenebench.renderers.options import Backend
+from scenebench.renderers.options import Backend, Background
 from scenebench.resume import earlier_record
 from scenebench.scene.fingerprint import fingerprint, scene_fingerprint
 from scenebench.storage import atomic_path, write_json
+from scenebench.tours.background import find_sky_up, sky_field, under_sky
 from scenebench.tours.camera_path import warn_if_cameras_miss
 from scenebench.tours.settings import DEFAULT_SIZE
 
@@ -25,6 +26,7 @@ def render(
     *,
     depth: bool = False,
     backend: Backend = "auto",
+    background: Background = "black",
     options: SceneOptions | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
@@ -32,21 +34,25 @@ def render(
     """Write `00000.png` and so on, with gsplat's exact maths, in the splat file's coordinates.
 
     With `depth`, `00000.depth.npy` holds expected camera z in file units, and 0 where nothing is.
+    The `sky` background is that of a tour.
     """
     out, options = Path(out), options or SceneOptions()
     views = read_cameras(Path(cameras), size=DEFAULT_SIZE)
     stored = read_with(scene, options)
+    up = find_sky_up(background, stored, options)
     job = {
         "format": "scenebench.render/1",
         "scene_digest": scene_fingerprint(stored),
         "set_of_cameras_digest": fingerprint(
             views.world_to_camera, views.K, str((views.width, views.height))
         ),
+        "background": None if up is None else "sky",
+        **sky_field(up),
     }
     results = [*out.glob("[0-9]" * 5 + "*.png"), *out.glob("[0-9]" * 5 + "*.depth.npy")]
     is_new = earlier_record(out / "render.json", job, results, overwrite=overwrite) is None
     warn_if_cameras_miss(Path(cameras), views, stored.gaussians)
-    renderer = open_renderer(stored.gaussians, backend=backend)
+    renderer = under_sky(open_renderer(stored.gaussians, backend=backend), up)
     if is_new:
         for stale in results:
             stale.unlink()

@@ -35,6 +35,7 @@ from scenebench.plugins import is_plugin, plugin_digest
 from scenebench.progress import Progress, silent
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.interface import Renderer
+from scenebench.renderers.sky import with_sky
 from scenebench.resume import earlier_record
 from scenebench.scene.cameras import Cameras
 from scenebench.scene.fingerprint import fingerprint, scene_fingerprint
@@ -88,7 +89,7 @@ def label(
     cameras = choose_views(world, layout, renderer, settings, progress)
     write_json(out / "label.json", job)
     digest = fingerprint(*(str(job[key]) for key in _DETECTING), _detector_version(settings))
-    seen = _look(world, renderer, cameras, detect, digest, out, progress)
+    seen = _look(world, with_sky(renderer, world.placement), cameras, detect, digest, out, progress)
     survey = Survey(cameras, world.placement, seen)
 
     tracks = [t for t in find_tracks(survey, progress) if t.confidence >= settings.min_confidence]

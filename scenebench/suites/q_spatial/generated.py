@@ -30,6 +30,7 @@ from scenebench.scene.scene import Scene
 from scenebench.suites.q_spatial.measuring import Length, lengths, surfaces
 from scenebench.suites.saving import suite_folder
 from scenebench.suites.settings import QSpatialSettings
+from scenebench.tours.background import recorded_sky_up, under_sky
 from scenebench.tours.film import VISIBILITY
 from scenebench.tours.folder import Tour, open_tour
 from scenebench.tours.render_trajectories import render_trajectories
@@ -133,6 +134,7 @@ def _candidates(
     renderer = open_renderer(
         scene.gaussians, backend=settings.backend, instances=scene.stored.instances
     )
+    renderer = under_sky(renderer, recorded_sky_up(tour.manifest))
     views = renderer.render(cameras[np.array(frames)], depth=True, ids=True)
     for frame, view in zip(frames, views, strict=True):
         camera = cameras[frame : frame + 1]
