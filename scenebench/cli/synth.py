@@ -13,7 +13,7 @@ from scenebench.errors import SceneBenchError
 
 @dataclass(frozen=True)
 class Arguments:
-    """Generate a furnished apartment: an ordinary splat, with exact labels in scene.json."""
+    """Generate a furnished home: an ordinary splat, with exact labels in scene.json."""
 
     out: Path
     """The folder to write."""
@@ -21,6 +21,8 @@ class Arguments:
     """The same seed gives the same bytes."""
     rooms: int = 4
     """From 1 to 12."""
+    storeys: int = 1
+    """From 1 to 4. Several share the rooms, and each gets a stair hall besides."""
     count: int | None = None
     """Make this many, with consecutive seeds, as OUT/apartment-SEED."""
     overwrite: bool = False
@@ -31,6 +33,8 @@ class Arguments:
 def main(arguments: Sequence[str]) -> int:
     args = parse(Arguments, "scenebench synth", arguments)
     if args.count is not None:
+        if args.storeys != 1:
+            raise SceneBenchError("Houses are made one at a time. Leave out --count or --storeys.")
         from scenebench.pipeline.scene_stages import Generation, generate_scenes
 
         generation = Generation(args.count, args.rooms, args.seed)
@@ -42,7 +46,9 @@ def main(arguments: Sequence[str]) -> int:
 
     from scenebench.synth.saving import synth
 
-    scene = synth(args.out, seed=args.seed, rooms=args.rooms, overwrite=args.overwrite)
+    scene = synth(
+        args.out, seed=args.seed, rooms=args.rooms, storeys=args.storeys, overwrite=args.overwrite
+    )
     objects = sum(node.level == "object" for node in scene.nodes)
     say(f"Done: {args.out} has {objects} objects in {len(scene.gaussians):,} Gaussians.")
     return 0

@@ -1,7 +1,8 @@
 """A furnished apartment from a seed, as a splat with exact labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,13 @@ from scenebench.geometry.boxes import Box
 from scenebench.geometry.directions import AXES
 from scenebench.scene.gaussians import SH_C0, Gaussians
 from scenebench.scene.nodes import NO_INSTANCE
+from scenebench.scene.placement import Level
 from scenebench.scene.scene import StoredScene
 from scenebench.synth.baking.splats import bake
-from scenebench.synth.design import Design, design_apartment
+from scenebench.synth.building.stairs import Staircase
+from scenebench.synth.design import Design, FurnishedRoom, design_apartment
 from scenebench.synth.hierarchy import build_nodes
+from scenebench.synth.layout.pieces import Piece
 from scenebench.synth.modelling.surfaces import Surfaces, joined
 
 
@@ -27,10 +31,12 @@ class Mesh:
 
 @dataclass(frozen=True, eq=False)
 class Apartment:
-    """Metres, +Z up, the floor at z = 0."""
+    """Metres, +Z up, the lowest floor at z = 0."""
 
     scene: StoredScene
     doors: tuple[Box, ...]  # each doorway's opening: x along the wall, y through it
+    levels: tuple[Level, ...]  # each storey, from the lowest up
+    stairs: tuple[Staircase, ...]  # from each storey to the next
     _surfaces: Surfaces
     _quad_instances: Int32  # [Q]
     _gaussian_quads: Int64  # [N]
@@ -53,9 +59,13 @@ class Apartment:
         return Mesh(vertices, faces[real], colors_8bit, self._quad_instances.repeat(2)[real])
 
 
-def generate_apartment(seed: int = 0, rooms: int = 4) -> Apartment:
-    """The same seed and number of rooms always give the same apartment."""
-    return build_apartment(design_apartment(seed, rooms), f"apartment-{rooms}r-{seed}")
+def generate_apartment(seed: int = 0, rooms: int = 4, storeys: int = 1) -> Apartment:
+    """The same arguments always give the same home.
+
+    With several storeys, the rooms are shared out among them, and each has a stair hall besides.
+    """
+    name = f"apartment-{rooms}r-{seed}" if storeys == 1 else f"house-{storeys}s-{rooms}r-{seed}"
+    return build_apartment(design_apartment(seed, rooms, storeys), name)
 
 
 def build_apartment(design: Design, name: str) -> Apartment:
@@ -64,18 +74,13 @@ def build_apartment(design: Design, name: str) -> Apartment:
     surfaces: list[Surfaces] = []
     splats, quad_instances, gaussian_quads = [], [], []
     for furnished in design.rooms:
-        pieces = furnished.pieces
-        parts = [furnished.shell, *(p.model.surfaces.transformed(p.model_to_world) for p in pieces)]
-        owners = np.array([NO_INSTANCE, *(index_of[piece] for piece in pieces)], np.int32)
-        quad_instances.append(owners.repeat([len(part) for part in parts]))
-        lights = [light.transformed(p.model_to_world) for p in pieces for light in p.model.lights]
-        earlier_quads = sum(map(len, surfaces))
-        surfaces.append(joined(parts))
-        furniture = quad_instances[-1] != NO_INSTANCE
-        gaussians, quads = bake(furnished.room, surfaces[-1], furniture, lights)
+        room_surfaces, owners, gaussians, quads = _baked(furnished, index_of)
+        gaussian_quads.append(quads + sum(map(len, surfaces)))
+        surfaces.append(room_surfaces)
+        quad_instances.append(owners)
         splats.append(gaussians)
-        gaussian_quads.append(quads + earlier_quads)
 
+    levels = tuple(sorted({Level(each.room.floor_z, each.room.height) for each in design.rooms}))
     instances, quads = np.concatenate(quad_instances), np.concatenate(gaussian_quads)
     scene = StoredScene(
         name=name,
@@ -87,9 +92,47 @@ def build_apartment(design: Design, name: str) -> Apartment:
         scale_source="dataset",
         nodes=tuple(nodes),
         instances=instances[quads],
-        extra={"dataset": "synth"},
+        extra={"dataset": "synth"}
+        | (_house_fields(levels, design.stairs) if design.stairs else {}),
     )
-    return Apartment(scene, design.doors, joined(surfaces), instances, quads)
+    return Apartment(scene, design.doors, levels, design.stairs, joined(surfaces), instances, quads)
+
+
+def _baked(
+    furnished: FurnishedRoom, index_of: dict[Piece, int]
+) -> tuple[Surfaces, Int32, Gaussians, Int64]:
+    """One room on its storey: its quads, each quad's node, its Gaussians and each one's quad."""
+    room, pieces = furnished.room, furnished.pieces
+    built_in = [part for part in (furnished.shell, furnished.joinery) if part]
+    parts = [*built_in, *(p.model.surfaces.transformed(p.model_to_world) for p in pieces)]
+    owners = np.array([NO_INSTANCE] * len(built_in) + [index_of[p] for p in pieces], np.int32)
+    lights = [light.transformed(p.model_to_world) for p in pieces for light in p.model.lights]
+    surfaces = joined(parts)
+    casts_shadows = np.arange(len(surfaces)) >= len(furnished.shell)
+    gaussians, quads = bake(room, surfaces, casts_shadows, lights)
+    if room.floor_z:
+        surfaces = surfaces.transformed(room.room_to_world)
+        means = room.room_to_world.apply(gaussians.means).astype(np.float32)
+        gaussians = replace(gaussians, means=means)
+    return surfaces, owners.repeat([len(part) for part in parts]), gaussians, quads
+
+
+def _house_fields(levels: tuple[Level, ...], stairs: tuple[Staircase, ...]) -> dict[str, Any]:
+    """The truth about storeys and stairs, for scene.json."""
+    return {
+        "storeys": [{"floor": level.floor_m} for level in levels],
+        "stairs": [
+            {
+                "kind": each.kind,
+                "width": each.width,
+                "riser": round(each.riser, 4),
+                "going": each.going,
+                "well": each.well.round(4).tolist(),
+                "path": each.path.round(4).tolist(),
+            }
+            for each in stairs
+        ],
+    }
 
 
 def _concatenated(splats: list[Gaussians]) -> Gaussians:

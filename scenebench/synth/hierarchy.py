@@ -12,7 +12,7 @@ from scenebench.scene.nodes import Level, Node
 from scenebench.synth.building.room import Room
 from scenebench.synth.design import Design
 from scenebench.synth.layout.pieces import Cluster, Piece
-from scenebench.synth.wording import counted, describe_object, with_article
+from scenebench.synth.wording import counted, describe_object, several, with_article
 
 _ROOT = "scene"
 
@@ -28,11 +28,17 @@ def build_nodes(design: Design) -> tuple[list[Node], dict[Piece, int]]:
         numbers[level] += 1
         return ("" if level == "object" else level[0]) + str(numbers[level])
 
-    corners = np.concatenate([_room_corners(room) for room, _ in furnished])
     contents = counted(room.kind for room, _ in furnished)
-    nodes.append(Node(_ROOT, "scene", "apartment", None, f"An apartment with {contents}."))
+    label, text = "apartment", f"An apartment with {contents}."
+    if design.stairs:
+        storeys = several(len(design.stairs) + 1, "storey")
+        stairs = several(len(design.stairs), f"{design.stairs[0].kind} staircase")
+        label, text = "house", f"A house of {storeys} and {stairs}, with {contents}."
+    nodes.append(Node(_ROOT, "scene", label, None, text))
+    extents = []
     for room, pieces in furnished:
         room_node = _room_node(next_id("room"), room, pieces)
+        first = len(nodes)
         nodes.append(room_node)
         cluster_ids: dict[Cluster, str] = {}
         for piece in pieces:
@@ -52,8 +58,11 @@ def build_nodes(design: Design) -> tuple[list[Node], dict[Piece, int]]:
                 parent = nodes[index_of[piece.holder]].id
             index_of[piece] = len(nodes)
             nodes.append(_object_node(next_id("object"), parent, piece, room))
-    everything = np.concatenate([corners, *(piece.box.corners() for piece in index_of)])
-    nodes[0] = replace(nodes[0], box=_enclosing(everything, np.eye(3)))
+        extent = np.concatenate([_room_corners(room), *(piece.box.corners() for piece in pieces)])
+        if room.floor_z:
+            nodes[first:] = [node.transformed(room.room_to_world) for node in nodes[first:]]
+        extents.append(room.room_to_world.apply(extent))
+    nodes[0] = replace(nodes[0], box=_enclosing(np.concatenate(extents), np.eye(3)))
     return nodes, index_of
 
 
@@ -91,7 +100,7 @@ def _object_node(node_id: str, parent: str, piece: Piece, room: Room) -> Node:
     if model.face:
         face_to_world = piece.model_to_world @ model.face.face_to_model
         extra["face"] = {
-            "center": face_to_world.translation.round(4).tolist(),
+            "center": room.room_to_world.apply(face_to_world.translation).round(4).tolist(),
             "normal": (0.0 - face_to_world.rotation[:, 1].round(6)).tolist(),
             "up": (0.0 + face_to_world.rotation[:, 2].round(6)).tolist(),
             "size": [round(float(side), 4) for side in model.face.size],

@@ -9,10 +9,10 @@ from scenebench.synth.apartment import generate_apartment
 
 
 def synth(
-    out: Path | str, *, seed: int = 0, rooms: int = 4, overwrite: bool = False
+    out: Path | str, *, seed: int = 0, rooms: int = 4, storeys: int = 1, overwrite: bool = False
 ) -> StoredScene:
     """Write `scene.ply`, `scene.json` and `instances.npy`. The same seed gives the same bytes."""
-    scene = generate_apartment(seed, rooms).scene
+    scene = generate_apartment(seed, rooms, storeys).scene
     with staged_folder(Path(out), overwrite=overwrite) as folder:
         write_scene(folder, scene)
     return scene

@@ -1,5 +1,6 @@
 """A seeded floor plan: rooms are added one at a time, each with a doorway into an earlier one."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -9,6 +10,7 @@ from scenebench.geometry.arrays import Float64
 from scenebench.geometry.boxes import Box
 from scenebench.geometry.transforms import normalized
 from scenebench.synth.building.room import DOOR_HEIGHT_M, WALL_M, Opening, Room, Wall
+from scenebench.synth.building.stairs import Staircase
 
 MAX_ROOMS = 12
 
@@ -28,44 +30,65 @@ _SIDES = {
 _THOROUGHFARES = {"hallway": 0.0, "living room": 0.1, "dining room": 0.2, "kitchen": 0.35}
 _DOOR_MARGIN_M = 0.3
 _CANDIDATES = 30
+_OVERHANG_COST = 3.0
+_BESIDE_STAIRS_M = 0.3
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     rooms: tuple[Room, ...]
     doors: tuple[Box, ...]  # x runs along the wall and y through it
+    stairs: tuple[Staircase, ...] = ()  # from the lowest up
 
 
 @dataclass(frozen=True, eq=False)
-class _Plot:
+class Plot:
     """A room's rectangle, out to the middle of its walls."""
 
     kind: str
     low: Float64  # [2]
     high: Float64  # [2]
+    stairs: tuple[Float64, ...] = ()  # the rectangles, [2, 2], that a staircase takes up in it
 
 
 def draw_plan(rng: Random, count: int) -> Plan:
     first, *others = _kinds(rng, count)
-    plots = [_Plot(first, np.zeros(2), _size(rng, first))]
+    plots = [Plot(first, np.zeros(2), _size(rng, first))]
     doors: list[Box] = []
     for kind in others:
-        plot, door = _annex(rng, kind, plots, doors)
+        plot, door = annex(rng, kind, plots, doors)
         plots.append(plot)
         doors.append(door)
-    height = rng.choice([2.6, 2.7, 2.8, 2.9])
-    to_sun = normalized([rng.choice([-1, 1]) * rng.uniform(0.45, 0.8), -1, rng.uniform(0.6, 0.85)])
+    return Plan(wall_in(rng, plots, doors, draw_height(rng), draw_sun(rng)), tuple(doors))
+
+
+def draw_height(rng: Random) -> float:
+    return rng.choice([2.6, 2.7, 2.8, 2.9])
+
+
+def draw_sun(rng: Random) -> Float64:
+    return normalized([rng.choice([-1, 1]) * rng.uniform(0.45, 0.8), -1, rng.uniform(0.6, 0.85)])
+
+
+def wall_in(
+    rng: Random, plots: list[Plot], doors: list[Box], height: float, to_sun: Float64
+) -> tuple[Room, ...]:
+    """A room on each plot of one storey, with its doorways and windows."""
     rooms = []
     for plot in plots:
         corners = _outline(rng, plot, doors)
         walls = map(Wall.between, corners, np.roll(corners, -1, axis=0))
         neighbours = [other for other in plots if other is not plot]
         pierced = [
-            replace(wall, openings=_doorways(wall, doors), shared=_shared(wall, neighbours))
+            replace(
+                wall,
+                openings=_doorways(wall, doors),
+                shared=_shared(wall, neighbours) + _beside_stairs(wall, plot),
+            )
             for wall in walls
         ]
         rooms.append(Room(plot.kind, _with_windows(rng, plot, pierced), height, to_sun))
-    return Plan(tuple(rooms), tuple(doors))
+    return tuple(rooms)
 
 
 def _kinds(rng: Random, count: int) -> list[str]:
@@ -82,11 +105,23 @@ def _size(rng: Random, kind: str) -> Float64:
     return np.array(rng.sample([round(rng.uniform(*sides), 1) for sides in _SIDES[kind]], 2))
 
 
-def _annex(rng: Random, kind: str, plots: list[_Plot], doors: list[Box]) -> tuple[_Plot, Box]:
-    """Of many places for a new room, the one that keeps the home compact and sensible."""
+def annex(
+    rng: Random,
+    kind: str,
+    plots: list[Plot],
+    doors: list[Box],
+    below: Sequence[Plot] = (),
+    allows: Callable[[Box], bool] = lambda door: True,
+) -> tuple[Plot, Box]:
+    """Of many places for a new room, the one that keeps the home compact and sensible.
+
+    Args:
+        below: The storey underneath, which should carry as much of the room as it can.
+        allows: Whether a doorway may go there.
+    """
     lows, highs = np.array([p.low for p in plots]), np.array([p.high for p in plots])
-    options: list[tuple[float, _Plot, Box]] = []
-    while len(options) < _CANDIDATES:
+    options: list[tuple[float, Plot, Box]] = []
+    while len(options) < _CANDIDATES * (4 if below else 1):
         host, size, across = rng.choice(plots), _size(rng, kind), rng.randrange(2)
         along, forwards = 1 - across, rng.random() < 0.5
         low = np.empty(2)
@@ -106,19 +141,29 @@ def _annex(rng: Random, kind: str, plots: list[_Plot], doors: list[Box]) -> tupl
         center[along] = rng.choice([start, end, start, end, rng.uniform(start, end)])
         axes = np.eye(3) if across else np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]])
         door = Box(center, np.array([width, WALL_M, DOOR_HEIGHT_M]), axes)
+        if not allows(door):
+            continue
         extent = np.maximum(high, highs.max(axis=0)) - np.minimum(low, lows.min(axis=0))
         waste = extent.prod() / ((highs - lows).prod(axis=1).sum() + size.prod())
         crowding = sum(_is_beside(host, other) for other in doors) * (host.kind != "hallway")
         cost = waste + _THOROUGHFARES.get(host.kind, 1.5) + 0.12 * crowding
-        options.append((cost + 0.1 * extent.max() / extent.min(), _Plot(kind, low, high), door))
+        if below:
+            cost += _OVERHANG_COST * _overhang(low, high, below)
+        options.append((cost + 0.1 * extent.max() / extent.min(), Plot(kind, low, high), door))
     return min(options, key=lambda option: option[0])[1:]
 
 
-def _is_beside(plot: _Plot, door: Box) -> bool:
+def _overhang(low: Float64, high: Float64, below: Sequence[Plot]) -> float:
+    """The share of a rectangle that has no plot under it."""
+    sides = [np.minimum(high, plot.high) - np.maximum(low, plot.low) for plot in below]
+    return float(1 - np.maximum(sides, 0).prod(axis=1).sum() / (high - low).prod())
+
+
+def _is_beside(plot: Plot, door: Box) -> bool:
     return bool(np.all((door.center[:2] > plot.low - 0.01) & (door.center[:2] < plot.high + 0.01)))
 
 
-def _outline(rng: Random, plot: _Plot, doors: list[Box]) -> Float64:
+def _outline(rng: Random, plot: Plot, doors: list[Box]) -> Float64:
     """Clockwise corners. A large room may lose a corner, squarely or on the slant."""
     (x0, y0), (x1, y1) = plot.low + WALL_M / 2, plot.high - WALL_M / 2
     corners = [np.array(corner) for corner in ((x0, y0), (x0, y1), (x1, y1), (x1, y0))]
@@ -129,7 +174,7 @@ def _outline(rng: Random, plot: _Plot, doors: list[Box]) -> Float64:
     on = (corners[(index + 1) % 4] - corner) * shares[1]
     reach = max(np.abs(back).max(), np.abs(on).max()) + 0.4
     clear = all(door.distance_to([*corner, 1.0]) > reach for door in doors)
-    if clear and min(x1 - x0, y1 - y0) > 3.7 and rng.random() < 0.65:
+    if clear and not plot.stairs and min(x1 - x0, y1 - y0) > 3.7 and rng.random() < 0.65:
         inner = [corner + back + on] if rng.random() < 0.55 else []
         corners[index : index + 1] = [corner + back, *inner, corner + on]
     return np.array(corners)
@@ -144,7 +189,7 @@ def _doorways(wall: Wall, doors: list[Box]) -> tuple[Opening, ...]:
     return tuple(openings)
 
 
-def _shared(wall: Wall, neighbours: list[_Plot]) -> tuple[tuple[float, float], ...]:
+def _shared(wall: Wall, neighbours: list[Plot]) -> tuple[tuple[float, float], ...]:
     world_to_wall, stretches = wall.wall_to_world.inverse(), []
     for plot in neighbours:
         xs, ys = np.stack([plot.low, plot.high], axis=1)
@@ -154,7 +199,16 @@ def _shared(wall: Wall, neighbours: list[_Plot]) -> tuple[tuple[float, float], .
     return tuple(stretches)
 
 
-def _with_windows(rng: Random, plot: _Plot, walls: list[Wall]) -> tuple[Wall, ...]:
+def _beside_stairs(wall: Wall, plot: Plot) -> tuple[tuple[float, float], ...]:
+    world_to_wall, stretches = wall.wall_to_world.inverse(), []
+    for corners in plot.stairs:
+        along, behind, _ = world_to_wall.apply(np.c_[corners, (0, 0)]).T
+        if behind.max() > -0.01:
+            stretches.append((along.min() - _BESIDE_STAIRS_M, along.max() + _BESIDE_STAIRS_M))
+    return tuple(stretches)
+
+
+def _with_windows(rng: Random, plot: Plot, walls: list[Wall]) -> tuple[Wall, ...]:
     """Windows go where no other room is in the way."""
     area = float(np.prod(plot.high - plot.low))
     wanted = 1 if area < 15 else rng.randint(1, 2)

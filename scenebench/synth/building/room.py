@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from scenebench.geometry.arrays import Float32, Float64
 from scenebench.geometry.boxes import Box
 from scenebench.geometry.transforms import Similarity, rotation_about_z
+from scenebench.synth.building.stairs import Staircase
 
 WALL_M = 0.14
 DOOR_HEIGHT_M = 2.1
@@ -38,7 +39,7 @@ class Wall:
     wall_to_world: Similarity
     length: float
     openings: tuple[Opening, ...] = ()
-    shared: tuple[tuple[float, float], ...] = ()  # stretches with another room behind them
+    shared: tuple[tuple[float, float], ...] = ()  # stretches along another room, or a staircase
 
     @classmethod
     def between(cls, start: Float64, end: Float64) -> Wall:
@@ -58,10 +59,24 @@ class Wall:
 
 @dataclass(frozen=True, eq=False)
 class Room:
+    """It is furnished and lit with its floor at z = 0, and lifted to `floor_z` afterwards."""
+
     kind: str
     walls: tuple[Wall, ...]  # clockwise seen from above
     height: float
     to_sun: Float64  # [3], unit
+    floor_z: float = 0.0
+    stairs_up: Staircase | None = None
+    stairs_down: Staircase | None = None
+
+    @property
+    def room_to_world(self) -> Similarity:
+        return Similarity(translation=np.array([0, 0, self.floor_z]))
+
+    @property
+    def staircase(self) -> Staircase | None:
+        """Either of its staircases: in plan they are the same."""
+        return self.stairs_up or self.stairs_down
 
     @cached_property
     def corners(self) -> Float64:

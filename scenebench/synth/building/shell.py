@@ -8,6 +8,7 @@ import numpy as np
 
 from scenebench.synth.art import patterns
 from scenebench.synth.building.room import WALL_M, Opening, Room, Wall
+from scenebench.synth.building.stairs import Staircase
 from scenebench.synth.modelling.model import Model
 from scenebench.synth.modelling.paint import Paint, mix, rgb
 from scenebench.synth.modelling.primitives import rectangle
@@ -21,6 +22,7 @@ _WOODWORK = replace(TRIM, glow=0.15)
 _X, _Y, _Z = np.eye(3)
 
 Bands = list[tuple[float, Paint]]  # from the floor up: where each paint ends
+_Rectangle = tuple[tuple[float, float], tuple[float, float]]  # its low and its high corner
 
 
 def build_shell(room: Room, style: Style, splashed: Collection[Wall]) -> Surfaces:
@@ -28,15 +30,17 @@ def build_shell(room: Room, style: Style, splashed: Collection[Wall]) -> Surface
     ceiling = Paint(rgb("f6f4ef"))
     floor = _floor_paint(room, style)
     parts = []
-    for (x0, y0), (x1, y1) in _strips(room):
-        parts.append(rectangle(floor, (0, 0, 0), (_X, _Y), [(x0, y0), (x1, y1)]))
-        parts.append(rectangle(ceiling, (0, 0, room.height), (_Y, _X), [(y0, x0), (y1, x1)]))
+    for strip in _strips(room):
+        for piece in _around_well(strip, room.stairs_down):
+            parts.append(rectangle(floor, (0, 0, 0), (_X, _Y), piece))
+        for (x0, y0), (x1, y1) in _around_well(strip, room.stairs_up):
+            parts.append(rectangle(ceiling, (0, 0, room.height), (_Y, _X), [(y0, x0), (y1, x1)]))
     for wall, bands in zip(room.walls, _wall_bands(room, style, splashed), strict=True):
         parts.append(_wall(wall, bands, style).transformed(wall.wall_to_world))
     return joined(parts)
 
 
-def _strips(room: Room) -> list[tuple[tuple[float, float], tuple[float, float]]]:
+def _strips(room: Room) -> list[_Rectangle]:
     """Rectangles that together cover the outline."""
     starts, ends = room.corners, np.roll(room.corners, -1, axis=0)
     strips = []
@@ -46,6 +50,20 @@ def _strips(room: Room) -> list[tuple[tuple[float, float], tuple[float, float]]]
         ys = np.r_[starts[crossing, 1], ends[crossing, 1]]
         strips.append(((x0, ys.min()), (x1, ys.max())))
     return strips
+
+
+def _around_well(strip: _Rectangle, stairs: Staircase | None) -> list[_Rectangle]:
+    """Rectangles that cover the strip, but for the stairwell."""
+    if stairs is None:
+        return [strip]
+    holes = np.array(stairs.footprint)
+    xs, ys = (np.unique(lines.round(6)) for lines in np.concatenate([strip, *holes]).T)
+    pieces = []
+    for (x0, x1), (y0, y1) in itertools.product(itertools.pairwise(xs), itertools.pairwise(ys)):
+        middle = ((x0 + x1) / 2, (y0 + y1) / 2)
+        if not ((holes[:, 0] < middle) & (middle < holes[:, 1])).all(axis=1).any():
+            pieces.append(((x0, y0), (x1, y1)))
+    return pieces
 
 
 def _floor_paint(room: Room, style: Style) -> Paint:

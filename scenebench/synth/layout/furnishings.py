@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from scenebench.synth.building.stairs import Staircase
 from scenebench.synth.catalogue import (
     bathroom,
     beds,
@@ -171,6 +172,14 @@ def leave_about(f: Furnisher, builders: Sequence[Builder], most: int) -> None:
     """Things on the floor by the walls, not quite straight."""
     for _ in range(f.rng.randint(most // 2, most)):
         f.against_wall(f.rng.choice(builders)(f.style), front=0.5, skew=f.style.between(-25, 25))
+
+
+def light_stairs(f: Furnisher, stairs: Staircase) -> None:
+    """A lamp at either end, since the middle of the ceiling may be open."""
+    model = lamps.ceiling_light(f.style)
+    with f.cluster("stair area"):
+        for landing in stairs.landings:
+            f.fix(model, pose((*landing.center[:2], f.room.height - model.bounds.size[2])))
 
 
 def light_ceiling(f: Furnisher) -> None:

@@ -79,6 +79,7 @@ _PROGRAMMES: dict[str, Callable[[Furnisher], None]] = {
     "dining room": _dining_room,
     "children's room": _childrens_room,
     "hallway": _hallway,
+    "landing": _hallway,
     "laundry room": _laundry_room,
 }
 
@@ -86,6 +87,8 @@ _PROGRAMMES: dict[str, Callable[[Furnisher], None]] = {
 def furnish(room: Room, style: Style, has_entrance: bool) -> list[Piece]:
     f = Furnisher(room, style)
     usual.fit_windows(f)
+    if room.staircase:
+        usual.light_stairs(f, room.staircase)
     if has_entrance:
         service_areas.entrance(f)
     _PROGRAMMES[room.kind](f)
@@ -96,7 +99,8 @@ def furnish(room: Room, style: Style, has_entrance: bool) -> list[Piece]:
 
 
 def _add_last_touches(f: Furnisher) -> None:
-    usual.light_ceiling(f)
+    if not f.room.staircase:
+        usual.light_ceiling(f)
     if f.room.is_wet:
         service_areas.hang_towels(f)
         usual.decorate_walls(f, usual.WALL_ART[1:], 1)

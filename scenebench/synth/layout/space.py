@@ -1,6 +1,7 @@
 """What is taken in a room, what must stay clear, and where one can still walk."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from scenebench.geometry.arrays import Bool, Float32, Float64
 from scenebench.geometry.boxes import Box
 from scenebench.synth.building.room import WALL_M, Room
+from scenebench.synth.building.stairs import Staircase, prism
 
 _CELL_M = 0.05
 _HALF_WALKWAY_M = 0.39  # for 0.7 m, with room for skirting boards and the grid's coarseness
@@ -15,6 +17,7 @@ _HEADROOM_M = 2.2
 _REACH_M = 1.5  # every object is at most this far from the middle of a walkway
 _OPEN_SHARE = 0.14  # of the floor, that stays walkway
 _TOUCH_M = 0.001
+_RIM_M = 0.08  # round a stairwell, for its railing
 
 
 class _Boxes:
@@ -74,6 +77,19 @@ class Space:
                     self._must_reach.append(self._distance_to(step) == 0)
                 else:
                     self.keep_clear(wall.box((o.middle, -0.5, 1.8), (o.width, 0.6, 0.8)))
+        if room.staircase:
+            self._make_way_for(room.staircase)
+
+    def _make_way_for(self, stairs: Staircase) -> None:
+        """Nothing goes in the well or on a landing, and the walkway reaches both landings."""
+        for rectangle in stairs.footprint:
+            well = prism(rectangle + np.array([[-_RIM_M], [_RIM_M]]), 0, self._room.height)
+            self.take(well)
+            self._free &= self._distance_to(well) >= _HALF_WALKWAY_M
+        for landing in stairs.landings:
+            center = np.append(landing.center[:2], landing.size[2] / 2)
+            self.keep_clear(replace(landing, center=center))
+            self._must_reach.append(self._distance_to(Box(center, np.full(3, 0.1))) == 0)
 
     def inside(self, box: Box) -> bool:
         x, y = np.floor((box.center[:2] - self._origin) / _CELL_M + 0.5).astype(int)
