@@ -33,7 +33,7 @@ def find_sky_up(
         return None
     if background and (stated := options.stated_up() or stored.up):
         return stated
-    return sky_up(background, placed(stored, options))
+    return sky_up(background, placed(stored, options).placement)
 
 
 def sky_field(up: Direction | None) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -98,6 +99,8 @@ def render_trajectories(
             _film(out / name, stored, opened, settings, progress)
     manifest = fields.with_objects_seen(manifest, out, stored)
     write_json(out / "tour.json", manifest)
+    if manifest["kind"] != "orbit":  # label needs somewhere to stand
+        _suggest_labels(stored, settings)
     return manifest
 
 
@@ -131,6 +134,15 @@ def render_camera_path(
     record = job | fields.scene_fields(out, stored, options) | sky_field(up)
     _start(out, record, afresh=earlier is None)
     film(out, stored, renderer, cameras, settings.overlay, progress("video", len(cameras)))
+
+
+def _suggest_labels(stored: StoredScene, settings: TourSettings) -> None:
+    if settings.overlay != "none" and not any(node.level == "object" for node in stored.nodes):
+        logger.info(
+            "The scene has no objects, so its tour has no ids. To get them, run "
+            "scenebench label %s --out labelled, and tour that folder.",
+            shlex.quote(str(stored.path)),
+        )
 
 
 def _resolved(settings: TourSettings) -> TourSettings:

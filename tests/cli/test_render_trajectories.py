@@ -110,6 +110,11 @@ def test_rerunning_films_only_what_is_missing(tour, home_ply):
     assert before.items() < stamps(tour).items()
 
 
+def test_a_tour_of_a_bare_splat_says_how_to_get_ids(tour, home_ply, capsys):
+    assert run(home_ply, "--out", tour, *SMALL) == 0
+    assert f"scenebench label '{home_ply}' --out" in capsys.readouterr().err
+
+
 def test_a_plan_is_filmed_later_and_heights_are_added(finished, home_ply, tmp_path):
     assert run(home_ply, "--out", tmp_path, "--plan-only", "--heights", "mid", *SMALL) == 0
     assert run(home_ply, "--out", tmp_path, "--heights", "flying", *SMALL) == 0
