@@ -20,6 +20,7 @@ def draw_house(rng: Random, rooms: int, storeys: int, kind: StairKind) -> Plan:
     height, to_sun = draw_height(rng), draw_sun(rng)
     staircase, size = draw_staircase(rng, kind, round(height + SLAB_M, 6))
     staircase = staircase.moved(np.eye(2), np.full(2, WALL_M / 2))
+    # Not "landing" upstairs: "the hallway" would then pass for the name of one room.
     hall = Plot("hallway", np.zeros(2), size + WALL_M, staircase.footprint)
     floors = [round(storey * staircase.rise, 6) for storey in range(storeys)]
     stairs = [replace(staircase, floor_z=floor_z) for floor_z in floors[:-1]]
@@ -37,7 +38,6 @@ def draw_house(rng: Random, rooms: int, storeys: int, kind: StairKind) -> Plan:
         first, *others = wall_in(rng, plots, doors, height, to_sun)
         first = replace(
             first,
-            kind="landing" if storey else "hallway",
             stairs_down=stairs[storey - 1] if storey else None,
             stairs_up=stairs[storey] if storey < len(stairs) else None,
         )

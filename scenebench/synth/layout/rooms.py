@@ -79,7 +79,6 @@ _PROGRAMMES: dict[str, Callable[[Furnisher], None]] = {
     "dining room": _dining_room,
     "children's room": _childrens_room,
     "hallway": _hallway,
-    "landing": _hallway,
     "laundry room": _laundry_room,
 }
 
