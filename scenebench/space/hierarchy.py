@@ -5,17 +5,18 @@ Everything here is in metres with +Z up, and a box's third axis is its most upri
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from scenebench.geometry.arrays import Float64, Int64
+from scenebench.geometry.arrays import Bool, Float64, Int64
 from scenebench.geometry.boxes import Box
 from scenebench.scene.nodes import Level, Node
 from scenebench.scene.vocabulary import Vocabulary
+from scenebench.space.floor_heights import distinct_floors, storeys_at
 from scenebench.space.instances import BoxArrays
 
 _CONTACT_M = 0.04  # between an object's underside and the box of what holds it
@@ -33,14 +34,25 @@ class Room:
 
 
 def derive_hierarchy(
-    name: str, objects: Sequence[Node], rooms: Sequence[Room], vocabulary: Vocabulary
+    name: str,
+    objects: Sequence[Node],
+    rooms: Sequence[Room],
+    vocabulary: Vocabulary,
+    floors_m: Sequence[float] = (),
 ) -> tuple[Node, ...]:
-    """The objects, which all have boxes, in their order and with parents; then the new nodes."""
+    """The objects, which all have boxes, in their order and with parents; then the new nodes.
+
+    Nothing joins a room, a group or a holder on another storey. Storeys are known from the rooms'
+    outlines and from `floors_m`. One that has objects but no outline becomes a single room.
+    """
     boxes = BoxArrays.of([node.box for node in objects if node.box])
     lows, highs = boxes.bounds()
     category, area_of = cache(vocabulary.category), cache(vocabulary.area_of)
     categories = [category(node.label) for node in objects]
-    holders = _holders(boxes, categories)
+    room_floors = np.array([room.outline[:, 2].mean() for room in rooms])
+    floors = distinct_floors([*floors_m, *room_floors])
+    levels, storeys = boxes.floor_levels((0, 0, 1), floors)
+    holders = _holders(boxes, categories, levels, storeys)
     held = _held(holders, len(objects))
     # A counter that holds a stove makes a cooking area too.
     uses = {
@@ -61,15 +73,19 @@ def derive_hierarchy(
     parents = {index: objects[holder].id for index, holder in holders.items()}
     scene = add("scene", name, None, list(range(len(objects))))
     tops = np.array(list(held))
-    room_of = _nearest_rooms(boxes.centers[tops], rooms) if rooms else np.zeros(len(tops))
-    for number, room in enumerate(rooms or [None]):
-        here = tops[room_of == number].tolist()
+    room_storeys = storeys_at(room_floors, floors)
+    for room, storey, members in _occupants(
+        boxes.centers[tops], storeys[tops], rooms, room_storeys
+    ):
+        here = tops[members].tolist()
         kinds = vocabulary.rooms_for(categories[index] for index in contents(here))
         # Without an outline, the one room may be a whole flat.
         label = kinds[0] if kinds and (room or len(kinds) == 1) else "room"
         room_node = add("room", label, scene.id, contents(here))
         if room:
-            derived[-1] = _with_outline(room_node, room, highs[:, 2].max())
+            derived[-1] = _with_outline(
+                room_node, room, highs[storeys == storey, 2].max(initial=-np.inf)
+            )
         groups = _clusters(here, boxes, uses, _GROUP_REACH_M)
         for lead, anchors in _clusters(list(groups), boxes, uses, _AREA_REACH_M).items():
             inside = contents([top for anchor in anchors for top in groups[anchor]])
@@ -95,20 +111,34 @@ def distance_to_outline(points: Float64, outline: Float64) -> Float64:
     return np.where(inside, 0, nearest)
 
 
-def _nearest_rooms(points: Float64, rooms: Sequence[Room]) -> Int64:
-    """Doors and windows stand in walls, outside every outline."""
-    return np.argmin([distance_to_outline(points, room.outline) for room in rooms], axis=0)
+def _occupants(
+    points: Float64, storeys: Int64, rooms: Sequence[Room], room_storeys: Int64
+) -> Iterator[tuple[Room | None, int, Bool]]:
+    """Each room with its storey and its points, [N]; then None for each storey without a room.
+
+    The nearest room takes a point, since doors and windows stand in walls, outside every outline.
+    """
+    if rooms:
+        gaps = np.array([distance_to_outline(points, room.outline) for room in rooms])
+        nearest = np.where(room_storeys[:, None] == storeys, gaps, np.inf).argmin(axis=0)
+        for number, (room, storey) in enumerate(zip(rooms, room_storeys.tolist(), strict=True)):
+            yield room, storey, (nearest == number) & (storeys == storey)
+    for storey in np.setdiff1d(storeys, room_storeys).tolist():
+        yield None, storey, storeys == storey
 
 
-def _holders(boxes: BoxArrays, categories: Sequence[str]) -> dict[int, int]:
+def _holders(
+    boxes: BoxArrays, categories: Sequence[str], levels: Float64, storeys: Int64
+) -> dict[int, int]:
     """For each object that stands on or in another, the smallest such other."""
     bottoms = boxes.bounds()[0][:, 2]
     footprints = boxes.sizes[:, 0] * boxes.sizes[:, 1]
-    is_raised = bottoms > boxes.floor_level((0, 0, 1)) + 2 * _CONTACT_M  # a rug holds no sofa
+    is_raised = bottoms > levels[storeys] + 2 * _CONTACT_M  # a rug holds no sofa
     by_volume = np.argsort(boxes.sizes.prod(axis=1), kind="stable")
     ranks, best = np.argsort(by_volume), np.full(len(bottoms), len(bottoms))
     for upper, lower, local in boxes.near(np.c_[boxes.centers[:, :2], bottoms], _CONTACT_M):
         rests = is_raised[upper] & (bottoms[upper] > bottoms[lower] + _MIN_RISE_M)
+        rests &= storeys[upper] == storeys[lower]
         rests &= footprints[lower] > 0.8 * footprints[upper]
         rests &= (abs(local[:, :2]) <= boxes.sizes[lower, :2] / 2).all(
             axis=1

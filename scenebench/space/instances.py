@@ -11,8 +11,10 @@ from scenebench.geometry.arrays import Float32, Float64, Int32, Int64
 from scenebench.geometry.boxes import Box
 from scenebench.geometry.directions import Direction
 from scenebench.scene.nodes import NO_INSTANCE, Node
+from scenebench.space.floor_heights import distinct_floors, storeys_at
 
 _MARGIN_M = 0.01  # boxes are tight, so about half of a surface's Gaussians lie just outside
+_FLOOR_DOUBT_M = 0.15  # how far a floor's stated height may be from where its furniture stands
 _BATCH_PAIRS = 1 << 17
 _MAX_CELLS_A_SIDE = 1024
 
@@ -48,6 +50,23 @@ class BoxArrays:
         undersides = self.heights(up)[0][np.argsort(-self.sizes.prod(axis=1), kind="stable")[:50]]
         return float(np.quantile(undersides, 0.15, method="lower"))
 
+    def floor_levels(
+        self, up: Direction, floors_m: Float64, metres_per_unit: float = 1.0
+    ) -> tuple[Float64, Int64]:
+        """The `floor_level` of each storey, [S], and each box's storey, [B]."""
+        storeys = storeys_at(self.centers @ up * metres_per_unit, floors_m)
+        if len(floors_m) == 1:
+            return np.array([self.floor_level(up)]), storeys
+        levels = floors_m / metres_per_unit
+        for storey in np.unique(storeys):
+            own = storeys == storey
+            boxes = BoxArrays(self.centers[own], self.sizes[own], self.rotations[own])
+            level = boxes.floor_level(up)
+            # A landing may hold nothing but a lamp and a picture.
+            if abs(level - levels[storey]) * metres_per_unit < _FLOOR_DOUBT_M:
+                levels[storey] = level
+        return levels, storeys
+
     def near(
         self, points: Float32 | Float64, margin: float
     ) -> Iterator[tuple[Int64, Int64, Float64]]:
@@ -78,12 +97,17 @@ def margin_for(boxes: BoxArrays, metres_per_unit: float | None) -> float:
 
 
 def instances_from_boxes(
-    means: Float32, nodes: Sequence[Node], up: Direction | None, metres_per_unit: float | None
+    means: Float32,
+    nodes: Sequence[Node],
+    up: Direction | None,
+    metres_per_unit: float | None,
+    floors: Sequence[float] = (),
 ) -> Int32 | None:
     """Each Gaussian's index into `nodes`, or None if no object has a box.
 
     The smallest box that holds a centre, within a small margin, wins. The floor under a table is
     not the table: where up is known, only flat things such as rugs claim what is at floor level.
+    Storeys are known from the rooms' outlines and from `floors`, heights along up in file units.
     """
     if not (by_index := object_boxes(nodes)):
         return None
@@ -93,9 +117,14 @@ def instances_from_boxes(
     ranks, best = np.argsort(by_volume), np.full(len(means), len(by_index))
     is_floor, is_flat = np.zeros(len(means), bool), np.ones(len(by_index), bool)
     if up is not None:
-        floor = boxes.floor_level(up)
-        is_floor = abs(means @ np.array(up, np.float32) - floor) < margin
-        is_flat = boxes.heights(up)[1] < floor + 5 * margin
+        scale = metres_per_unit or _MARGIN_M / max(margin, 1e-30)
+        outlined = [float(np.mean(n.outline @ up)) for n in nodes if n.outline is not None]
+        floors_m = distinct_floors(scale * height for height in (*floors, *outlined))
+        levels, storeys = boxes.floor_levels(up, floors_m, scale)
+        heights = means @ np.array(up, np.float32)
+        for level in levels.tolist():
+            is_floor |= abs(heights - level) < margin
+        is_flat = boxes.heights(up)[1] < levels[storeys] + 5 * margin
     for point_ids, box_ids, _ in boxes.near(means, margin):
         claims = is_flat[box_ids] | ~is_floor[point_ids]
         np.minimum.at(best, point_ids[claims], ranks[box_ids[claims]])

@@ -1,5 +1,6 @@
 import networkx as nx
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -25,9 +26,9 @@ def rectangle(left, right):
     return Room(np.array([[left, 0, 0], [right, 0, 0], [right, 5, 0], [left, 5, 0]], float))
 
 
-def lineages(objects, rooms=()):
+def lineages(objects, rooms=(), floors_m=()):
     """For each object, its ancestors from the nearest."""
-    nodes = {n.id: n for n in derive_hierarchy("flat", objects, rooms, VOCABULARY)}
+    nodes = {n.id: n for n in derive_hierarchy("flat", objects, rooms, VOCABULARY, floors_m)}
 
     def above(node):
         return [nodes[node.parent], *above(nodes[node.parent])] if node.parent else []
@@ -117,3 +118,30 @@ def test_any_boxes_give_one_tree_of_five_levels(seed, count):
         assert [n.level for n in path[:5]] == ["scene", "room", "area", "group", "object"]
         assert len(path) <= 8
         assert path[3].box.distance_to(node.box.corners()).max() < 1e-9
+
+
+UPSTAIRS_AND_DOWN = [
+    standing("desk", 1, 1, 0, (1.6, 0.8, 0.75)),
+    standing("lamp", 1, 1, 2.5, (0.3, 0.3, 0.1)),
+    standing("staircase", 3, 3, 0, (1, 3.5, 3.8)),
+    standing("rug", 1, 1, 2.83, (3, 3, 0.02)),
+    standing("bed", 1, 1, 2.85, (2, 1.6, 0.5)),
+    standing("pillow", 1, 1, 3.35, (0.5, 0.3, 0.1)),
+    standing("picture", 3, 3, 3.6, (0.4, 0.03, 0.4)),
+]
+
+
+@pytest.mark.parametrize(
+    ("rooms", "floors_m"),
+    [
+        ([rectangle(0, 4), Room(rectangle(2, 4).outline + np.array([0, 0, 2.85]))], ()),
+        ([rectangle(0, 4)], (0, 2.85)),
+        ([], (0, 2.85)),
+    ],
+)
+def test_nothing_joins_another_storey(rooms, floors_m):
+    above = lineages(UPSTAIRS_AND_DOWN, rooms, floors_m)
+    assert [nodes[-2].id for nodes in above.values()] == ["room-1"] * 3 + ["room-2"] * 4
+    holders = {name: nodes[0].id for name, nodes in above.items() if nodes[0].level == "object"}
+    assert holders == {"pillow": "bed"}
+    assert above["desk"][-2].box.size[2] < 3.9

@@ -54,3 +54,15 @@ def test_work_does_not_grow_with_the_number_of_boxes(monkeypatch):
     found = instances_from_boxes(points, nodes_for(boxes), None, 1.0)
     assert len(np.unique(found)) > 10_000
     assert sum(pairs) < len(points)
+
+
+def test_an_upper_floor_is_a_floor_too():
+    table = Box(np.array([0, 0, 40]), np.array([200, 100, 80]))
+    upper_table = Box(np.array([0, 0, 340]), table.size)
+    rug = Box(np.array([300, 0, 300.5]), np.array([500, 500, 1]))
+    nodes = nodes_for([table, upper_table, rug])
+    points = np.array([[0, 0, 0], [0, 0, 300], [80, 0, 300.5], [0, 0, 380]], "f4")
+    rooms = [Node(f"r{z}", "room", "room", outline=np.full((3, 3), z)) for z in (0, 303)]
+    by_outlines = instances_from_boxes(points, [*nodes, *rooms], (0, 0, 1), 0.01)
+    by_floors = instances_from_boxes(points, nodes, (0, 0, 1), 0.01, floors=(0, 303))
+    assert by_outlines.tolist() == by_floors.tolist() == [-1, -1, 2, 1]
