@@ -11,8 +11,7 @@ from scenebench.errors import SceneBenchError
 from scenebench.formats.datasets.table import dataset_in
 from scenebench.formats.files import check_size
 from scenebench.formats.limits import MAX_DOCUMENT_BYTES
-from scenebench.formats.splats import splat_in
-from scenebench.formats.splats.table import SUFFIXES
+from scenebench.formats.splats import is_splat_file, splat_in
 from scenebench.storage import read_text, unreadable
 
 logger = logging.getLogger(__name__)
@@ -25,7 +24,7 @@ Test = Callable[[Path], bool]
 
 def is_scene(path: Path) -> bool:
     if not path.is_dir():
-        return path.suffix.lower() in SUFFIXES
+        return is_splat_file(path)
     try:
         return bool((path / "scene.json").exists() or dataset_in(path) or splat_in(path))
     except (SceneBenchError, OSError):

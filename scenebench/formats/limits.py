@@ -36,6 +36,7 @@ class Entries:
 
 
 NODES = Entries(500_000, "nodes", "Split the scene.")
+SPLAT_PARTS = Entries(10_000, "sections or placed primitives", "Merge them.")
 CAMERAS = Entries(MAX_FRAMES, "cameras", "Split the path.")
 
 

@@ -68,8 +68,9 @@ BROKEN = {
     "limit of 200 times": ("a.spz", spz_bytes(CLOUD, 3, count=70_000_000)),
     "do not fit 301": ("a.spz", spz_bytes(CLOUD, 4, count=301)),
     "KSPLAT": ("a.ksplat", bytes(5000)),
-    "checkpoint": ("a.pt", b"PK\x03\x04"),
-    "glTF": ("a.glb", b'glTF\2\0\0\0{"extensionsUsed": ["KHR_gaussian_splatting"]}'),
+    "checkpoint": ("a.pt", b"\x80\x02"),
+    "LCC": ("a.lcc", b"{}"),
+    "glTF": ("a.gltf", b'{"extensionsUsed": ["KHR_gaussian_splatting"], "mesh'),
 }
 
 
@@ -115,8 +116,8 @@ def test_a_sog_image_that_is_far_too_large(tmp_path):
 
 def test_archives(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("scene.ply", PLY)
-    assert "Unpack it" in refusal(tmp_path / "a.zip")
+        archive.writestr("notes.txt", "")
+    assert "no splat in it" in refusal(tmp_path / "a.zip")
     with zipfile.ZipFile(tmp_path / "a.zip", "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("meta.json", bytes(70 << 20))
     assert "limit of 200 times" in refusal(tmp_path / "a.zip")

@@ -1,16 +1,17 @@
 """Gaussian splat files, recognised by their content."""
 
-import re
 from pathlib import Path
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.files import read_head
-from scenebench.formats.splats.decoding import CONVERT, Splat, collect
-from scenebench.formats.splats.ply import has_gaussians, write_ply
-from scenebench.formats.splats.ply_file import is_ply, open_ply_file
-from scenebench.formats.splats.table import FORMATS, SUFFIXES, reader_of
+from scenebench.formats.splats.archives import ZIP_MAGIC
+from scenebench.formats.splats.decoding import Splat, collect
+from scenebench.formats.splats.folders import is_splat_file, splat_in
+from scenebench.formats.splats.ply import write_ply
+from scenebench.formats.splats.ply_file import is_ply
+from scenebench.formats.splats.table import SHARED_SUFFIXES, SUFFIXES, format_of, reader_of
 
-__all__ = ["NotASplatError", "Splat", "read_splat", "write_ply"]
+__all__ = ["NotASplatError", "Splat", "is_splat_file", "read_splat", "splat_in", "write_ply"]
 
 
 class NotASplatError(SceneBenchError):
@@ -25,13 +26,11 @@ class NotASplatError(SceneBenchError):
 
 
 _MESH_SUFFIXES = (".glb", ".gltf", ".obj", ".stl")
+_CHECKPOINT = "a checkpoint, but not a whole one of gsplat or of nerfstudio's splatfacto"
 _UNSUPPORTED = {
-    ".ksplat": "a KSPLAT file",
-    ".lcc": "an LCC scene",
-    ".ckpt": "a training checkpoint",
-    ".pt": "a training checkpoint",
-    ".pth": "a training checkpoint",
-    ".usdz": "a USDZ scene",
+    ".lcc": "an LCC scene, which is not supported",
+    ".usdz": "a USDZ scene, which is not supported",
+    **dict.fromkeys((".ckpt", ".pt", ".pth"), _CHECKPOINT),
 }
 
 
@@ -40,58 +39,26 @@ def read_splat(path: Path) -> Splat:
     file = splat_in(path) if path.is_dir() else path
     head = read_head(file)
     suffix = file.suffix.lower()
-    is_unsupported = suffix in _UNSUPPORTED and suffix not in SUFFIXES
-    for name in () if is_unsupported else FORMATS:
-        if (reader := reader_of(name)).recognises(file, head):
-            try:
-                return collect(file, name, reader.open_stream(file))
-            except MemoryError as error:
-                raise SceneBenchError(
-                    f"{file}: there is not enough memory to read it. Crop or thin the scene."
-                ) from error
-    if suffix in (".glb", ".gltf") and b"KHR_gaussian_splatting" in head:
-        raise SceneBenchError(f"{file}: Gaussian splats in glTF are not supported. {CONVERT}")
+    if name := format_of(file, head):
+        try:
+            return collect(file, name, reader_of(name).open_stream(file))
+        except MemoryError as error:
+            raise SceneBenchError(
+                f"{file}: there is not enough memory to read it. Crop or thin the scene."
+            ) from error
     if is_ply(head) or suffix in _MESH_SUFFIXES:
         raise NotASplatError(file)
-    if is_unsupported:
+    if suffix in _UNSUPPORTED:
         raise SceneBenchError(
-            f"{file}: this looks like {_UNSUPPORTED[suffix]}, which is not supported. "
+            f"{file}: this looks like {_UNSUPPORTED[suffix]}. "
             "Export it as PLY from the tool that made it."
+        )
+    if head.startswith(ZIP_MAGIC):
+        raise SceneBenchError(
+            f"{file}: a ZIP archive with no splat in it. If it holds a mesh, a checkpoint or "
+            "another archive, unpack it and give that."
         )
     raise SceneBenchError(
         f"{file}: not a splat in a known format (it starts with {head[:12]!r}). "
-        f"Give one of {', '.join(SUFFIXES)}."
+        f"Give one of {', '.join((*SUFFIXES, *SHARED_SUFFIXES))}."
     )
-
-
-def splat_in(folder: Path) -> Path:
-    for index in (folder / "lod-meta.json", folder / "meta.json"):
-        if index.is_file():
-            return index
-    # The INRIA trainer and gsplat save every so many steps.
-    for pattern in (
-        "point_cloud/iteration_*/point_cloud.ply",
-        "iteration_*/point_cloud.ply",
-        "ply/point_cloud_*.ply",
-    ):
-        if saved := list(folder.glob(pattern)):
-            return max(saved, key=lambda path: [int(n) for n in re.findall(r"\d+", str(path))])
-    files = sorted(
-        path for path in folder.glob("[!.]*") if path.suffix.lower() in SUFFIXES and path.is_file()
-    )
-    if len(files) > 1:  # a trainer's input points often lie beside its result
-        files = [path for path in files if not _is_plain_ply(path)] or files
-    files = files or sorted(folder.glob("*/meta.json"))
-    if len(files) == 1:
-        return files[0]
-    if not files:
-        raise SceneBenchError(
-            f"{folder}: no scene in this folder. Give a splat file, or a folder with a "
-            "scene.json, SOG files, a trainer's output or an InteriorGS or ScanNet++ scene."
-        )
-    names = ", ".join(path.relative_to(folder).as_posix() for path in files[:4])
-    raise SceneBenchError(f"{folder}: {len(files)} splats here ({names}). Give one of the files.")
-
-
-def _is_plain_ply(path: Path) -> bool:
-    return is_ply(read_head(path)) and not has_gaussians(open_ply_file(path))

@@ -23,6 +23,7 @@ from scenebench.storage import atomic_path
 
 logger = logging.getLogger(__name__)
 
+MARKS = {"scale_0", "rot_0", "f_dc_0", "packed_position"}  # any one tells a splat from a mesh
 _MEANS = ("x", "y", "z")
 _BASE_COLOUR = ("f_dc_0", "f_dc_1", "f_dc_2")
 _RGB = ("red", "green", "blue")
@@ -37,8 +38,7 @@ _Z_UP = re.compile(r"vertical axis: *z\b", re.IGNORECASE)
 
 def has_gaussians(ply: PlyFile) -> bool:
     vertex = ply.elements.get("vertex")
-    marks = {"scale_0", "rot_0", "f_dc_0", "packed_position"}
-    return vertex is not None and not marks.isdisjoint(vertex.types)
+    return vertex is not None and not MARKS.isdisjoint(vertex.types)
 
 
 def recognises(path: Path, head: bytes) -> bool:

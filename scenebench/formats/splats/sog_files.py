@@ -3,7 +3,6 @@
 import json
 import warnings
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,7 +15,8 @@ from PIL import Image, PngImagePlugin, WebPImagePlugin
 from scenebench.errors import SceneBenchError
 from scenebench.formats.fields import Record
 from scenebench.formats.files import name_inside, read_document, read_head, refuse_placeholder
-from scenebench.formats.limits import MAX_HEADER_BYTES, check_expansion
+from scenebench.formats.limits import MAX_HEADER_BYTES
+from scenebench.formats.splats.archives import open_archive, read_member
 from scenebench.geometry.arrays import UInt8
 from scenebench.storage import read_bytes
 
@@ -81,42 +81,25 @@ def in_folder(meta_path: Path) -> SogFiles:
     return SogFiles(Record(read_document(meta_path), meta_path))
 
 
+def meta_names(archive: zipfile.ZipFile) -> list[str]:
+    return [name for name in archive.namelist() if PurePosixPath(name).name == "meta.json"]
+
+
 def in_archive(path: Path) -> SogFiles:
-    with _open_archive(path) as archive:
-        names = [name for name in archive.namelist() if PurePosixPath(name).name == "meta.json"]
-        check_expansion(path, path.stat().st_size, sum(i.file_size for i in archive.infolist()))
+    with open_archive(path) as archive:
+        names = meta_names(archive)
         if len(names) != 1 or archive.getinfo(names[0]).file_size > MAX_HEADER_BYTES:
             raise SceneBenchError(
                 f"{path}: a ZIP archive, but not a single SOG with its meta.json. "
                 "Unpack it and give the folder or the splat file."
             )
-        meta = json.loads(_unpacked(archive, names[0]))
+        meta = json.loads(read_member(archive, names[0]))
     return SogFiles(Record(meta, path / names[0].lstrip("/")), path)
 
 
 def _read_member(archive_path: Path, path: Path) -> bytes:
     name = path.relative_to(archive_path).as_posix()
-    with _open_archive(archive_path) as archive:
+    with open_archive(archive_path) as archive:
         if name not in archive.namelist():
             raise SceneBenchError(f"{archive_path}: {name} is missing. Export the SOG again.")
-        return _unpacked(archive, name)
-
-
-def _unpacked(archive: zipfile.ZipFile, name: str) -> bytes:
-    """No more than the declared size, which `ZipFile.read` checks only after unpacking all."""
-    member = archive.getinfo(name)
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError(f"{name} is neither stored nor deflated")  # the others have no bound
-    with archive.open(member) as file:
-        return file.read(member.file_size)
-
-
-@contextmanager
-def _open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            yield archive
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
-        raise SceneBenchError(
-            f"{path}: truncated or damaged ZIP archive ({error}). Download or export it again."
-        ) from error
+        return read_member(archive, name)

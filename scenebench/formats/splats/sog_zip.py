@@ -2,13 +2,17 @@
 
 from pathlib import Path
 
+from scenebench.formats.splats.archives import ZIP_MAGIC, open_archive
 from scenebench.formats.splats.decoding import Stream
 from scenebench.formats.splats.sog import check_sog
-from scenebench.formats.splats.sog_files import in_archive
+from scenebench.formats.splats.sog_files import in_archive, meta_names
 
 
 def recognises(path: Path, head: bytes) -> bool:
-    return head.startswith(b"PK\x03\x04")
+    if not head.startswith(ZIP_MAGIC):
+        return False
+    with open_archive(path) as archive:
+        return bool(meta_names(archive))
 
 
 def open_stream(path: Path) -> Stream:

@@ -34,7 +34,7 @@ _HEADER = struct.Struct("<4sIIBBBB")
 
 
 @dataclass(frozen=True)
-class _Header:
+class Header:
     version: int
     count: int
     sh_terms: int
@@ -54,18 +54,32 @@ def recognises(path: Path, head: bytes) -> bool:
 
 def open_stream(path: Path) -> Stream:
     with open_binary(path) as file:
-        head = file.read(_HEADER.size)
-        if head.startswith(_GZIP_MAGIC):
-            file.seek(0)
-            header, arrays = _read_gzip(path, file)
-        else:
-            header = _read_header(path, head)
-            arrays = (_read_zstandard if header.version == 4 else _read_plain)(path, file, header)
+        return stream_in(path, file, path.stat().st_size)
+
+
+def header_in(path: Path, head: bytes, size: int) -> Header:
+    """From the first bytes of an SPZ of `size` bytes, which may be a part of the file."""
+    if head.startswith(_GZIP_MAGIC):
+        try:
+            head = zlib.decompressobj(wbits=31).decompress(head, _HEADER.size)
+        except zlib.error as error:
+            raise _damaged(path, error) from error
+    return _read_header(path, head[: _HEADER.size], size)
+
+
+def stream_in(path: Path, file: BinaryIO, size: int) -> Stream:
+    head = file.read(_HEADER.size)
+    if head.startswith(_GZIP_MAGIC):
+        file.seek(0)
+        header, arrays = _read_gzip(path, file, size)
+    else:
+        header = _read_header(path, head, size)
+        arrays = (_read_zstandard if header.version == 4 else _read_plain)(path, file, size, header)
     blocks = _decode(header, arrays)
     return Stream(header.count, header.sh_terms, blocks, header.antialiased, AXES["+y"])
 
 
-def _read_header(path: Path, data: bytes) -> _Header:
+def _read_header(path: Path, data: bytes, size: int) -> Header:
     if not data.startswith(_MAGIC[: len(data)]):
         raise SceneBenchError(f"{path}: a gzip archive, but not an SPZ file. Unpack it first.")
     if len(data) < _HEADER.size:
@@ -78,16 +92,16 @@ def _read_header(path: Path, data: bytes) -> _Header:
             f"{path}: SH degree {degree} with {fractional_bits} fractional bits is impossible "
             "in SPZ. The file is damaged: export it again."
         )
-    header = _Header(version, count, (degree + 1) ** 2, fractional_bits, bool(flags & 1))
+    header = Header(version, count, (degree + 1) ** 2, fractional_bits, bool(flags & 1))
     check_count(path, count)
-    check_expansion(path, path.stat().st_size, count * sum(header.widths))
+    check_expansion(path, size, count * sum(header.widths))
     return header
 
 
-def _read_gzip(path: Path, file: BinaryIO) -> tuple[_Header, list[UInt8]]:
+def _read_gzip(path: Path, file: BinaryIO, size: int) -> tuple[Header, list[UInt8]]:
     try:
         with gzip.open(file) as inflated:
-            header = _read_header(path, inflated.read(_HEADER.size))
+            header = _read_header(path, inflated.read(_HEADER.size), size)
             arrays = [_read_array(path, inflated, header.count, width) for width in header.widths]
             inflated.read(1 << 20)  # reaching the end verifies the checksum
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
@@ -95,19 +109,18 @@ def _read_gzip(path: Path, file: BinaryIO) -> tuple[_Header, list[UInt8]]:
     return header, arrays
 
 
-def _read_plain(path: Path, file: BinaryIO, header: _Header) -> list[UInt8]:
+def _read_plain(path: Path, file: BinaryIO, size: int, header: Header) -> list[UInt8]:
     """A browser takes the gzip off a file that was served with `Content-Encoding: gzip`."""
-    size = _HEADER.size + header.count * sum(header.widths)
-    if (found := path.stat().st_size) < size:
-        raise truncated(path, size, found)
+    if size < (needed := _HEADER.size + header.count * sum(header.widths)):
+        raise truncated(path, needed, size)
     return [_read_array(path, file, header.count, width) for width in header.widths]
 
 
-def _read_zstandard(path: Path, file: BinaryIO, header: _Header) -> list[UInt8]:
+def _read_zstandard(path: Path, file: BinaryIO, size: int, header: Header) -> list[UInt8]:
     import zstandard
 
     def read_at(offset: int, length: int) -> bytes:
-        if (size := path.stat().st_size) < offset + length:
+        if size < offset + length:
             raise truncated(path, offset + length, size, "bytes or more")
         file.seek(offset)
         return file.read(length)
@@ -148,7 +161,7 @@ def _damaged(path: Path, cause: object) -> SceneBenchError:
     )
 
 
-def _decode(header: _Header, arrays: list[UInt8]) -> Iterator[Gaussians]:
+def _decode(header: Header, arrays: list[UInt8]) -> Iterator[Gaussians]:
     for rows in block_slices(0, header.count):
         centres, alphas, colours, scales, rotations, higher = (array[rows] for array in arrays)
         base = scaled(colours, 255 * 0.15, 127.5)
@@ -162,7 +175,7 @@ def _decode(header: _Header, arrays: list[UInt8]) -> Iterator[Gaussians]:
         )
 
 
-def _means(header: _Header, centres: UInt8) -> Float32:
+def _means(header: Header, centres: UInt8) -> Float32:
     if header.version == 1:
         return centres.view("<f2").astype(np.float32)
     low, middle, high = centres[:, 0::3], centres[:, 1::3], centres[:, 2::3].view(np.int8)

@@ -6,17 +6,22 @@ from typing import Protocol
 
 from scenebench.formats.splats.decoding import Stream
 
-# Each format's name, and its files' extension unless it is a folder. The first to recognise wins.
+# Each format's name, and the extension that only its files have. The first to recognise wins.
 FORMATS = {
     "compressed-ply": ".ply",
     "ply": ".ply",
     "spz": ".spz",
+    "gltf": None,
+    "checkpoint": None,
+    "zip": None,
     "sog-zip": ".sog",
     "splat": ".splat",
+    "ksplat": ".ksplat",
     "sog-lod": None,
     "sog": None,
 }
 SUFFIXES = tuple(dict.fromkeys(filter(None, FORMATS.values())))
+SHARED_SUFFIXES = (".glb", ".gltf", ".zip", ".ckpt", ".pt", ".pth")  # other files have them too
 
 
 class Reader(Protocol):
@@ -27,6 +32,10 @@ class Reader(Protocol):
 
     def open_stream(self, path: Path) -> Stream:
         """Check the declared counts against the file's size, and decode nothing yet."""
+
+
+def format_of(path: Path, head: bytes) -> str | None:
+    return next((name for name in FORMATS if reader_of(name).recognises(path, head)), None)
 
 
 def reader_of(name: str) -> Reader:
