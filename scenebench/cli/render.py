@@ -23,7 +23,7 @@ class Arguments:
     scene: tyro.conf.Positional[Path]
     """A splat file or a scene folder."""
     cameras: Path
-    """A cameras.json, or nerfstudio's camera_path.json or transforms.json."""
+    """A cameras.json, a COLMAP model, or nerfstudio's camera_path.json or transforms.json."""
     out: Path
     """The folder to write."""
     depth: bool = False

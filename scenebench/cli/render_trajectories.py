@@ -33,7 +33,7 @@ class Arguments:
     occupancy: Path | None = None
     """A ROS map (YAML) to plan on, in place of the splat's own free space."""
     camera_path: Path | None = None
-    """Film these cameras, ours or nerfstudio's, to OUT/video.mp4 in place of planning."""
+    """Film these cameras, ours, COLMAP's or nerfstudio's, to OUT/video.mp4 in place of planning."""
     plan_only: bool = False
     """Write tour.json, map.png and the cameras, but no videos."""
     dry_run: bool = False

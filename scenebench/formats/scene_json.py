@@ -16,9 +16,11 @@ from scenebench.formats.labels import check_hierarchy, checked_boxes
 from scenebench.formats.ros_map import read_ros_map, write_ros_map
 from scenebench.formats.spelling import tidy
 from scenebench.formats.splats import Splat, read_splat, write_ply
+from scenebench.formats.training_cameras import find_training_cameras
 from scenebench.geometry.arrays import Int32
 from scenebench.geometry.boxes import Box
 from scenebench.geometry.directions import AXES, Direction, parse_direction
+from scenebench.scene.cameras import Cameras
 from scenebench.scene.nodes import NO_INSTANCE, Level, Node
 from scenebench.scene.placement import Source
 from scenebench.scene.scene import Capture, StoredScene
@@ -36,6 +38,7 @@ _SCENE_FIELDS = (
     "scale_source",
     "floor_map",
     "capture",
+    "training_cameras",
     "nodes",
 )
 _NODE_FIELDS = ("id", "level", "parent", "label", "description", "attributes", "box", "outline")
@@ -58,6 +61,10 @@ def read_scene_json(file: Record, splat_path: Path | None = None) -> StoredScene
         instances: Int32 | None = _read_instances(named_file(file, "instances"), splat, len(nodes))
     else:
         instances = instances_from_boxes(splat.gaussians.means, nodes, up, metres_per_unit)
+    if "training_cameras" in file and splat_path is None:
+        training_cameras: Cameras | None = read_cameras(named_file(file, "training_cameras"))
+    else:
+        training_cameras = find_training_cameras(splat)
     return StoredScene(
         name=file.line("name") if "name" in file else path.resolve().parent.name,
         path=path.parent if path.name == "scene.json" else path,
@@ -73,6 +80,7 @@ def read_scene_json(file: Record, splat_path: Path | None = None) -> StoredScene
         floor_map=read_ros_map(named_file(file, "floor_map")) if "floor_map" in file else None,
         capture=_read_capture(file.record("capture")) if "capture" in file else None,
         extra=file.others(*_SCENE_FIELDS),
+        training_cameras=training_cameras,
     )
 
 
@@ -188,6 +196,9 @@ def write_attachments(
         video = relative_path(capture.video, folder)
         fields["capture"] = {"video": video, "cameras": "capture.json", "frames": capture.frames}
         write_cameras(folder / "capture.json", capture.cameras)
+    if scene.training_cameras is not None:
+        fields["training_cameras"] = "training_cameras.json"
+        write_cameras(folder / "training_cameras.json", scene.training_cameras)
     return fields
 
 

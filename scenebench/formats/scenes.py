@@ -11,6 +11,7 @@ from scenebench.formats.limits import NODES
 from scenebench.formats.scene_json import read_scene_json
 from scenebench.formats.scene_options import SceneOptions
 from scenebench.formats.splats import NotASplatError, read_splat
+from scenebench.formats.training_cameras import find_training_cameras
 from scenebench.scene.scene import StoredScene
 from scenebench.storage import unreadable
 
@@ -80,4 +81,12 @@ def _read_unlabelled(path: Path) -> StoredScene:
         from scenebench.formats.meshes import read_mesh
 
         splat = read_mesh(error.path).splat
-    return StoredScene(name, path, splat.format, splat.gaussians, splat.dropped, splat.usual_up)
+    return StoredScene(
+        name,
+        path,
+        splat.format,
+        splat.gaussians,
+        splat.dropped,
+        splat.usual_up,
+        training_cameras=find_training_cameras(splat),
+    )

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from scenebench.errors import SceneBenchError
-from scenebench.formats.cameras import read_cameras
+from scenebench.formats.cameras import mostly_see, read_cameras
 from scenebench.geometry.arrays import Bool, Float64
 from scenebench.geometry.transforms import poses_at
 from scenebench.scene.cameras import Cameras
@@ -20,9 +20,9 @@ logger = logging.getLogger(__name__)
 _CUT_STEPS = 10  # a step this many times the usual one, and its neighbours, is a cut
 
 
-def cameras_for_video(path: Path, settings: TourSettings) -> Cameras:
+def cameras_for_video(path: Path, settings: TourSettings, scene: Path | None = None) -> Cameras:
     """The file's cameras, changed only by the settings that were given."""
-    cameras = read_cameras(path, size=settings.size or DEFAULT_SIZE)
+    cameras = read_cameras(path, size=settings.size or DEFAULT_SIZE, scene=scene)
     if settings.fps and settings.fps != cameras.fps:
         cameras = _resampled(cameras, _frame_times(path, cameras, settings.fps, settings.frames))
     elif settings.frames and settings.frames < len(cameras):
@@ -84,12 +84,7 @@ def even_size(size: tuple[int, int]) -> tuple[int, int]:
 
 
 def warn_if_cameras_miss(path: Path, cameras: Cameras, gaussians: Gaussians) -> None:
-    views = cameras[:: len(cameras) // 32 + 1]
-    points = gaussians.means[:: len(gaussians) // 5000 + 1]
-    projections = views.K @ views.world_to_camera[:, :3]
-    x, y, z = (projections[:, :, :3] @ points.T + projections[:, :, 3:]).transpose(1, 0, 2)
-    in_view = (z > 0) & (x >= 0) & (x <= views.width * z) & (y >= 0) & (y <= views.height * z)
-    if in_view.any(axis=1).mean() < 0.5:
+    if not mostly_see(cameras, gaussians.means):
         logger.warning(
             "%s: most of these cameras see nothing of the splat. Poses must be in the splat "
             "file's own coordinates.",

@@ -116,7 +116,7 @@ def render_camera_path(
 ) -> None:
     """Film saved or nerfstudio cameras, in the splat file's coordinates, to `out/video.mp4`."""
     out, options, settings = Path(out), options or SceneOptions(), settings or TourSettings()
-    cameras = cameras_for_video(Path(camera_path), settings)
+    cameras = cameras_for_video(Path(camera_path), settings, Path(scene))
     stored = read_with(scene, options)
     job = {
         "format": FORMAT,

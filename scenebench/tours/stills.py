@@ -37,7 +37,7 @@ def render(
     The `sky` background is that of a tour.
     """
     out, options = Path(out), options or SceneOptions()
-    views = read_cameras(Path(cameras), size=DEFAULT_SIZE)
+    views = read_cameras(Path(cameras), size=DEFAULT_SIZE, scene=Path(scene))
     stored = read_with(scene, options)
     up = find_sky_up(background, stored, options)
     job = {

@@ -7,20 +7,18 @@ from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from scenebench.errors import SceneBenchError
-from scenebench.formats.cameras import Size, View, assemble, intrinsics
+from scenebench.formats.cameras import Size, View, assemble
+from scenebench.formats.colmap import read_photos
 from scenebench.formats.fields import Record, shown
 from scenebench.formats.files import read_document, read_head
 from scenebench.geometry.arrays import Float64
 from scenebench.scene.scene import Capture
-from scenebench.storage import read_text
 
 logger = logging.getLogger(__name__)
 
 _RECORDED_SIZE = (1920, 1440)
-_FOCAL_LENGTHS = {"SIMPLE_PINHOLE": 1, "SIMPLE_RADIAL": 1, "RADIAL": 1, "PINHOLE": 2, "OPENCV": 2}
 
 Posed = dict[int, tuple[Float64, View]]  # by frame: camera-to-mesh with OpenCV axes, and the view
 
@@ -87,47 +85,10 @@ def _read_phone_poses(path: Path, video_size: Size) -> Posed:
 
 
 def _read_colmap(path: Path) -> Posed:
-    views = _read_colmap_cameras(path.with_name("cameras.txt"))
-    posed = {}
-    lines = iter(_lines(path))
-    for number, words in lines:
-        if not words:
-            continue
-        next(lines, None)  # the image's 2D points, which may be an empty line
-        try:
-            w, x, y, z, *translation = np.asarray_chkfinite(words[1:8], float)
-            back = Rotation.from_quat([x, y, z, w]).as_matrix().T
-            posed[_frame_number(path, words[9:][-1])] = (
-                np.c_[back, -back @ translation],
-                views[words[8]],
-            )
-        except (ValueError, LookupError) as error:
-            raise _bad_line(path, number, "ID QW QX QY QZ TX TY TZ CAMERA_ID NAME") from error
-    return posed
-
-
-def _read_colmap_cameras(path: Path) -> dict[str, View]:
-    views = {}
-    for number, words in filter(lambda line: line[1], _lines(path)):
-        try:
-            camera, model, width, height, *parameters = words
-            focals = _FOCAL_LENGTHS[model]
-            values = np.asarray_chkfinite(parameters, float)
-            K = intrinsics(values[0], values[focals - 1], values[focals], values[focals + 1])
-            if min(int(width), int(height), K[0, 0], K[1, 1]) <= 0:
-                raise ValueError("sizes and focal lengths are positive")
-            views[camera] = (int(width), int(height)), K
-        except (ValueError, LookupError) as error:
-            raise _bad_line(path, number, "ID MODEL WIDTH HEIGHT PARAMS of a pinhole") from error
-    return views
-
-
-def _lines(path: Path) -> list[tuple[int, list[str]]]:
-    numbered = enumerate(read_text(path).splitlines(), start=1)
-    return [
-        (number, line.split(maxsplit=20)) for number, line in numbered if not line.startswith("#")
-    ]
-
-
-def _bad_line(path: Path, number: int, layout: str) -> SceneBenchError:
-    return SceneBenchError(f"{path}: line {number} is not {layout}. Download the file again.")
+    photos = read_photos(path)
+    if any(photo.lens.is_fisheye for photo in photos):
+        raise SceneBenchError(f"{path}: the cameras are not pinholes. Download the model again.")
+    return {
+        _frame_number(path, photo.name): (photo.camera_to_world, (photo.lens.size, photo.lens.K))
+        for photo in photos
+    }
