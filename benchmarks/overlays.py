@@ -1,6 +1,6 @@
 """Whether drawn ids tell the truth and hold still, and what they cost.
 
-From the repository's root: python -m benchmarks.overlays [--parts truth steadiness cost crowd]
+From the repository's root: python -m benchmarks.overlays [--parts truth clutter ...]
 """
 
 import os
@@ -11,13 +11,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+import cv2
 import numpy as np
 import tyro
 from scipy.spatial import KDTree
 
 from scenebench.formats.cameras import read_cameras
+from scenebench.formats.loading import placed
 from scenebench.formats.scene_json import write_scene
+from scenebench.formats.scene_options import SceneOptions
 from scenebench.geometry.boxes import Box
+from scenebench.qa_gen.evidence import face_of
+from scenebench.qa_gen.writers.sightings import Sightings
 from scenebench.renderers.backends import open_renderer
 from scenebench.scene.nodes import Node
 from scenebench.synth.apartment import generate_apartment
@@ -26,9 +31,17 @@ from scenebench.tours.overlays.styles import draw_overlay
 from scenebench.tours.regions import find_regions
 from scenebench.tours.render_trajectories import render_trajectories
 from scenebench.tours.settings import TourSettings
-from tests.tours.label_judge import JUMP_PX, RayCaster, judge_labels, labelled_views
+from scenebench.tours.visibility import read_visibility, visibility_writer
+from tests.tours.label_judge import (
+    JUMP_PX,
+    RayCaster,
+    covered_share,
+    judge_labels,
+    labelled_views,
+    piled,
+)
 
-Part = Literal["truth", "steadiness", "cost", "crowd"]
+Part = Literal["truth", "clutter", "steadiness", "cost", "crowd"]
 STYLES = ("ids", "boxes", "masks", "centers")
 TIMED_FRAMES = 120
 ROUNDS = 3
@@ -97,6 +110,55 @@ def judge_tours(seeds, settings):
         print(f"  shake over {JUMP_PX} px: {(shake > JUMP_PX).mean():.2%}")
 
 
+def legible_faces(scene, renderer, cameras):
+    """By frame, the nodes whose text or picture a question may ask about, and which of the two."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "visibility.parquet")
+        with visibility_writer(path, scene.nodes) as table:
+            for view in render_views(scene, renderer, cameras):
+                table.write(view.regions)
+        sightings = Sightings(placed(scene, SceneOptions()), cameras, read_visibility(path))
+    legible = [[] for _ in range(len(cameras))]
+    for index, node in enumerate(scene.nodes):
+        for kind in node.attributes.keys() & {"text", "depicts"}:
+            for frame in sightings.frames(node.id, kind):
+                legible[frame].append((index, kind))
+    return legible
+
+
+def count_clutter(scene, cameras):
+    counts, renderer = Counter(), renderer_of(scene)
+    outlines = [node.outline[:, :2].astype("f4") for node in scene.nodes if node.level == "room"]
+
+    def room_at(point):
+        return np.argmax([cv2.pointPolygonTest(o, point[:2].tolist(), True) for o in outlines])
+
+    legible, labelled = legible_faces(scene, renderer, cameras), set()
+    for frame, (view, labels) in enumerate(labelled_views(scene, renderer, cameras)):
+        for node, kind in legible[frame]:
+            share = covered_share(view, labels, node, face_of(scene.nodes[node]))
+            counts[f"{kind}: legible"] += 1
+            counts[f"{kind}: over 2% covered"] += int(share > 0.02)
+            counts[f"{kind}: with its id"] += any(label.node == node for label in labels)
+        rooms = [room_at(scene.nodes[label.node].box.center) for label in piled(labels)]
+        counts["tags"] += len(labels)
+        counts["tags in a pile"] += len(rooms)
+        counts["tags in a pile, of another room"] += int(sum(rooms != room_at(cameras.eyes[frame])))
+        labelled |= {label.node for label in labels}
+    counts["objects ever labelled"] = len(labelled)
+    return counts
+
+
+def print_clutter(seeds):
+    counts = Counter()
+    for seed in seeds:
+        scene = generate_apartment(seed).scene
+        [cameras] = planned(scene, TourSettings(heights=("mid",), frames=300))
+        counts.update(count_clutter(scene, cameras))
+    for name, count in sorted(counts.items()):
+        print(f"{name}: {count:,}")
+
+
 def milliseconds(job):
     """The least CPU time a frame, with that of the encoders."""
     times = []
@@ -142,18 +204,21 @@ def shattered(scene, count):
 
 
 def main(
-    parts: tuple[Part, ...] = ("truth", "steadiness", "cost", "crowd"),
+    parts: tuple[Part, ...] = ("truth", "clutter", "steadiness", "cost", "crowd"),
     seeds: tuple[int, ...] = (10, 11, 12, 13),
 ) -> None:
     """Measure the overlays on generated apartments of four rooms, at 640x480.
 
     Args:
-        parts: truth is three tours of 300 frames; steadiness is the mid tour at a walking pace;
+        parts: truth is three tours of 300 frames; clutter is the covered lettering and the piles
+            of tags in the mid one; steadiness is the mid tour at a walking pace;
             cost times a stretch of that tour; crowd times it with 200 to 20,000 objects.
         seeds: The apartments to judge.
     """
     if "truth" in parts:
         judge_tours(seeds, TourSettings(frames=300))
+    if "clutter" in parts:
+        print_clutter(seeds)
     if "steadiness" in parts:
         judge_tours(seeds, TourSettings(heights=("mid",)))
     if {"cost", "crowd"} & set(parts):

@@ -62,7 +62,9 @@ def over_sky(rgb: UInt8, alpha: Float32, K: Float64, up_in_camera: Float64) -> U
     height, width = alpha.shape
     step = max(1.0, math.sqrt(width * height / GRID_CELLS))
     grid = max(1, round(width / step)), max(1, round(height / step))
-    transmittance = 1 - np.asarray(cv2.resize(alpha, grid, interpolation=cv2.INTER_AREA))
+    transmittance = np.asarray(
+        1 - cv2.resize(alpha, grid, interpolation=cv2.INTER_AREA), np.float32
+    )
     if transmittance.max() <= OPEN_TRANSMITTANCE[0]:
         return rgb
     allowed = cv2.resize(_allowed_share(transmittance), (width, height))

@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter, defaultdict
 
+import cv2
 import numpy as np
 from embreex import mesh_construction, rtcore_scene
 
@@ -15,6 +16,7 @@ WELL_SEEN_PIXELS = 200
 SMALL_PIXELS = 1000
 BLINK_FRAMES = 3
 JUMP_PX = 12
+PILE_TAGS, PILE_PX = 4, 50
 
 
 class RayCaster:
@@ -107,3 +109,22 @@ def judge_labels(labelled, caster):
     counts["blinks"] = sum(count_blinks(frames, frame) for frames in frames_of.values())
     counts["appearances"] = sum(1 + (np.diff(frames) > 1).sum() for frames in frames_of.values())
     return counts, np.array(shakes)
+
+
+def piled(labels):
+    """The tags that have PILE_TAGS others within PILE_PX."""
+    centres = np.reshape([rect_of(label) for label in labels], (-1, 2, 2)).mean(axis=1)
+    others = (np.linalg.norm(centres[:, None] - centres, axis=2) < PILE_PX).sum(axis=1) - 1
+    return [label for label, count in zip(labels, others, strict=True) if count >= PILE_TAGS]
+
+
+def covered_share(view, labels, node, face):
+    """How much of the visible part of a node's face lies under any tag or tail."""
+    axes = np.array([np.cross(face.up, face.normal), face.up]) * face.size[:, None] / 2
+    corners = view.project(face.center + np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) @ axes)
+    within = cv2.fillConvexPoly(np.zeros(view.ids.shape, np.uint8), corners.astype(np.int32), 1)
+    drawn = np.zeros_like(view.rgb)
+    for label in labels:
+        label.tag.point_at(drawn, label.left, label.top, label.tip)
+        label.tag.stamp(drawn, label.left, label.top)
+    return drawn[(within > 0) & (view.ids == node)].any(axis=1).mean()

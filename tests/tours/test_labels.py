@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -13,14 +15,17 @@ from tests.tours.label_judge import (
     count_overlaps,
     judge_labels,
     labelled_views,
+    piled,
     rect_of,
 )
 
 
-def labels_of(id_images, shifts_px=None):
+def labels_of(id_images, shifts_px=None, text=None):
+    """`text` is that of node 0."""
     height, width = id_images[0].shape
     cameras = panning(np.zeros(len(id_images)) if shifts_px is None else shifts_px, width, height)
-    scene = scene_of(objects(*range(max(image.max() for image in id_images) + 1)))
+    first, *others = objects(*range(max(image.max() for image in id_images) + 1))
+    scene = scene_of((replace(first, attributes={"text": text}), *others))
     return [labels for _, labels in labelled_views(scene, Slides(id_images), cameras)]
 
 
@@ -96,6 +101,39 @@ def test_a_tag_stands_beside_a_small_object(left, top):
         assert 0 <= x0 < x1 <= 640 and 0 <= y0 < y1 <= 480
         assert (ids[y0:y1, x0:x1] == -1).all()
         assert (ids[max(y0 - 5, 0) : y1 + 5, max(x0 - 5, 0) : x1 + 5] == 0).any()
+
+
+@pytest.mark.parametrize(("left", "top"), [(300, 200), (300, 0), (520, 0)])
+def test_no_tag_or_tail_covers_lettering(left, top):
+    ids = with_square(left, top, 120)
+    ids[top + 122 : top + 150, left + 40 : left + 68] = 1  # its tag would stand above it
+    labels = labels_of([ids] * 9, text="EXIT")[-1]
+    assert [pixel_at(ids, label) for label in labels] == [0, 1]
+    drawn = np.zeros((*ids.shape, 3), np.uint8)
+    for label in labels:
+        label.tag.point_at(drawn, label.left, label.top, label.tip)
+        label.tag.stamp(drawn, label.left, label.top)
+    assert not drawn[top + 6 : top + 114, left + 6 : left + 114].any()
+
+
+def test_lettering_that_fills_the_picture_has_its_tag_at_the_edge():
+    [[label]] = labels_of([with_square(0, 0, 640)], text="EXIT")
+    assert label.top < 10
+
+
+def test_a_text_of_none_is_no_lettering():
+    [[label]] = labels_of([with_square(100, 100, 120)], text="none")
+    assert 140 < label.top < 160
+
+
+def test_a_cluster_of_specks_is_thinned_and_its_largest_object_is_named():
+    ids = with_square(300, 200, 30)
+    for node in range(1, 16):
+        left, top = 275 + 16 * (node % 5), 235 + 16 * (node // 5)
+        ids[top : top + 12, left : left + 12] = node
+    labels = labels_of([ids] * 9)[-1]
+    assert labels[0].node == 0 and len(labels) > 2
+    assert not piled(labels)
 
 
 def test_a_strip_along_the_border_gets_no_label():

@@ -15,7 +15,9 @@ import numpy as np
 from scenebench.geometry.arrays import Float64, Int64
 from scenebench.tours.footing import STAY, find_footing
 from scenebench.tours.overlays.anchors import is_substantial, settle_anchors
-from scenebench.tours.overlays.layout import Mark, Point, lay_out
+from scenebench.tours.overlays.crowding import uncrowded
+from scenebench.tours.overlays.faces import Faces
+from scenebench.tours.overlays.layout import Layout, Mark, Point
 from scenebench.tours.overlays.tags import TEXT_PX, Tag, Tags
 from scenebench.tours.overlays.view import View
 
@@ -86,6 +88,7 @@ class _Tracker:
     def __init__(self, tags: Tags, scale: float) -> None:
         self._tags = tags
         self._scale = scale
+        self._tag_scale = tags.text_px / TEXT_PX  # in a small picture, larger than `scale`
         self._now = 0.0
         self._tracks: dict[int, _Track] = {}  # by node, oldest first
         self._resting: dict[int, float] = {}  # when each node's label may come back
@@ -96,43 +99,53 @@ class _Tracker:
         pace = self._pace(view)
         self._now += pace
         self._resting = {node: end for node, end in self._resting.items() if end > self._now}
-        nodes, tracks, anchors = self._follow(view, pace)
+        faces = Faces(view, self._tags.has_face, self._scale)
+        nodes, tracks, anchors = self._follow(view, faces, pace)
+        extents = _extents(view, faces.regions, view.regions.cores[faces.regions]).tolist()
         marks = [track.mark for track in tracks]
-        corners = lay_out(marks, view.ids.shape, self._tags.text_px / TEXT_PX, pace)
+        layout = Layout(marks, extents, faces.are_hidden_by, view.ids.shape, self._tag_scale, pace)
         habits = np.array([track.nudge for track in tracks], np.int64)
         tips, nudges = find_footing(view.ids, view.depth, view.regions.insets, anchors, habits)
 
         placed, labels = {}, []
-        for node, track, corner, point, tip, nudge in zip(
-            nodes, tracks, corners, view.unproject(anchors), tips.tolist(), nudges, strict=True
+        for node, track, point, tip, nudge in zip(
+            nodes, tracks, view.unproject(anchors), tips.tolist(), nudges, strict=True
         ):
-            if corner is not None:
+            if corner := layout.place(track.mark):
                 placed[node], track.point, track.nudge = track, point, nudge
-                label = Label(node, tuple(tip), corner[0], corner[1], self._tags.of(node))
-                labels.append((track.stay, label))
+                tip = track.mark.tips[track.mark.side] if node in faces.nodes else tuple(tip)
+                labels.append((track.stay, Label(node, tip, *corner, self._tags.of(node))))
         self._keep(placed)
         return labels
 
-    def _follow(self, view: View, pace: float) -> tuple[list[int], list[_Track], Float64]:
+    def _follow(
+        self, view: View, faces: Faces, pace: float
+    ) -> tuple[list[int], list[_Track], Float64]:
         """The nodes that may be labelled in this view, their tracks, and their anchors, [L, 2]."""
         staying, newcomers = self._candidates(view)
         regions = np.concatenate([staying, newcomers])
         nodes = view.regions.nodes[regions].tolist()
-        tracks = [self._tracks[node] for node in nodes[: len(staying)]]
-        carried = view.project(np.array([track.point for track in tracks]).reshape(-1, 3))
-        tracks += map(self._new_track, nodes[len(staying) :])
+        old = [self._tracks[node] for node in nodes[: len(staying)]]
+        carried = view.project(np.array([track.point for track in old]).reshape(-1, 3))
 
         starts = np.concatenate([carried, view.regions.cores[newcomers]])
         anchors = settle_anchors(view, regions, starts, self._scale, pace)
         slips = np.hypot(*(anchors[: len(staying)] - carried).T)
         for jumper in np.flatnonzero(slips > JUMP_PX * self._scale * pace):
-            tracks[jumper].end_stay(self._now, is_last=False)
+            old[jumper].end_stay(self._now, is_last=False)
 
-        extents, counts = _extents(view, regions, anchors), view.regions.pixels[regions]
-        for track, anchor, extent, pixels in zip(
-            tracks, anchors.tolist(), extents.tolist(), counts.tolist(), strict=True
+        counts, is_staying = view.regions.pixels[regions], np.arange(len(nodes)) < len(staying)
+        depths = _relative_depths(view, anchors)
+        kept = uncrowded(anchors, counts, depths, is_staying, self._tag_scale)
+        regions, anchors, counts = regions[kept], anchors[kept], counts[kept]
+        nodes = view.regions.nodes[regions].tolist()
+        tracks = [self._tracks.get(node) or self._new_track(node) for node in nodes]
+        extents = _extents(view, regions, anchors).tolist()
+        for node, track, (x, y), extent, pixels in zip(
+            nodes, tracks, anchors.tolist(), extents, counts.tolist(), strict=True
         ):
-            track.mark.follow(tuple(anchor), extent, pixels)
+            tips = faces.rim(node, (x, y)) if node in faces.nodes else [(x, y)]
+            track.mark.follow(tips, extent, pixels)
         return nodes, tracks, anchors
 
     def _new_track(self, node: int) -> _Track:
@@ -174,6 +187,15 @@ class _Tracker:
                 if track.is_shown:
                     self._resting[node] = self._now + STEADY_TICKS
         self._tracks = tracks
+
+
+def _relative_depths(view: View, anchors: Float64) -> Float64:
+    """The depth at each anchor, [L], over the view's median."""
+    sample = view.depth[::16, ::16]
+    drawn = sample[sample > 0]
+    columns, rows = anchors.astype(np.intp).T
+    depths = view.depth[rows, columns].astype(np.float64)
+    return depths / float(np.median(drawn)) if len(drawn) else np.ones(len(anchors))
 
 
 def _extents(view: View, regions: Int64, anchors: Float64) -> Float64:

@@ -1,7 +1,8 @@
-"""Where tags go: on their anchors, but clear of each other and of small objects."""
+"""Where tags go: on their anchors, but clear of each other, of lettering and of small objects."""
 
 import heapq
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 Point = tuple[float, float]
@@ -22,30 +23,62 @@ class Mark:
 
     width: int
     height: int
-    anchor: Point = (0.0, 0.0)
+    tips: Sequence[Point] = ()  # what the tag may point at: its anchor, or else a face's rim
+    side: int = 0  # the tip in use
     spared: Rect | None = None  # the extent of its object, if that is small
-    offset: Point | None = None  # from the anchor to the tag's centre, once it has been placed
+    offset: Point | None = None  # from the tip to the tag's centre, once it has been placed
 
-    def follow(self, anchor: Point, extent: Rect, pixels: int) -> None:
+    def follow(self, tips: Sequence[Point], extent: Rect, pixels: int) -> None:
         tag_areas = SMALL_TAG_AREAS[self.spared is not None]
-        self.anchor = anchor
+        if len(tips) != len(self.tips):
+            self.side = 0
+        self.tips = tips
         self.spared = extent if pixels < tag_areas * self.width * self.height else None
 
+    def around(self, centre: Point) -> Rect:
+        left, top = centre[0] - self.width / 2, centre[1] - self.height / 2
+        return left, top, left + self.width, top + self.height
 
-def lay_out(
-    marks: list[Mark], shape: tuple[int, ...], scale: float, pace: float
-) -> list[tuple[int, int] | None]:
-    """Move each mark, and give its tag's top left corner, or None where there is no room.
 
-    Later marks give way to earlier ones. `pace` is the number of ticks since the last frame.
-    """
-    image_height, image_width = shape
-    gap, reach = GAP_PX * scale, REACH_PX * scale
-    spared = [mark.spared for mark in marks if mark.spared]
-    taken: list[Rect] = []
-    corners: list[tuple[int, int] | None] = []
-    for mark in marks:
-        (x, y), dx, dy = mark.anchor, mark.width / 2, mark.height / 2
+@dataclass(eq=False)
+class Layout:
+    """The tags of one frame."""
+
+    marks: list[Mark]
+    faces: list[Rect]  # the extents of the objects that bear lettering or a picture
+    hides_face: Callable[[Rect, Point], bool]  # by the pixel, for a tag and its tip
+    shape: tuple[int, ...]
+    scale: float
+    pace: float  # ticks since the last frame
+
+    def __post_init__(self) -> None:
+        self._spared = [mark.spared for mark in self.marks if mark.spared]
+        self._taken: list[Rect] = []
+
+    def place(self, mark: Mark) -> tuple[int, int] | None:
+        """Move a mark, and give its tag's top left corner, or None where there is no room.
+
+        Later marks give way to earlier ones.
+        """
+        sides = sorted(range(len(mark.tips)), key=lambda side: side != mark.side)
+        # A face's extent takes in whatever stands before it, so at need only its pixels count.
+        for faces in (self.faces, []) if self.faces else ([],):
+            for side in sides:
+                tip = mark.tips[side]
+                centre = self._centre(mark, tip, mark.offset if side == mark.side else None, faces)
+                if centre is None or self.hides_face(tag := mark.around(centre), tip):
+                    continue
+                mark.side, mark.offset = side, (centre[0] - tip[0], centre[1] - tip[1])
+                self._taken.append(tag)
+                return round(tag[0]), round(tag[1])
+        return None
+
+    def _centre(
+        self, mark: Mark, tip: Point, offset: Point | None, faces: list[Rect]
+    ) -> Point | None:
+        image_height, image_width = self.shape
+        gap, reach = GAP_PX * self.scale, REACH_PX * self.scale
+        (x, y), dx, dy = tip, mark.width / 2, mark.height / 2
         half = (dx + gap, dy + gap)
         within = (
             max(x - dx - reach, dx),
@@ -53,29 +86,21 @@ def lay_out(
             min(x + dx + reach, image_width - dx),
             min(y + dy + reach, image_height - dy),
         )
-        if mark.offset is not None:
-            # Slide towards a place that hides nothing; give way at once only to another tag.
-            now = (x + mark.offset[0], y + mark.offset[1])
-            homeward = (x + HOMING * mark.offset[0], y + HOMING * mark.offset[1])
-            goal = nearest_free(homeward, half, within, taken + spared) or now
-            centre = nearest_free(_slid(now, goal, scale, pace), half, within, taken)
-        elif any(x0 < x < x1 and y0 < y < y1 for x0, y0, x1, y1 in taken):
-            centre = None  # until that tag has slid off this object
-        else:
-            wish = (x, y - dy) if mark.spared else (x, y)
-            centre = nearest_free(wish, half, within, taken + spared)
-            if centre is None:  # in a crowd, only the objects that have labels are spared
-                named = [m.spared for m in marks if m.spared and (m.offset or m is mark)]
-                centre = nearest_free(wish, half, within, taken + named)
-
-        if centre is None:
-            corners.append(None)
-            continue
-        mark.offset = (centre[0] - x, centre[1] - y)
-        left, top = centre[0] - dx, centre[1] - dy
-        taken.append((left, top, left + mark.width, top + mark.height))
-        corners.append((round(left), round(top)))
-    return corners
+        barred = self._taken + faces
+        if offset is not None:
+            # Slide towards a place that hides nothing; give way at once only to a tag or a face.
+            now = (x + offset[0], y + offset[1])
+            homeward = (x + HOMING * offset[0], y + HOMING * offset[1])
+            goal = nearest_free(homeward, half, within, barred + self._spared) or now
+            return nearest_free(_slid(now, goal, self.scale, self.pace), half, within, barred)
+        if any(x0 < x < x1 and y0 < y < y1 for x0, y0, x1, y1 in self._taken):
+            return None  # until that tag has slid off this object
+        wish = (x, y - dy) if mark.spared and len(mark.tips) == 1 else (x, y)
+        if centre := nearest_free(wish, half, within, barred + self._spared):
+            return centre
+        # In a crowd, only the objects that have labels are spared.
+        named = [m.spared for m in self.marks if m.spared and (m.offset or m is mark)]
+        return nearest_free(wish, half, within, barred + named)
 
 
 def _slid(now: Point, goal: Point, scale: float, pace: float) -> Point:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from scenebench.geometry.arrays import Int32, UInt8
 from scenebench.scene.nodes import Node
+from scenebench.tours.overlays.faces import bears_face
 from scenebench.tours.overlays.layout import Point
 from scenebench.tours.overlays.lettering import set_text
 from scenebench.tours.overlays.view import drawing_scale
@@ -76,6 +77,7 @@ class Tags:
     def __init__(self, nodes: Sequence[Node], width: int, height: int) -> None:
         self.colours = node_colours(len(nodes))
         self.text_px = max(round(TEXT_PX * drawing_scale(width, height)), SMALLEST_TEXT_PX)
+        self.has_face = bears_face(nodes)
         self.of = lru_cache(maxsize=4096)(self._make)
         self._nodes = nodes
         self._max_text_width = max(min(14 * self.text_px, width // 2), self.text_px)
