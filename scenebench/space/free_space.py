@@ -5,20 +5,33 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from scenebench.geometry.arrays import Bool, Float32, Float64
+from scenebench.geometry.arrays import Bool, Float32, Float64, Int64
 from scenebench.space.distances import grown
 from scenebench.space.grid import CELL_M, Grid, layer_at
 
+HIGHEST_CAMERA_M = 2.4
+_LOWEST_CAMERA_M = 0.1
+
 
 @dataclass(frozen=True, eq=False)
-class FreeSpace:
-    """Volumes are [layer, X, Y]. A map has one layer, which stands for every height."""
+class Ways:
+    """Where a person gets to on one storey, and a short reach beyond. All are [X, Y]."""
 
-    grid: Grid
-    known: Bool  # [X, Y], observed and indoors
-    clearance_m: Float32  # to the nearest surface or unknown space
-    elbow_room_m: Float32  # sideways only, and also to floaters and haze: a wish, never a rule
+    floor: Bool
+    stairs_m: Float32  # the height of stairs and raised floors over the storey's own; else NaN
+    cut_off: Bool  # floor to stand on, but with no way to it
+
+
+@dataclass(frozen=True, eq=False)
+class Storey:
+    """Its volumes are those of the whole space, from this floor up. Heights are over this floor."""
+
+    floor_m: float  # over the datum
     ceiling_m: float | None
+    known: Bool  # [X, Y], observed, and part of the building or its grounds
+    ways: Ways
+    clearance_m: Float32
+    elbow_room_m: Float32
 
     def layer(self, height_m: float) -> int:
         return min(layer_at(height_m), len(self.clearance_m) - 1)
@@ -30,10 +43,67 @@ class FreeSpace:
         """Where the known space ends with no wall, as at a balcony, [X, Y]."""
         return ~self.known & grown(~self.solid_at(height_m), CELL_M)
 
+    def grounds_m(self) -> list[Float32]:
+        """The heights, [X, Y], of the floor and of any stairs over the datum; NaN off them."""
+        grounds = np.where(self.ways.floor, 0, np.nan).astype(np.float32), self.ways.stairs_m
+        floor_m = np.float32(layer_at(self.floor_m) * CELL_M)
+        return [floor_m + ground for ground in grounds if not np.isnan(ground).all()]
+
+
+@dataclass(frozen=True, eq=False)
+class FreeSpace:
+    """Points are in the world. Volumes are [layer, X, Y], and their layers follow the datum.
+
+    A map has one layer, which stands for every height.
+    """
+
+    grid: Grid
+    datum_m: Float64  # [X, Y], the z of the lowest floor, which may lean, or of the terrain
+    storeys: tuple[Storey, ...]  # from the lowest up
+
+    @property
+    def clearance_m(self) -> Float32:
+        """To the nearest surface or unknown space."""
+        return self.storeys[0].clearance_m
+
+    @property
+    def elbow_room_m(self) -> Float32:
+        """Sideways only, and also to floaters and haze: a wish, never a rule."""
+        return self.storeys[0].elbow_room_m
+
+    @property
+    def ceiling_m(self) -> float | None:
+        """The lowest of the storeys' ceilings, each over its own floor."""
+        return min(filter(None, (storey.ceiling_m for storey in self.storeys)), default=None)
+
     def clearance_at(self, points: Float64) -> Float64:
         return self.interpolate(self.clearance_m, points)
 
     def interpolate(self, volume: Float32, points: Float64) -> Float64:
-        """A volume's values at points, [..., 3], whose z is the height above the floor."""
-        x, y, z = np.moveaxis((points - (*self.grid.origin, 0)) / CELL_M, -1, 0)
+        """A volume's values at points, [..., 3]."""
+        x, y = np.moveaxis((points[..., :2] - self.grid.origin) / CELL_M, -1, 0)
+        z = self.over_datum_m(points) / CELL_M
         return ndimage.map_coordinates(volume, [z, x, y], np.float64, order=1, mode="nearest")
+
+    def over_datum_m(self, points: Float64) -> Float64:
+        return points[..., 2] - self.datum_m[self.grid.cells(points)]
+
+    def points_over(self, cells: Int64, over_datum_m: Float64 | float) -> Float64:
+        """World points, [N, 3], at a height over these cells, [N, 2]."""
+        return np.column_stack([self.grid.centres(cells), self.datum_m[*cells.T] + over_datum_m])
+
+    def storey_at(self, points: Float64) -> Int64:
+        """The index of the storey that each point, [..., 3], is in."""
+        upstairs_m = [storey.floor_m for storey in self.storeys[1:]]
+        return np.searchsorted(upstairs_m, self.over_datum_m(points))
+
+    def height_at(self, points: Float64) -> Float64:
+        """Of a camera over the floor or the stair beneath it; infinite where no one gets on foot."""
+        cells, over_datum_m = self.grid.cells(points), self.over_datum_m(points)
+        lowest = np.full(over_datum_m.shape, np.inf)
+        for storey in self.storeys:
+            for ground_m in storey.grounds_m():
+                height_m = over_datum_m - ground_m[cells]
+                held = (height_m >= _LOWEST_CAMERA_M) & (height_m <= HIGHEST_CAMERA_M + 1e-3)
+                lowest = np.where(held, np.minimum(lowest, height_m), lowest)
+        return lowest
