@@ -16,8 +16,6 @@ from scenebench.models.pictures import encode
 from scenebench.renderers.interface import Frame
 from scenebench.scene.cameras import Cameras
 from scenebench.space.grid import CELL_M
-from scenebench.space.occupancy import HIGHEST_CAMERA_M
-from scenebench.space.voxels import above_floor
 from scenebench.trajectories.trajectory import upright_poses
 
 Move = Literal["forward", "backward", "left", "right", "up", "down"]
@@ -43,8 +41,11 @@ class VirtualCamera:
 
     @property
     def spot(self) -> Float64:
-        """x, y and the height off the floor."""
         return self.trail[-1]
+
+    @property
+    def storey(self) -> int:
+        return int(self.world.space.storey_at(self.spot[None])[0])
 
     @property
     def fov_deg(self) -> float:
@@ -53,7 +54,7 @@ class VirtualCamera:
     def lens(self) -> Cameras:
         """The one current camera, in the world."""
         yaw, pitch = np.radians([[self.heading_deg], [self.pitch_deg]])
-        pose = upright_poses(self.spot[None], yaw, pitch, self.world.placement.floor_slope)
+        pose = upright_poses(self.spot[None], yaw, pitch)
         return Cameras.from_fov(pose, self.width, self.width * 3 // 4, self.fov_deg)
 
     def frame(self) -> Frame:
@@ -79,7 +80,7 @@ class VirtualCamera:
         )
 
     def move(self, direction: Move, metres: float) -> str:
-        """Level or straight up and down, whatever the tilt, as far as the way is clear."""
+        """Along the ground or straight up and down, whatever the tilt, as far as the way is clear."""
         within("METRES", metres, 0, 100)
         if direction in _BEARINGS_DEG:
             angle = math.radians(self.heading_deg + _BEARINGS_DEG[direction])
@@ -88,6 +89,8 @@ class VirtualCamera:
             along = np.array([0, 0, {"up": 1, "down": -1}[direction]])
         distances = np.linspace(0, metres, math.ceil(2 * metres / CELL_M) + 1)
         spots = self.spot + distances[:, None] * along
+        if direction in _BEARINGS_DEG:
+            spots = self.world.space.along_the_ground(spots)
         blocked = np.flatnonzero(~self._fits(spots[1:]))
         reached = blocked[0] if len(blocked) else -1
         self.trail.append(spots[reached])
@@ -110,9 +113,11 @@ class VirtualCamera:
         return f"The zoom is {factor:g}."
 
     def goto(self, x: float, y: float) -> str:
-        """Walk round whatever is in the way, to a spot at eye level."""
+        """Walk round whatever is in the way, to a spot at eye level on this storey."""
         goal = np.array([within("X", x, -1e4, 1e4), within("Y", y, -1e4, 1e4), 0])
-        goal[2] = self.world.eye_level_m
+        space = self.world.space
+        goal[2] = space.datum_m[space.grid.cells(goal)] + space.storeys[self.storey].floor_m
+        goal[2] += self.world.eye_level_m
         self.trail.extend(self.world.route(self.spot, goal))
         if (short_m := math.dist(self.spot[:2], (x, y))) > 2 * CELL_M:
             return f"Blocked: you cannot stand there. The nearest spot was {short_m:.2f} m from it."
@@ -123,7 +128,7 @@ class VirtualCamera:
         if self.filmed is None:
             raise ActionError("There is no video.")
         filmed = self.filmed[np.array([within("FRAME", frame, 1, len(self.filmed)) - 1])]
-        spot = above_floor(filmed.eyes, self.world.placement)[0]
+        spot = filmed.eyes[0]
         self.trail.extend(self.world.route(self.spot, spot))
         if self._fits(spot[None])[0]:  # a hand-held camera gets closer to things than this one
             self.trail.append(spot)
@@ -141,7 +146,7 @@ class VirtualCamera:
 
     def _fits(self, spots: Float64) -> Bool:
         is_clear = self.world.space.clearance_at(spots) >= CLEARANCE_M
-        return is_clear & (spots[:, 2] <= HIGHEST_CAMERA_M)
+        return is_clear & np.isfinite(self.world.space.height_at(spots))
 
 
 def _not_too_steep(pitch_deg: float) -> float:

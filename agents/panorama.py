@@ -29,12 +29,12 @@ def _panoramas(world: World, width: int) -> list[Picture]:
 def room_spots(world: World) -> list[Float64]:
     """In each room, a spot at eye level that is clear of things and near the middle."""
     points, grid = world.graph.points, world.space.grid
-    room_of = world.rooms[grid.cells(points)]
+    room_of = world.layout.room_at(points)
     merit = np.minimum(world.graph.elbow_room_m, _AMPLE_ROOM_M)
-    merit = merit - np.abs(points[:, 2] - world.eye_level_m)
+    merit = merit - np.abs(world.graph.height_m - world.eye_level_m) - world.graph.on_stairs
     spots = []
     for room in np.unique(room_of[room_of > 0]):
-        middle = grid.centres(np.argwhere(world.rooms == room)).mean(axis=0)
+        middle = grid.centres(np.argwhere(world.layout.rooms == room)[:, 1:]).mean(axis=0)
         here = merit - 0.3 * np.linalg.norm(points[:, :2] - middle, axis=1)
         spots.append(points[np.argmax(np.where(room_of == room, here, -np.inf))])
     return spots
@@ -49,10 +49,9 @@ def equirectangular(world: World, spot: Float64, width: int) -> UInt8:
     )
     rays = np.stack([np.cos(pitch) * np.cos(yaw), np.cos(pitch) * np.sin(yaw), np.sin(pitch)], -1)
 
-    eye = spot + np.array([0, 0, spot[:2] @ world.placement.floor_slope])
     level = look_along(np.zeros((4, 3)), [(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)])
     rotations = np.array([*level[:, :3, :3], np.eye(3), np.diag([1, -1, -1])])
-    faces = Cameras.from_fov(poses_at(rotations, np.tile(eye, (6, 1))), side, side, _FACE_FOV_DEG)
+    faces = Cameras.from_fov(poses_at(rotations, np.tile(spot, (6, 1))), side, side, _FACE_FOV_DEG)
 
     total, weights = np.zeros((2, height, width, 3), np.float32)
     for rotation, K, frame in zip(rotations, faces.K, world.render(faces), strict=True):

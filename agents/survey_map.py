@@ -1,5 +1,6 @@
 """The surveyor's map: the scene from above with a grid, and who and what is where."""
 
+import itertools
 import math
 from collections.abc import Mapping
 
@@ -19,21 +20,31 @@ from scenebench.space.grid import CELL_M
 _FOV_DEG = 2.0  # so narrow that height hardly shifts anything, and the grid holds for all of it
 _AXIS = (70, 70, 80)
 _MOST_GRID_LINES = 20
+_OVER_THE_FLOOR = np.array([0, 0, 0.1])  # a mark on a floor belongs to that storey
 
 
 def draw_map(camera: VirtualCamera, marks: Mapping[str, Float64]) -> Picture:
-    sketch = Sketch(*camera.world.once(_backdrop, camera.width * 5 // 4))
-    sketch.line(np.array(camera.trail), ORANGE, 1.5)
+    """Of the storey that the camera is on."""
+
+    def is_here(point: Float64) -> bool:
+        return bool(camera.world.space.storey_at(point + _OVER_THE_FLOOR) == camera.storey)
+
+    sketch = Sketch(*camera.world.once(_backdrop, camera.width * 5 // 4, camera.storey))
+    for here, stretch in itertools.groupby(camera.trail, is_here):
+        if here:
+            sketch.line(np.array(list(stretch)), ORANGE, 1.5)
     if camera.filmed is not None:
-        for eye, forward in zip(camera.filmed.eyes, camera.filmed.forwards, strict=True):
-            sketch.line(np.array([eye, eye + 0.5 * forward]), BLUE)
-        for number, eye in enumerate(camera.filmed.eyes, 1):
-            sketch.label(eye, str(number), BLUE)
+        shown = [index for index, eye in enumerate(camera.filmed.eyes) if is_here(eye)]
+        eyes, forwards = camera.filmed.eyes, camera.filmed.forwards
+        for index in shown:
+            sketch.line(np.array([eyes[index], eyes[index] + 0.5 * forwards[index]]), BLUE)
+        for index in shown:
+            sketch.label(eyes[index], str(index + 1), BLUE)
     angles = np.radians(camera.heading_deg + camera.fov_deg * np.linspace(-0.5, 0.5, 9))
     rim = camera.spot + 1.2 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
     sketch.area(np.vstack([camera.spot, rim]), (*RED, 90))
     sketch.dot(camera.spot, RED, 4)
-    draw_marks(sketch, marks)
+    draw_marks(sketch, {name: point for name, point in marks.items() if is_here(point)})
     return encode(sketch.rgb)
 
 
@@ -43,10 +54,12 @@ def draw_marks(sketch: Sketch, marks: Mapping[str, Float64]) -> None:
         sketch.label(point, name, GREEN, beside=True)
 
 
-def _backdrop(world: World, side: int) -> tuple[UInt8, Cameras]:
-    rgb, camera = from_above(world, side, _FOV_DEG)
+def _backdrop(world: World, side: int, index: int) -> tuple[UInt8, Cameras]:
+    rgb, camera = from_above(world, side, _FOV_DEG, index)
+    storey = world.space.storeys[index]
+    eye_level_m = storey.floor_m + world.eye_level_m
     *middle, height_m = camera.eyes[0]
-    pixel_m = (height_m - world.eye_level_m) / camera.K[0, 0, 0]
+    pixel_m = (height_m - eye_level_m) / camera.K[0, 0, 0]
     half = pixel_m * np.array([camera.width, camera.height]) / 2
     low, high = middle - half, middle + half
 
@@ -55,7 +68,7 @@ def _backdrop(world: World, side: int) -> tuple[UInt8, Cameras]:
     ys = high[1] - pixel_m * (np.arange(camera.height) + 0.5)
     cells = (np.stack(np.meshgrid(xs, ys)) - world.space.grid.origin[:, None, None]) / CELL_M
     i, j = cells.astype(np.float32)
-    walls = world.space.solid_at(cut_height_m(world)) & world.space.solid_at(world.eye_level_m)
+    walls = storey.solid_at(cut_height_m(world)) & storey.solid_at(world.eye_level_m)
     is_wall = cv2.remap(walls.astype(np.float32), j, i, cv2.INTER_LINEAR, borderValue=(1,)) > 0.5
     sketch = Sketch(rgb * ~is_wall[..., None], camera)
 
@@ -64,7 +77,7 @@ def _backdrop(world: World, side: int) -> tuple[UInt8, Cameras]:
     for axis, name in enumerate("xy"):
         first = math.ceil((low[axis] + 2 * inset_m) / step_m) * step_m
         for metres in range(first, math.ceil(high[axis] - inset_m), step_m):
-            ends = np.column_stack([[low + inset_m, high], [world.eye_level_m] * 2])
+            ends = np.column_stack([[low + inset_m, high], [eye_level_m] * 2])
             ends[:, axis] = metres
             sketch.line(ends, (*WHITE, 110), 0.6)
             sketch.label(ends[0], f"{name}={metres}", _AXIS)

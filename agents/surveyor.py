@@ -12,7 +12,7 @@ from scenebench.agents.footage import Footage
 from scenebench.agents.survey_map import draw_map, draw_marks
 from scenebench.agents.video import about_frames
 from scenebench.geometry.arrays import Float64
-from scenebench.space.voxels import above_floor
+from scenebench.space.voxels import over_own_floor_m
 
 _EDGE = 1000  # points are given in thousandths of the view, since services resize pictures
 _SAME_SPOT_M = 0.05
@@ -68,7 +68,7 @@ class Survey:
         if point is None:
             raise ActionError("There is no surface at that point of the view.")
         self._marks[name] = point
-        x, y, z = above_floor(point, self._camera.world.placement)
+        x, y, z = *point[:2], over_own_floor_m(point, self._camera.world.placement)
         return (
             f"Marked {name} at x {x:.2f}, y {y:.2f}, {z:.2f} m up, "
             f"{math.dist(point, self._camera.spot):.2f} m from you."

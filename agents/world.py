@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 class World:
-    """Shared by a scene's episodes. In metres with +Z up; a spot's z is its height off the floor.
+    """Shared by a scene's episodes. In metres with +Z up.
 
     It keeps the Gaussians and their placement alone. Even its free space and rooms are worked out
     afresh, since a tour's are shaped by the objects' boxes and the rooms' outlines.
@@ -44,14 +44,14 @@ class World:
         else:
             space = free_space_of(bare) if self.placement.has_floor else None
         layout = space and lay_out(space)
-        height = height_under("mid", self.placement.ceiling_m)
+        height = height_under("mid", space.ceiling_m if space else None)
         graph = layout and layout.graph_at(height)
         if not layout or not graph:
             raise SceneBenchError(
                 f"{scene.stored.path}: has no interior for a camera to move in. "
                 "Use --agent video, or plan its tour again with the right --up and --scale."
             )
-        self.space, self.rooms, self.graph = layout.space, layout.rooms, graph
+        self.layout, self.space, self.graph = layout, layout.space, graph
         self.eye_level_m = height.usual_m
         near = NEAR / self.placement.metres_per_unit
         renderer = open_renderer(self.gaussians, backend=backend, quality="fast", near=near)
@@ -73,10 +73,13 @@ class World:
         return [replace(frame, depth=np.asarray(frame.depth) * scale) for frame in frames]
 
     def route(self, start: Float64, goal: Float64) -> Float64:
-        """Spots, [N, 3], of a walk that ends as near to the goal as a camera can get."""
+        """Spots, [N, 3], of a walk that ends as near to the goal as a camera can get.
+
+        Where no stair leads to the goal's storey it cuts there, as the video does.
+        """
         first, last = self.graph.nearest(start), self.graph.nearest(goal)
         _, towards = csgraph.dijkstra(self.graph.costs, indices=last, return_predecessors=True)
-        nodes = [first]
+        nodes = [first if towards[first] >= 0 else last]
         while nodes[-1] != last:
             nodes.append(towards[nodes[-1]])
         return self.graph.points[nodes]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scenebench.space.occupancy import HIGHEST_CAMERA_M
+from scenebench.space.free_space import HIGHEST_CAMERA_M
 from scenebench.trajectories.settings import HeightName
 
 _USUAL_CEILING_M = 2.6

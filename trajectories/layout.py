@@ -7,17 +7,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
+from scipy.sparse import csgraph
 
 from scenebench.geometry.arrays import Bool, Float64, Int32, Int64
 from scenebench.space.distances import grown
-from scenebench.space.free_space import FreeSpace
-from scenebench.space.grid import CELL_M
-from scenebench.space.rooms import split_at_doors, split_by_outlines
+from scenebench.space.free_space import FreeSpace, Storey
+from scenebench.space.grid import CELL_M, Grid
+from scenebench.space.rooms import split_at_doors, split_by_outlines, spread
 from scenebench.trajectories.heights import Height, height_under
 from scenebench.trajectories.navigation import NavigationGraph, navigation_graph
 from scenebench.trajectories.settings import CLEARANCE_M
 
 _LEAST_SPACE_M2 = 0.1
+_LEAST_POCKET_M2 = 1.0  # a smaller one, as behind a sofa, is part of its room
 _LEAST_REPORTED_M2 = 2.0
 _ROOM_FOR_A_PERSON_M = 0.5
 _LARGEST_NOOK_M2 = 3.0
@@ -35,46 +37,75 @@ class Pocket:
 @dataclass(frozen=True, eq=False)
 class Layout:
     space: FreeSpace
-    rooms: Int32  # [X, Y], numbered from 1; 0 is not part of the tour
+    rooms: Int32  # [storey, X, Y], numbered from 1 through the building; 0 is not toured
     unreachable: tuple[Pocket, ...]
 
+    def room_at(self, points: Float64) -> Int32:
+        return self.rooms[self.space.storey_at(points), *self.space.grid.cells(points)]
+
     def graph_at(self, height: Height) -> NavigationGraph | None:
-        """The largest connected part of these rooms at a height; None if a camera has no room."""
+        """Each storey's largest connected part at a height; None if a camera has no room.
+
+        Stairs join these into one, where they are open.
+        """
         graph = navigation_graph(self.space, height)
-        in_rooms = self.rooms[self.space.grid.cells(graph.points)] > 0
-        nodes = max(graph.parts(), key=lambda part: int(in_rooms[part].sum()))
-        return graph[nodes] if in_rooms[nodes].sum() * CELL_M**2 >= _LEAST_SPACE_M2 else None
+        nodes = _main_nodes(self.space, graph, counts=self.room_at(graph.points) > 0)
+        return graph[nodes] if len(nodes) else None
 
 
 def lay_out(space: FreeSpace, outlines: Sequence[Float64] = ()) -> Layout | None:
-    """Take the largest space that is connected at eye level; None if there is none."""
+    """On each storey, take the largest space that is connected at eye level; None if none is."""
     height = height_under("mid", space.ceiling_m)
     graph = navigation_graph(space, height)
-    main, *others = graph.parts()
-
-    def footprint(nodes: Int64) -> Bool:
-        mask = np.zeros(space.grid.shape, bool)
-        mask[space.grid.cells(graph.points[nodes])] = True
-        return mask
-
-    def floor_around(nodes: Int64) -> Bool:
-        return grown(footprint(nodes), CLEARANCE_M)
-
-    if footprint(main).sum() * CELL_M**2 < _LEAST_SPACE_M2:
+    points = graph.points[_main_nodes(space, graph, counts=~graph.on_stairs)]
+    if not len(points):
         return None
-    floor = floor_around(main)
-    rooms = split_by_outlines(floor, space.grid, outlines) if outlines else None
-    if rooms is None or not rooms.any():
-        rooms = _without_nooks(split_at_doors(floor), space.open_edge_at(height.usual_m))
-    if not rooms.any():
-        rooms = ndimage.label(floor)[0]
+    walked = np.zeros((len(space.storeys), *space.grid.shape), bool)
+    walked[space.storey_at(points), *space.grid.cells(points)] = True
 
-    pockets = (
-        Pocket(graph.points[nodes].mean(axis=0), float(floor_around(nodes).sum()) * CELL_M**2)
-        for nodes in others
-        if graph.elbow_room_m[nodes].max() >= _ROOM_FOR_A_PERSON_M
-    )
+    rooms, pockets = np.zeros(walked.shape, np.int32), []
+    for index, storey in enumerate(space.storeys):
+        own = [one for one in outlines if space.storey_at(one[0] + (0, 0, 1)) == index]
+        floor, *cut_off = _share_out(storey, walked[index], height)
+        found = _rooms_in(floor, space.grid, own, storey.open_edge_at(height.usual_m))
+        rooms[index] = np.where(found > 0, found + rooms.max(), 0)
+        for cells in map(np.argwhere, cut_off):
+            centre = space.points_over(cells, storey.floor_m + height.usual_m).mean(axis=0)
+            pockets.append(Pocket(centre, len(cells) * CELL_M**2))
     return Layout(space, rooms, tuple(p for p in pockets if p.area_m2 >= _LEAST_REPORTED_M2))
+
+
+def _main_nodes(space: FreeSpace, graph: NavigationGraph, counts: Bool) -> Int64:
+    """The nodes of the parts that have the most counted nodes on some storey."""
+    _, part_of = csgraph.connected_components(graph.costs, directed=False)
+    storey_of, main = space.storey_at(graph.points), []
+    for storey in range(len(space.storeys)):
+        sizes = np.bincount(part_of[counts & (storey_of == storey)], minlength=1)
+        if sizes.max() * CELL_M**2 >= _LEAST_SPACE_M2:
+            main.append(sizes.argmax())
+    return np.flatnonzero(np.isin(part_of, main))
+
+
+def _share_out(storey: Storey, walked: Bool, height: Height) -> list[Bool]:
+    """The floor that is toured, and then each floor that is out of reach, with their furniture."""
+    layer = storey.layer(height.usual_m)
+    is_open = storey.clearance_m[layer] >= CLEARANCE_M
+    apart = (storey.ways.floor | storey.ways.cut_off) & is_open & ~grown(walked, CELL_M)
+    patches, count = ndimage.label(apart)
+    is_pocket = np.bincount(patches[apart], minlength=count + 1) * CELL_M**2 >= _LEAST_POCKET_M2
+    is_pocket &= np.isin(
+        np.arange(count + 1), patches[storey.elbow_room_m[layer] >= _ROOM_FOR_A_PERSON_M]
+    )
+    seeds = np.where(walked, 1, is_pocket[patches] * (patches + 1)).astype(np.int32)
+    owners = spread(seeds, is_open)
+    return [grown(owners == owner, CLEARANCE_M) for owner in (1, *np.flatnonzero(is_pocket) + 1)]
+
+
+def _rooms_in(floor: Bool, grid: Grid, outlines: Sequence[Float64], open_edge: Bool) -> Int32:
+    rooms = split_by_outlines(floor, grid, outlines) if outlines else None
+    if rooms is None or not rooms.any():
+        rooms = _without_nooks(split_at_doors(floor), open_edge)
+    return rooms if rooms.any() else ndimage.label(floor)[0]
 
 
 def _without_nooks(rooms: Int32, open_edge: Bool) -> Int32:

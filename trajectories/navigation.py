@@ -20,11 +20,14 @@ _NODE_CLEARANCE_M = CLEARANCE_M + 0.008
 _LAYER_STEP_M = 0.1
 _AMPLE_ROOM_M = 0.9
 _FURNITURE_HEIGHT_M = 0.5
+_HIGHEST_STEP_M = 0.12  # between neighbouring cells of a ramp, or from a landing to its floor
 
 
 @dataclass(frozen=True, eq=False)
 class NavigationGraph:
-    points: Float64  # [N, 3] in order of x; z is the height above the floor
+    points: Float64  # [N, 3] in the world, in order of x
+    height_m: Float32  # [N], over what is underfoot
+    on_stairs: Bool  # [N]
     elbow_room_m: Float32  # [N]
     costs: sparse.csr_array  # [N, N], symmetric, never less than an edge's length
 
@@ -36,8 +39,13 @@ class NavigationGraph:
         return sorted(parts, key=len, reverse=True)
 
     def __getitem__(self, nodes: Int64) -> NavigationGraph:
-        costs = self.costs[nodes][:, nodes]
-        return NavigationGraph(self.points[nodes], self.elbow_room_m[nodes], costs)
+        return NavigationGraph(
+            self.points[nodes],
+            self.height_m[nodes],
+            self.on_stairs[nodes],
+            self.elbow_room_m[nodes],
+            self.costs[nodes][:, nodes],
+        )
 
     def nearest(self, point: Float64) -> int:
         return int(np.argmin(((self.points - point) ** 2).sum(axis=1)))
@@ -66,20 +74,84 @@ class NavigationGraph:
         return np.array(path[::-1]) + first
 
 
+@dataclass(frozen=True, eq=False)
+class _Sheet:
+    """The nodes over one floor, or over the stairs that rise from it."""
+
+    graph: NavigationGraph
+    keys: Int64  # [N], ascending, and the same in each sheet for one cell and height
+    ground_m: Float32  # [N]
+
+
 def navigation_graph(space: FreeSpace, height: Height) -> NavigationGraph:
     """Nodes fill the usual height, and other heights only around places that are tight."""
+    sheets = [
+        _sheet(space, height, ground_m, floor_m=storey.floor_m)
+        for storey in space.storeys
+        for ground_m in storey.grounds_m
+    ] or [_sheet(space, height, np.full(space.grid.shape, np.nan, np.float32), floor_m=0)]
+    if len(sheets) == 1:
+        return sheets[0].graph
+    blocks = [[_links(one, other) for other in sheets] for one in sheets]
+    graphs = [sheet.graph for sheet in sheets]
+    joined = NavigationGraph(
+        np.concatenate([graph.points for graph in graphs]),
+        np.concatenate([graph.height_m for graph in graphs]),
+        np.concatenate([graph.on_stairs for graph in graphs]),
+        np.concatenate([graph.elbow_room_m for graph in graphs]),
+        sparse.csr_array(sparse.block_array(blocks)),
+    )
+    return joined[np.argsort(joined.points[:, 0], kind="stable")]
+
+
+def _sheet(space: FreeSpace, height: Height, ground_m: Float32, floor_m: float) -> _Sheet:
     steps = np.arange(
         -int((height.usual_m - height.lowest_m) / _LAYER_STEP_M + 0.01),
         int((height.highest_m - height.usual_m) / _LAYER_STEP_M + 0.01) + 1,
     )
+    heights_m = np.rint((height.usual_m + steps * _LAYER_STEP_M) / CELL_M) * CELL_M
     if len(space.clearance_m) == 1:
-        steps = np.array([0])
-    heights_m = height.usual_m + steps * _LAYER_STEP_M
-    layers = [space.layer(height_m) for height_m in heights_m]
-    if len(space.clearance_m) > 1:
-        heights_m = np.array(layers) * CELL_M
+        steps, heights_m = np.array([0]), np.array([height.usual_m])
+    cells = np.nonzero(~np.isnan(ground_m))
+    clearance = np.zeros((len(steps), *ground_m.shape), np.float32)
+    for layer, height_m in zip(clearance, heights_m, strict=True):
+        layer[cells] = _at_height(space.clearance_m, cells, ground_m[cells] + height_m)
 
-    clearance = space.clearance_m[layers]
+    fits = _worth_a_node(clearance, steps).transpose(1, 2, 0)
+    i, j, k = np.nonzero(fits)
+    underfoot_m = ground_m[i, j]
+    points = space.points_over(np.column_stack([i, j]), underfoot_m + heights_m[k])
+    elbow_room = _at_height(space.elbow_room_m, (i, j), underfoot_m + heights_m[k])
+    if height.name == "mid":
+        # A person walks around furniture rather than floating over it.
+        at_knee = _at_height(space.elbow_room_m, (i, j), underfoot_m + _FURNITURE_HEIGHT_M)
+        elbow_room = np.minimum(elbow_room, at_knee + 0.4)
+    tightness = np.maximum(0, 1 - elbow_room / _AMPLE_ROOM_M)
+    tightness += np.maximum(0, 1 - clearance[k, i, j] / (CLEARANCE_M + 0.1))
+    per_metre = 1 + 6 * tightness**2 + 1.5 * np.abs(heights_m[k] - height.usual_m)
+
+    tails, heads = _edges(fits)
+    is_level = np.abs(underfoot_m[tails] - underfoot_m[heads]) <= _HIGHEST_STEP_M
+    tails, heads = tails[is_level], heads[is_level]
+    lengths = np.linalg.norm(points[tails] - points[heads], axis=1)
+    weights = lengths * (per_metre[tails] + per_metre[heads]) / 2
+    costs = sparse.csr_array((weights, (tails, heads)), shape=(len(points), len(points)))
+    on_stairs = underfoot_m - floor_m > _HIGHEST_STEP_M
+    graph = NavigationGraph(
+        points, heights_m[k].astype(np.float32), on_stairs, elbow_room, (costs + costs.T).tocsr()
+    )
+    return _Sheet(graph, np.flatnonzero(fits), underfoot_m)
+
+
+def _at_height(volume: Float32, cells: tuple[Int64, ...], over_datum_m: Float32) -> Float32:
+    layers = (over_datum_m / CELL_M).clip(0, len(volume) - 1)
+    below, above = np.floor(layers).astype(int), np.ceil(layers).astype(int)
+    share = (layers - below).astype(np.float32)
+    return (1 - share) * volume[below, *cells] + share * volume[above, *cells]
+
+
+def _worth_a_node(clearance: Float32, steps: Int64) -> Bool:
+    """Of clearances, [height, X, Y], where a camera fits and may have to be."""
     fits = clearance >= _NODE_CLEARANCE_M
     usual = clearance[steps == 0][0]
     helps = fits & (usual < CLEARANCE_M + 0.1) & (clearance > usual + 0.1) | (
@@ -88,24 +160,18 @@ def navigation_graph(space: FreeSpace, height: Height) -> NavigationGraph:
     for index in np.flatnonzero(steps):
         further = helps[index:] if steps[index] > 0 else helps[: index + 1]
         fits[index] &= grown(further.any(axis=0), 0.3)
+    return fits
 
-    fits = fits.transpose(1, 2, 0)
-    i, j, k = np.nonzero(fits)
-    points = np.column_stack([space.grid.centres(np.column_stack([i, j])), heights_m[k]])
-    elbow_room = space.elbow_room_m[np.array(layers)[k], i, j]
-    if height.name == "mid":
-        # A person walks around furniture rather than floating over it.
-        underfoot = space.elbow_room_m[space.layer(_FURNITURE_HEIGHT_M), i, j]
-        elbow_room = np.minimum(elbow_room, underfoot + 0.4)
-    tightness = np.maximum(0, 1 - elbow_room / _AMPLE_ROOM_M)
-    tightness += np.maximum(0, 1 - clearance[k, i, j] / (CLEARANCE_M + 0.1))
-    per_metre = 1 + 6 * tightness**2 + 1.5 * np.abs(points[:, 2] - height.usual_m)
 
-    tails, heads = _edges(fits)
-    lengths = np.linalg.norm(points[tails] - points[heads], axis=1)
-    weights = lengths * (per_metre[tails] + per_metre[heads]) / 2
-    costs = sparse.csr_array((weights, (tails, heads)), shape=(len(points), len(points)))
-    return NavigationGraph(points, elbow_room, (costs + costs.T).tocsr())
+def _links(one: _Sheet, other: _Sheet) -> sparse.csr_array:
+    """The edges from one sheet to another, which are on landings."""
+    if one is other:
+        return one.graph.costs
+    _, tails, heads = np.intersect1d(one.keys, other.keys, assume_unique=True, return_indices=True)
+    meet = np.abs(one.ground_m[tails] - other.ground_m[heads]) <= _HIGHEST_STEP_M
+    tails, heads = tails[meet], heads[meet]
+    rise_m = np.abs(one.ground_m[tails] - other.ground_m[heads])
+    return sparse.csr_array((CELL_M + 4 * rise_m, (tails, heads)), (len(one.keys), len(other.keys)))
 
 
 def _edges(fits: Bool) -> tuple[Int64, Int64]:

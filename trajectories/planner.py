@@ -64,12 +64,12 @@ class Planner:
         return float(self._seen(trajectory)[self._floor].mean()) if self._floor.any() else 0.0
 
     def rooms_missed(self, trajectory: Trajectory) -> list[int]:
-        entered = self.layout.rooms[self.layout.space.grid.cells(trajectory.eyes)]
+        entered = self.layout.room_at(trajectory.eyes)
         return np.setdiff1d(self.layout.rooms, [0, *np.unique(entered)]).tolist()
 
     def _room_centres(self) -> list[int]:
         """Waypoints that are alone in their rooms, which smoothing must not pull outside."""
-        rooms = self.layout.rooms[self.layout.space.grid.cells(self.waypoints)]
+        rooms = self.layout.room_at(self.waypoints)
         return self._route.waypoints[np.bincount(rooms)[rooms] == 1].tolist()
 
     def _views(self, trajectory: Trajectory) -> tuple[Float64, Float64]:
@@ -80,10 +80,10 @@ class Planner:
 
     def _glances_at_unseen_floor(self, trajectory: Trajectory) -> list[Glance]:
         eyes, yaws = self._views(trajectory)
-        glances = []
-        for target in self._middles_of(self._floor & ~self._seen(trajectory)):
+        space, glances = self.layout.space, []
+        for storey, target in self._middles_of(self._floor & ~self._seen(trajectory)):
             apart_m = np.linalg.norm(target - eyes[:, :2], axis=1)
-            near = np.flatnonzero(apart_m < RANGE_M)
+            near = np.flatnonzero((apart_m < RANGE_M) & (space.storey_at(eyes) == storey))
             bearings = yaw_of(target - eyes[near, :2])
             in_sight = self._sight.cast(eyes[near], bearings[:, None]).depth_m[:, 0] > apart_m[near]
             if in_sight.any():
@@ -92,15 +92,16 @@ class Planner:
                 glances.append(Glance(eye, np.append(target, eye[2])))
         return glances
 
-    def _middles_of(self, unseen: Bool) -> Iterator[Float64]:
-        """The x, y of the middle of each patch that is worth turning for."""
-        rooms = self.layout.rooms
-        room_m2 = np.bincount(rooms.ravel()) * CELL_M**2
-        patches, _ = ndimage.label(unseen)
-        for number, window in enumerate(ndimage.find_objects(patches), start=1):
-            patch = patches[window] == number
-            enough_m2 = _WORTH_A_GLANCE_SHARE * room_m2[rooms[window][patch][0]]
-            if patch.sum() * CELL_M**2 >= min(_WORTH_A_GLANCE_M2, enough_m2):
-                depth_m = distance_in_plan_m(~np.pad(patch, 1))[1:-1, 1:-1]
-                middle = np.unravel_index(depth_m.argmax(), patch.shape)
-                yield self.layout.space.grid.centres(np.add(middle, [s.start for s in window]))
+    def _middles_of(self, unseen: Bool) -> Iterator[tuple[int, Float64]]:
+        """The storey and the x, y of the middle of each patch that is worth turning for."""
+        room_m2 = np.bincount(self.layout.rooms.ravel()) * CELL_M**2
+        for storey, rooms in enumerate(self.layout.rooms):
+            patches, _ = ndimage.label(unseen[storey])
+            for number, window in enumerate(ndimage.find_objects(patches), start=1):
+                patch = patches[window] == number
+                enough_m2 = _WORTH_A_GLANCE_SHARE * room_m2[rooms[window][patch][0]]
+                if patch.sum() * CELL_M**2 >= min(_WORTH_A_GLANCE_M2, enough_m2):
+                    depth_m = distance_in_plan_m(~np.pad(patch, 1))[1:-1, 1:-1]
+                    middle = np.unravel_index(depth_m.argmax(), patch.shape)
+                    corner = [span.start for span in window]
+                    yield storey, self.layout.space.grid.centres(np.add(middle, corner))

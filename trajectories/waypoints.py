@@ -24,14 +24,14 @@ def choose_waypoints(
     layout: Layout, graph: NavigationGraph, height: Height, settings: PlanSettings
 ) -> Int64:
     """Graph nodes, at least one in each room that the graph reaches."""
-    off_height_m = np.abs(graph.points[:, 2] - height.usual_m)
-    i, j = layout.space.grid.cells(graph.points)
+    off_height_m = np.abs(graph.height_m - height.usual_m) + graph.on_stairs
+    storey, (i, j) = layout.space.storey_at(graph.points), layout.space.grid.cells(graph.points)
     furthest_first = np.argsort(-off_height_m, kind="stable")
     node_at = np.full(layout.rooms.shape, -1)
-    node_at[i[furthest_first], j[furthest_first]] = furthest_first
+    node_at[storey[furthest_first], i[furthest_first], j[furthest_first]] = furthest_first
 
     by_room = [
-        _centroid_nodes(np.where(layout.rooms[window] == number, node_at[window], -1))
+        _centroid_nodes(np.where(layout.rooms[window] == number, node_at[window], -1)[0])
         for number, window in enumerate(ndimage.find_objects(layout.rooms), start=1)
         if window is not None
     ]
@@ -42,7 +42,8 @@ def choose_waypoints(
     # All 25 in a bedroom would have the camera mow it like a lawn.
     random = np.random.default_rng(settings.seed)
     merit = np.minimum(graph.elbow_room_m, 1.0) - 2 * off_height_m
-    at_edge = grown(layout.space.open_edge_at(height.usual_m), _EDGE_MARGIN_M)[i, j]
+    edges = (each.open_edge_at(height.usual_m) for each in layout.space.storeys)
+    at_edge = np.array([grown(edge, _EDGE_MARGIN_M) for edge in edges])[storey, i, j]
     merit += random.uniform(0, 0.1, len(merit)) - 0.5 * at_edge
     for shrink in 0.75 ** np.arange(8):
         kept = np.concatenate([_spaced(nodes, graph, merit, shrink) for nodes in by_room])
@@ -57,7 +58,7 @@ def without_spurs(ordered: Int64, layout: Layout, graph: NavigationGraph) -> Int
     for node in ordered:
         slot = kept.index(node)
         points = graph.points[[kept[slot - 1], node, kept[(slot + 1) % len(kept)]]]
-        rooms = layout.rooms[layout.space.grid.cells(points)]
+        rooms = layout.room_at(points)
         arriving, leaving = np.diff(points[:, :2], axis=0)
         lengths_m = np.linalg.norm(arriving), np.linalg.norm(leaving)
         doubles_back = arriving @ leaving < _SPUR_COSINE * lengths_m[0] * lengths_m[1]

@@ -14,7 +14,6 @@ from scenebench.scene.cameras import Cameras
 from scenebench.scene.scene import Scene
 from scenebench.space.grid import CELL_M
 from scenebench.space.occupancy import free_space_of
-from scenebench.space.voxels import above_floor
 from scenebench.trajectories.layout import Layout, lay_out
 
 _EYE_HEIGHTS_M = (0.5, 1.0, 1.5, 2.0)
@@ -44,7 +43,7 @@ class ViewFinder:
         self._scene, self._renderer = scene, renderer
         layout = layout_of(scene)
         self._space = layout.space if layout else None
-        self._eyes = places_to_stand(scene, layout) if layout else np.empty((0, 3))
+        self._eyes = places_to_stand(layout) if layout else np.empty((0, 3))
 
     def best_views(self, index: int, count: int, side: int) -> list[View]:
         """Square views of a node from different directions, best first. None if it is hidden."""
@@ -85,7 +84,7 @@ class ViewFinder:
         if self._space is None:
             return np.zeros(len(eyes), bool)
         lines = np.linspace(eyes, box.center, 48)
-        is_solid = self._space.clearance_at(above_floor(lines, self._scene.placement)) < 0.01
+        is_solid = self._space.clearance_at(lines) < 0.01
         return np.asarray((is_solid & (box.distance_to(lines) > 0.15)).any(axis=0))
 
     def _worth(self, index: int, box: Box, eyes: Float64) -> list[float]:
@@ -115,15 +114,14 @@ def layout_of(scene: Scene) -> Layout | None:
     return lay_out(space, outlines) if space else None
 
 
-def places_to_stand(scene: Scene, layout: Layout) -> Float64:
-    """A lattice over the rooms, which leaves out the insides of cupboards."""
+def places_to_stand(layout: Layout) -> Float64:
+    """A lattice over the rooms, within reach of someone on foot."""
     space, cells = layout.space, np.argwhere(layout.rooms > 0)
-    floor = space.grid.centres(cells[(cells % _EYE_SPACING_CELLS == 0).all(axis=1)])
-    eyes = np.concatenate([np.insert(floor, 2, height, axis=1) for height in _EYE_HEIGHTS_M])
-    is_clear = space.clearance_at(eyes) >= _EYE_CLEARANCE_M
-    eyes = eyes[is_clear & (space.interpolate(space.elbow_room_m, eyes) > CELL_M)]
-    eyes[:, 2] += eyes[:, :2] @ scene.placement.floor_slope
-    return eyes
+    cells = cells[(cells[:, 1:] % _EYE_SPACING_CELLS == 0).all(axis=1)]
+    floors_m = np.array([storey.floor_m for storey in space.storeys])[cells[:, 0]]
+    eyes = np.concatenate([space.points_over(cells[:, 1:], floors_m + m) for m in _EYE_HEIGHTS_M])
+    is_clear = (space.clearance_at(eyes) >= _EYE_CLEARANCE_M) & np.isfinite(space.height_at(eyes))
+    return eyes[is_clear & (space.interpolate(space.elbow_room_m, eyes) > CELL_M)]
 
 
 def _around(box: Box) -> Float64:

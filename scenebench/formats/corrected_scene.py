@@ -102,14 +102,8 @@ def corrected_scene(scene: Scene, corrections: Corrections, stamp: str | None) -
     nodes = tuple(labels.nodes.values())
     stored = replace(stored, nodes=nodes, instances=_instances(scene, labels), extra=extra)
     if labels.metres_per_unit:
-        factor = labels.metres_per_unit / placement.metres_per_unit
         stored = replace(stored, metres_per_unit=labels.metres_per_unit, scale_source="user")
-        placement = replace(
-            placement,
-            file_to_world=Similarity(scale=factor) @ placement.file_to_world,
-            scale_source="user",
-            ceiling_m=placement.ceiling_m and placement.ceiling_m * factor,
-        )
+        placement = placement.rescaled(labels.metres_per_unit, "user")
     return Scene(stored, placement)
 
 

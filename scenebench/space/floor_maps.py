@@ -10,8 +10,9 @@ from scenebench.geometry.transforms import Similarity, rotation_to_z
 from scenebench.scene.floor_map import FloorMap
 from scenebench.scene.placement import Placement
 from scenebench.space.distances import distance_to_voxels_m, elbow_room_m, grown
-from scenebench.space.free_space import FreeSpace
+from scenebench.space.free_space import FreeSpace, Storey, Ways
 from scenebench.space.grid import CELL_M, Grid
+from scenebench.space.voxels import floor_of
 
 # Where a map calls the outdoors free, a gap in its walls up to twice this wide is still a wall.
 _OUTDOOR_RADIUS_M = 1.0
@@ -29,7 +30,9 @@ def free_space_on(floor_map: FloorMap, placement: Placement) -> FreeSpace | None
     free &= ~_outdoors(floor_map, placement, grid, free)
     clearance = distance_to_voxels_m(~free[None], layers=1)
     elbow_room = elbow_room_m(~free[None], layers=1)
-    return FreeSpace(grid, free | occupied, clearance, elbow_room, placement.ceiling_m)
+    ways = Ways(free, np.full(grid.shape, np.nan, np.float32), np.zeros_like(free))
+    storey = Storey(0.0, placement.ceiling_m, free | occupied, ways, clearance, elbow_room)
+    return FreeSpace(grid, floor_of(placement)(grid.every_centre()), (storey,))
 
 
 def free_cells(floor_map: FloorMap, placement: Placement, grid: Grid) -> Bool:

@@ -1,6 +1,7 @@
 """Where a camera may be, and how far it is from everything."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -11,6 +12,7 @@ from scenebench.space.grid import CELL_M, Grid, layer_at
 
 HIGHEST_CAMERA_M = 2.4
 _LOWEST_CAMERA_M = 0.1
+_HIGHEST_RISE_M = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,7 @@ class Storey:
         """Where the known space ends with no wall, as at a balcony, [X, Y]."""
         return ~self.known & grown(~self.solid_at(height_m), CELL_M)
 
+    @cached_property
     def grounds_m(self) -> list[Float32]:
         """The heights, [X, Y], of the floor and of any stairs over the datum; NaN off them."""
         grounds = np.where(self.ways.floor, 0, np.nan).astype(np.float32), self.ways.stairs_m
@@ -98,12 +101,25 @@ class FreeSpace:
         return np.searchsorted(upstairs_m, self.over_datum_m(points))
 
     def height_at(self, points: Float64) -> Float64:
-        """Of a camera over the floor or the stair beneath it; infinite where no one gets on foot."""
+        """Of a camera over the floor or stair beneath it; infinite where no one gets on foot."""
         cells, over_datum_m = self.grid.cells(points), self.over_datum_m(points)
         lowest = np.full(over_datum_m.shape, np.inf)
         for storey in self.storeys:
-            for ground_m in storey.grounds_m():
+            for ground_m in storey.grounds_m:
                 height_m = over_datum_m - ground_m[cells]
                 held = (height_m >= _LOWEST_CAMERA_M) & (height_m <= HIGHEST_CAMERA_M + 1e-3)
                 lowest = np.where(held, np.minimum(lowest, height_m), lowest)
         return lowest
+
+    def along_the_ground(self, line: Float64) -> Float64:
+        """A level line of close points, [N, 3], raised and lowered with slopes and stairs."""
+        datum_m = self.datum_m[self.grid.cells(line)]
+        walked = line + np.outer(datum_m - datum_m[0], (0, 0, 1))
+        held_m = self.height_at(line[:1])[0]
+        for index in range(1, len(line)):
+            rise_m = held_m - self.height_at(walked[index : index + 1])[0]
+            if not np.isfinite(rise_m):
+                break
+            if abs(rise_m) <= _HIGHEST_RISE_M:
+                walked[index:, 2] += rise_m
+        return walked

@@ -42,6 +42,10 @@ class Grid:
         """World x, y of cells, [..., 2]."""
         return np.asarray(cells) * CELL_M + self.origin
 
+    def every_centre(self) -> Float64:
+        """[X, Y, 2]"""
+        return self.centres(np.moveaxis(np.indices(self.shape), 0, -1))
+
     def cells(self, points: Float64) -> tuple[Int64, Int64]:
         """Indices of the cells under points, [..., 2 or 3], clamped to the grid."""
         i, j = (

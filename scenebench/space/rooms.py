@@ -31,7 +31,7 @@ def split_at_doors(open_floor: Bool) -> Int32:
         new = np.setdiff1d(parts[wide_enough], parts[rooms > 0])
         numbers = np.zeros(parts.max() + 1, np.int32)
         numbers[new] = rooms.max() + 1 + np.arange(len(new))
-        rooms = _spread(rooms + numbers[parts], flooded)
+        rooms = spread(rooms + numbers[parts], flooded)
     return rooms
 
 
@@ -41,10 +41,10 @@ def split_by_outlines(open_floor: Bool, grid: Grid, outlines: Sequence[Float64])
     for number, outline in enumerate(outlines, start=1):
         columns_and_rows = np.rint((outline[:, :2] - grid.origin) / CELL_M)[:, ::-1]
         cv2.fillPoly(rooms, [columns_and_rows.astype(np.int32)], (number,))
-    return _spread(rooms * open_floor, open_floor)
+    return spread(rooms * open_floor, open_floor)
 
 
-def _spread(rooms: Int32, within: Bool) -> Int32:
+def spread(rooms: Int32, within: Bool) -> Int32:
     """Grow numbered regions a cell at a time, never crossing what is not `within`."""
     width = rooms.shape[1] + 2
     numbers = np.pad(rooms, 1).ravel()

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,12 +15,14 @@ from scenebench.scene.gaussians import Gaussians
 from scenebench.scene.placement import Placement
 from scenebench.space.grid import CELL_M, Grid, layer_at
 
+SOLID = 0.5  # the opacity from which a voxel is in the way
 # Shiny floors are modelled partly by their reflections, which lie below them.
-_BELOW_FLOOR_M = 0.4
+BELOW_FLOOR_M = 0.4
+_FLOOR_DEPTH_M = 0.1  # what lies further under a floor is the ceiling below
 # Other rooms can be higher than the ceiling that was found.
 _ABOVE_CEILING_M = 1.0
 _LEAST_TOP_M = 3.6
-# Everything above this shares one layer, since no camera goes there.
+# All that is higher over the top floor shares one layer, since no camera goes there.
 _FINE_TOP_M = 3.2
 _OPACITY_PER_SAMPLE = 0.25
 _SAMPLE_COUNTS = np.unique(np.geomspace(1, 1 << 16, 50).round().astype(int)).tolist()
@@ -31,47 +33,66 @@ _MAX_SIGMA_M = 4.0
 _SURVEY_M = 250  # how far from its middle a scene is looked for
 
 
+Datum = Callable[[Float64], Float64]
+"""The z of the lowest floor, or of the terrain, under world points, [..., 2 or 3]."""
+
+
 @dataclass(frozen=True, eq=False)
 class Voxels:
     grid: Grid
+    datum: Datum
     # [Z, X, Y]. One opaque sheet through a voxel gives about 1. The first and last layers also
     # hold what lies a little below and above them.
     opacity: Float32
 
 
-def voxelize(gaussians: Gaussians, placement: Placement) -> Voxels | None:
-    """Spread each Gaussian over the voxels that it covers; None if none is at room height."""
-    top_m = max(_LEAST_TOP_M, (placement.ceiling_m or 0) + _ABOVE_CEILING_M)
-    grid = _grid_around(gaussians, placement, top_m)
-    if grid is None:
-        return None
-    opacity = np.zeros((layer_at(_FINE_TOP_M) + 1, *grid.shape), np.float32)
+def voxelize(
+    gaussians: Gaussians, placement: Placement, grid: Grid, datum: Datum | None = None
+) -> Voxels:
+    """Spread each Gaussian over the voxels that it covers. Layers follow the floor by default."""
+    datum, top_m = datum or floor_of(placement), _top_m(placement)
+    opacity = np.zeros((layer_at(placement.storeys[-1] + _FINE_TOP_M) + 1, *grid.shape), np.float32)
     normals = _even_normal_samples(_SAMPLE_COUNTS[-1])
     for start in range(0, len(gaussians), _GAUSSIANS_PER_BATCH):
         batch = gaussians[start : start + _GAUSSIANS_PER_BATCH]
-        for cells, weights in _samples(batch, placement, grid, top_m, normals):
+        for cells, weights in _samples(batch, placement, grid, datum, normals):
             i, j, k = cells
             inside = (i >= 0) & (i < grid.shape[0]) & (j >= 0) & (j < grid.shape[1])
-            inside &= (k >= layer_at(-_BELOW_FLOOR_M)) & (k <= layer_at(top_m))
+            inside &= (k >= layer_at(-BELOW_FLOOR_M)) & (k <= layer_at(top_m))
             flat = (k.clip(0, len(opacity) - 1) * grid.shape[0] + i) * grid.shape[1] + j
             np.add.at(opacity.reshape(-1), flat[inside], weights[inside])
-    return Voxels(grid, opacity)
+    return Voxels(grid, datum, opacity)
+
+
+def floor_of(placement: Placement) -> Datum:
+    """The lowest floor, which may lean."""
+    return lambda points: points[..., :2] @ placement.floor_slope
 
 
 def above_floor(points: Float64, placement: Placement) -> Float64:
-    """World points, [..., 3], with z replaced by the height over a floor that may lean."""
+    """World points, [..., 3], with z replaced by the height over the lowest floor."""
     levelled = points.copy()
-    levelled[..., 2] -= points[..., :2] @ placement.floor_slope
+    levelled[..., 2] -= floor_of(placement)(points)
     return levelled
 
 
-def _grid_around(gaussians: Gaussians, placement: Placement, top_m: float) -> Grid | None:
-    """Cover the patches of the plan that hold many Gaussians, but not the strays around them."""
+def over_own_floor_m(points: Float64, placement: Placement) -> Float64:
+    """The height of world points, [..., 3], over the floor of the storey that each is in."""
+    heights_m, floors_m = above_floor(points, placement)[..., 2], np.array(placement.storeys)
+    return heights_m - floors_m[np.searchsorted(floors_m[1:] - _FLOOR_DEPTH_M, heights_m)]
+
+
+def grid_around(gaussians: Gaussians, placement: Placement) -> Grid | None:
+    """Cover the patches of the plan that hold many Gaussians, but not the strays around them.
+
+    None if no Gaussian is at room height.
+    """
+    top_m = _top_m(placement)
     stride = max(1, len(gaussians) // 300_000)
     sample = gaussians[::stride]
     centres = above_floor(placement.file_to_world.apply(sample.means), placement)
     _, middle_m, long_m = np.sort(sample.scales, axis=1).T * placement.metres_per_unit
-    kept = (centres[:, 2] > -_BELOW_FLOOR_M) & (centres[:, 2] < top_m) & (long_m < _MAX_SIGMA_M)
+    kept = (centres[:, 2] > -BELOW_FLOOR_M) & (centres[:, 2] < top_m) & (long_m < _MAX_SIGMA_M)
     if not kept.any():
         return None
     xy, reach_m = centres[kept, :2], 1.5 * long_m[kept, None]
@@ -94,15 +115,22 @@ def _grid_around(gaussians: Gaussians, placement: Placement, top_m: float) -> Gr
     return Grid.covering(built.min(axis=0) - 1, built.max(axis=0) + 2)
 
 
+def _top_m(placement: Placement) -> float:
+    floor_m, ceiling_m = placement.levels[-1]
+    return floor_m + max(_LEAST_TOP_M, (ceiling_m or 0) + _ABOVE_CEILING_M)
+
+
 def _samples(
-    gaussians: Gaussians, placement: Placement, grid: Grid, top_m: float, normals: Float32
+    gaussians: Gaussians, placement: Placement, grid: Grid, datum: Datum, normals: Float32
 ) -> Iterator[tuple[Int32, Float32]]:
     """Yield batches of voxel indices, [3, S] as x, y, layer, with the opacity that each adds."""
     file_to_world, corner = placement.file_to_world, (*grid.origin, 0.0)
     sigmas = gaussians.scales * np.float32(file_to_world.scale / CELL_M)
-    centres = (above_floor(file_to_world.apply(gaussians.means), placement) - corner) / CELL_M
+    centres = file_to_world.apply(gaussians.means)
+    centres[:, 2] -= datum(centres)
+    centres = (centres - corner) / CELL_M
     widest = sigmas.max(axis=1, keepdims=True)
-    low, high = (0, 0, layer_at(-_BELOW_FLOOR_M)), (*grid.shape, layer_at(top_m))
+    low, high = (0, 0, layer_at(-BELOW_FLOOR_M)), (*grid.shape, layer_at(_top_m(placement)))
     usable = ((centres + widest > low) & (centres - widest < high)).all(axis=1)
     usable &= widest[:, 0] < _MAX_SIGMA_M / CELL_M
     gaussians, sigmas, centres = gaussians[usable], sigmas[usable], centres[usable].astype("f4")

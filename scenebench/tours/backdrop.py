@@ -37,27 +37,27 @@ class Backdrop:
         return (points[..., :2] - self.top_left) * (1, -1) / self.pixel_m
 
 
-def backdrop_of(scene: Scene, plan: Plan, name: HeightName) -> Backdrop:
-    """What is in the way at one height, over the rooms and their furniture."""
+def backdrop_of(scene: Scene, plan: Plan, name: HeightName, storey: int = 0) -> Backdrop:
+    """What is in the way at one height, over the rooms and their furniture. Storeys line up."""
     if plan.layout is not None:
-        return _floor_plan(plan.layout, name)
+        return _floor_plan(plan.layout, name, storey)
     eyes = np.concatenate([tour.trajectory.eyes for tour in plan.tours.values()])
     return _scatter(body_points(scene), eyes)
 
 
-def _floor_plan(layout: Layout, name: HeightName) -> Backdrop:
-    space = layout.space
+def _floor_plan(layout: Layout, name: HeightName, index: int) -> Backdrop:
+    space, storey, rooms = layout.space, layout.space.storeys[index], layout.rooms[index]
     height_m = height_under(name, space.ceiling_m).usual_m
     picture = np.full((*space.grid.shape, 3), PAPER, np.uint8)
-    picture[space.known] = _OUT_OF_REACH
-    toured = layout.rooms > 0
-    picture[toured] = _ROOM_TINTS[layout.rooms[toured] % len(_ROOM_TINTS)]
-    below = np.any([space.solid_at(low_m) for low_m in np.arange(0.3, height_m, CELL_M)], axis=0)
-    picture[below & space.known] = _FURNITURE
-    picture[space.solid_at(height_m) & space.known] = INK
+    picture[storey.known] = _OUT_OF_REACH
+    toured = rooms > 0
+    picture[toured] = _ROOM_TINTS[rooms[toured] % len(_ROOM_TINTS)]
+    below = np.any([storey.solid_at(low_m) for low_m in np.arange(0.3, height_m, CELL_M)], axis=0)
+    picture[below & storey.known] = _FURNITURE
+    picture[storey.solid_at(height_m) & storey.known] = INK
     # Clutter far outside the rooms is what was seen through their windows.
-    picture[~grown(toured, 0.9) & space.known] = _OUT_OF_REACH
-    grid, window = space.grid.cropped_to(toured, margin=18)
+    picture[~grown(toured, 0.9) & storey.known] = _OUT_OF_REACH
+    grid, window = space.grid.cropped_to(np.asarray(layout.rooms.any(axis=0)), margin=18)
     return _from_above(picture[window], grid.origin - CELL_M / 2, CELL_M)
 
 

@@ -1,6 +1,6 @@
 """A finished tour, opened by the stages that follow."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from scenebench.errors import SceneBenchError
@@ -14,7 +14,7 @@ from scenebench.geometry.arrays import Float64
 from scenebench.geometry.transforms import Similarity
 from scenebench.scene.cameras import Cameras
 from scenebench.scene.fingerprint import scene_fingerprint
-from scenebench.scene.placement import Placement, Source
+from scenebench.scene.placement import Level, Placement, Source
 from scenebench.scene.scene import Scene, StoredScene
 
 FORMAT = "scenebench.tour/1"
@@ -47,9 +47,9 @@ class Tour:
         """In the splat file's coordinates."""
         return read_cameras(self.folder / video / "cameras.json")
 
-    def floor_plan(self) -> FloorPlan:
+    def floor_plan(self, storey: int = 0) -> FloorPlan:
         file_to_pixel = self.manifest.record("floor_plan").array("file_to_pixel", (2, 4))
-        return FloorPlan(self.folder / "floor_plan.png", file_to_pixel)
+        return FloorPlan(self.folder / floor_plan_name(storey), file_to_pixel)
 
     def scene_path(self) -> Path:
         written = (self.manifest.get(key) for key in ("scene_from_here", "scene"))
@@ -91,17 +91,22 @@ class Tour:
             world.flag("has_floor"),
             world.number("ceiling_m") if "ceiling_m" in world else None,
             (slope_x, slope_y),
+            upstairs=tuple(map(_level, world.records("upstairs") if "upstairs" in world else ())),
+            outdoors=world.flag("outdoors"),
         )
         if "scale" in file.record("settings") or stored.scale_source == "assumed":
             return placement
         # The scene's own scale may have been set or corrected since.
-        factor = (stored.metres_per_unit or scale) / scale
-        return replace(
-            placement,
-            file_to_world=Similarity(scale=factor) @ placement.file_to_world,
-            scale_source=stored.scale_source,
-            ceiling_m=placement.ceiling_m and placement.ceiling_m * factor,
-        )
+        return placement.rescaled(stored.metres_per_unit or scale, stored.scale_source)
+
+
+def _level(fields: Record) -> Level:
+    ceiling_m = fields.number("ceiling_m") if "ceiling_m" in fields else None
+    return Level(fields.number("floor_m"), ceiling_m)
+
+
+def floor_plan_name(storey: int) -> str:
+    return f"floor_plan_{storey + 1}.png" if storey else "floor_plan.png"
 
 
 def open_tour(folder: Path) -> Tour:

@@ -1,4 +1,4 @@
-"""map.png: each tour from above, over what is in the way at its height."""
+"""map.png: each tour from above, over what is in the way at its height, a storey to a row."""
 
 import math
 from collections.abc import Callable
@@ -7,11 +7,12 @@ from typing import get_args
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
 
-from scenebench.geometry.arrays import Float64
+from scenebench.geometry.arrays import Bool, Float64
 from scenebench.scene.scene import Scene
 from scenebench.storage import atomic_path
-from scenebench.tours.backdrop import INK, PAPER, Backdrop, backdrop_of
+from scenebench.tours.backdrop import INK, PAPER, backdrop_of
 from scenebench.tours.plan import Plan, PlannedTour
 from scenebench.trajectories.settings import HeightName
 from scenebench.trajectories.sight import unit_vectors
@@ -28,19 +29,24 @@ _MARGIN, _HEADER = 16 * _ZOOM, 44 * _ZOOM
 
 def draw_map(path: Path, scene: Scene, plan: Plan) -> None:
     names = [name for name in get_args(HeightName) if name in plan.tours]
-    panels = [_panel(backdrop_of(scene, plan, name), name, plan.tours[name]) for name in names]
-    width = max(sum(panel.width for panel in panels), 760 * _ZOOM)
-    height = max((panel.height for panel in panels), default=0)
+    panels = {
+        (column, row): _panel(scene, plan, name, storey=plan.storeys - 1 - row)
+        for column, name in enumerate(names)
+        for row in range(plan.storeys)
+    }
+    panel_width, panel_height = np.max([(0, 0), *(p.size for p in panels.values())], 0).tolist()
+    width, height = max(len(names) * panel_width, 760 * _ZOOM), plan.storeys * panel_height
     sheet = Image.new("RGB", (width, height + 2 * _MARGIN), PAPER)
-    for index, panel in enumerate(panels):
-        sheet.paste(panel, (index * panel.width, 0))
+    for (column, row), panel in panels.items():
+        sheet.paste(panel, (column * panel_width, row * panel_height))
     if plan.layout is not None:
         ImageDraw.Draw(sheet).text((_MARGIN, height), _LEGEND, _FAINT_INK, _font(13))
     with atomic_path(path) as partial:
         sheet.reduce(_ZOOM).save(partial)
 
 
-def _panel(backdrop: Backdrop, name: HeightName, tour: PlannedTour) -> Image.Image:
+def _panel(scene: Scene, plan: Plan, name: HeightName, storey: int) -> Image.Image:
+    backdrop, tour = backdrop_of(scene, plan, name, storey), plan.tours[name]
     cells, cell_m = np.array(backdrop.image.size), backdrop.pixel_m
     cell_px = _ZOOM * np.clip(2 * cells.max(), 560, 1400) / cells.max()
     width, height = np.ceil(cells * cell_px).astype(int).tolist()
@@ -52,9 +58,13 @@ def _panel(backdrop: Backdrop, name: HeightName, tour: PlannedTour) -> Image.Ima
     def to_pixels(points: Float64) -> Float64:
         return backdrop.pixels(points) * cell_px + (_MARGIN, _HEADER)
 
+    def is_here(points: Float64) -> Bool:
+        return plan.storey_at(points) == storey
+
     draw, trajectory = ImageDraw.Draw(panel), tour.trajectory
-    _draw_tour(draw, tour, to_pixels, _PATH_COLOURS[name])
+    _draw_tour(draw, tour, to_pixels, is_here, _PATH_COLOURS[name])
     title = f"{name}: {trajectory.length_m:.0f} m in {trajectory.duration_s:.0f} s"
+    title += f", storey {storey + 1}" if plan.storeys > 1 else ""
     draw.text((_MARGIN, _MARGIN), title, _PATH_COLOURS[name], _font(18))
     bar_m = 10 ** math.floor(math.log10(cells.max() * cell_m / 3))
     bar_end, bar_y = _MARGIN + bar_m / cell_m * cell_px, _HEADER + height + _MARGIN
@@ -67,6 +77,7 @@ def _draw_tour(
     draw: ImageDraw.ImageDraw,
     tour: PlannedTour,
     to_pixels: Callable[[Float64], Float64],
+    is_here: Callable[[Float64], Bool],
     colour: tuple[int, int, int],
 ) -> None:
     def dot(centre: Float64, radius: float, fill: tuple[int, int, int]) -> None:
@@ -74,13 +85,20 @@ def _draw_tour(
         draw.ellipse(box, fill, colour, round(1.5 * _ZOOM))
 
     eyes, yaws, _ = tour.trajectory.sampled(round(tour.trajectory.duration_s) + 1)
-    for tail, direction in zip(to_pixels(eyes), unit_vectors(-yaws), strict=True):
+    here = is_here(eyes)
+    for tail, direction in zip(to_pixels(eyes[here]), unit_vectors(-yaws[here]), strict=True):
         draw.line([*tail, *(tail + 11 * _ZOOM * direction)], _FAINT_INK, _ZOOM)
-    line = to_pixels(tour.trajectory.eyes)
-    draw.line(line[::4].ravel().tolist() + line[-1].tolist(), colour, 2 * _ZOOM, joint="curve")
-    for waypoint in to_pixels(tour.waypoints):
+    shots = np.split(tour.trajectory.eyes, tour.trajectory.cuts)
+    for shot in shots:
+        for stretch in ndimage.find_objects(ndimage.label(is_here(shot))[0]):
+            line = to_pixels(shot[stretch])
+            points = line[::4].ravel().tolist() + line[-1].tolist()
+            draw.line(points, colour, 2 * _ZOOM, joint="curve")
+    for waypoint in to_pixels(tour.waypoints[is_here(tour.waypoints)]):
         dot(waypoint, 3.5, PAPER)
-    dot(line[0], 6.5, colour)
+    starts = np.array([shot[0] for shot in shots])
+    for start in to_pixels(starts[is_here(starts)]):
+        dot(start, 6.5, colour)
 
 
 def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:

@@ -8,19 +8,18 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from scenebench.errors import SceneBenchError
-from scenebench.geometry.arrays import Float64
+from scenebench.geometry.arrays import Float64, Int64
 from scenebench.renderers.interface import Renderer
 from scenebench.scene.floor_map import FloorMap
 from scenebench.scene.scene import Scene
 from scenebench.space.floor_maps import free_space_on
 from scenebench.space.occupancy import free_space_of
-from scenebench.space.voxels import above_floor
 from scenebench.tours.survey import Survey
 from scenebench.trajectories.heights import height_under
 from scenebench.trajectories.layout import Layout, lay_out
 from scenebench.trajectories.orbit import orbit
 from scenebench.trajectories.settings import CLEARANCE_M, HeightName, PlanSettings
-from scenebench.trajectories.trajectory import Trajectory
+from scenebench.trajectories.trajectory import Trajectory, cut_together
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +37,13 @@ class PlannedTour:
 class Plan:
     tours: dict[HeightName, PlannedTour]
     layout: Layout | None  # None for orbits
+
+    @property
+    def storeys(self) -> int:
+        return len(self.layout.rooms) if self.layout else 1
+
+    def storey_at(self, points: Float64) -> Int64:
+        return self.layout.space.storey_at(points) if self.layout else np.zeros(len(points), int)
 
 
 def plan_tours(
@@ -70,17 +76,21 @@ def plan_tours(
                 "There is no room for a camera %.1f m up: no %s tour.", height.usual_m, name
             )
             continue
-        planner = Planner(layout, graph, height, settings)
+        # There is one part, unless no stair leads from a storey to the next.
+        parts = sorted(graph.parts(), key=lambda nodes: graph.points[nodes, 2].min())
+        planners = [Planner(layout, graph[nodes], height, settings) for nodes in parts]
         if scene.stored.instances is None or not scene.objects or settings.as_in_paper:
-            trajectory = planner.plan()
+            shots = [planner.plan() for planner in planners]
         else:
-            trajectory = tour_showing_objects(planner, Survey(scene, renderer(), settings))
+            survey = Survey(scene, renderer(), settings)
+            shots = [tour_showing_objects(planner, survey) for planner in planners]
+        trajectory = cut_together(shots)
         tours[name] = PlannedTour(
             trajectory,
-            planner.waypoints,
+            np.concatenate([planner.waypoints for planner in planners]),
             float(layout.space.clearance_at(trajectory.eyes).min()),
-            planner.coverage(trajectory),
-            len(planner.rooms_missed(trajectory)),
+            planners[0].coverage(trajectory),
+            len(planners[0].rooms_missed(trajectory)),
         )
     return Plan(tours, layout)
 
@@ -89,7 +99,7 @@ def body_points(scene: Scene, most: int = 200_000) -> Float64:
     """World positions of a sample of the Gaussians that can be seen."""
     sample = scene.gaussians[:: len(scene.gaussians) // most + 1]
     seen = sample.opacities >= 0.2 * sample.opacities.max()
-    return above_floor(scene.file_to_world.apply(sample.means[seen]), scene.placement)
+    return scene.file_to_world.apply(sample.means[seen])
 
 
 def _layout_of(scene: Scene, floor_map: FloorMap | None) -> Layout | None:
@@ -106,7 +116,7 @@ def _layout_of(scene: Scene, floor_map: FloorMap | None) -> Layout | None:
             f"--occupancy: the map has no free space {2 * CLEARANCE_M} m wide. "
             "Check its resolution, negate and thresholds."
         )
-    if not layout.rooms[layout.space.grid.cells(body_points(scene))].any():
+    if not layout.room_at(body_points(scene)).any():
         logger.warning(
             "--occupancy: the map's free space and the splat do not overlap. Check its origin."
         )

@@ -17,6 +17,7 @@ from scenebench.scene.limits import MAX_FRAMES
 from scenebench.scene.scene import Scene
 from scenebench.storage import atomic_path
 from scenebench.tours.backdrop import Backdrop, backdrop_of
+from scenebench.tours.folder import floor_plan_name
 from scenebench.tours.manifest import NATIVE, Manifest
 from scenebench.tours.map_image import draw_map
 from scenebench.tours.native import capture_cameras
@@ -39,12 +40,13 @@ def write_plan(
 ) -> Manifest:
     """Returns `record` with the plan's fields. `start` gets that before any file is written."""
     plan, cameras = _plan(scene, settings, floor_map, renderer)
-    floor_plan = backdrop_of(scene, plan, "mid")
+    floor_plans = [backdrop_of(scene, plan, "mid", storey) for storey in range(plan.storeys)]
     manifest = record | _plan_fields(scene, plan, cameras)
-    manifest["floor_plan"] = _floor_plan_fields(scene, floor_plan)
+    manifest["floor_plan"] = _floor_plan_fields(scene, floor_plans[0])
     start(manifest)
-    with atomic_path(out / "floor_plan.png") as partial:
-        floor_plan.image.save(partial)
+    for storey, floor_plan in enumerate(floor_plans):
+        with atomic_path(out / floor_plan_name(storey)) as partial:
+            floor_plan.image.save(partial)
     for name, views in cameras.items():
         write_cameras(out / name / "cameras.json", views)
     draw_map(out / "map.png", scene, plan)
@@ -75,7 +77,7 @@ def _plan(
                 f"{scene.stored.path}: the {name} tour would take {frames:,} frames, over the "
                 f"limit of {MAX_FRAMES:,}. Give --frames, or check --scale."
             )
-        poses = upright_poses(*tour.trajectory.sampled(frames), scene.placement.floor_slope)
+        poses = upright_poses(*tour.trajectory.sampled(frames))
         in_world = Cameras.from_fov(poses, width, height, settings.fov, settings.fps)
         cameras[name] = in_world.transformed(scene.file_to_world.inverse())
     return plan, cameras
@@ -86,7 +88,7 @@ def _plan_fields(scene: Scene, plan: Plan, cameras: dict[str, Cameras]) -> Manif
     world_to_file = scene.file_to_world.inverse()
     trajectories: Manifest = {name: _video_fields(cameras[name], scene) for name in cameras}
     for name, tour in plan.tours.items():
-        trajectories[name] |= _tour_fields(tour)
+        trajectories[name] |= _tour_fields(tour, len(cameras[name]))
     return {
         "up": (placement.up + 0.0).tolist(),
         "up_source": placement.up_source,
@@ -99,8 +101,18 @@ def _plan_fields(scene: Scene, plan: Plan, cameras: dict[str, Cameras]) -> Manif
             "has_floor": placement.has_floor,
             "ceiling_m": placement.ceiling_m,
             "floor_slope": list(placement.floor_slope),
+            "upstairs": [level._asdict() for level in placement.upstairs],
+            "outdoors": placement.outdoors,
         },
-        "kind": "orbit" if layout is None else "interior",
+        "kind": "orbit" if layout is None else "outdoors" if placement.outdoors else "interior",
+        "storeys": [
+            {
+                "floor": placement.height_in_file(placement.storeys[storey]),
+                "rooms": len(np.setdiff1d(rooms, 0)),
+                "floor_plan": floor_plan_name(storey),
+            }
+            for storey, rooms in enumerate(layout.rooms if layout else ())
+        ],
         "rooms": 0 if layout is None else int(np.count_nonzero(np.unique(layout.rooms))),
         "unreachable": [
             {
@@ -128,7 +140,7 @@ def _video_fields(cameras: Cameras, scene: Scene) -> Manifest:
     }
 
 
-def _tour_fields(tour: PlannedTour) -> Manifest:
+def _tour_fields(tour: PlannedTour, frames: int) -> Manifest:
     """A planned tour is measured on its curve, however few frames sample it."""
     return {
         "length_m": round(tour.trajectory.length_m, 3),
@@ -136,6 +148,7 @@ def _tour_fields(tour: PlannedTour) -> Manifest:
         "coverage": tour.coverage and round(tour.coverage, 3),
         "walking_time_s": round(tour.trajectory.duration_s, 1),
         "rooms_missed": tour.rooms_missed,
+        "cuts": tour.trajectory.cut_frames(frames).tolist(),
     }
 
 
@@ -145,6 +158,8 @@ def _report_plan(manifest: Manifest) -> None:
             "%.0f m² of free space cannot be reached from the rest; tour.json says where.",
             sum(pocket["area_m2"] for pocket in pockets),
         )
+    if len(manifest["storeys"]) > 1:
+        logger.info("Found %d storeys.", len(manifest["storeys"]))
     for name, tour in manifest["trajectories"].items():
         missed = tour.get("rooms_missed")
         logger.info(
@@ -154,3 +169,5 @@ def _report_plan(manifest: Manifest) -> None:
             tour["frames"],
             f"; {missed} of {manifest['rooms']} rooms are closed at this height" if missed else "",
         )
+        if tour.get("cuts"):
+            logger.info("The %s video cuts between storeys: no open stair joins them.", name)

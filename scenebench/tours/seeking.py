@@ -8,7 +8,6 @@ from scipy.spatial import KDTree
 from scenebench.geometry.arrays import Float64, Int64
 from scenebench.geometry.boxes import Box
 from scenebench.space.grid import CELL_M
-from scenebench.space.voxels import above_floor
 from scenebench.tours.survey import Survey
 from scenebench.tours.visibility import WELL_SEEN_PIXELS
 from scenebench.trajectories.gaze import STEEPEST_PITCH, Glance
@@ -34,6 +33,9 @@ def tour_showing_objects(planner: Planner, survey: Survey) -> Trajectory:
     """Add a glance, or failing that a short detour, for each object that can be seen at all."""
     nodes = survey.scene.nodes
     boxes = {i: node.box for i, node in enumerate(nodes) if node.level == "object" and node.box}
+    storey_at = planner.layout.space.storey_at
+    toured = np.unique(storey_at(planner.waypoints))
+    boxes = {index: box for index, box in boxes.items() if storey_at(box.center) in toured}
     glances: dict[int, Glance] = {}
     hopeless: set[int] = set()
     trajectory = planner.plan()
@@ -82,7 +84,7 @@ class _ViewFinder:
         return found
 
     def _glance(self, index: int, box: Box, failed: Glance | None) -> tuple[Glance | None, Int64]:
-        target = above_floor(box.center, self._survey.scene.placement)
+        target = box.center
         turn = np.abs(wrapped(yaw_of(target - self._path) - self._yaws))
         options = [(self._path, 0.4 * turn, False), (self._places, self._off_path_m, True)]
         best: tuple[float, Glance | None] = (WELL_SEEN_PIXELS, None)

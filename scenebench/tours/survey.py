@@ -22,7 +22,7 @@ _SAME_ANGLE = math.radians(11)
 
 
 class Survey:
-    """Eyes and targets are in the planner's frame, with z the height above the floor."""
+    """Eyes and targets are in the world."""
 
     def __init__(self, scene: Scene, renderer: Renderer, settings: PlanSettings) -> None:
         self.scene, self._renderer, self._fov_deg = scene, renderer, settings.fov_deg
@@ -58,7 +58,7 @@ class Survey:
         return np.bincount(nodes, pixels, len(self.scene.nodes)).astype(np.float64)
 
     def _render(self, eyes: Float64, yaw: Float64, pitch: Float64) -> list[tuple[Int64, Float64]]:
-        poses = upright_poses(eyes, yaw, pitch, self.scene.placement.floor_slope)
+        poses = upright_poses(eyes, yaw, pitch)
         cameras = Cameras.from_fov(poses, *self._size, self._fov_deg)
         seen = []
         in_file = cameras.transformed(self.scene.file_to_world.inverse())

@@ -35,7 +35,7 @@ def labelled_scene(
         objects.append(
             Node(str(index + 1), "object", one.label, None, None, attributes, one.box, extra=extra)
         )
-    nodes = derive_hierarchy(scene.stored.name, objects, _rooms(scene, layout), vocabulary)
+    nodes = derive_hierarchy(scene.stored.name, objects, _rooms(layout), vocabulary)
     x, y, z = scene.placement.up.tolist()
     return replace(
         scene.stored,
@@ -61,15 +61,16 @@ def _color(scene: Scene, rows: Int64) -> str | None:
     return main_color((0.5 + SH_C0 * own.sh[:, 0]).clip(0, 1), weights)
 
 
-def _rooms(scene: Scene, layout: Layout) -> list[Room]:
+def _rooms(layout: Layout) -> list[Room]:
     rooms = []
-    for number in np.unique(layout.rooms[layout.rooms > 0]):
-        floor = (layout.rooms == number).astype(np.uint8)
-        contours, _ = cv2.findContours(floor, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        outer = max(contours, key=cv2.contourArea)
-        corners = cv2.approxPolyDP(outer, _OUTLINE_TOLERANCE_CELLS, closed=True)
-        if len(corners) >= 3:
-            plan = layout.space.grid.centres(corners[:, 0, ::-1])
-            outline = np.c_[plan, plan @ scene.placement.floor_slope]
-            rooms.append(Room(outline, height_m=scene.placement.ceiling_m))
+    for storey, numbers in zip(layout.space.storeys, layout.rooms, strict=True):
+        for number in np.setdiff1d(numbers, 0):
+            floor = (numbers == number).astype(np.uint8)
+            contours, _ = cv2.findContours(floor, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+            outer = max(contours, key=cv2.contourArea)
+            corners = cv2.approxPolyDP(outer, _OUTLINE_TOLERANCE_CELLS, closed=True)
+            if len(corners) >= 3:
+                cells = corners[:, 0, ::-1].astype(np.int64)
+                outline = layout.space.points_over(cells, storey.floor_m)
+                rooms.append(Room(outline, height_m=storey.ceiling_m))
     return rooms

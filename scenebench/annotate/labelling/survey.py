@@ -10,7 +10,7 @@ from scenebench.geometry.arrays import Bool, Float32, Float64, Int64
 from scenebench.models.detectors.interface import Detection
 from scenebench.scene.cameras import Cameras
 from scenebench.scene.placement import Placement
-from scenebench.space.voxels import above_floor
+from scenebench.space.voxels import over_own_floor_m
 
 _MASK_SIDE = 48
 _SAMPLES_A_SIDE = 28
@@ -48,8 +48,8 @@ class Survey:
         return len(self.views)
 
     def heights_m(self, points: Float32 | Float64) -> Float64:
-        """Above the floor, which may lean."""
-        return above_floor(points.astype(np.float64), self._placement)[..., 2]
+        """Above the floor of their storey, which may lean."""
+        return over_own_floor_m(points.astype(np.float64), self._placement)
 
     def _lift(self, detection: int) -> tuple[Float32, float]:
         """Points on the surfaces that a detection covers, and about how far apart they are."""

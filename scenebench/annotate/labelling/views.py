@@ -32,8 +32,9 @@ def choose_views(
     floor_m2 = np.count_nonzero(layout.rooms) * CELL_M**2
     count = settings.views or min(round(_LEAST_VIEWS + _VIEWS_PER_M2 * floor_m2), MAX_VIEWS)
     random, tries = np.random.default_rng(settings.seed), _TRIES_PER_VIEW * count
-    eyes = places_to_stand(scene, layout)
-    eyes = random.choice(eyes[eyes[:, 2] >= min(_LOWEST_EYE_M, eyes[:, 2].max())], tries)
+    eyes = places_to_stand(layout)
+    heights_m = layout.space.height_at(eyes)
+    eyes = random.choice(eyes[heights_m >= min(_LOWEST_EYE_M, heights_m.max())], tries)
     yaw, pitch = np.radians([random.uniform(0, 360, tries), random.uniform(*_PITCHES_DEG, tries)])
     poses = look_along(eyes, np.stack([np.cos(yaw), np.sin(yaw), np.tan(pitch)], axis=1))
     cameras = Cameras.from_fov(poses, *_SIZE, _FOV_DEG)
