@@ -80,7 +80,7 @@ class VirtualCamera:
         )
 
     def move(self, direction: Move, metres: float) -> str:
-        """Along the ground or straight up and down, whatever the tilt, as far as the way is clear."""
+        """Along the ground or straight up and down, whatever the tilt, while the way is clear."""
         within("METRES", metres, 0, 100)
         if direction in _BEARINGS_DEG:
             angle = math.radians(self.heading_deg + _BEARINGS_DEG[direction])

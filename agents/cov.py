@@ -9,7 +9,6 @@ from scenebench.agents.footage import Footage
 from scenebench.agents.overhead import from_above
 from scenebench.agents.video import about_frames
 from scenebench.agents.world import World
-from scenebench.models.interface import Picture
 from scenebench.models.pictures import encode
 from scenebench.models.structured import without_thinking
 from scenebench.records.frames import sample_frames
@@ -21,10 +20,7 @@ _LIST = re.compile(r"\d{1,6}(?:(?:\s*,\s*|\s*,? and | +)(?:frame )?\d{1,6})*", r
 def cov(episode: Episode, footage: Footage, camera: VirtualCamera) -> str:
     chosen = _select(episode, footage)
     episode.forget()
-    above: list[Part] = [
-        "From above, without the ceiling:",
-        camera.world.once(_birds_eye, camera.width),
-    ]
+    above = camera.world.once(_birds_eye, camera.width)
     instead: list[Part] = []
 
     def overview() -> str:
@@ -68,5 +64,10 @@ def chosen_frames(reply: str, count: int) -> list[int]:
     return [number for number in numbers if 1 <= number <= count][:KEPT_FRAMES]
 
 
-def _birds_eye(world: World, view_width: int) -> Picture:
-    return encode(from_above(world, view_width * 3 // 2, fov_deg=50)[0])
+def _birds_eye(world: World, view_width: int) -> list[Part]:
+    parts: list[Part] = []
+    for storey in range(count := len(world.space.storeys)):
+        opening = f"Storey {storey + 1} of {count} from" if count > 1 else "From"
+        rgb, _ = from_above(world, view_width * 3 // 2, fov_deg=50, storey=storey)
+        parts += [f"{opening} above, without the ceiling:", encode(rgb)]
+    return parts

@@ -143,7 +143,9 @@ def _sheet(space: FreeSpace, height: Height, ground_m: Float32, floor_m: float) 
     return _Sheet(graph, np.flatnonzero(fits), underfoot_m)
 
 
-def _at_height(volume: Float32, cells: tuple[Int64, ...], over_datum_m: Float32) -> Float32:
+def _at_height(
+    volume: Float32, cells: tuple[Int64, ...], over_datum_m: Float32 | Float64
+) -> Float32:
     layers = (over_datum_m / CELL_M).clip(0, len(volume) - 1)
     below, above = np.floor(layers).astype(int), np.ceil(layers).astype(int)
     share = (layers - below).astype(np.float32)

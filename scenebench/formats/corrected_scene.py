@@ -10,7 +10,6 @@ from scenebench.formats.fields import Record
 from scenebench.formats.labels import checked_boxes
 from scenebench.geometry.arrays import Int32
 from scenebench.geometry.boxes import Box
-from scenebench.geometry.transforms import Similarity
 from scenebench.scene.nodes import NO_INSTANCE, Node
 from scenebench.scene.scene import Scene
 from scenebench.space.instances import instances_from_boxes

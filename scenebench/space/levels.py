@@ -34,14 +34,14 @@ def find_levels(lines: Sightlines) -> Levels | None:
     # Eyes are spread evenly through the air, so on average they are half-way up.
     tolerance = LAYER * 2 * float(np.median((eyes - below)[grounded]))
     # The lowest large layer, not the largest: a worktop or a bed can hide most of the floor.
-    floor = _lowest_layer(below[grounded], tolerance, least_share_of_largest=0.25)
+    floor = lowest_layer(below[grounded], tolerance, least_share_of_largest=0.25)
     on_floor = np.abs(below - floor) <= tolerance
     # Eyes under a table or inside a cupboard know nothing of the ceiling.
     standing = on_floor & (eyes >= np.median(eyes[on_floor]))
     overhead = above[standing & np.isfinite(above)]
     has_ceiling = bool(len(overhead) > 0.5 * standing.sum())
     if has_ceiling:
-        top = _lowest_layer(overhead, tolerance, least_share_of_largest=0.5)
+        top = lowest_layer(overhead, tolerance, least_share_of_largest=0.5)
     else:
         top = float(np.quantile(eyes[on_floor], 0.98))
     return Levels(lines, floor, top - floor, has_ceiling) if top > floor else None
@@ -72,7 +72,7 @@ def furniture_height(levels: Levels) -> float | None:
     return float(np.quantile(tops, 0.8)) * levels.height
 
 
-def _lowest_layer(heights: Float64, tolerance: float, least_share_of_largest: float) -> float:
+def lowest_layer(heights: Float64, tolerance: float, least_share_of_largest: float) -> float:
     ordered = np.sort(heights)
     starts = np.searchsorted(ordered, ordered - tolerance, side="left")
     stops = np.searchsorted(ordered, ordered + tolerance, side="right")

@@ -14,6 +14,7 @@ from scenebench.space.interior import find_ground, is_interior
 from scenebench.space.levels import Levels, find_levels, fit_floor, furniture_height
 from scenebench.space.scale import doubt_given_scale, estimate_scale
 from scenebench.space.sightlines import look_around
+from scenebench.space.storeys import find_storeys
 from scenebench.space.surfaces import Surfaces, densest_part, sample_surfaces
 from scenebench.space.up import choose_up
 
@@ -106,7 +107,7 @@ def _place_interior(
     unplaced: Placement, interior: _Interior, up: Direction | None, metres_per_unit: float | None
 ) -> Placement:
     levels, doubts = interior.levels, []
-    slope_x, slope_y, floor = fit_floor(levels)
+    slope_x, slope_y, floor = plane = fit_floor(levels)
     floor_normal = normalized(np.array([-slope_x, -slope_y, 1.0]) @ interior.axes)
     origin = interior.centre + floor * interior.axes[2]
 
@@ -129,11 +130,14 @@ def _place_interior(
         scale, scale_doubt = estimate_scale(levels)
     else:
         scale, scale_doubt = metres_per_unit, doubt_given_scale(levels, metres_per_unit)
+    ceiling_m = scale * levels.height if levels.has_ceiling else None
+    lowest, *upstairs = find_storeys(levels.lines, plane, scale, ceiling_m)
     return replace(
         unplaced,
         file_to_world=Similarity(rotation, -scale * rotation @ origin, scale),
         has_floor=True,
-        ceiling_m=scale * levels.height if levels.has_ceiling else None,
+        ceiling_m=lowest.ceiling_m,
+        upstairs=tuple(upstairs),
         floor_slope=(0.0, 0.0) if up is None else (float(-x / z), float(-y / z)),
         doubts=(*doubts, scale_doubt) if scale_doubt else tuple(doubts),
     )

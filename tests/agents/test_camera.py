@@ -118,7 +118,7 @@ def test_there_is_a_panorama_in_each_room_with_every_direction_in_its_place(worl
 
 
 def test_from_above_shows_the_floor_and_the_map_puts_a_mark_on_it(world):
-    picture, camera = from_above(world, 200, 2.0)
+    picture, camera = from_above(world, 200, 2.0, storey=0)
     floor = np.array([(2, 1, 0), (5, 0.6, 0)])
     points = in_world(world, floor)
     seen = np.column_stack([points, (1, 1)]) @ (camera.K[0] @ camera.world_to_camera[0, :3]).T

@@ -95,11 +95,13 @@ def test_a_closed_room_is_reported_and_not_entered():
     np.testing.assert_allclose(pocket.centre[:2], (5.25, 1.5), atol=0.1)
 
 
-def test_a_room_that_only_one_height_cannot_enter_is_counted():
+def test_no_camera_goes_over_what_a_person_would_have_to_climb():
     home = two_rooms()
     home.add((3.9, 0.9, 0), (4.1, 2.0, 0.66))
-    tours = plan(home.scene(), ["floor", "mid"]).tours
-    assert (tours["floor"].rooms_missed, tours["mid"].rooms_missed) == (1, 0)
+    planned = plan(home.scene())
+    for tour in planned.tours.values():
+        assert home.rooms_entered(tour.trajectory.eyes) == [True, False]
+    assert len(planned.layout.unreachable) == 1
 
 
 def test_a_few_large_gaussians_make_a_wall():
@@ -181,8 +183,9 @@ def test_heights_follow_a_leaning_floor():
     scene = home.scene(leaning)
     scene = replace(scene, placement=replace(scene.placement, floor_slope=(slope, 0.0)))
     tour = plan(scene, ["floor"]).tours["floor"]
-    assert np.ptp(tour.trajectory.eyes[:, 0]) > 6
-    assert_safe_and_smooth(tour, home)
+    x, _, z = tour.trajectory.eyes.T
+    assert np.ptp(x) > 6
+    np.testing.assert_allclose(z, 0.4 + slope * x, atol=0.02)
 
 
 def test_a_height_does_not_depend_on_the_others_but_does_on_the_seed():
