@@ -12,7 +12,7 @@ from scenebench.space.floor_maps import free_space_on
 from scenebench.space.grid import CELL_M, Grid
 from scenebench.space.occupancy import free_space_of
 from scenebench.space.rooms import split_at_doors
-from scenebench.space.voxels import voxelize
+from scenebench.space.voxels import grid_around, voxelize
 from scenebench.tours.plan import plan_tours
 from tests.homes import Home, blobs, two_rooms
 from tests.trajectories.test_planning import SETTINGS
@@ -21,7 +21,8 @@ from tests.trajectories.test_planning import SETTINGS
 @pytest.mark.parametrize("sigma", [0.01, 0.06, 0.2])
 def test_a_flat_gaussian_adds_the_area_that_it_hides(sigma):
     gaussian = blobs([(0, 0, 1.5)], (sigma, 2 * sigma, 0.001), opacity=0.6)
-    voxels = voxelize(gaussian, Home().scene(gaussian).placement)
+    placement = Home().scene(gaussian).placement
+    voxels = voxelize(gaussian, placement, grid_around(gaussian, placement))
     area = voxels.opacity.sum() * CELL_M**2
     assert area == pytest.approx(0.6 * 2 * np.pi * sigma * 2 * sigma, rel=0.02)
 
