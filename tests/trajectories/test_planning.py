@@ -50,7 +50,7 @@ def test_the_papers_planning_is_as_safe_and_looks_along_the_path():
     home = two_rooms()
     [tour] = plan(home.scene(), ["mid"], replace(SETTINGS, as_in_paper=True)).tours.values()
     assert_safe_and_smooth(tour, home)
-    assert len(tour.waypoints) == 2 * 25
+    assert len(tour.waypoints) == 2 * 25 - 2  # two cells of the grid lie on the sideboard
     steps, yaw = np.diff(tour.trajectory.eyes[:, :2], axis=0), tour.trajectory.yaw[1:]
     ahead_m = steps[:, 0] * np.cos(yaw) + steps[:, 1] * np.sin(yaw)
     assert ahead_m.sum() > 0.6 * tour.trajectory.length_m
