@@ -24,6 +24,7 @@ _LEAST_REPORTED_M2 = 2.0
 _ROOM_FOR_A_PERSON_M = 0.5
 _LARGEST_NOOK_M2 = 3.0
 _NOOK_DEPTH_M = 0.7
+_DEEPEST_FURNITURE_M = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,16 @@ class Layout:
 
     def room_at(self, points: Float64) -> Int32:
         return self.rooms[self.space.storey_at(points), *self.space.grid.cells(points)]
+
+    def is_reflection(self, points: Float64) -> Bool:
+        """Whether points, [N, 3], lie in what a mirror shows, and not in a room."""
+        shown, storey_of = np.zeros(len(points), bool), self.space.storey_at(points)
+        for index, storey in enumerate(self.space.storeys):
+            in_a_room = grown(self.rooms[index] > 0, _DEEPEST_FURNITURE_M) & storey.known
+            outside = (storey_of == index) & ~in_a_room[self.space.grid.cells(points)]
+            for mirror in storey.mirrors:
+                shown |= outside & mirror.may_show(points)
+        return shown
 
     def graph_at(self, height: Height) -> NavigationGraph | None:
         """Each storey's largest connected part at a height; None if a camera has no room.

@@ -1,5 +1,6 @@
 """Where a camera may be, and how far it is from everything."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from scipy import ndimage
 from scenebench.geometry.arrays import Bool, Float32, Float64, Int64
 from scenebench.space.distances import grown
 from scenebench.space.grid import CELL_M, Grid, layer_at
+from scenebench.space.mirrors import Mirror
 
 HIGHEST_CAMERA_M = 2.4
 _LOWEST_CAMERA_M = 0.1
@@ -34,6 +36,7 @@ class Storey:
     ways: Ways
     clearance_m: Float32
     elbow_room_m: Float32
+    mirrors: Sequence[Mirror] = ()
 
     def layer(self, height_m: float) -> int:
         return min(layer_at(height_m), len(self.clearance_m) - 1)

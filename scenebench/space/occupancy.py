@@ -15,6 +15,7 @@ from scenebench.space.floor_maps import free_cells
 from scenebench.space.free_space import HIGHEST_CAMERA_M, FreeSpace, Storey
 from scenebench.space.grid import CELL_M, Grid, layer_at
 from scenebench.space.indoors import indoors, main_building, window_openings
+from scenebench.space.reflections import mirrors_of, without_reflections
 from scenebench.space.voxels import SOLID, Datum, Voxels, grid_around, voxelize
 from scenebench.space.walking import ways_on_foot
 
@@ -40,12 +41,16 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
     allowed = None
     if scene.stored.floor_map is not None:
         allowed = free_cells(scene.stored.floor_map, placement, grid)
-    known = _known_columns(voxels, levels, allowed)
+    solid, hazy = (voxels.opacity > least for least in (SOLID, _HAZY))
+    known, mirrors = _known_columns(voxels, levels, allowed), []
+    for columns, layers, level in zip(known, _layers_of(levels), levels, strict=True):
+        mirrors.append(found := mirrors_of(scene, level, solid[layers], grid))
+        real = without_reflections(columns, found, solid[layers], grid)
+        columns[:] = main_building(real, voxels.opacity[layers])
     if not known.any():
         return None
     grid, window = grid.cropped_to(np.asarray(known.any(axis=0)), margin=6)
-    known, datum = known[:, *window], voxels.datum
-    solid, hazy = (voxels.opacity[:, *window] > least for least in (SOLID, _HAZY))
+    known, solid, hazy, datum = known[:, *window], solid[:, *window], hazy[:, *window], voxels.datum
     del voxels  # the largest array here
 
     solid = _without_floaters(solid)
@@ -56,8 +61,9 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
     off_limits = None if allowed is None else ~allowed[window]
     clearance, elbow_room = _distances(scene, grid, datum, solid, hazy, off_limits)
     storeys = (
-        Storey(*level, columns, way, clearance[layers.start :], elbow_room[layers.start :])
-        for level, layers, columns, way in zip(levels, _layers_of(levels), known, ways, strict=True)
+        Storey(*level, known[n], ways[n], clearance[floor:], elbow_room[floor:], mirrors[n])
+        for n, level in enumerate(levels)
+        for floor in [layer_at(level.floor_m)]
     )
     return FreeSpace(grid, datum(grid.every_centre()), tuple(storeys))
 
@@ -78,7 +84,6 @@ def _known_columns(voxels: Voxels, levels: Sequence[Level], allowed: Bool | None
         if allowed is not None and storey == 0:
             columns = columns & grown(allowed, 2.5) | grown(allowed, 0.3)
         known[storey, 1:-1, 1:-1] = columns[1:-1, 1:-1]
-        known[storey] = main_building(known[storey], opacity)
     return known
 
 

@@ -94,6 +94,7 @@ def label(
 
     tracks = [t for t in find_tracks(survey, progress) if t.confidence >= settings.min_confidence]
     found = find_objects(world, survey, tracks)
+    found = [one for one in found if not layout.is_reflection(one.box.center[None])[0]]
     if not found:
         raise SceneBenchError(
             f"{stored.path}: no object was found, from {len(survey)} detections in {len(cameras)} "

@@ -1,0 +1,132 @@
+"""Mirrors. A capture has no glass there, but a hole in the wall and a reflected room behind it.
+
+A hole is taken for a mirror if what shows through it, furniture and all, is also in front of it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from scenebench.geometry.arrays import Bool, Float64
+from scenebench.space.grid import CELL_M, Grid, layer_at
+from scenebench.space.symmetry import Patches, Plane
+
+_WIDTHS_M = (0.3, 4.0)
+_LEAST_FRAMED = 0.3  # of a hole's rim; the cross-section of a symmetric room has no frame
+_RAYS = 1500
+_DEPTHS_M = np.arange(0.15, 8.0, 0.04)
+_LEAST_TWINNED = 0.7
+_LEAST_DISTINCTIVE_TWINS = 20
+_NEARBY_M = 5.0
+_WIDEST_VIEW = np.tan(np.radians(75))
+
+
+@dataclass(frozen=True, eq=False)
+class Mirror:
+    """Upright glass. Its heights are over the floor of its storey."""
+
+    plane: Plane  # the reflection lies past it
+    span_m: tuple[float, float]  # along the wall
+    heights_m: tuple[float, float]
+
+    def points(self, along: Float64, up: Float64) -> Float64:
+        """On the glass, [..., 3], at these shares of its width and its height."""
+        along_m, up_m = np.interp(along, (0, 1), self.span_m), np.interp(up, (0, 1), self.heights_m)
+        return _on(self.plane, along_m, up_m)
+
+    def may_show(self, points: Float64) -> Bool:
+        """Whether points, [..., 3], are behind the wall, and could be seen in the glass."""
+        along_m, depth_m = points @ _along(self.plane), self.plane.depth_m(points)
+        aside_m = np.abs(along_m - along_m.clip(*self.span_m))
+        return (depth_m > 2 * CELL_M) & (aside_m < _WIDEST_VIEW * depth_m)
+
+
+def find_mirrors(patches: Patches, solid: Bool, grid: Grid) -> list[Mirror]:
+    """On one storey, whose voxels are `solid`, [Z, X, Y], from its floor to its ceiling."""
+    mirrors: list[Mirror] = []
+    for plane in patches.planes_of_symmetry():
+        for hole in _framed_holes(plane, solid, grid):
+            middle = hole.points(np.array(0.5), np.array(0.5))
+            if any(_is_on(mirror, middle) for mirror in mirrors):
+                continue
+            mirror = _facing_the_room(hole, patches.points)
+            if _shows_a_reflection(mirror, patches, solid, grid):
+                mirrors.append(mirror)
+    return mirrors
+
+
+def glass_columns(mirror: Mirror, grid: Grid) -> Bool:
+    """The cells, [X, Y], that the glass stands in."""
+    along = np.linspace(0, 1, 4 * layer_at(np.ptp(mirror.span_m)))
+    columns = np.zeros(grid.shape, bool)
+    columns[grid.cells(mirror.points(along, np.zeros_like(along)))] = True
+    return ndimage.binary_dilation(columns)
+
+
+def _framed_holes(plane: Plane, solid: Bool, grid: Grid) -> Iterator[Mirror]:
+    ends_m = grid.centres([(0, 0), (0, grid.shape[1]), (grid.shape[0], 0), grid.shape])
+    ends_m = ends_m @ _along(plane)[:2]
+    along_m = np.arange(ends_m.min(), ends_m.max(), CELL_M)
+    line = _on(plane, along_m, np.zeros_like(along_m))
+
+    def section(*depths_m: float) -> Bool:
+        cuts = [solid[:, *grid.cells(line + depth_m * plane.normal)] for depth_m in depths_m]
+        return np.asarray(np.any(cuts, axis=0))
+
+    wall = section(-CELL_M, 0, CELL_M)
+    is_frame = wall & ~(section(-0.3) & section(0.3))
+    least = layer_at(_WIDTHS_M[0])
+    holes, _ = ndimage.label(ndimage.binary_opening(~wall, np.ones((least, least))))
+    for number, (rows, columns) in enumerate(ndimage.find_objects(holes), start=1):
+        if (columns.stop - columns.start) * CELL_M <= _WIDTHS_M[1]:
+            rim = ndimage.binary_dilation(holes == number) & (holes != number)
+            if rim.any() and is_frame[rim].mean() >= _LEAST_FRAMED:
+                span_m = along_m[columns.start] - CELL_M, along_m[columns.stop - 1] + CELL_M
+                yield Mirror(plane, span_m, (rows.start * CELL_M, (rows.stop - 1) * CELL_M))
+
+
+def _facing_the_room(hole: Mirror, points: Float64) -> Mirror:
+    """A reflection holds only a part of what is in front of the glass."""
+    apart_m = np.linalg.norm(points - hole.points(np.array(0.5), np.array(0.5)), axis=1)
+    if np.sign(hole.plane.depth_m(points[apart_m < _NEARBY_M])).sum() <= 0:
+        return hole
+    start_m, end_m = hole.span_m
+    return Mirror(
+        Plane(-hole.plane.normal, -hole.plane.offset_m), (-end_m, -start_m), hole.heights_m
+    )
+
+
+def _shows_a_reflection(mirror: Mirror, patches: Patches, solid: Bool, grid: Grid) -> bool:
+    along, up, aside, rise = np.random.default_rng(0).random((4, _RAYS))
+    rays = mirror.plane.normal + np.outer(2.4 * aside - 1.2, _along(mirror.plane))
+    rays[:, 2] = rise - 0.6
+    rays /= np.linalg.norm(rays, axis=1, keepdims=True)
+    samples = mirror.points(along, up)[:, None] + _DEPTHS_M[:, None] * rays[:, None]
+    layers = np.rint(samples[..., 2] / CELL_M).astype(int).clip(0, len(solid) - 1)
+    met = solid[layers, *grid.cells(samples)]
+    hits = samples[np.arange(_RAYS), met.argmax(axis=1)][met.any(axis=1)]
+    seen = patches.at(hits[mirror.plane.depth_m(hits) > 0.3])  # a door's own jambs are symmetric
+    twinned = patches.has_twin(seen, mirror.plane)
+    telling = twinned[patches.is_distinctive[seen]]
+    return bool(
+        telling.sum() >= _LEAST_DISTINCTIVE_TWINS
+        and min(twinned.mean(), telling.mean()) >= _LEAST_TWINNED
+    )
+
+
+def _is_on(mirror: Mirror, point: Float64) -> bool:
+    start_m, end_m = mirror.span_m
+    is_beside = not start_m <= point @ _along(mirror.plane) <= end_m
+    return bool(abs(mirror.plane.depth_m(point)) < 0.3 and not is_beside)
+
+
+def _along(plane: Plane) -> Float64:
+    return np.array([-plane.normal[1], plane.normal[0], 0])
+
+
+def _on(plane: Plane, along_m: Float64, up_m: Float64) -> Float64:
+    points = plane.offset_m * plane.normal + along_m[..., None] * _along(plane)
+    points[..., 2] = up_m
+    return points
