@@ -98,6 +98,8 @@ def _direction(inquiry: Inquiry, sentence: Sentence, nodes: Sequence[Node]) -> N
         re.fullmatch(r"(\w+-)?(left|right)|behind", o) for o in options
     ):
         raise Stop("unchecked", "its options are not directions that the audit knows")
+    if inquiry.world.spans_storeys(nodes):
+        raise Stop("unsupported_key", "its objects are on different storeys")
     ahead, left = ahead_and_left(*(inquiry.world.box(node).center for node in nodes))
     way = direction(ahead, left, classes)
     if options.count(way) != 1:

@@ -48,9 +48,9 @@ def _pattern(template: str) -> re.Pattern[str]:
 
 def _check_case(inquiry: Inquiry, case: Case, asked: dict[str, str]) -> None:
     room = asked.get("room", "this room")
-    if (
-        asked.get("room") == "this room"
-        and sum(n.level == "room" for n in inquiry.world.scene.nodes) > 1
+    if asked.get("room") == "this room" and (
+        sum(n.level == "room" for n in inquiry.world.scene.nodes) > 1
+        or inquiry.world.spans_storeys()
     ):
         raise Stop("ambiguous_reference", "there are several rooms that could be 'this room'")
     within = None if room == "this room" else room.removeprefix("the ")
@@ -98,7 +98,11 @@ def _target(inquiry: Inquiry, pick: str, nodes: list[Node], anchors: list[Node])
         return nodes[0]
     if sum(score > max(scores) - TIE_M for score in scores) > 1:
         inquiry.flag("borderline", f"two objects are about equally {pick}")
-    return nodes[scores.index(max(scores))]
+    best = nodes[scores.index(max(scores))]
+    compared = {"nearest": [*anchors, best], "highest": nodes}.get(pick)
+    if compared and inquiry.world.spans_storeys(compared):
+        raise Stop("unsupported_key", f"which is {pick} is judged across storeys")
+    return best
 
 
 def _fact(inquiry: Inquiry, slot: str, target: Node, count: int) -> str:

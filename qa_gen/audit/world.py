@@ -1,5 +1,6 @@
 """A scene as the audit looks things up in it."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -17,6 +18,8 @@ from scenebench.scene.scene import Scene
 from scenebench.scene.vocabulary import plain_label
 
 _AGAINST_M = 0.1  # something this near a table might be said to be on it
+_STOREY_M = 1.8
+_UNDER_FLOOR_M = 0.1
 
 
 class World:
@@ -52,6 +55,20 @@ class World:
         while above and above.level != "room":
             above = self.nodes.get(above.parent or "")
         return above
+
+    def spans_storeys(self, nodes: Iterable[Node] | None = None) -> bool:
+        """Whether an upper floor runs between some of the objects: by default, of them all."""
+        placement = self.scene.placement
+        upwards = np.append(np.negative(placement.floor_slope), 1)
+        heights = [n.box.center @ upwards for n in nodes or self._objects if n.box]
+        outlines = [node.outline for node in self.scene.nodes if node.outline is not None]
+        last = 0.0
+        for floor in sorted([*placement.storeys, *(np.mean(o @ upwards) for o in outlines)]):
+            if floor >= last + _STOREY_M:
+                last = floor
+                if len({height >= floor - _UNDER_FLOOR_M for height in heights}) > 1:
+                    return True
+        return False
 
     def room_called(self, name: str) -> Node:
         rooms = (node for node in self.scene.nodes if node.level == "room")

@@ -45,6 +45,7 @@ Drafts = Iterator[Draft | Rejected]
 UNSEEN = Rejected("the video does not show the evidence")
 UNSURE = Rejected("an attribute or category is unknown or too alike")
 UNNAMED = Rejected("no expression fits the object alone")
+STOREYS_APART = Rejected("on different storeys")
 LOOSE = Rejected("the Gaussians lie much further apart than the boxes")
 NO_SCALE = Rejected("the scale is only assumed")
 
@@ -78,9 +79,9 @@ class Brief:
 
     def roommates(self, names: Iterable[Name], size: int) -> Iterator[list[Name]]:
         """Random groups from one room each, where the words cannot tell what lies near what."""
-        rooms: dict[Node | None, list[Name]] = {}
+        rooms: dict[tuple[Node | None, int], list[Name]] = {}
         for name in names:
-            rooms.setdefault(self.facts.enclosing(name.node, "room"), []).append(name)
+            rooms.setdefault(self.facts.place(name.node), []).append(name)
         if full := [room for room in rooms.values() if len(room) >= size]:
             for room in self.rng.choices(full, list(map(len, full)), k=self.attempts):
                 yield self.rng.sample(room, size)

@@ -18,6 +18,7 @@ from scenebench.qa_gen.writers.sightings import LOOK_FOR, Look, Sightings
 from scenebench.records.frames import sample_frames
 from scenebench.scene.nodes import Level, Node
 from scenebench.scene.scene import Scene
+from scenebench.space.floor_heights import distinct_floors, storeys_at
 
 Need = tuple[Node, Look]
 
@@ -45,6 +46,10 @@ class Facts:
         for node in scene.nodes:
             self.children[node.parent].append(node)
         self.boxes: dict[Node, Box] = {node: node.box for node in self.objects if node.box}
+        outlined = [self._height(room.outline) for room in self.rooms if room.outline is not None]
+        # A sunken room is part of the lowest storey, and must not stand in for its floor.
+        self.floors_m = distinct_floors([*scene.placement.storeys, *(z for z in outlined if z > 0)])
+        self.storey = cache(self._storey)
         self.sampled = frozenset(sample_frames(sightings.frame_count, budget))
         self.shows = cache(self._shows)
         self.ancestors = cache(self._ancestors)
@@ -62,6 +67,28 @@ class Facts:
 
     def enclosing(self, node: Node, level: Level) -> Node | None:
         return next((above for above in self.ancestors(node) if above.level == level), None)
+
+    def _height(self, points: Float64) -> float:
+        """Of the middle of points, [N, 3], over the lowest floor, which may slope."""
+        return float(np.mean(points[:, 2] - points[:, :2] @ self.scene.placement.floor_slope))
+
+    def _storey(self, node: Node) -> int:
+        """From 0 for the lowest."""
+        if node.box is None:
+            parents = self.ancestors(node)
+            return self.storey(parents[0]) if parents else 0
+        return int(storeys_at(np.array([self._height(node.box.center[None])]), self.floors_m)[0])
+
+    def floor_m(self, node: Node) -> float:
+        """The height of the floor of its storey."""
+        return float(self.floors_m[self.storey(node)])
+
+    def place(self, node: Node) -> tuple[Node | None, int]:
+        """Its room and its storey: a scene may have no rooms, or one that is the whole house."""
+        return self.enclosing(node, "room"), self.storey(node)
+
+    def on_one_storey(self, nodes: Iterable[Node]) -> bool:
+        return len(set(map(self.storey, nodes))) <= 1
 
     def holder(self, node: Node) -> Node | None:
         parents = self.ancestors(node)

@@ -93,14 +93,14 @@ class Namer:
         facts = self.facts
         if facts.matcher.is_among(label, facts.words.uncountable):
             return
-        gaps, room = facts.gaps(node), facts.enclosing(node, "room")
+        gaps = facts.gaps(node)
         beside = [other for other, gap in gaps.items() if gap <= _BESIDE_M]
         # Large things make the best landmarks.
         for other in sorted(beside, key=lambda other: -facts.boxes[other].size.max()):
             unrelated = not facts.matcher.is_a(other.label, label) and other not in facts.ancestors(
                 node
             )
-            in_room = facts.enclosing(other, "room") is room
+            in_room = facts.place(other) == facts.place(node)
             landmark = self._landmark(other) if unrelated and in_room else None
             if landmark and not landmark.description.room:
                 yield Description(label, relation="nearest", landmark=landmark)

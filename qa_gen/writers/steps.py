@@ -57,14 +57,14 @@ def seven_steps(
 
 
 def _neighbours(facts: Facts, target: Node) -> tuple[str, list[Node]]:
-    gaps, holder, room = facts.gaps(target), facts.holder(target), facts.enclosing(target, "room")
+    gaps, holder = facts.gaps(target), facts.holder(target)
     near = [
         node
         for node in sorted(gaps, key=lambda node: (node.parent != target.parent, gaps[node]))
         if node not in (target, holder)
         and gaps[node] <= _NEIGHBOUR_M
         and facts.shows(node)
-        and facts.enclosing(node, "room") is room
+        and facts.place(node) == facts.place(target)
     ][:3]
     on = [holder] if holder and facts.shows(holder) else []
     parts = [f"{word} {_listed(nodes)}" for word, nodes in (("on", on), ("near", near)) if nodes]

@@ -28,7 +28,8 @@ def write(brief: Brief) -> Drafts:
     yield from unnamed
     for first, second in brief.roommates(names, 2):
         if rng.random() < 0.4:
-            second = rng.choice(names)
+            # No frame shows how one storey lies over another, and a video may cut between them.
+            second = rng.choice([n for n in names if facts.on_one_storey([n.node, first.node])])
         pair = [first, second]
         if is_muddled(pair):
             continue

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from scenebench.geometry.boxes import Box
 from scenebench.qa_gen.english import capitalized, is_plural, spelled, with_article
 from scenebench.qa_gen.reasoning_types import SLOT, Case
 from scenebench.qa_gen.words import FREE_KINDS
 from scenebench.qa_gen.writers.description import Description, Name
 from scenebench.qa_gen.writers.drafts import (
     LOOSE,
+    STOREYS_APART,
     UNNAMED,
     UNSEEN,
     UNSURE,
@@ -47,21 +47,25 @@ def write(brief: Brief) -> Drafts:
 
 def _settings(brief: Brief, case: Case) -> Iterator[tuple[Node | None, Name | None]]:
     facts = brief.facts
-    whole = "{room}" not in case.question or len(facts.rooms) <= 1
+    is_one_room = len(facts.rooms) <= 1 and facts.on_one_storey(facts.boxes)
+    whole = "{room}" not in case.question or is_one_room
     anchors: list[Name | None] = [None]
     if case.pick == "nearest":
         standing = [
             name
             for name in brief.names()[0]
-            if not name.description.landmark and _can_stand_by(facts.boxes[name.node])
+            if not name.description.landmark and _can_stand_by(facts, name.node)
         ]
         anchors = [*brief.rng.sample(standing, min(_ANCHORS, len(standing)))]
     for room in [None] if whole else facts.nameable_rooms:
         yield from ((room, anchor) for anchor in anchors)
 
 
-def _can_stand_by(box: Box) -> bool:
-    return box.center[2] < _ANCHOR_HEIGHT_M and box.size.max() < _ANCHOR_SIZE_M
+def _can_stand_by(facts: Facts, node: Node) -> bool:
+    box = facts.boxes[node]
+    return (
+        box.center[2] - facts.floor_m(node) < _ANCHOR_HEIGHT_M and box.size.max() < _ANCHOR_SIZE_M
+    )
 
 
 def _draft(
@@ -118,13 +122,14 @@ def _pick(facts: Facts, pick: str, rivals: list[Node], anchor: Name | None) -> N
     if anchor:
         gaps = facts.gaps(anchor.node)
         nearest = min(rivals, key=gaps.__getitem__)
-        room = facts.enclosing(anchor.node, "room")
-        if gaps[nearest] < _APART_M or facts.enclosing(nearest, "room") is not room:
+        if gaps[nearest] < _APART_M or facts.place(nearest) != facts.place(anchor.node):
             return Rejected("too close together, or in different rooms")
         if not facts.boxes_are_tight(anchor.node, nearest):
             return LOOSE
         return clear_best(lambda node: -gaps[node], _NEARER_M)
     if pick == "highest":
+        if not facts.on_one_storey(rivals):  # highest in the house, or over its own floor?
+            return STOREYS_APART
         return clear_best(lambda node: facts.boxes[node].corners()[:, 2].min(), _HIGHER_M)
     if pick == "largest":
         areas = {node: math.prod(sorted(facts.boxes[node].size)[1:]) for node in rivals}

@@ -8,7 +8,15 @@ import numpy as np
 from scenebench.geometry.arrays import Float64
 from scenebench.qa_gen.writers.balance import class_bets
 from scenebench.qa_gen.writers.description import Name
-from scenebench.qa_gen.writers.drafts import Bets, Brief, Drafts, Rejected, about, is_muddled
+from scenebench.qa_gen.writers.drafts import (
+    STOREYS_APART,
+    Bets,
+    Brief,
+    Drafts,
+    Rejected,
+    about,
+    is_muddled,
+)
 from scenebench.qa_gen.writers.facts import Facts
 
 # For each number of options: the answers, with their bearings in degrees anticlockwise from ahead.
@@ -64,7 +72,11 @@ def _directions(brief: Brief, names: Sequence[Name], trios: Iterable[list[Name]]
         standing, faced, asked = trio = trio[first:] + trio[:first]
         if is_muddled(trio):
             continue
-        if not {standing, faced} <= compact or corners[standing][:, 2].min() > _OVERHEAD_M:
+        if not facts.on_one_storey(name.node for name in trio):
+            yield STOREYS_APART
+            continue
+        underside_m = corners[standing][:, 2].min() - facts.floor_m(standing.node)
+        if not {standing, faced} <= compact or underside_m > _OVERHEAD_M:
             yield Rejected("too large or too high to stand by or face")
             continue
         if min(across) < _APART_M:

@@ -54,6 +54,6 @@ def _cues(facts: Facts, anchor: Name, option: Name) -> list[Hashable]:
         frozenset(map(facts.category, nodes)),
         ("together", len(areas) == 1),
         ("metres", min(round(box.size.max()), 2)),
-        ("heights", *(bool(facts.boxes[node].center[2] > 1.3) for node in nodes)),
+        ("heights", *(bool(facts.boxes[n].center[2] - facts.floor_m(n) > 1.3) for n in nodes)),
         ("told by", option.description.attribute_kind),
     ]

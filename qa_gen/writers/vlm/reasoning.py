@@ -49,8 +49,14 @@ def _outline(facts: Facts, parent: str | None, depth: int) -> Iterator[str]:
     for node in facts.children[parent]:
         shown = node.level != "object" or facts.shows(node)
         if shown:
-            yield f"{'  ' * depth}[{node.id}] {described(node)}"
+            yield f"{'  ' * depth}[{node.id}] {described(node)}{_storey_note(facts, node)}"
         yield from _outline(facts, node.id, depth + shown)
+
+
+def _storey_note(facts: Facts, node: Node) -> str:
+    if node.level != "room" or node.box is None or len(facts.floors_m) == 1:
+        return ""
+    return f" (storey {facts.storey(node) + 1} of {len(facts.floors_m)}, counted from the lowest)"
 
 
 def _checked(facts: Facts, reply: dict[str, Any], key: str, source: str) -> Draft | str:

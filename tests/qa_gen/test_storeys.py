@@ -1,0 +1,81 @@
+"""The shared tour's scene, moved upstairs in whole or in part."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from scenebench.geometry.transforms import Similarity
+from scenebench.qa_gen.audit.flags import Stop
+from scenebench.qa_gen.audit.inquiry import Inquiry
+from scenebench.qa_gen.audit.keys import check_by_definition
+from scenebench.qa_gen.audit.world import World
+from scenebench.qa_gen.settings import QuestionSettings, WordFiles
+from scenebench.qa_gen.words import read_words
+from scenebench.qa_gen.writers.question_set import QuestionSet
+from scenebench.qa_gen.writers.sightings import Sightings
+from scenebench.scene.placement import Level
+from scenebench.scene.scene import Scene
+from scenebench.tours.film import VIDEO, VISIBILITY
+from scenebench.tours.folder import open_tour
+from scenebench.tours.visibility import read_visibility
+
+LIFT = Similarity(translation=np.array([0, 0, 3.0]))
+UPSTAIRS = (Level(3.0, 2.7),)
+SPATIAL = ("absolute_distance", "relative_distance", "relative_direction")
+
+
+@pytest.fixture(scope="module")
+def scene(tour):
+    return open_tour(tour).scene()
+
+
+@pytest.fixture(scope="module")
+def ask(tour, scene):
+    table = read_visibility(tour / "mid" / VISIBILITY)
+    sightings = Sightings(scene, open_tour(tour).cameras("mid"), table)
+    settings = QuestionSettings(types=(*SPATIAL, "reasoning"), amount=0.5)
+    video = tour / "mid" / VIDEO
+    return lambda scene: QuestionSet(settings, WordFiles(), None).add(scene, sightings, video)
+
+
+def lifted(scene, ids):
+    """Those objects upstairs, in a house that is all one room."""
+    stored, instances = scene.stored, scene.stored.instances
+    is_lifted = np.array([node.id in ids for node in stored.nodes] + [False])
+    means = stored.gaussians.means + np.float32([0, 0, 3]) * is_lifted[instances, None]
+    nodes = tuple(
+        replace(node, level="area", outline=None)
+        if node.level == "room"
+        else node.transformed(LIFT if node.id in ids else Similarity())
+        for node in stored.nodes
+    )
+    stored = replace(stored, nodes=nodes, gaussians=replace(stored.gaussians, means=means))
+    return Scene(stored, replace(scene.placement, upstairs=UPSTAIRS))
+
+
+@pytest.mark.parametrize("upstairs", [UPSTAIRS, ()], ids=["placement", "outlines alone"])
+def test_a_flat_gives_the_same_questions_upstairs(scene, ask, upstairs):
+    placement = replace(scene.placement, file_to_world=LIFT @ scene.file_to_world)
+    above = ask(Scene(scene.stored, replace(placement, upstairs=upstairs)))
+    assert {question.type for question in above} > set(SPATIAL)
+    assert [(q.question, q.answer) for q in above] == [(q.question, q.answer) for q in ask(scene)]
+
+
+def test_nothing_is_measured_across_storeys(scene, ask):
+    ids = {node.id for node in scene.objects[::2]}
+    questions = ask(lifted(scene, ids))
+    storeys = {frozenset(id in ids for id in q.objects) for q in questions if q.type in SPATIAL}
+    assert storeys == {frozenset([False]), frozenset([True])}
+    assert not any("this room" in question.question for question in questions)
+
+
+def test_the_audit_refuses_a_direction_across_storeys(scene, questions):
+    question = next(q for q in questions if q.type == "relative_direction")
+    together = Inquiry(question, World(lifted(scene, question.objects), read_words()))
+    check_by_definition(together)
+    assert not together.flags
+    with pytest.raises(Stop, match="different storeys"):
+        check_by_definition(
+            Inquiry(question, World(lifted(scene, question.objects[:1]), read_words()))
+        )
