@@ -17,6 +17,9 @@ _WIDTHS_M = (0.3, 4.0)
 _LEAST_FRAMED = 0.3  # of a hole's rim; the cross-section of a symmetric room has no frame
 _RAYS = 1500
 _DEPTHS_M = np.arange(0.15, 8.0, 0.04)
+_LEAST_VIEW_M = 0.9
+_SAME_DEPTH_M = 0.3
+_LEAST_AS_DEEP = 0.5
 _LEAST_TWINNED = 0.7
 _LEAST_DISTINCTIVE_TWINS = 20
 _NEARBY_M = 5.0
@@ -103,10 +106,16 @@ def _shows_a_reflection(mirror: Mirror, patches: Patches, solid: Bool, grid: Gri
     rays = mirror.plane.normal + np.outer(2.4 * aside - 1.2, _along(mirror.plane))
     rays[:, 2] = rise - 0.6
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-    samples = mirror.points(along, up)[:, None] + _DEPTHS_M[:, None] * rays[:, None]
-    layers = np.rint(samples[..., 2] / CELL_M).astype(int).clip(0, len(solid) - 1)
-    met = solid[layers, *grid.cells(samples)]
-    hits = samples[np.arange(_RAYS), met.argmax(axis=1)][met.any(axis=1)]
+    starts = mirror.points(along, up)
+    behind_m = _cast(starts, rays, solid, grid)
+    in_front_m = _cast(starts, mirror.plane.reflected(starts + rays) - starts, solid, grid)
+    # A person stood in front of the glass to film it, so it is no cut through a cupboard.
+    counted = np.isfinite(in_front_m) & (in_front_m > _LEAST_VIEW_M)
+    as_deep = np.abs(behind_m[counted] - in_front_m[counted]) < _SAME_DEPTH_M
+    if counted.mean() < 0.3 or as_deep.mean() < _LEAST_AS_DEEP:
+        return False
+    met = np.isfinite(behind_m)
+    hits = starts[met] + behind_m[met, None] * rays[met]
     seen = patches.at(hits[mirror.plane.depth_m(hits) > 0.3])  # a door's own jambs are symmetric
     twinned = patches.has_twin(seen, mirror.plane)
     telling = twinned[patches.is_distinctive[seen]]
@@ -114,6 +123,14 @@ def _shows_a_reflection(mirror: Mirror, patches: Patches, solid: Bool, grid: Gri
         telling.sum() >= _LEAST_DISTINCTIVE_TWINS
         and min(twinned.mean(), telling.mean()) >= _LEAST_TWINNED
     )
+
+
+def _cast(starts: Float64, rays: Float64, solid: Bool, grid: Grid) -> Float64:
+    """How far each unit ray goes; infinitely far if it meets nothing."""
+    samples = starts[:, None] + _DEPTHS_M[:, None] * rays[:, None]
+    layers = np.rint(samples[..., 2] / CELL_M).astype(int).clip(0, len(solid) - 1)
+    met = solid[layers, *grid.cells(samples)]
+    return np.where(met.any(axis=1), _DEPTHS_M[met.argmax(axis=1)], np.inf)
 
 
 def _is_on(mirror: Mirror, point: Float64) -> bool:
