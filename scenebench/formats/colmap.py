@@ -105,7 +105,7 @@ def read_points(images: Path) -> tuple[Float64, Float64]:
     """The model's points, [P, 3], and their colours from 0 to 1, [P, 3]."""
     path = images.with_stem("points3D")
     rows = _binary_points(path) if path.suffix == ".bin" else _text_points(path)
-    table = np.fromiter(rows, np.dtype((np.float64, 6)))
+    table: Any = np.fromiter(rows, np.dtype((np.float64, 6)))
     return table[:, :3], table[:, 3:] / 255
 
 

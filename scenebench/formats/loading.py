@@ -41,9 +41,9 @@ def placed(stored: StoredScene, options: SceneOptions) -> Scene:
 
 
 def summary(scene: Scene) -> dict[str, Any]:
-    """What `scenebench inspect` prints. `floor` and `ceiling` are along `up`, in file units."""
+    """What `scenebench inspect` prints. Heights are along `up`, in file units."""
     placement = scene.placement
-    floor = float(scene.file_to_world.inverse().translation @ placement.up)
+    floor = placement.height_in_file(0.0)
     ceiling_m = placement.ceiling_m
     return {
         "name": scene.stored.name,
@@ -58,6 +58,8 @@ def summary(scene: Scene) -> dict[str, Any]:
         "scale_source": placement.scale_source,
         "floor": floor if placement.has_floor else None,
         "ceiling": None if ceiling_m is None else floor + ceiling_m / placement.metres_per_unit,
+        "storeys": [*map(placement.height_in_file, placement.storeys)] * placement.has_floor,
+        "outdoors": placement.outdoors,
         "objects": len(scene.objects),
         "doubts": list(placement.doubts),
     }

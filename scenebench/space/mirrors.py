@@ -14,12 +14,12 @@ from scenebench.space.grid import CELL_M, Grid, layer_at
 from scenebench.space.symmetry import Patches, Plane
 
 _WIDTHS_M = (0.3, 4.0)
+_LOWEST_TOP_M = 1.0  # lower holes are the gaps under furniture
 _LEAST_FRAMED = 0.3  # of a hole's rim; the cross-section of a symmetric room has no frame
-_RAYS = 1500
+_RAYS = 1000
 _DEPTHS_M = np.arange(0.15, 8.0, 0.04)
-_LEAST_VIEW_M = 0.9
-_SAME_DEPTH_M = 0.3
-_LEAST_AS_DEEP = 0.5
+_LEAST_VIEW_M, _LEAST_WITH_ROOM = 0.8, 0.42
+_SAME_DEPTH_M, _LEAST_AS_DEEP = 0.3, 0.8
 _LEAST_TWINNED = 0.7
 _LEAST_DISTINCTIVE_TWINS = 20
 _NEARBY_M = 5.0
@@ -83,15 +83,17 @@ def _framed_holes(plane: Plane, solid: Bool, grid: Grid) -> Iterator[Mirror]:
     least = layer_at(_WIDTHS_M[0])
     holes, _ = ndimage.label(ndimage.binary_opening(~wall, np.ones((least, least))))
     for number, (rows, columns) in enumerate(ndimage.find_objects(holes), start=1):
-        if (columns.stop - columns.start) * CELL_M <= _WIDTHS_M[1]:
+        span_m = along_m[columns.start] - CELL_M, along_m[columns.stop - 1] + CELL_M
+        heights_m = rows.start * CELL_M, (rows.stop - 1) * CELL_M
+        if np.ptp(span_m) <= _WIDTHS_M[1] and heights_m[1] >= _LOWEST_TOP_M:
             rim = ndimage.binary_dilation(holes == number) & (holes != number)
             if rim.any() and is_frame[rim].mean() >= _LEAST_FRAMED:
-                span_m = along_m[columns.start] - CELL_M, along_m[columns.stop - 1] + CELL_M
-                yield Mirror(plane, span_m, (rows.start * CELL_M, (rows.stop - 1) * CELL_M))
+                yield Mirror(plane, span_m, heights_m)
 
 
 def _facing_the_room(hole: Mirror, points: Float64) -> Mirror:
     """A reflection holds only a part of what is in front of the glass."""
+    points = points[:: 1 + len(points) // 5000]
     apart_m = np.linalg.norm(points - hole.points(np.array(0.5), np.array(0.5)), axis=1)
     if np.sign(hole.plane.depth_m(points[apart_m < _NEARBY_M])).sum() <= 0:
         return hole
@@ -107,14 +109,16 @@ def _shows_a_reflection(mirror: Mirror, patches: Patches, solid: Bool, grid: Gri
     rays[:, 2] = rise - 0.6
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
     starts = mirror.points(along, up)
-    behind_m = _cast(starts, rays, solid, grid)
     in_front_m = _cast(starts, mirror.plane.reflected(starts + rays) - starts, solid, grid)
     # A person stood in front of the glass to film it, so it is no cut through a cupboard.
-    counted = np.isfinite(in_front_m) & (in_front_m > _LEAST_VIEW_M)
-    as_deep = np.abs(behind_m[counted] - in_front_m[counted]) < _SAME_DEPTH_M
-    if counted.mean() < 0.3 or as_deep.mean() < _LEAST_AS_DEEP:
+    has_room = np.isfinite(in_front_m) & (in_front_m > _LEAST_VIEW_M)
+    if has_room.mean() < _LEAST_WITH_ROOM:
         return False
-    met = np.isfinite(behind_m)
+    behind_m = _cast(starts, rays, solid, grid)
+    met = np.isfinite(behind_m)  # a small mirror shows only a part of the room
+    as_deep = np.abs(behind_m[met & has_room] - in_front_m[met & has_room]) < _SAME_DEPTH_M
+    if as_deep.sum() < _LEAST_AS_DEEP * len(as_deep):
+        return False
     hits = starts[met] + behind_m[met, None] * rays[met]
     seen = patches.at(hits[mirror.plane.depth_m(hits) > 0.3])  # a door's own jambs are symmetric
     twinned = patches.has_twin(seen, mirror.plane)

@@ -190,7 +190,7 @@ def _film(
 def _results_in(out: Path) -> list[Path]:
     folders = [out / name for name in (*_HEIGHTS, NATIVE)]
     files = [folder / name for folder in (out, *folders) for name in _VIDEO_FILES]
-    files += [out / "map.png", out / "floor_plan.png"]
+    files += [out / "map.png", *out.glob("floor_plan*.png")]
     files += [folder / "cameras.json" for folder in folders]
     return [file for file in files if file.exists()]
 

@@ -130,7 +130,7 @@ def _tensors(path: Path) -> Tensors:
     if missing := [name for name in _NAMES if name not in found]:
         raise SceneBenchError(f"{path}: the checkpoint lacks {', '.join(missing)}. {EXPORT}")
     rows = found["means"].shape[:1]
-    shapes = {
+    shapes: dict[str, list[tuple[int, ...]]] = {
         "means": [(3,)],
         "quats": [(4,)],
         "scales": [(3,)],

@@ -15,7 +15,7 @@ def placed(block: Gaussians, local_to_parent: Float64) -> Gaussians:
     left, stretches, right = np.linalg.svd(linear)
     turn = left @ right  # may mirror
     quats = normalized(block.quats).astype(np.float32)
-    usable = np.isfinite(quats).all(axis=1) & (abs(block.scales) < np.inf).all(axis=1)
+    usable = np.asarray(np.isfinite(np.hstack([quats, block.scales])).all(axis=1))
     usable &= quats.any(axis=1) & (block.scales >= 0).all(axis=1)
     quats[~usable] = (1, 0, 0, 0)
     axes = rotations_from_quats(quats).astype(np.float64)
@@ -41,7 +41,7 @@ def _sh_turn(turn: Float64, terms: int) -> Float64:
     """[terms, terms]. Turning keeps a function within its degree, so the fit is exact."""
     directions = normalized(np.random.default_rng(0).normal(size=(64, 3)))
     after, before = _sh_basis(directions)[:, :terms], _sh_basis(directions @ turn)[:, :terms]
-    return np.linalg.lstsq(after, before)[0]
+    return np.linalg.lstsq(after, before)[0].astype(np.float64)
 
 
 def _sh_basis(directions: Float64) -> Float64:
