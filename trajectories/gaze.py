@@ -1,7 +1,7 @@
 """Where the camera looks: ahead along its path, into the room, and at what it is told to."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,20 +11,21 @@ from scenebench.geometry.arrays import Bool, Float64
 from scenebench.trajectories.curve import Curve
 from scenebench.trajectories.heights import Height
 from scenebench.trajectories.settings import TURN_RATE_DEG_S, WALKING_PACE_M_S, PlanSettings
-from scenebench.trajectories.sight import Sight, wrapped, yaw_of
+from scenebench.trajectories.sight import wrapped, yaw_of
 
 _STATION_STEP_M = 0.2
 _LOOK_AHEAD_M = np.linspace(0.3, 1.5, 5)
-_YAWS = np.radians(np.arange(0, 360, 5))
-_TURNS = np.arange(-len(_YAWS) // 2, len(_YAWS) // 2 + 1)  # in steps of _YAWS
+YAWS = np.radians(np.arange(0, 360, 5))
+_TURNS = np.arange(-len(YAWS) // 2, len(YAWS) // 2 + 1)  # in steps of YAWS
 STEEPEST_PITCH = math.radians(65)
 
-# Costs are per second of video, on a scale where facing a wall close up costs about 1.
+# Costs are per second of video, on a scale where facing a bare wall close up costs 3.
 _LOOKING_ASIDE_COST = 0.55  # at right angles to the path; looking back costs twice that
-_BARE_VIEW_COST = 0.45
-_VOID_COST = 0.3
 _TURNING_COST = 0.1
 _ABRUPTNESS_COST = 0.6
+
+Dullness = Callable[[Float64], Float64]
+"""How poor the view is from each eye, [E, 3], towards each of YAWS."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +45,15 @@ class Gaze:
     yaw: Float64  # [S + 1], unwrapped
     pitch: Float64  # [S + 1]
     lingers: Bool  # [S + 1]
+    dullness: Float64  # [S + 1], of the view that is taken
 
 
 class GazePlanner:
     """Scores every direction at every station once, so that glances are cheap to try."""
 
-    def __init__(self, curve: Curve, sight: Sight, height: Height, settings: PlanSettings) -> None:
+    def __init__(
+        self, curve: Curve, dullness: Dullness, height: Height, settings: PlanSettings
+    ) -> None:
         count = max(24, round(curve.length_m / _STATION_STEP_M))
         self._step_m = curve.length_m / count
         along_m = np.linspace(0, curve.length_m, count, endpoint=False, dtype=np.float64)
@@ -64,11 +68,13 @@ class GazePlanner:
         self._heading = yaw_of(ahead)
         # Before a dead end the points ahead double back, and say little about where to look.
         sureness = np.linalg.norm(ahead[:, :2], axis=1) / _LOOK_AHEAD_M.mean()
-        aside = 1 - np.cos(_YAWS - self._heading[:, None])
-        self._dullness = _dullness(self._eyes, sight, settings.fov_deg)
-        costs = self._dullness + _LOOKING_ASIDE_COST * sureness[:, None] * aside
+        aside = 1 - np.cos(YAWS - self._heading[:, None])
         if settings.as_in_paper:
-            costs = 100 * aside
+            self._dullness, costs = np.zeros_like(aside), 100 * aside
+        else:
+            self._dullness = dullness(self._eyes)
+            costs = self._dullness + _LOOKING_ASIDE_COST * sureness[:, None] * aside
+        self._slope = np.arctan2(ahead[:, 2], np.hypot(*ahead[:, :2].T).clip(_LOOK_AHEAD_M.mean()))
         self._costs = costs * self._step_m / WALKING_PACE_M_S
 
     def plan(self, glances: Sequence[Glance]) -> Gaze:
@@ -77,7 +83,7 @@ class GazePlanner:
         for glance in glances:
             station = self._station_for(glance, taken=list(pitch_at))
             towards = glance.target - self._eyes[station]
-            miss = np.abs(wrapped(_YAWS - yaw_of(towards))) - self._yaw_slack
+            miss = np.abs(wrapped(YAWS - yaw_of(towards))) - self._yaw_slack
             costs[station] += 1000 * np.maximum(miss, 0)
             pitch = math.atan2(towards[2], math.hypot(*towards[:2]))
             pitch = np.clip(self._usual_pitch, pitch - self._pitch_slack, pitch + self._pitch_slack)
@@ -88,8 +94,12 @@ class GazePlanner:
         first = int(costs.min(axis=1).argmin())
         stations = (first + np.arange(len(costs) + 1)) % len(costs)
         yaw = _cheapest_yaws(costs[stations], self._dullness[stations])
-        pitches = self._pitches(pitch_at, lingers)
-        return Gaze(first * self._step_m, yaw, pitches[stations], lingers[stations])
+        # On stairs, the camera looks up or down the flight.
+        usual = self._usual_pitch + self._slope[stations] * np.cos(yaw - self._heading[stations])
+        pitch = _pitches(usual[np.argsort(stations[:-1])], pitch_at, self._step_m)[stations]
+        taken = np.rint(yaw / YAWS[1]).astype(int) % len(YAWS)
+        dullness = self._dullness[stations, taken]
+        return Gaze(first * self._step_m, yaw, pitch, lingers[stations], dullness)
 
     def _station_for(self, glance: Glance, taken: list[int]) -> int:
         """The nearest station; of two passes by one place, the one that faces the target."""
@@ -98,26 +108,14 @@ class GazePlanner:
         cost[taken] += 1
         return int(cost.argmin())
 
-    def _pitches(self, pitch_at: dict[int, float], lingers: Bool) -> Float64:
-        """The usual pitch, easing to that of each glance over about a metre."""
-        reach = max(1, round(1.0 / self._step_m))
-        pitch = np.full(len(lingers), self._usual_pitch)
-        pitch[list(pitch_at)] = list(pitch_at.values())
-        fixed = lingers | ~ndimage.maximum_filter1d(lingers, 2 * reach - 1, mode="wrap")
-        stations = np.arange(len(pitch))
-        return np.interp(stations, stations[fixed], pitch[fixed], period=len(pitch))
 
-
-def _dullness(eyes: Float64, sight: Sight, fov_deg: float) -> Float64:
-    """How poor the view is from each eye in each direction, [S, yaws]."""
-    rays = sight.cast(eyes, np.tile(_YAWS, (len(eyes), 1)))
-    closeness = np.exp(-np.maximum(rays.depth_m - 0.5, 0) / 1.3)
-    bareness = np.exp(-rays.furniture_m / 0.4)
-    # The middle of the picture counts most.
-    off_centre = np.abs(np.degrees(wrapped(_YAWS[:, None] - _YAWS))) / (0.6 * max(fov_deg, 10))
-    weights = np.maximum(0, 1 - off_centre**2)
-    per_ray = closeness + _BARE_VIEW_COST * bareness + _VOID_COST * rays.into_void
-    return np.einsum("sr,ry->sy", per_ray, weights / weights.sum(axis=0))
+def _pitches(usual: Float64, pitch_at: dict[int, float], step_m: float) -> Float64:
+    """The usual pitch at each station, easing to that of each glance over about a metre."""
+    pitch, stations = usual.copy(), np.arange(len(usual))
+    pitch[list(pitch_at)] = list(pitch_at.values())
+    glancing, reach = np.isin(stations, list(pitch_at)), max(1, round(1.0 / step_m))
+    fixed = glancing | ~ndimage.maximum_filter1d(glancing, 2 * reach - 1, mode="wrap")
+    return np.interp(stations, stations[fixed], pitch[fixed], period=len(pitch))
 
 
 def _cheapest_yaws(costs: Float64, dullness: Float64) -> Float64:
@@ -126,7 +124,7 @@ def _cheapest_yaws(costs: Float64, dullness: Float64) -> Float64:
     A turn pays for the views that it sweeps, so in a dead end the camera turns the way that
     shows the room.
     """
-    count = len(_YAWS)
+    count = len(YAWS)
     step_rad = 2 * np.pi / count
     seconds_per_step = math.degrees(step_rad) / TURN_RATE_DEG_S
     ends = np.arange(count)

@@ -9,7 +9,7 @@ from scenebench.geometry.arrays import Bool, Float64
 from scenebench.space.distances import distance_in_plan_m
 from scenebench.space.grid import CELL_M
 from scenebench.trajectories.curve import smooth_curve
-from scenebench.trajectories.gaze import GazePlanner, Glance
+from scenebench.trajectories.gaze import Dullness, GazePlanner, Glance
 from scenebench.trajectories.heights import Height
 from scenebench.trajectories.layout import Layout
 from scenebench.trajectories.navigation import NavigationGraph
@@ -29,10 +29,15 @@ _WORTH_A_GLANCE_SHARE = 0.12
 
 class Planner:
     def __init__(
-        self, layout: Layout, graph: NavigationGraph, height: Height, settings: PlanSettings
+        self,
+        layout: Layout,
+        graph: NavigationGraph,
+        height: Height,
+        settings: PlanSettings,
+        dullness: Dullness,
     ) -> None:
         self.layout, self.graph, self.height = layout, graph, height
-        self._settings = settings
+        self._settings, self._dullness = settings, dullness
         self._sight = sight_at(layout.space, height)
         waypoints = in_tour_order(graph, choose_waypoints(layout, graph, height, settings))
         if not settings.as_in_paper:
@@ -50,7 +55,7 @@ class Planner:
         route = self.graph.points[self._route.nodes(stops)]
         pins = self.graph.points[[*stops, *self._room_centres()]]
         curve = smooth_curve(route, pins, self.layout.space)
-        gaze = GazePlanner(curve, self._sight, self.height, self._settings)
+        gaze = GazePlanner(curve, self._dullness, self.height, self._settings)
         trajectory = paced(curve, gaze.plan(glances))
         for _ in range(0 if self._settings.as_in_paper else _LOOK_AROUND_ROUNDS):
             if not (more := self._glances_at_unseen_floor(trajectory)):

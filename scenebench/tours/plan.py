@@ -53,7 +53,7 @@ def plan_tours(
     renderer: Callable[[], Renderer],
     floor_map: FloorMap | None = None,
 ) -> Plan:
-    """Each height is planned by itself. The renderer is opened only to look for objects."""
+    """Each height is planned by itself. The renderer is not opened for an orbit."""
     layout = _layout_of(scene, floor_map)
     if layout is None:
         logger.warning(
@@ -64,10 +64,11 @@ def plan_tours(
         return Plan({name: _orbit(scene, name, settings) for name in heights}, None)
 
     # A scene that is too large has been refused by now, without waiting for splines and graphs.
+    from scenebench.tours.panoramas import Panoramas
     from scenebench.tours.seeking import tour_showing_objects
     from scenebench.trajectories.planner import Planner
 
-    tours = {}
+    tours, opened = {}, renderer()
     for name in heights:
         height = height_under(name, layout.space.ceiling_m)
         graph = layout.graph_at(height)
@@ -78,11 +79,12 @@ def plan_tours(
             continue
         # There is one part, unless no stair leads from a storey to the next.
         parts = sorted(graph.parts(), key=lambda nodes: graph.points[nodes, 2].min())
-        planners = [Planner(layout, graph[nodes], height, settings) for nodes in parts]
+        dullness = Panoramas(scene, opened, height, settings).dullness
+        planners = [Planner(layout, graph[nodes], height, settings, dullness) for nodes in parts]
         if scene.stored.instances is None or not scene.objects or settings.as_in_paper:
             shots = [planner.plan() for planner in planners]
         else:
-            survey = Survey(scene, renderer(), settings)
+            survey = Survey(scene, opened, settings)
             shots = [tour_showing_objects(planner, survey) for planner in planners]
         trajectory = cut_together(shots)
         tours[name] = PlannedTour(

@@ -1,0 +1,80 @@
+"""Small renderings all round a place, which tell a planner where there is something to see."""
+
+import math
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from scenebench.geometry.arrays import Float64
+from scenebench.renderers.interface import Frame, Renderer
+from scenebench.scene.cameras import Cameras
+from scenebench.scene.scene import Scene
+from scenebench.trajectories.gaze import YAWS
+from scenebench.trajectories.heights import Height
+from scenebench.trajectories.settings import PlanSettings
+from scenebench.trajectories.sight import wrapped
+from scenebench.trajectories.trajectory import upright_poses
+
+_FACES = np.radians([0, 90, 180, 270])
+_FOCAL_PX = 80
+_SAME_PLACE_M = 0.3  # less than two clearances, so never through a wall
+_CLOSE_M, _FAR_M = 0.7, 2.2
+_EDGE_LEVELS = 7  # the change in grey from one pixel to the next
+_SOME_DETAIL = 0.2  # of a picture's pixels
+_CLOSE_COST, _BARE_COST = 1.5, 1.5
+
+
+class Panoramas:
+    """Scores the views from eyes in the world, at one height's usual pitch."""
+
+    def __init__(
+        self, scene: Scene, renderer: Renderer, height: Height, settings: PlanSettings
+    ) -> None:
+        self._scene, self._renderer = scene, renderer
+        self._pitch = math.radians(height.pitch_deg)
+        half_height = math.tan(math.radians(settings.fov_deg) / 2) / settings.aspect
+        self._size = 2 * _FOCAL_PX, round(2 * _FOCAL_PX * float(np.clip(half_height, 0.1, 1)))
+        x, y = ((np.arange(side) + 0.5 - side / 2) / _FOCAL_PX for side in self._size)
+        self._depth_to_m = np.hypot(1, np.hypot(x, y[:, None])).astype(np.float32)
+        self._depth_to_m *= scene.placement.metres_per_unit
+
+        # How much each column of the four faces counts in the view towards each yaw.
+        aside = np.abs(wrapped((_FACES[:, None] - np.arctan(x)).reshape(-1, 1) - YAWS))
+        weights = np.maximum(0, 1 - (np.degrees(aside) / (0.6 * settings.fov_deg)) ** 4)
+        weights *= np.tile(1 / (1 + x**2), len(_FACES))[:, None]
+        self._weights = weights / weights.sum(axis=0)
+        self._eyes, self._dullness = np.empty((0, 3)), np.empty((0, len(YAWS)))
+
+    def dullness(self, eyes: Float64) -> Float64:
+        """[E, yaws]: 0 for a deep view full of detail, and 3 for a bare wall close up."""
+        new = np.empty((0, 3))
+        for eye in eyes[KDTree(self._eyes).query(eyes)[0] > _SAME_PLACE_M]:
+            if (np.linalg.norm(new - eye, axis=1) > _SAME_PLACE_M).all():
+                new = np.vstack([new, eye])
+        if len(new):
+            self._eyes = np.vstack([self._eyes, new])
+            self._dullness = np.vstack([self._dullness, self._score(new)])
+        return self._dullness[KDTree(self._eyes).query(eyes)[1]]
+
+    def _score(self, eyes: Float64) -> Float64:
+        yaws = np.tile(_FACES, len(eyes))
+        poses = upright_poses(
+            eyes.repeat(len(_FACES), axis=0), yaws, np.full_like(yaws, self._pitch)
+        )
+        cameras = Cameras.from_fov(poses, *self._size, 90)
+        in_file = cameras.transformed(self._scene.file_to_world.inverse())
+        columns = np.array([self._columns(f) for f in self._renderer.render(in_file, depth=True)])
+        closeness, detail = columns.swapaxes(0, 1).reshape(2, len(eyes), -1) @ self._weights
+        return _CLOSE_COST * closeness + _BARE_COST * np.exp(-detail / _SOME_DETAIL)
+
+    def _columns(self, frame: Frame) -> Float64:
+        """For each column, how close up it is and how much of it has detail, [2, W]."""
+        assert frame.depth is not None and frame.alpha is not None
+        is_drawn = frame.alpha > 0.5
+        nearness = (_FAR_M - frame.depth * self._depth_to_m) / (_FAR_M - _CLOSE_M)
+        closeness = is_drawn * nearness.clip(0, 1)
+        grey = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
+        is_edge = is_drawn & (np.hypot(*np.gradient(grey)) > _EDGE_LEVELS)
+        # The leaves of a plant that the camera brushes are not worth seeing.
+        return np.array([closeness.mean(axis=0), (is_edge * (1 - closeness**2)).mean(axis=0)])
