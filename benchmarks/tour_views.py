@@ -26,7 +26,7 @@ def faults(frame: Frame, metres_per_unit: float) -> str:
 
 
 def main(scene: Path, tour: Path, /, height: str = "mid", frames: int = 96) -> None:
-    """Writes HEIGHT.sheet.jpg into the tour's folder."""
+    """Writes HEIGHT.sheet.png into the tour's folder."""
     cameras = read_cameras(tour / height / "cameras.json")
     cameras = cameras[np.linspace(0, len(cameras), frames, endpoint=False).astype(int)]
     scale = read_json(tour / "tour.json")["metres_per_unit"]
@@ -47,7 +47,7 @@ def main(scene: Path, tour: Path, /, height: str = "mid", frames: int = 96) -> N
         corner = 320 * (index % columns), 240 * (index // columns)
         sheet.paste(Image.fromarray(frame.rgb), corner)
         ImageDraw.Draw(sheet).text(corner, f"{index} {found[index]}", "red", font_size=22)
-    sheet.save(tour / f"{height}.sheet.jpg")
+    sheet.save(tour / f"{height}.sheet.png")
     counts = {fault: sum(fault in each for each in found) for fault in ("close", "bare")}
     print(f"{sum(map(bool, found))} of {frames} frames are dull: {counts}")
 

@@ -1,4 +1,4 @@
-"""When the camera is where: a walking pace that slows for bends, turns and glances."""
+"""When the camera is where: a walking pace that slows for bends, turns and good views."""
 
 import math
 
@@ -12,6 +12,7 @@ from scenebench.trajectories.settings import TURN_RATE_DEG_S, WALKING_PACE_M_S
 from scenebench.trajectories.trajectory import TICK_S, Trajectory
 
 _ACCELERATION_M_S2 = 0.6
+_BRISKNESS = (0.75, 1.35)
 _LINGER_S = 0.9
 _TURN_SMOOTHING_S = 0.9
 _PACE_SMOOTHING_S = 0.25
@@ -27,7 +28,9 @@ def paced(curve: Curve, gaze: Gaze) -> Trajectory:
     turn = np.hypot(np.diff(gaze.yaw), np.diff(gaze.pitch))
     span_s = np.degrees(turn) / TURN_RATE_DEG_S + 1e-9
     span_s = np.maximum(span_s, (gaze.lingers[:-1] | gaze.lingers[1:]) * _LINGER_S / 2)
-    speed = np.minimum(np.repeat(step_m * per_span / span_s, per_span), WALKING_PACE_M_S)
+    # Brisk where there is less to see than in the rest of the tour, and slow where there is more.
+    briskness = (1 + gaze.dullness[:-1] - np.median(gaze.dullness)).clip(*_BRISKNESS)
+    speed = np.minimum(step_m * per_span / span_s, WALKING_PACE_M_S * briskness).repeat(per_span)
     speed = np.minimum(speed, _speed_round_bends(curve.at(along_m), step_m))
     time_s = np.concatenate([[0], np.cumsum(step_m / _eased(speed, step_m))])
     time_s *= max(1, _SHORTEST_TOUR_S / time_s[-1])

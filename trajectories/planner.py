@@ -39,7 +39,9 @@ class Planner:
         self.layout, self.graph, self.height = layout, graph, height
         self._settings, self._dullness = settings, dullness
         self._sight = sight_at(layout.space, height)
-        waypoints = in_tour_order(graph, choose_waypoints(layout, graph, height, settings))
+        waypoints = in_tour_order(
+            graph, choose_waypoints(layout, graph, height, settings, dullness)
+        )
         if not settings.as_in_paper:
             waypoints = without_spurs(waypoints, layout, graph)
         self._route = Route(graph, waypoints)

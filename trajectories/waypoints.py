@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from scenebench.geometry.arrays import Bool, Float64, Int64
 from scenebench.space.distances import grown
+from scenebench.trajectories.gaze import Dullness
 from scenebench.trajectories.heights import Height
 from scenebench.trajectories.layout import Layout
 from scenebench.trajectories.navigation import NavigationGraph
@@ -17,11 +18,17 @@ _SPACING_M = 2.0
 _OPEN_ENOUGH_M = 0.55
 _EDGE_MARGIN_M = 1.0
 _LEAST_WAYPOINTS = 3
+_MOST_RENDERED = 8
+_VIEW_WEIGHT = 0.5
 _SPUR_COSINE = -0.3
 
 
 def choose_waypoints(
-    layout: Layout, graph: NavigationGraph, height: Height, settings: PlanSettings
+    layout: Layout,
+    graph: NavigationGraph,
+    height: Height,
+    settings: PlanSettings,
+    dullness: Dullness,
 ) -> Int64:
     """Graph nodes, at least one in each room that the graph reaches."""
     off_height_m = np.abs(graph.height_m - height.usual_m) + graph.on_stairs
@@ -45,6 +52,8 @@ def choose_waypoints(
     edges = (each.open_edge_at(height.usual_m) for each in layout.space.storeys)
     at_edge = np.array([grown(edge, _EDGE_MARGIN_M) for edge in edges])[storey, i, j]
     merit += random.uniform(0, 0.1, len(merit)) - 0.5 * at_edge
+    for nodes in by_room:
+        merit[nodes] -= _poorer_view(graph.points[nodes], merit[nodes], dullness)
     for shrink in 0.75 ** np.arange(8):
         kept = np.concatenate([_spaced(nodes, graph, merit, shrink) for nodes in by_room])
         if len(kept) >= _LEAST_WAYPOINTS:
@@ -71,6 +80,15 @@ def without_spurs(ordered: Int64, layout: Layout, graph: NavigationGraph) -> Int
         ):
             kept.pop(slot)
     return np.array(kept)
+
+
+def _poorer_view(points: Float64, merit: Float64, dullness: Dullness) -> Float64:
+    """How much less each of a room's places shows than the best. Only likely ones are rendered."""
+    likely = np.argsort(-merit, kind="stable")[:_MOST_RENDERED]
+    all_round = dullness(points[likely]).mean(axis=1)
+    poorer = np.full(len(points), np.ptp(all_round))
+    poorer[likely] = all_round - all_round.min()
+    return _VIEW_WEIGHT * poorer
 
 
 def _centroid_nodes(node_at: Int64) -> Int64:

@@ -12,6 +12,7 @@ _LEAST_HEADROOM_M = 1.8  # which the top of a wardrobe lacks
 _TOLERANCE_M = 0.12
 _LEAST_SHARE = 0.08  # of the air over the lowest floor; a landing halfway up has less
 _THINNEST_SLAB_M = 0.05
+_WIDEST_ROOM_M = 8.0
 
 
 def find_storeys(
@@ -28,6 +29,9 @@ def find_storeys(
     under_eyes = lines.eyes[:, :2] @ floor[:2] + floor[2]
     below_m, above_m = (lines.ends[:, 2].T - under_eyes) * metres_per_unit
     can_stand = np.isfinite(below_m) & (above_m - below_m >= _LEAST_HEADROOM_M)
+    # The top of a ceiling is level too, so a storey needs a ceiling of its own, or walls all round.
+    to_walls_m = np.abs(lines.ends[:, :2] - lines.eyes[:, :2, None]) * metres_per_unit
+    can_stand &= np.isfinite(above_m) | (to_walls_m < _WIDEST_ROOM_M).all(axis=(1, 2))
     least_eyes = max(50, _LEAST_SHARE * np.count_nonzero(np.abs(below_m) <= _TOLERANCE_M))
 
     levels = [Level(0.0, ceiling_m)]
