@@ -19,7 +19,7 @@ YAWS = np.radians(np.arange(0, 360, 5))
 _TURNS = np.arange(-len(YAWS) // 2, len(YAWS) // 2 + 1)  # in steps of YAWS
 STEEPEST_PITCH = math.radians(65)
 
-# Costs are per second of video, on a scale where facing a bare wall close up costs 3.
+# Costs are per second of video, on a scale where facing a bare wall close up costs 4.
 _LOOKING_ASIDE_COST = 0.55  # at right angles to the path; looking back costs twice that
 _TURNING_COST = 0.1
 _ABRUPTNESS_COST = 0.6

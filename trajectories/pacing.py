@@ -12,7 +12,8 @@ from scenebench.trajectories.settings import TURN_RATE_DEG_S, WALKING_PACE_M_S
 from scenebench.trajectories.trajectory import TICK_S, Trajectory
 
 _ACCELERATION_M_S2 = 0.6
-_BRISKNESS = (0.75, 1.35)
+_POOREST_SHARE = 0.2  # of the path, which is hurried through
+_BRISKNESS = (2 / 3, 3 / 2)
 _LINGER_S = 0.9
 _TURN_SMOOTHING_S = 0.9
 _PACE_SMOOTHING_S = 0.25
@@ -28,10 +29,12 @@ def paced(curve: Curve, gaze: Gaze) -> Trajectory:
     turn = np.hypot(np.diff(gaze.yaw), np.diff(gaze.pitch))
     span_s = np.degrees(turn) / TURN_RATE_DEG_S + 1e-9
     span_s = np.maximum(span_s, (gaze.lingers[:-1] | gaze.lingers[1:]) * _LINGER_S / 2)
-    # Brisk where there is less to see than in the rest of the tour, and slow where there is more.
-    briskness = (1 + gaze.dullness[:-1] - np.median(gaze.dullness)).clip(*_BRISKNESS)
-    speed = np.minimum(step_m * per_span / span_s, WALKING_PACE_M_S * briskness).repeat(per_span)
-    speed = np.minimum(speed, _speed_round_bends(curve.at(along_m), step_m))
+    speed = np.repeat(step_m * per_span / span_s, per_span)
+    by_path = np.minimum(_speed_round_bends(curve.at(along_m), step_m), WALKING_PACE_M_S)
+    # Time is spent where there is most to see. Turns may slow down, but they never hurry.
+    briskness = np.exp(2 * (gaze.dullness[:-1] - np.quantile(gaze.dullness, 1 - _POOREST_SHARE)))
+    briskness = briskness.clip(*_BRISKNESS).repeat(per_span)
+    speed = np.minimum(speed * np.minimum(briskness, 1), by_path * briskness)
     time_s = np.concatenate([[0], np.cumsum(step_m / _eased(speed, step_m))])
     time_s *= max(1, _SHORTEST_TOUR_S / time_s[-1])
 

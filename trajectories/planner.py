@@ -92,7 +92,7 @@ class Planner:
             apart_m = np.linalg.norm(target - eyes[:, :2], axis=1)
             near = np.flatnonzero((apart_m < RANGE_M) & (space.storey_at(eyes) == storey))
             bearings = yaw_of(target - eyes[near, :2])
-            in_sight = self._sight.cast(eyes[near], bearings[:, None]).depth_m[:, 0] > apart_m[near]
+            in_sight = self._sight.depth_m(eyes[near], bearings[:, None])[:, 0] > apart_m[near]
             if in_sight.any():
                 effort = np.abs(wrapped(bearings - yaws[near])) + np.abs(apart_m[near] - 2.5) / 2
                 eye = eyes[near[in_sight][effort[in_sight].argmin()]]

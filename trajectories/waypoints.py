@@ -5,8 +5,9 @@ import itertools
 import numpy as np
 from scipy import ndimage
 
-from scenebench.geometry.arrays import Bool, Float64, Int64
+from scenebench.geometry.arrays import Bool, Float64, Int32, Int64
 from scenebench.space.distances import grown
+from scenebench.space.grid import CELL_M
 from scenebench.trajectories.gaze import Dullness
 from scenebench.trajectories.heights import Height
 from scenebench.trajectories.layout import Layout
@@ -18,6 +19,7 @@ _SPACING_M = 2.0
 _OPEN_ENOUGH_M = 0.55
 _EDGE_MARGIN_M = 1.0
 _LEAST_WAYPOINTS = 3
+_DOORWAY_M = 0.5
 _MOST_RENDERED = 8
 _VIEW_WEIGHT = 0.5
 _SPUR_COSINE = -0.3
@@ -52,6 +54,8 @@ def choose_waypoints(
     edges = (each.open_edge_at(height.usual_m) for each in layout.space.storeys)
     at_edge = np.array([grown(edge, _EDGE_MARGIN_M) for edge in edges])[storey, i, j]
     merit += random.uniform(0, 0.1, len(merit)) - 0.5 * at_edge
+    # A doorway has the best views, but stopping there is not entering the room.
+    merit -= _near_another_room(layout.rooms)[storey, i, j]
     for nodes in by_room:
         merit[nodes] -= _poorer_view(graph.points[nodes], merit[nodes], dullness)
     for shrink in 0.75 ** np.arange(8):
@@ -80,6 +84,16 @@ def without_spurs(ordered: Int64, layout: Layout, graph: NavigationGraph) -> Int
         ):
             kept.pop(slot)
     return np.array(kept)
+
+
+def _near_another_room(rooms: Int32) -> Float64:
+    """From 1 at a threshold to 0 well inside a room."""
+    others_last = np.where(rooms > 0, rooms, rooms.max())
+    windows = [(1, side, side) for side in range(3, 2 * round(_DOORWAY_M / CELL_M), 4)]
+    meet = [
+        ndimage.maximum_filter(rooms, w) > ndimage.minimum_filter(others_last, w) for w in windows
+    ]
+    return np.asarray(np.mean(meet, axis=0))
 
 
 def _poorer_view(points: Float64, merit: Float64, dullness: Dullness) -> Float64:

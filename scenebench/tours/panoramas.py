@@ -22,7 +22,6 @@ _SAME_PLACE_M = 0.3  # less than two clearances, so never through a wall
 _CLOSE_M, _FAR_M = 0.7, 2.2
 _EDGE_LEVELS = 7  # the change in grey from one pixel to the next
 _SOME_DETAIL = 0.2  # of a picture's pixels
-_CLOSE_COST, _BARE_COST = 1.5, 1.5
 
 
 class Panoramas:
@@ -47,7 +46,7 @@ class Panoramas:
         self._eyes, self._dullness = np.empty((0, 3)), np.empty((0, len(YAWS)))
 
     def dullness(self, eyes: Float64) -> Float64:
-        """[E, yaws]: 0 for a deep view full of detail, and 3 for a bare wall close up."""
+        """[E, yaws]: 0 for a deep view full of detail, and 4 for a bare wall close up."""
         new = np.empty((0, 3))
         for eye in eyes[KDTree(self._eyes).query(eyes)[0] > _SAME_PLACE_M]:
             if (np.linalg.norm(new - eye, axis=1) > _SAME_PLACE_M).all():
@@ -66,7 +65,8 @@ class Panoramas:
         in_file = cameras.transformed(self._scene.file_to_world.inverse())
         columns = np.array([self._columns(f) for f in self._renderer.render(in_file, depth=True)])
         closeness, detail = columns.swapaxes(0, 1).reshape(2, len(eyes), -1) @ self._weights
-        return _CLOSE_COST * closeness + _BARE_COST * np.exp(-detail / _SOME_DETAIL)
+        # Squared, since one frame of bare wall is worse than two that are half wall.
+        return np.asarray(closeness + np.exp(-detail / _SOME_DETAIL)) ** 2
 
     def _columns(self, frame: Frame) -> Float64:
         """For each column, how close up it is and how much of it has detail, [2, W]."""
