@@ -35,6 +35,7 @@ def placed(stored: StoredScene, options: SceneOptions) -> Scene:
         metres_per_unit=options.scale or stored.metres_per_unit,
         scale_source="user" if options.scale else stored.scale_source,
         usual_up=stored.usual_up,
+        cameras=stored.training_cameras,
     )
     _report_assumptions(stored.path, placement)
     return Scene(stored, placement)

@@ -16,11 +16,13 @@ from scenebench.space.free_space import HIGHEST_CAMERA_M, FreeSpace, Storey
 from scenebench.space.grid import CELL_M, Grid, layer_at
 from scenebench.space.indoors import indoors, main_building, window_openings
 from scenebench.space.reflections import mirrors_of, without_reflections
-from scenebench.space.voxels import SOLID, Datum, Voxels, grid_around, voxelize
+from scenebench.space.terrain import Terrain, find_terrain
+from scenebench.space.voxels import SOLID, Datum, Voxels, above_floor, grid_around, voxelize
 from scenebench.space.walking import ways_on_foot
 
 _HAZY = 0.25
 _LARGEST_FLOATER_VOXELS = 60
+_TRUSTED_WITHIN_M = 3.0  # of a training camera
 _VOXELS_PER_BATCH = 1 << 18
 # A camera may come this much closer to an object's box than to its surface.
 _BOX_ALLOWANCE_M = 0.12
@@ -33,18 +35,20 @@ _PASSAGE_LABEL = re.compile(
 
 
 def free_space_of(scene: Scene) -> FreeSpace | None:
-    """None where the splat has no inside."""
+    """None where the splat has nowhere to stand."""
     placement, levels = scene.placement, scene.placement.levels
-    if (grid := grid_around(scene.gaussians, placement)) is None:
+    terrain = find_terrain(scene) if placement.outdoors else None
+    if (grid := terrain.grid() if terrain else grid_around(scene.gaussians, placement)) is None:
         return None
-    voxels = voxelize(scene.gaussians, placement, grid)
+    voxels = voxelize(scene.gaussians, placement, grid, terrain.z_at if terrain else None)
     allowed = None
     if scene.stored.floor_map is not None:
         allowed = free_cells(scene.stored.floor_map, placement, grid)
     solid, hazy = (voxels.opacity > least for least in (SOLID, _HAZY))
-    known, mirrors = _known_columns(voxels, levels, allowed), []
+    known = _near_training_cameras(_known_columns(voxels, levels, terrain, allowed), scene, grid)
+    mirrors = []
     for columns, layers, level in zip(known, _layers_of(levels), levels, strict=True):
-        mirrors.append(found := mirrors_of(scene, level, solid[layers], grid))
+        mirrors.append(found := [] if terrain else mirrors_of(scene, level, solid[layers], grid))
         real = without_reflections(columns, found, solid[layers], grid)
         columns[:] = main_building(real, voxels.opacity[layers])
     if not known.any():
@@ -57,7 +61,7 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
     for columns, layers, level in zip(known, _layers_of(levels), levels, strict=True):
         solid[layers] |= ~columns | window_openings(solid[layers], level.ceiling_m)
     solid[0] = True
-    ways = ways_on_foot(solid, list(known), levels)
+    ways = ways_on_foot(solid, list(known), levels, climbs=terrain is None)
     off_limits = None if allowed is None else ~allowed[window]
     clearance, elbow_room = _distances(scene, grid, datum, solid, hazy, off_limits)
     storeys = (
@@ -74,16 +78,35 @@ def _layers_of(levels: Sequence[Level]) -> list[slice]:
     return [slice(*ends) for ends in zip(floors, [*floors[1:], None], strict=True)]
 
 
-def _known_columns(voxels: Voxels, levels: Sequence[Level], allowed: Bool | None) -> Bool:
+def _known_columns(
+    voxels: Voxels, levels: Sequence[Level], terrain: Terrain | None, allowed: Bool | None
+) -> Bool:
     """[storey, X, Y]. `allowed` is a dataset's own map of the lowest floor."""
     known = np.zeros((len(levels), *voxels.grid.shape), bool)
     for storey, (layers, level) in enumerate(zip(_layers_of(levels), levels, strict=True)):
         # The floor above is this one's roof, and this floor may lie a layer lower than was found.
         opacity = voxels.opacity[max(0, layers.start - 1) : layers.stop and layers.stop + 1]
-        columns = indoors(opacity, level.ceiling_m, upstairs=storey > 0)
+        if terrain:
+            columns = terrain.is_well_captured(voxels.grid.every_centre())
+        else:
+            columns = indoors(opacity, level.ceiling_m, upstairs=storey > 0)
         if allowed is not None and storey == 0:
             columns = columns & grown(allowed, 2.5) | grown(allowed, 0.3)
         known[storey, 1:-1, 1:-1] = columns[1:-1, 1:-1]
+    return known
+
+
+def _near_training_cameras(known: Bool, scene: Scene, grid: Grid) -> Bool:
+    """Further from where its photographs were taken, a splat is a guess."""
+    if (cameras := scene.stored.training_cameras) is None:
+        return known
+    eyes = above_floor(scene.file_to_world.apply(cameras.eyes), scene.placement)
+    stood = np.zeros_like(known)
+    stood[np.searchsorted(scene.placement.storeys[1:], eyes[:, 2]), *grid.cells(eyes)] = True
+    # A storey in which no camera stood was filmed from outside, or its cameras are missing.
+    for columns, places in zip(known, stood & known, strict=True):
+        if places.any():
+            columns &= grown(places, _TRUSTED_WITHIN_M)
     return known
 
 

@@ -14,6 +14,7 @@ from scenebench.space.levels import LAYER, Levels, find_levels
 from scenebench.space.sightlines import UPS, Sightlines
 
 _CLEAR_LEAD = 2.0
+_HELD_UPRIGHT = 4.0  # not more, since a phone's pictures may be stored on their side
 _ROOM_LIKE = 1.0  # a bare, whole room scores about 3
 _DOORWAY_BANDS = ((0.0, 0.25), (0.25, 0.45), (0.45, 0.65))  # shares of the room's height
 _LINTEL_BAND = (0.8, 1.0)
@@ -32,7 +33,11 @@ class Guess:
 
 
 def choose_up(
-    lines: Sightlines, axes: Float64, usual_up: Direction | None, metres_per_unit: float | None
+    lines: Sightlines,
+    axes: Float64,
+    usual_up: Direction | None,
+    held_up: Direction | None,
+    metres_per_unit: float | None,
 ) -> tuple[Guess, Guess | None] | None:
     """The best guess and, unless it leads clearly, its nearest rival. None if none has a floor."""
     guesses = []
@@ -40,7 +45,9 @@ def choose_up(
         if levels := find_levels(lines.with_up(axis, sign)):
             upright = sign * np.roll(axes, -axis - 1, axis=0)
             expected = _habits(upright, levels.height * (metres_per_unit or 1), usual_up)
-            guesses.append(Guess(upright, levels, sum(cues(levels).values()), expected))
+            seen = sum(cues(levels).values())
+            seen += _HELD_UPRIGHT * _ramp(upright[2] @ (held_up or (0, 0, 0)), 0.5, 0.8)
+            guesses.append(Guess(upright, levels, seen, expected))
     if not guesses:
         return None
     best, *others = sorted(guesses, key=lambda guess: -guess.points)
