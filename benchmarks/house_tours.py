@@ -12,7 +12,6 @@ from scipy.spatial import KDTree
 
 from scenebench.formats.loading import placed
 from scenebench.formats.scene_options import SceneOptions
-from scenebench.renderers.backends import open_renderer
 from scenebench.scene.scene import StoredScene
 from scenebench.synth.apartment import generate_apartment
 from scenebench.tours.map_image import draw_map
@@ -34,7 +33,7 @@ def measure(seed: int, rooms: int, maps: Path | None) -> dict[str, float]:
     house = generate_apartment(seed=seed, rooms=rooms, storeys=2)
     gaussians = house.scene.gaussians
     scene = placed(StoredScene("house", Path("house"), "", gaussians), SceneOptions())
-    plan = plan_tours(scene, HEIGHTS, SETTINGS, lambda: open_renderer(gaussians, quality="fast"))
+    plan = plan_tours(scene, HEIGHTS, SETTINGS)
     if maps:
         draw_map(maps / f"{seed}.png", scene, plan)
 

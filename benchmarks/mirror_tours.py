@@ -9,7 +9,6 @@ import tyro
 from benchmarks.house_tours import HEIGHTS, SETTINGS, is_entered
 from scenebench.formats.loading import placed
 from scenebench.formats.scene_options import SceneOptions
-from scenebench.renderers.backends import open_renderer
 from scenebench.tours.plan import plan_tours
 from tests.mirrors import KINDS, mirror_case
 
@@ -17,8 +16,7 @@ from tests.mirrors import KINDS, mirror_case
 def measure(seed: int, kind: str, whole_room: bool) -> dict[str, int]:
     case = mirror_case(seed, kind, rooms=3, seen_only=not whole_room)
     scene = placed(case.scene, SceneOptions())
-    renderer = open_renderer(scene.gaussians, quality="fast")
-    plan = plan_tours(scene, HEIGHTS, SETTINGS, lambda: renderer)
+    plan = plan_tours(scene, HEIGHTS, SETTINGS)
     paths = [scene.file_to_world.inverse().apply(t.trajectory.eyes) for t in plan.tours.values()]
     dropped = plan.layout.is_reflection(scene.file_to_world.apply(scene.gaussians.means))
     return {

@@ -10,7 +10,13 @@ from scenebench.geometry.arrays import Bool, Float32
 from scenebench.geometry.boxes import Box
 from scenebench.scene.placement import Level
 from scenebench.scene.scene import Scene
-from scenebench.space.distances import FAR_M, distance_to_voxels_m, elbow_room_m, grown
+from scenebench.space.distances import (
+    FAR_M,
+    distance_in_plan_m,
+    distance_to_voxels_m,
+    elbow_room_m,
+    grown,
+)
 from scenebench.space.floor_maps import free_cells
 from scenebench.space.free_space import HIGHEST_CAMERA_M, FreeSpace, Storey
 from scenebench.space.grid import CELL_M, Grid, layer_at
@@ -23,6 +29,7 @@ from scenebench.space.walking import ways_on_foot
 _HAZY = 0.25
 _LARGEST_FLOATER_VOXELS = 60
 _TRUSTED_WITHIN_M = 3.0  # of a training camera
+_MARGIN_WIDENING = 4  # outdoors, a camera keeps this much further from an edge than from a wall
 _VOXELS_PER_BATCH = 1 << 18
 # A camera may come this much closer to an object's box than to its surface.
 _BOX_ALLOWANCE_M = 0.12
@@ -64,6 +71,8 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
     ways = ways_on_foot(solid, list(known), levels, climbs=terrain is None)
     off_limits = None if allowed is None else ~allowed[window]
     clearance, elbow_room = _distances(scene, grid, datum, solid, hazy, off_limits)
+    if terrain:  # the owner walked down the middle, and the view worsens towards the margins
+        np.minimum(elbow_room, distance_in_plan_m(~known[0]) / _MARGIN_WIDENING, out=elbow_room)
     storeys = (
         Storey(*level, known[n], ways[n], clearance[floor:], elbow_room[floor:], mirrors[n])
         for n, level in enumerate(levels)

@@ -49,7 +49,8 @@ def find_terrain(scene: Scene) -> Terrain | None:
     points = above_floor(points, scene.placement)
     if not len(points := points[np.abs(points[:, 2]) < _RELIEF_M]):
         return None
-    low, high = np.quantile(points[:, :2], [0.002, 0.998], axis=0) + [[-_MARGIN_M], [_MARGIN_M]]
+    low, high = np.quantile(points[:, :2], [0.002, 0.998], axis=0)
+    low, high = low - _MARGIN_M, high + _MARGIN_M
     points = points[((points[:, :2] > low) & (points[:, :2] < high)).all(axis=1)]
     shape = tuple(((high - low) / _CELL_M).astype(int) + 1)
     cells = np.ravel_multi_index(tuple(((points[:, :2] - low) / _CELL_M).astype(int).T), shape)

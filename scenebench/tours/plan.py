@@ -1,7 +1,7 @@
 """Plans a scene's tours: through its rooms, or around it if it has none."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,8 @@ from scipy.spatial import KDTree
 
 from scenebench.errors import SceneBenchError
 from scenebench.geometry.arrays import Float64, Int64
-from scenebench.renderers.interface import Renderer
+from scenebench.renderers.backends import open_renderer
+from scenebench.renderers.options import NEAR
 from scenebench.scene.floor_map import FloorMap
 from scenebench.scene.scene import Scene
 from scenebench.space.floor_maps import free_space_on
@@ -50,10 +51,9 @@ def plan_tours(
     scene: Scene,
     heights: Sequence[HeightName],
     settings: PlanSettings,
-    renderer: Callable[[], Renderer],
     floor_map: FloorMap | None = None,
 ) -> Plan:
-    """Each height is planned by itself. The renderer is not opened for an orbit."""
+    """Each height is planned by itself."""
     layout = _layout_of(scene, floor_map)
     if layout is None:
         logger.warning(
@@ -68,7 +68,12 @@ def plan_tours(
     from scenebench.tours.seeking import tour_showing_objects
     from scenebench.trajectories.planner import Planner
 
-    tours, opened = {}, renderer()
+    # Always the CPU's, so that a plan is the same whichever back end films it.
+    near = NEAR / scene.placement.metres_per_unit
+    renderer = open_renderer(
+        scene.gaussians, backend="cpu", quality="fast", instances=scene.stored.instances, near=near
+    )
+    tours = {}
     for name in heights:
         height = height_under(name, layout.space.ceiling_m)
         graph = layout.graph_at(height)
@@ -79,12 +84,12 @@ def plan_tours(
             continue
         # There is one part, unless no stair leads from a storey to the next.
         parts = sorted(graph.parts(), key=lambda nodes: graph.points[nodes, 2].min())
-        dullness = Panoramas(scene, opened, height, settings).dullness
+        dullness = Panoramas(scene, renderer, height, settings).dullness
         planners = [Planner(layout, graph[nodes], height, settings, dullness) for nodes in parts]
         if scene.stored.instances is None or not scene.objects or settings.as_in_paper:
             shots = [planner.plan() for planner in planners]
         else:
-            survey = Survey(scene, opened, settings)
+            survey = Survey(scene, renderer, settings)
             shots = [tour_showing_objects(planner, survey) for planner in planners]
         trajectory = cut_together(shots)
         tours[name] = PlannedTour(

@@ -1,6 +1,5 @@
 """The first half of a tour's folder: its cameras, its maps and what tour.json says of them."""
 
-import functools
 import logging
 import math
 from collections.abc import Callable
@@ -10,7 +9,6 @@ import numpy as np
 
 from scenebench.errors import SceneBenchError
 from scenebench.formats.cameras import write_cameras
-from scenebench.renderers.interface import Renderer
 from scenebench.scene.cameras import Cameras
 from scenebench.scene.floor_map import FloorMap
 from scenebench.scene.limits import MAX_FRAMES
@@ -35,11 +33,10 @@ def write_plan(
     scene: Scene,
     settings: TourSettings,
     floor_map: FloorMap | None,
-    renderer: Callable[[float], Renderer],
     start: Callable[[Manifest], None],
 ) -> Manifest:
     """Returns `record` with the plan's fields. `start` gets that before any file is written."""
-    plan, cameras = _plan(scene, settings, floor_map, renderer)
+    plan, cameras = _plan(scene, settings, floor_map)
     floor_plans = [backdrop_of(scene, plan, "mid", storey) for storey in range(plan.storeys)]
     manifest = record | _plan_fields(scene, plan, cameras)
     manifest["floor_plan"] = _floor_plan_fields(scene, floor_plans[0])
@@ -58,14 +55,12 @@ def _plan(
     scene: Scene,
     settings: TourSettings,
     floor_map: FloorMap | None,
-    renderer: Callable[[float], Renderer],
 ) -> tuple[Plan, dict[str, Cameras]]:
     """The plan, and each video's cameras in the splat file's coordinates."""
     assert settings.size and settings.fov and settings.fps
     width, height = settings.size
     limits = PlanSettings(settings.fov, width / height, settings.seed, settings.planning == "paper")
-    opened = functools.partial(renderer, scene.placement.metres_per_unit)
-    plan = plan_tours(scene, settings.heights, limits, opened, floor_map)
+    plan = plan_tours(scene, settings.heights, limits, floor_map)
 
     cameras: dict[str, Cameras] = {}
     if scene.stored.capture is not None:

@@ -89,7 +89,7 @@ def render_trajectories(
             record |= sky_field(recorded_sky_up(Record(earlier, out / "tour.json")))
         start = functools.partial(_start, out, afresh=earlier is None)
         to_plan = replace(settings, heights=heights)
-        manifest = write_plan(out, record, world, to_plan, floor_map, renderer, start)
+        manifest = write_plan(out, record, world, to_plan, floor_map, start)
 
     for name in () if plan_only else (NATIVE, *_HEIGHTS):
         is_wanted = name in manifest["trajectories"] and name in (NATIVE, *settings.heights)

@@ -69,7 +69,7 @@ def distance_from_blocked(floor_map, eyes):
 
 def tour_on(floor_map):
     scene = Home().shell(2, 2).scene()
-    return plan_tours(scene, ["mid"], SETTINGS, None, floor_map).tours["mid"]
+    return plan_tours(scene, ["mid"], SETTINGS, floor_map).tours["mid"]
 
 
 @pytest.mark.parametrize("cell_m", [0.02, 0.05, 0.1])

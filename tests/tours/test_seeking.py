@@ -41,7 +41,7 @@ def scene(home):
 
 def mid_tour_and_largest_sizes(scene, planned_scene):
     renderer = open_renderer(scene.gaussians, backend="cpu", instances=scene.stored.instances)
-    tour = plan_tours(planned_scene, ["mid"], SETTINGS, lambda: renderer).tours["mid"]
+    tour = plan_tours(planned_scene, ["mid"], SETTINGS).tours["mid"]
     cameras = Cameras.from_fov(upright_poses(*tour.trajectory.sampled(120)), 320, 240, 80)
     counts = [
         np.bincount(frame.ids.ravel() + 1, minlength=4)[1:]

@@ -18,7 +18,7 @@ SETTINGS = PlanSettings(fov_deg=80, aspect=4 / 3, seed=0, as_in_paper=False)
 
 
 def plan(scene, heights=HEIGHTS, settings=SETTINGS):
-    return plan_tours(scene, heights, settings, renderer=None)
+    return plan_tours(scene, heights, settings)
 
 
 def assert_safe_and_smooth(tour, home):
