@@ -96,10 +96,10 @@ class GazePlanner:
         yaw = _cheapest_yaws(costs[stations], self._dullness[stations])
         # On stairs, the camera looks up or down the flight.
         usual = self._usual_pitch + self._slope[stations] * np.cos(yaw - self._heading[stations])
-        pitch = _pitches(usual[np.argsort(stations[:-1])], pitch_at, self._step_m)[stations]
+        pitches = _pitches(usual[np.argsort(stations[:-1])], pitch_at, self._step_m)[stations]
         taken = np.rint(yaw / YAWS[1]).astype(int) % len(YAWS)
         dullness = self._dullness[stations, taken]
-        return Gaze(first * self._step_m, yaw, pitch, lingers[stations], dullness)
+        return Gaze(first * self._step_m, yaw, pitches, lingers[stations], dullness)
 
     def _station_for(self, glance: Glance, taken: list[int]) -> int:
         """The nearest station; of two passes by one place, the one that faces the target."""

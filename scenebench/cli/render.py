@@ -16,8 +16,8 @@ from scenebench.renderers.options import Backend, Background
 class Arguments:
     """Render 00000.png and so on, exactly as gsplat would, on a black background.
 
-    Cameras and depth are in the file's own coordinates, so --scale changes nothing, and --up
-    only turns the sky.
+    Cameras and depth are in the file's own coordinates, so --up and --scale only turn the
+    sky and help to find the walls for --ids.
     """
 
     scene: tyro.conf.Positional[Path]
@@ -28,6 +28,8 @@ class Arguments:
     """The folder to write."""
     depth: bool = False
     """Also write 00000.depth.npy: camera z in the file's units, and 0 where nothing is."""
+    ids: bool = False
+    """Also write 00000.ids.npy: a node's index, or -1 nothing, -2 structure, -3 unlabelled."""
     backend: Backend = "auto"
     """auto is gsplat where it works, and otherwise the CPU."""
     background: Background = "black"
@@ -46,6 +48,7 @@ def main(arguments: Sequence[str]) -> None:
         render(
             *(args.scene, args.cameras, args.out),
             depth=args.depth,
+            ids=args.ids,
             backend=args.backend,
             background=args.background,
             options=args.options,
