@@ -29,7 +29,7 @@ T = TypeVar("T")
 class World:
     """Shared by a scene's episodes. In metres with +Z up.
 
-    It keeps the Gaussians and their placement alone. Even its free space and rooms are worked out
+    It keeps the splat and its placement, but no labels. Even its free space and rooms are worked out
     afresh, since a tour's are shaped by the objects' boxes and the rooms' outlines.
     """
 
@@ -38,7 +38,9 @@ class World:
     ) -> None:
         """`floor_map` is the one that the tour was planned on, if it was given one."""
         self.gaussians, self.placement = scene.gaussians, scene.placement
-        bare = Scene(StoredScene("", Path(), "", self.gaussians), self.placement)
+        cameras = scene.stored.training_cameras
+        stored = StoredScene("", Path(), "", self.gaussians, training_cameras=cameras)
+        bare = Scene(stored, self.placement)
         if floor_map is not None:
             space = free_space_on(floor_map, self.placement)
         else:

@@ -36,6 +36,7 @@ from scenebench.scene.gaussians import Gaussians
 from scenebench.scoring.score import score
 from scenebench.scoring.settings import ScoreSettings
 from scenebench.synth.saving import synth
+from scenebench.tours.pixel_ids import gaussian_ids
 from scenebench.tours.render_trajectories import render_camera_path, render_trajectories
 from scenebench.tours.settings import TourSettings
 from scenebench.tours.stills import render
@@ -73,6 +74,7 @@ __all__ = [
     "evaluate",
     "explore",
     "export",
+    "gaussian_ids",
     "generate_questions",
     "label",
     "load_scene",

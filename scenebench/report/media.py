@@ -5,7 +5,7 @@ import io
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -18,7 +18,7 @@ from scenebench.formats.cameras import read_cameras
 from scenebench.geometry.arrays import Float64
 from scenebench.storage import relative_path
 from scenebench.tours.decoding import read_frames
-from scenebench.tours.folder import FloorPlan, open_tour
+from scenebench.tours.folder import open_tour
 
 _PICTURE_SIDE, _MAP_SIDE = 384, 800
 _UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
@@ -30,7 +30,7 @@ class Media:
         self.is_cut_short = False
         self._folder, self._left = page_folder.absolute(), budget_bytes
         self._numbers: dict[object, int | None] = {}
-        self._plans: dict[Path, tuple[FloorPlan, tuple[int, int]] | None] = {}
+        self._open_tour = cache(open_tour)
 
     def picture(self, path: Path, side: int = _PICTURE_SIDE) -> int | None:
         """Past the budget, the page points to the file and does not hold it."""
@@ -60,17 +60,15 @@ class Media:
 
     def trail(self, tour: Path, world_to_camera: Float64) -> dict[str, Any] | None:
         """Poses, [N, 4, 4] in the splat file's coordinates, as x, y and degrees on the map."""
-        if tour not in self._plans:
-            self._plans[tour] = None
-            with suppress(SceneBenchError, *_UNREADABLE):
-                plan = open_tour(tour).floor_plan()
-                with Image.open(plan.image) as image:
-                    self._plans[tour] = plan, image.size
-        if (found := self._plans[tour]) is None:
-            return None
-        plan, size = found
         rotations = world_to_camera[:, :3, :3]
         centres = -np.einsum("nji,nj->ni", rotations, world_to_camera[:, :3, 3])
+        try:
+            opened = self._open_tour(tour)
+            plan = opened.floor_plan(opened.storey_of(centres))
+            with Image.open(plan.image) as image:
+                size = image.size
+        except (SceneBenchError, *_UNREADABLE):
+            return None
         places = plan.pixels(centres)
         ahead = plan.pixels(centres + rotations[:, 2]) - places
         headings = np.degrees(np.arctan2(ahead[:, 1], ahead[:, 0]))

@@ -99,7 +99,7 @@ def footage_view(question: Question, media: Media) -> dict[str, Any]:
         view["size"] = cameras.width, cameras.height
     if question.tour:
         tour = open_tour(question.tour)
-        view["plan"] = floor_plan(tour, media)
+        view["plan"] = floor_plan(tour, question, media)
         if cameras:
             placed = cameras.transformed(file_to_map(tour))
             view["poses"] = map_poses(tour, cameras.world_to_camera)
@@ -123,10 +123,13 @@ def map_poses(tour: Tour, world_to_camera: Float64) -> list[list[float]]:
     return np.column_stack([cameras.eyes[:, :2], headings]).round(3).tolist()
 
 
-def floor_plan(tour: Tour, media: Media) -> dict[str, Any] | None:
-    """The picture, with its left, bottom, right and top on the map."""
+def floor_plan(tour: Tour, question: Question, media: Media) -> dict[str, Any] | None:
+    """The picture of the storey with the evidence, and its left, bottom, right and top on the map."""
     with suppress(SceneBenchError, OSError):
-        plan = tour.floor_plan()
+        cameras = footage_of(video_of(question)).cameras
+        eyes = cameras.eyes if cameras else np.empty((0, 3))
+        frames = [n for seen in question.evidence.values() for n in seen if 0 <= n < len(eyes)]
+        plan = tour.floor_plan(tour.storey_of(eyes[frames]))
         with Image.open(plan.image) as image:
             width, height = image.size
         origin, diagonal = plan.pixels(file_to_map(tour).inverse().apply([[0, 0, 0], [1, 1, 0]]))

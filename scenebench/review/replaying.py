@@ -75,7 +75,7 @@ class Replaying:
                 for name in ("id", "kind", "type", "scene", "question", "options", "answer", "unit")
             },
             "media": self._media.shown(video_of(question), question.image),
-            "plan": tour and floor_plan(tour, self._media),
+            "plan": tour and floor_plan(tour, question, self._media),
             "episodes": [self._episode(run, question, tour) for run in runs],
         }
 

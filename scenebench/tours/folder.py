@@ -51,6 +51,13 @@ class Tour:
         file_to_pixel = self.manifest.record("floor_plan").array("file_to_pixel", (2, 4))
         return FloorPlan(self.folder / floor_plan_name(storey), file_to_pixel)
 
+    def storey_of(self, eyes: Float64) -> int:
+        """The storey that most of these cameras, [N, 3] in file coordinates, are in."""
+        storeys = self.manifest.records("storeys") if self.manifest.get("storeys") else []
+        floors = [storey.number("floor") for storey in storeys[1:]]
+        above = np.searchsorted(floors, eyes @ self.manifest.array("up", (3,)))
+        return int(np.bincount(above, minlength=1).argmax())
+
     def scene_path(self) -> Path:
         written = (self.manifest.get(key) for key in ("scene_from_here", "scene"))
         for path in (self.folder / str(name) for name in written if name):
