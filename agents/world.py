@@ -29,7 +29,7 @@ T = TypeVar("T")
 class World:
     """Shared by a scene's episodes. In metres with +Z up.
 
-    It keeps the splat and its placement, but no labels. Even its free space and rooms are worked out
+    It has the splat and its placement, and no labels. Even its free space and rooms are worked out
     afresh, since a tour's are shaped by the objects' boxes and the rooms' outlines.
     """
 

@@ -24,7 +24,7 @@ _VIEWS_PER_SECOND = 3
 _LOOK_AROUND_ROUNDS = 3
 # An unseen patch is worth turning for if it is this large, or this share of its room.
 _WORTH_A_GLANCE_M2 = 1.0
-_WORTH_A_GLANCE_SHARE = 0.12
+_WORTH_A_GLANCE_SHARE = 0.08
 
 
 class Planner:

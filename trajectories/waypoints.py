@@ -17,6 +17,7 @@ from scenebench.trajectories.settings import PlanSettings
 GRID_CELLS = 5
 _SPACING_M = 2.0
 _OPEN_ENOUGH_M = 0.55
+_PASSABLE_M, _FAR_APART_M = 0.25, 6.0  # a narrow place is worth a visit if no other is near
 _EDGE_MARGIN_M = 1.0
 _LEAST_WAYPOINTS = 3
 _DOORWAY_M = 0.5
@@ -131,6 +132,7 @@ def _spaced(nodes: Int64, graph: NavigationGraph, merit: Float64, shrink: float)
     least_merit = shrink * min(_OPEN_ENOUGH_M, 0.9 * merit[best])
     for node in rest:
         apart_m = np.linalg.norm(graph.points[kept] - graph.points[node], axis=1).min()
-        if merit[node] >= least_merit and apart_m >= shrink * _SPACING_M:
+        is_open = merit[node] >= least_merit and apart_m >= shrink * _SPACING_M
+        if is_open or (merit[node] >= _PASSABLE_M and apart_m >= _FAR_APART_M):
             kept.append(node)
     return np.array(kept)

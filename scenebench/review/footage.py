@@ -124,7 +124,7 @@ def map_poses(tour: Tour, world_to_camera: Float64) -> list[list[float]]:
 
 
 def floor_plan(tour: Tour, question: Question, media: Media) -> dict[str, Any] | None:
-    """The picture of the storey with the evidence, and its left, bottom, right and top on the map."""
+    """The storey that holds the evidence, with its left, bottom, right and top on the map."""
     with suppress(SceneBenchError, OSError):
         cameras = footage_of(video_of(question)).cameras
         eyes = cameras.eyes if cameras else np.empty((0, 3))

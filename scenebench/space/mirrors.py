@@ -20,9 +20,9 @@ _RAYS = 1000
 _DEPTHS_M = np.arange(0.15, 8.0, 0.04)
 _LEAST_VIEW_M, _LEAST_WITH_ROOM = 0.8, 0.42
 _SAME_DEPTH_M, _LEAST_AS_DEEP = 0.3, 0.8
+_JAMB_M = 0.3  # a doorway's own sides are symmetric
 _LEAST_TWINNED = 0.7
 _LEAST_DISTINCTIVE_TWINS = 20
-_NEARBY_M = 5.0
 _WIDEST_VIEW = np.tan(np.radians(75))
 
 
@@ -39,6 +39,10 @@ class Mirror:
         along_m, up_m = np.interp(along, (0, 1), self.span_m), np.interp(up, (0, 1), self.heights_m)
         return _on(self.plane, along_m, up_m)
 
+    def flipped(self) -> "Mirror":
+        plane = Plane(-self.plane.normal, -self.plane.offset_m)
+        return Mirror(plane, (-self.span_m[1], -self.span_m[0]), self.heights_m)
+
     def may_show(self, points: Float64) -> Bool:
         """Whether points, [..., 3], are behind the wall, and could be seen in the glass."""
         along_m, depth_m = points @ _along(self.plane), self.plane.depth_m(points)
@@ -54,8 +58,7 @@ def find_mirrors(patches: Patches, solid: Bool, grid: Grid) -> list[Mirror]:
             middle = hole.points(np.array(0.5), np.array(0.5))
             if any(_is_on(mirror, middle) for mirror in mirrors):
                 continue
-            mirror = _facing_the_room(hole, patches.points)
-            if _shows_a_reflection(mirror, patches, solid, grid):
+            if mirror := _as_mirror(hole, patches, solid, grid):
                 mirrors.append(mirror)
     return mirrors
 
@@ -79,7 +82,8 @@ def _framed_holes(plane: Plane, solid: Bool, grid: Grid) -> Iterator[Mirror]:
         return np.asarray(np.any(cuts, axis=0))
 
     wall = section(-CELL_M, 0, CELL_M)
-    is_frame = wall & ~(section(-0.3) & section(0.3))
+    runs_past = ndimage.binary_dilation(section(-0.3) & section(0.3), iterations=2)
+    is_frame = wall & ~runs_past
     least = layer_at(_WIDTHS_M[0])
     holes, _ = ndimage.label(ndimage.binary_opening(~wall, np.ones((least, least))))
     for number, (rows, columns) in enumerate(ndimage.find_objects(holes), start=1):
@@ -91,42 +95,38 @@ def _framed_holes(plane: Plane, solid: Bool, grid: Grid) -> Iterator[Mirror]:
                 yield Mirror(plane, span_m, heights_m)
 
 
-def _facing_the_room(hole: Mirror, points: Float64) -> Mirror:
-    """A reflection holds only a part of what is in front of the glass."""
-    points = points[:: 1 + len(points) // 5000]
-    apart_m = np.linalg.norm(points - hole.points(np.array(0.5), np.array(0.5)), axis=1)
-    if np.sign(hole.plane.depth_m(points[apart_m < _NEARBY_M])).sum() <= 0:
-        return hole
-    start_m, end_m = hole.span_m
-    return Mirror(
-        Plane(-hole.plane.normal, -hole.plane.offset_m), (-end_m, -start_m), hole.heights_m
-    )
-
-
-def _shows_a_reflection(mirror: Mirror, patches: Patches, solid: Bool, grid: Grid) -> bool:
+def _as_mirror(hole: Mirror, patches: Patches, solid: Bool, grid: Grid) -> Mirror | None:
+    """The mirror, facing its room, if rays out of the hole meet the same things on both sides."""
     along, up, aside, rise = np.random.default_rng(0).random((4, _RAYS))
-    rays = mirror.plane.normal + np.outer(2.4 * aside - 1.2, _along(mirror.plane))
+    rays = hole.plane.normal + np.outer(2.4 * aside - 1.2, _along(hole.plane))
     rays[:, 2] = rise - 0.6
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-    starts = mirror.points(along, up)
-    in_front_m = _cast(starts, mirror.plane.reflected(starts + rays) - starts, solid, grid)
+    starts = hole.points(along, up)
+    both_ways = rays, hole.plane.reflected(starts + rays) - starts
+    depths_m = np.array([_cast(starts, way, solid, grid) for way in both_ways])
+    met = np.isfinite(depths_m)
+
     # A person stood in front of the glass to film it, so it is no cut through a cupboard.
-    has_room = np.isfinite(in_front_m) & (in_front_m > _LEAST_VIEW_M)
-    if has_room.mean() < _LEAST_WITH_ROOM:
-        return False
-    behind_m = _cast(starts, rays, solid, grid)
-    met = np.isfinite(behind_m)  # a small mirror shows only a part of the room
-    as_deep = np.abs(behind_m[met & has_room] - in_front_m[met & has_room]) < _SAME_DEPTH_M
-    if as_deep.sum() < _LEAST_AS_DEEP * len(as_deep):
-        return False
-    hits = starts[met] + behind_m[met, None] * rays[met]
-    seen = patches.at(hits[mirror.plane.depth_m(hits) > 0.3])  # a door's own jambs are symmetric
-    twinned = patches.has_twin(seen, mirror.plane)
-    telling = twinned[patches.is_distinctive[seen]]
-    return bool(
-        telling.sum() >= _LEAST_DISTINCTIVE_TWINS
-        and min(twinned.mean(), telling.mean()) >= _LEAST_TWINNED
-    )
+    has_room = met & (depths_m > _LEAST_VIEW_M)
+    apart_m = np.abs(np.subtract(*depths_m[:, met.all(axis=0) & has_room.any(axis=0)]))
+    as_deep = np.count_nonzero(apart_m < _SAME_DEPTH_M) >= _LEAST_AS_DEEP * len(apart_m)
+    if has_room.mean(axis=1).max() < _LEAST_WITH_ROOM or not as_deep:
+        return None
+
+    seen = []
+    for way, depth_m, is_met in zip(both_ways, depths_m, met, strict=True):
+        hits = starts[is_met] + depth_m[is_met, None] * way[is_met]
+        seen.append(patches.at(hits[np.abs(hole.plane.depth_m(hits)) > _JAMB_M]))
+    twinned = [patches.has_twin(rows, hole.plane) for rows in seen]
+    # A reflection holds only a part of what is in front of the glass.
+    sides = np.sign(hole.plane.depth_m(patches.points))
+    behind = min((0, 1), key=lambda n: ((~twinned[n]).sum() // 10, (sides == 1 - 2 * n).sum()))
+    telling = twinned[behind][patches.is_distinctive[seen[behind]]]
+    if telling.sum() < _LEAST_DISTINCTIVE_TWINS:
+        return None
+    if min(twinned[behind].mean(), telling.mean()) < _LEAST_TWINNED:
+        return None
+    return hole.flipped() if behind else hole
 
 
 def _cast(starts: Float64, rays: Float64, solid: Bool, grid: Grid) -> Float64:

@@ -15,6 +15,7 @@ _THICKNESS = 0.03
 _LEAST_ON_GROUND, _MOST_UNDERGROUND = 0.15, 0.05
 _MOSTLY_UNDER = 0.35
 _STANDING = 0.1
+_BEYOND = 0.7  # from the middle to the corner of a square patch
 _SECTORS = 8
 
 _EYE_LEVEL_M, _EYE_LEVELS_M = 1.5, (1.0, 2.3)
@@ -46,7 +47,9 @@ def find_open_ground(surfaces: Surfaces, ups: Iterable[Float64]) -> Ground | Non
     found = []
     for up in ups:
         ground = _lowest_plane(surfaces.detail, up)
-        heights = ground.heights(surfaces.detail) / max(ground.width, np.finfo(float).tiny)
+        if ground.width <= surfaces.spacing:
+            continue
+        heights = ground.heights(surfaces.detail) / ground.width
         share = np.mean(np.abs(heights) < _THICKNESS)
         if (
             share >= _LEAST_ON_GROUND
@@ -104,7 +107,7 @@ def _is_surrounded(ground: Ground, points: Float64) -> bool:
     """A capture of a place has a background. One of an object has been cropped to the middle."""
     heights = ground.heights(points)
     plan = points - ground.origin - np.outer(heights, ground.normal)
-    is_far = np.linalg.norm(plan, axis=1) > 0.4 * ground.width
+    is_far = np.linalg.norm(plan, axis=1) > _BEYOND * ground.width
     around = plan[is_far & (heights > _STANDING * ground.width)]
     x, y = (around @ np.linalg.eigh(around.T @ around)[1][:, 1:]).T
     counts, _ = np.histogram(np.arctan2(y, x), _SECTORS, (-np.pi, np.pi))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from scenebench.errors import SceneBenchError
 from scenebench.formats.cameras import read_cameras
 from scenebench.formats.corrected_scene import corrected_scene

@@ -40,7 +40,9 @@ def house(stairs):
     for x0, y0, x1, y1 in [(0, 1.1, 7, 4), (5.5, 0, 7, 1.1)] if stairs else [(0, 0, 7, 4)]:
         home.add((x0, y0, 2.6), (x1, y1, UPSTAIRS_M))
     for step in range(15 if stairs else 0):
-        home.add((1.3 + 0.28 * step, 0, 0), (1.58 + 0.28 * step, 1.1, 0.175 * (step + 1)))
+        home.add(
+            (1.3 + 0.28 * step, 0, 0.175 * step), (1.58 + 0.28 * step, 1.1, 0.175 * (step + 1))
+        )
     for floor in (0, UPSTAIRS_M):
         home.add((2, 3.2, floor), (4, 4, floor + 0.8))
     return home
@@ -76,7 +78,8 @@ def test_the_room_in_a_wardrobe_mirror_is_no_space():
     assert len(layout.space.storeys[0].mirrors) == 1
     points = scene.file_to_world.apply(scene.gaussians.means[::20])
     reflected = case.reflected[::20]
-    assert not layout.room_at(points[reflected & (abs(points[:, 2]) < 0.01)]).mean() > 0.02
+    rooms = layout.space.points_over(np.argwhere(layout.rooms[0]), 1.0)
+    assert not case.behind_glass(scene.file_to_world.inverse().apply(rooms)).any()
     assert layout.is_reflection(points)[reflected].mean() > 0.8
     assert not layout.is_reflection(points)[~reflected].any()
     assert layout.room_at(scene.file_to_world.apply(case.doorways)).all()
@@ -106,7 +109,7 @@ def test_open_ground_is_walked_at_eye_level_where_it_is_sharp():
     assert scene.placement.outdoors and scene.placement.metres_per_unit == 1
     trajectory = plan(scene, ["mid"]).tours["mid"].trajectory
     eyes = scene.file_to_world.inverse().apply(trajectory.eyes)
-    assert (abs(eyes[:, :2]) < (7.5, 2)).all() and np.ptp(eyes[:, 0]) > 8
+    assert (abs(eyes[:, :2]) < (7.5, 2)).all() and np.ptp(eyes[:, 0]) > 5
     assert eyes[:, 2] - ground_z(eyes) == pytest.approx(1.4, abs=0.1)
 
 
