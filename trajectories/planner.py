@@ -21,7 +21,7 @@ from scenebench.trajectories.trajectory import Trajectory
 from scenebench.trajectories.waypoints import choose_waypoints, without_spurs
 
 _VIEWS_PER_SECOND = 3
-_LOOK_AROUND_ROUNDS = 3
+_LOOK_AROUND_ROUNDS = 5
 # An unseen patch is worth turning for if it is this large, or this share of its room.
 _WORTH_A_GLANCE_M2 = 1.0
 _WORTH_A_GLANCE_SHARE = 0.08

@@ -15,7 +15,7 @@ from scenebench.space.symmetry import Patches, Plane
 
 _WIDTHS_M = (0.3, 4.0)
 _LOWEST_TOP_M = 1.0  # lower holes are the gaps under furniture
-_LEAST_FRAMED = 0.3  # of a hole's rim; the cross-section of a symmetric room has no frame
+_LEAST_FRAMED = 0.2  # of a hole's rim is wall, unlike the cross-section of a symmetric room
 _RAYS = 1000
 _DEPTHS_M = np.arange(0.15, 8.0, 0.04)
 _LEAST_VIEW_M, _LEAST_WITH_ROOM = 0.8, 0.42
@@ -82,15 +82,15 @@ def _framed_holes(plane: Plane, solid: Bool, grid: Grid) -> Iterator[Mirror]:
         return np.asarray(np.any(cuts, axis=0))
 
     wall = section(-CELL_M, 0, CELL_M)
-    runs_past = ndimage.binary_dilation(section(-0.3) & section(0.3), iterations=2)
-    is_frame = wall & ~runs_past
+    is_frame = wall & ~(section(-0.3, -0.35) & section(0.3, 0.35))
     least = layer_at(_WIDTHS_M[0])
     holes, _ = ndimage.label(ndimage.binary_opening(~wall, np.ones((least, least))))
     for number, (rows, columns) in enumerate(ndimage.find_objects(holes), start=1):
         span_m = along_m[columns.start] - CELL_M, along_m[columns.stop - 1] + CELL_M
         heights_m = rows.start * CELL_M, (rows.stop - 1) * CELL_M
         if np.ptp(span_m) <= _WIDTHS_M[1] and heights_m[1] >= _LOWEST_TOP_M:
-            rim = ndimage.binary_dilation(holes == number) & (holes != number)
+            inner, outer = (ndimage.binary_dilation(holes == number, iterations=n) for n in (2, 5))
+            rim = outer & ~inner
             if rim.any() and is_frame[rim].mean() >= _LEAST_FRAMED:
                 yield Mirror(plane, span_m, heights_m)
 

@@ -56,7 +56,8 @@ class Tour:
     def storey_of(self, eyes: Float64) -> int:
         """The storey that most of these cameras, [N, 3] in file coordinates, are in."""
         storeys = self.manifest.records("storeys") if self.manifest.get("storeys") else []
-        floors = [storey.number("floor") for storey in storeys[1:]]
+        if not (floors := [storey.number("floor") for storey in storeys[1:]]):
+            return 0
         above = np.searchsorted(floors, eyes @ self.manifest.array("up", (3,)))
         return int(np.bincount(above, minlength=1).argmax())
 

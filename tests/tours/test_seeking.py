@@ -57,4 +57,4 @@ def test_a_tour_is_led_to_objects_that_it_would_miss(home, scene):
     assert (before < 200).all()
     assert (after >= 200).tolist() == [True, True, False]
     assert_safe_and_smooth(seeking, home)
-    assert seeking.trajectory.length_m < plain.trajectory.length_m + 8
+    assert seeking.trajectory.length_m < plain.trajectory.length_m + 10
