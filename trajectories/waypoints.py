@@ -57,8 +57,7 @@ def choose_waypoints(
     merit += random.uniform(0, 0.1, len(merit)) - 0.5 * at_edge
     # A doorway has the best views, but stopping there is not entering the room.
     merit -= _near_another_room(layout.rooms)[storey, i, j]
-    for nodes in by_room:
-        merit[nodes] -= _poorer_view(graph.points[nodes], merit[nodes], dullness)
+    by_room = [_best_first(nodes, graph, merit, dullness) for nodes in by_room]
     for shrink in 0.75 ** np.arange(8):
         kept = np.concatenate([_spaced(nodes, graph, merit, shrink) for nodes in by_room])
         if len(kept) >= _LEAST_WAYPOINTS:
@@ -97,13 +96,11 @@ def _near_another_room(rooms: Int32) -> Float64:
     return np.asarray(np.mean(meet, axis=0))
 
 
-def _poorer_view(points: Float64, merit: Float64, dullness: Dullness) -> Float64:
-    """How much less each of a room's places shows than the best. Only likely ones are rendered."""
-    likely = np.argsort(-merit, kind="stable")[:_MOST_RENDERED]
-    all_round = dullness(points[likely]).mean(axis=1)
-    poorer = np.full(len(points), np.ptp(all_round))
-    poorer[likely] = all_round - all_round.min()
-    return _VIEW_WEIGHT * poorer
+def _best_first(nodes: Int64, graph: NavigationGraph, merit: Float64, dullness: Dullness) -> Int64:
+    """By merit, and among the few best also by what there is to see all round."""
+    likely, rest = np.split(nodes[np.argsort(-merit[nodes], kind="stable")], [_MOST_RENDERED])
+    worth = merit[likely] - _VIEW_WEIGHT * dullness(graph.points[likely]).mean(axis=1)
+    return np.concatenate([likely[np.argsort(-worth, kind="stable")], rest])
 
 
 def _centroid_nodes(node_at: Int64) -> Int64:
@@ -126,8 +123,8 @@ def _centroid(free: Bool) -> tuple[int, int]:
 
 
 def _spaced(nodes: Int64, graph: NavigationGraph, merit: Float64, shrink: float) -> Int64:
-    """The best of a room's nodes, and then those in the open that are not near a better one."""
-    best, *rest = nodes[np.argsort(-merit[nodes], kind="stable")]
+    """The first of a room's nodes, and then those in the open that are not near a better one."""
+    best, *rest = nodes
     kept = [best]
     least_merit = shrink * min(_OPEN_ENOUGH_M, 0.9 * merit[best])
     for node in rest:
