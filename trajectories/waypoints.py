@@ -54,7 +54,7 @@ def choose_waypoints(
     merit = np.minimum(graph.elbow_room_m, 1.0) - 2 * off_height_m
     edges = (each.open_edge_at(height.usual_m) for each in layout.space.storeys)
     at_edge = np.array([grown(edge, _EDGE_MARGIN_M) for edge in edges])[storey, i, j]
-    merit += random.uniform(0, 0.1, len(merit)) - 0.5 * at_edge
+    merit += random.uniform(0, 0.2, len(merit)) - 0.5 * at_edge
     # A doorway has the best views, but stopping there is not entering the room.
     merit -= _near_another_room(layout.rooms)[storey, i, j]
     by_room = [_best_first(nodes, graph, merit, dullness) for nodes in by_room]
