@@ -19,10 +19,14 @@ def measure(seed: int, kind: str, whole_room: bool) -> dict[str, int]:
     plan = plan_tours(scene, HEIGHTS, SETTINGS)
     paths = [scene.file_to_world.inverse().apply(t.trajectory.eyes) for t in plan.tours.values()]
     dropped = plan.layout.is_reflection(scene.file_to_world.apply(scene.gaussians.means))
+    space, doors = plan.layout.space, scene.file_to_world.apply(case.doorways)
     return {
-        "mirrors found": len(plan.layout.space.storeys[0].mirrors),
+        "mirrors found": len(space.storeys[0].mirrors),
         "poses behind the glass": sum(int(case.behind_glass(eyes).sum()) for eyes in paths),
         "rooms not entered": sum(not is_entered(o, e) for o in case.outlines for e in paths),
+        "doorways closed": int(
+            np.sum(~(space.height_at(doors) < 2) | (space.clearance_at(doors) < 0.2))
+        ),
         "unreachable": len(plan.layout.unreachable),
         "% of the reflection told": round(100 * np.mean(dropped[case.reflected])),
         "% of the rest mistaken": round(100 * np.mean(dropped[~case.reflected])),

@@ -1,5 +1,6 @@
 """A route becomes a smooth closed B-spline that still keeps its distance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.interpolate import BSpline
 
 from scenebench.geometry.arrays import Float32, Float64
 from scenebench.space.free_space import FreeSpace
+from scenebench.space.grid import CELL_M
 from scenebench.trajectories.settings import CLEARANCE_M
 
 _RELAXED_STEP_M = 0.1
@@ -42,11 +44,14 @@ def loop_at(values: Float64, indices: Float64) -> Float64:
     return (1 - share) * values[below % len(values)] + share * values[(below + 1) % len(values)]
 
 
-def smooth_curve(route: Float64, pins: Float64, space: FreeSpace) -> Curve:
+def smooth_curve(
+    route: Float64, pins: Float64, space: FreeSpace, musts: Sequence[Float64] = ()
+) -> Curve:
     """Smooth a collision-free closed route, [N, 3], staying close to it at the pins, [P, 3].
 
     Smoothing cuts corners, so the spline itself is checked. Wherever it comes too close to
-    something it is drawn back towards the route, in the end all the way.
+    something, or strays from one of the route's points that are `musts`, it is drawn back towards
+    the route, in the end all the way.
     """
     count = max(8, round(_lengths_m(route).sum() / _RELAXED_STEP_M))
     safe = _resampled(route, count * _CONTROLS_PER_STEP)
@@ -57,6 +62,9 @@ def smooth_curve(route: Float64, pins: Float64, space: FreeSpace) -> Curve:
         spline = _spline(safe + freedom[:, None] * (smooth - safe))
         points = spline(np.arange(4 * len(safe)) / 4)
         too_close = space.clearance_at(points).reshape(-1, 4).min(axis=1) < _CHECKED_CLEARANCE_M
+        for must in musts:
+            if np.linalg.norm(points - must, axis=1).min() > CELL_M:
+                too_close[np.linalg.norm(safe - must, axis=1).argmin()] = True
         if not too_close.any():
             break
         near = ndimage.maximum_filter1d(too_close.astype(float), 25, mode="wrap")

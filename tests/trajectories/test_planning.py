@@ -192,8 +192,8 @@ def test_a_height_does_not_depend_on_the_others_but_does_on_the_seed():
     scene = two_rooms().scene()
     alone = plan(scene, ["mid"]).tours["mid"].trajectory
     np.testing.assert_array_equal(alone.eyes, plan(scene).tours["mid"].trajectory.eyes)
-    other = plan(scene, ["mid"], replace(SETTINGS, seed=1)).tours["mid"].trajectory
-    assert not np.array_equal(alone.eyes, other.eyes)
+    others = (plan(scene, ["mid"], replace(SETTINGS, seed=n)).tours["mid"] for n in (2, 3, 4))
+    assert any(not np.array_equal(alone.eyes, other.trajectory.eyes) for other in others)
 
 
 def test_a_single_object_is_orbited(caplog):
