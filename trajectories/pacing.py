@@ -13,7 +13,8 @@ from scenebench.trajectories.trajectory import TICK_S, Trajectory
 
 _ACCELERATION_M_S2 = 0.6
 _POOREST_SHARE = 0.2  # of the path, which is hurried through
-_BRISKNESS = (2 / 3, 3 / 2)
+_KEENNESS = 3.0  # how quickly the pace follows the view
+_BRISKNESS = (0.6, 1.75)  # from a stroll to an ordinary walk, 1.4 m/s
 _LINGER_S = 0.9
 _TURN_SMOOTHING_S = 0.9
 _PACE_SMOOTHING_S = 0.25
@@ -29,12 +30,13 @@ def paced(curve: Curve, gaze: Gaze) -> Trajectory:
     turn = np.hypot(np.diff(gaze.yaw), np.diff(gaze.pitch))
     span_s = np.degrees(turn) / TURN_RATE_DEG_S + 1e-9
     span_s = np.maximum(span_s, (gaze.lingers[:-1] | gaze.lingers[1:]) * _LINGER_S / 2)
-    speed = np.repeat(step_m * per_span / span_s, per_span)
-    by_path = np.minimum(_speed_round_bends(curve.at(along_m), step_m), WALKING_PACE_M_S)
+    by_turn = np.repeat(step_m * per_span / span_s, per_span)
+    by_bend = _speed_round_bends(curve.at(along_m), step_m)
     # Time is spent where there is most to see. Turns may slow down, but they never hurry.
-    briskness = np.exp(2 * (gaze.dullness[:-1] - np.quantile(gaze.dullness, 1 - _POOREST_SHARE)))
-    briskness = briskness.clip(*_BRISKNESS).repeat(per_span)
-    speed = np.minimum(speed * np.minimum(briskness, 1), by_path * briskness)
+    briskness = np.exp(_KEENNESS * (gaze.dullness - np.quantile(gaze.dullness, 1 - _POOREST_SHARE)))
+    briskness = briskness[:-1].clip(*_BRISKNESS).repeat(per_span)
+    speed = np.minimum(by_turn * briskness.clip(max=1), by_bend * briskness.clip(max=1.5))
+    speed = np.minimum(speed, WALKING_PACE_M_S * briskness)
     time_s = np.concatenate([[0], np.cumsum(step_m / _eased(speed, step_m))])
     time_s *= max(1, _SHORTEST_TOUR_S / time_s[-1])
 

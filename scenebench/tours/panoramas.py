@@ -10,6 +10,7 @@ from scenebench.geometry.arrays import Float64
 from scenebench.renderers.interface import Frame, Renderer
 from scenebench.scene.cameras import Cameras
 from scenebench.scene.scene import Scene
+from scenebench.space.free_space import FreeSpace
 from scenebench.trajectories.gaze import YAWS
 from scenebench.trajectories.heights import Height
 from scenebench.trajectories.settings import PlanSettings
@@ -18,7 +19,8 @@ from scenebench.trajectories.trajectory import upright_poses
 
 _FACES = np.radians([0, 90, 180, 270])
 _FOCAL_PX = 80
-_SAME_PLACE_M = 0.3  # less than two clearances, so never through a wall
+# A view changes over a distance like that to the nearest thing, so one panorama serves that far.
+_REACH_OF_ROOM, _REACHES_M = 0.5, (0.15, 1.0)
 _CLOSE_M, _FAR_M = 0.7, 2.2
 _EDGE_LEVELS = 7  # the change in grey from one pixel to the next
 _SOME_DETAIL = 0.2  # of a picture's pixels
@@ -28,9 +30,14 @@ class Panoramas:
     """Scores the views from eyes in the world, at one height's usual pitch."""
 
     def __init__(
-        self, scene: Scene, renderer: Renderer, height: Height, settings: PlanSettings
+        self,
+        scene: Scene,
+        space: FreeSpace,
+        renderer: Renderer,
+        height: Height,
+        settings: PlanSettings,
     ) -> None:
-        self._scene, self._renderer = scene, renderer
+        self._scene, self._space, self._renderer = scene, space, renderer
         self._pitch = math.radians(height.pitch_deg)
         half_height = math.tan(math.radians(settings.fov_deg) / 2) / settings.aspect
         self._size = 2 * _FOCAL_PX, round(2 * _FOCAL_PX * float(np.clip(half_height, 0.1, 1)))
@@ -48,8 +55,11 @@ class Panoramas:
     def dullness(self, eyes: Float64) -> Float64:
         """[E, yaws]: 0 for a deep view full of detail, and 4 for a bare wall close up."""
         new = np.empty((0, 3))
-        for eye in eyes[KDTree(self._eyes).query(eyes)[0] > _SAME_PLACE_M]:
-            if (np.linalg.norm(new - eye, axis=1) > _SAME_PLACE_M).all():
+        room_m = self._space.interpolate(self._space.elbow_room_m, eyes)
+        reaches_m = (_REACH_OF_ROOM * room_m).clip(*_REACHES_M)
+        unserved = KDTree(self._eyes).query(eyes)[0] > reaches_m
+        for eye, reach_m in zip(eyes[unserved], reaches_m[unserved], strict=True):
+            if (np.linalg.norm(new - eye, axis=1) > reach_m).all():
                 new = np.vstack([new, eye])
         if len(new):
             self._eyes = np.vstack([self._eyes, new])

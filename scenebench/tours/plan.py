@@ -84,7 +84,7 @@ def plan_tours(
             continue
         # There is one part, unless no stair leads from a storey to the next.
         parts = sorted(graph.parts(), key=lambda nodes: graph.points[nodes, 2].min())
-        dullness = Panoramas(scene, renderer, height, settings).dullness
+        dullness = Panoramas(scene, layout.space, renderer, height, settings).dullness
         planners = [Planner(layout, graph[nodes], height, settings, dullness) for nodes in parts]
         if scene.stored.instances is None or not scene.objects or settings.as_in_paper:
             shots = [planner.plan() for planner in planners]
