@@ -34,6 +34,7 @@ def paced(curve: Curve, gaze: Gaze) -> Trajectory:
     by_bend = _speed_round_bends(curve.at(along_m), step_m)
     # Time is spent where there is most to see. Turns may slow down, but they never hurry.
     briskness = np.exp(_KEENNESS * (gaze.dullness - np.quantile(gaze.dullness, 1 - _POOREST_SHARE)))
+    briskness[gaze.lingers | np.roll(gaze.lingers, -1)] = 0  # a glance has its own reason
     briskness = briskness[:-1].clip(*_BRISKNESS).repeat(per_span)
     speed = np.minimum(by_turn * briskness.clip(max=1), by_bend * briskness.clip(max=1.5))
     speed = np.minimum(speed, WALKING_PACE_M_S * briskness)
