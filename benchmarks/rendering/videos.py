@@ -11,6 +11,7 @@ from benchmarks.overlays import planned
 from benchmarks.rendering.measuring import print_table, race, turn, use_cores
 from scenebench.geometry.boxes import Box
 from scenebench.renderers.cpu import CpuRenderer
+from scenebench.renderers.sky import SkyRenderer
 from scenebench.scene.nodes import Node
 from scenebench.scene.scene import StoredScene
 from scenebench.space.instances import instances_from_boxes
@@ -20,6 +21,7 @@ from scenebench.tours.settings import TourSettings
 from tests.renderers.scenes import psnr
 
 FRAMES = 360
+UP = np.array([0.0, 0.0, 1.0])
 
 
 def boxed(scene, count=150):
@@ -40,9 +42,8 @@ def apartment_tour(frames):
 
 
 def filming(folder, scene, cameras, cores=2):
-    renderer = CpuRenderer(
-        scene.gaussians, quality="fast", instances=scene.instances, threads=cores
-    )
+    kernel = CpuRenderer(scene.gaussians, quality="fast", instances=scene.instances, threads=cores)
+    renderer = SkyRenderer(kernel, UP)
 
     def job():
         use_cores(cores)
@@ -66,7 +67,9 @@ def videos(flat, open3d, rounds):
         }
         times = race(jobs, FRAMES, rounds)
         video = folder / "flat" / VIDEO
-        pairs = zip(iio.imiter(video), CpuRenderer(flat).render(cameras), strict=True)
+        pairs = zip(
+            iio.imiter(video), SkyRenderer(CpuRenderer(flat), UP).render(cameras), strict=True
+        )
         quality = np.mean([psnr(decoded, exact.rgb) for decoded, exact in pairs])
         size_kb = video.stat().st_size / FRAMES / 1000
 

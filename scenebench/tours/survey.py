@@ -65,5 +65,7 @@ class Survey:
         for frame in self._renderer.render(in_file, ids=True):
             assert frame.ids is not None
             nodes, pixels = np.unique(frame.ids[frame.ids >= 0], return_counts=True)
-            seen.append((nodes.astype(np.int64), pixels.astype(np.float64) * self._pixel_worth))
+            # Gaussians spill about a pixel past an outline, which flatters a small picture.
+            sizes = (np.sqrt(pixels) - 1) ** 2 * self._pixel_worth
+            seen.append((nodes.astype(np.int64), sizes))
         return seen
