@@ -84,13 +84,14 @@ class Tour:
             antialiased=self.manifest.flag("antialiased"),
             vocabulary=vocabulary and Path(vocabulary),
         )
-        return Scene(stored, self._placement(stored))
+        return Scene(stored, self.placement(stored))
 
     def is_of(self, scene: StoredScene) -> bool:
         """Whether the scene still has the Gaussians, ids and boxes that were filmed."""
         return self.manifest.get("scene_digest") == scene_fingerprint(scene)
 
-    def _placement(self, stored: StoredScene) -> Placement:
+    def placement(self, stored: StoredScene) -> Placement:
+        """The one that the tour was planned in."""
         file, world = self.manifest, self.manifest.record("world")
         scale = file.positive("metres_per_unit")
         slope_x, slope_y = world.array("floor_slope", (2,)).tolist()

@@ -2,13 +2,14 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from scenebench.errors import SceneBenchError
-from scenebench.formats.cameras import write_cameras
+from scenebench.formats.cameras import read_cameras, write_cameras
 from scenebench.scene.cameras import Cameras
 from scenebench.scene.floor_map import FloorMap
 from scenebench.scene.limits import MAX_FRAMES
@@ -21,8 +22,9 @@ from scenebench.tours.map_image import draw_map
 from scenebench.tours.native import capture_cameras
 from scenebench.tours.plan import Plan, PlannedTour, plan_tours
 from scenebench.tours.settings import TourSettings
-from scenebench.trajectories.settings import PlanSettings
-from scenebench.trajectories.trajectory import upright_poses
+from scenebench.trajectories.settings import HeightName, PlanSettings
+from scenebench.trajectories.sight import yaw_of
+from scenebench.trajectories.trajectory import Trajectory, upright_poses
 
 logger = logging.getLogger(__name__)
 
@@ -34,11 +36,24 @@ def write_plan(
     settings: TourSettings,
     floor_map: FloorMap | None,
     start: Callable[[Manifest], None],
+    planned: Manifest,
 ) -> Manifest:
-    """Returns `record` with the plan's fields. `start` gets that before any file is written."""
-    plan, cameras = _plan(scene, settings, floor_map)
-    floor_plans = [backdrop_of(scene, plan, "mid", storey) for storey in range(plan.storeys)]
+    """Returns `record` with the plan's fields. `start` gets that before any file is written.
+
+    `planned` holds the trajectories that the folder has already. They are never planned again,
+    since videos and questions rest on their cameras.
+    """
+    kept = {
+        name: _stored_tour(out / name / "cameras.json", planned[name], scene)
+        for name in settings.heights
+        if name in planned and (out / name / "cameras.json").exists()
+    }
+    missing = [name for name in settings.heights if name not in kept]
+    plan, cameras = _plan(scene, settings, missing, floor_map)
     manifest = record | _plan_fields(scene, plan, cameras)
+    manifest["trajectories"] = {name: planned[name] for name in kept} | manifest["trajectories"]
+    plan = replace(plan, tours=kept | plan.tours)
+    floor_plans = [backdrop_of(scene, plan, "mid", storey) for storey in range(plan.storeys)]
     manifest["floor_plan"] = _floor_plan_fields(scene, floor_plans[0])
     start(manifest)
     for storey, floor_plan in enumerate(floor_plans):
@@ -51,16 +66,26 @@ def write_plan(
     return manifest
 
 
+def _stored_tour(path: Path, fields: Manifest, scene: Scene) -> PlannedTour:
+    """Enough of it to draw on the map."""
+    cameras = read_cameras(path).transformed(scene.file_to_world)
+    yaw, pitch = np.unwrap(yaw_of(cameras.forwards)), np.arcsin(cameras.forwards[:, 2])
+    cuts = tuple(fields.get("cuts", ()))
+    trajectory = Trajectory(cameras.eyes, yaw, pitch, fields["walking_time_s"], cuts)
+    return PlannedTour(trajectory, np.empty((0, 3)), fields["min_clearance_m"], fields["coverage"])
+
+
 def _plan(
     scene: Scene,
     settings: TourSettings,
+    heights: Sequence[HeightName],
     floor_map: FloorMap | None,
 ) -> tuple[Plan, dict[str, Cameras]]:
     """The plan, and each video's cameras in the splat file's coordinates."""
     assert settings.size and settings.fov and settings.fps
     width, height = settings.size
     limits = PlanSettings(settings.fov, width / height, settings.seed, settings.planning == "paper")
-    plan = plan_tours(scene, settings.heights, limits, floor_map)
+    plan = plan_tours(scene, heights, limits, floor_map)
 
     cameras: dict[str, Cameras] = {}
     if scene.stored.capture is not None:

@@ -19,13 +19,13 @@ from scenebench.renderers.interface import Renderer
 from scenebench.renderers.options import NEAR
 from scenebench.resume import earlier_record
 from scenebench.scene.fingerprint import fingerprint, scene_fingerprint
-from scenebench.scene.scene import StoredScene
+from scenebench.scene.scene import Scene, StoredScene
 from scenebench.storage import relative_path, write_json
 from scenebench.tours import manifest as fields
 from scenebench.tours.background import find_sky_up, recorded_sky_up, sky_field, sky_up, under_sky
 from scenebench.tours.camera_path import cameras_for_video, even_size, warn_if_cameras_miss
 from scenebench.tours.film import OVERLAY_VIDEO, VIDEO, VISIBILITY, film
-from scenebench.tours.folder import FORMAT
+from scenebench.tours.folder import FORMAT, open_tour
 from scenebench.tours.manifest import NATIVE, Manifest
 from scenebench.tours.native import film_capture
 from scenebench.tours.settings import DEFAULT_FOV_DEG, DEFAULT_FPS, DEFAULT_SIZE, TourSettings
@@ -78,7 +78,9 @@ def render_trajectories(
 
         wanted = {*settings.heights, *(earlier["heights"] if earlier else ())}
         heights = tuple(name for name in _HEIGHTS if name in wanted)
-        world = placed(stored, options)
+        world = (
+            Scene(stored, open_tour(out).placement(stored)) if earlier else placed(stored, options)
+        )
         if settings.backend == "cuda" and not plan_only:
             renderer(world.placement.metres_per_unit)  # if it fails, it should do so now
         record = job | fields.scene_fields(out, stored, options) | {"heights": heights}
@@ -88,8 +90,9 @@ def render_trajectories(
         else:  # a height that is added must match the videos already there
             record |= sky_field(recorded_sky_up(Record(earlier, out / "tour.json")))
         start = functools.partial(_start, out, afresh=earlier is None)
+        planned = earlier["trajectories"] if earlier else {}
         to_plan = replace(settings, heights=heights)
-        manifest = write_plan(out, record, world, to_plan, floor_map, start)
+        manifest = write_plan(out, record, world, to_plan, floor_map, start, planned)
 
     for name in () if plan_only else (NATIVE, *_HEIGHTS):
         is_wanted = name in manifest["trajectories"] and name in (NATIVE, *settings.heights)

@@ -8,7 +8,7 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from scenebench.cli.main import render_trajectories
-from scenebench.formats.cameras import read_cameras
+from scenebench.formats.cameras import read_cameras, write_cameras
 from scenebench.formats.splats import write_ply
 from scenebench.geometry.transforms import Similarity
 from scenebench.tours.decoding import frame_count, read_frames, video_size
@@ -122,6 +122,15 @@ def test_a_plan_is_filmed_later_and_heights_are_added(finished, home_ply, tmp_pa
     assert list(stamps(tmp_path)) == [tmp_path / "flying/video.mp4"]
     for name in ("mid/cameras.json", "flying/cameras.json"):
         assert (tmp_path / name).read_bytes() == (finished / name).read_bytes()
+
+
+def test_adding_a_height_keeps_cameras_that_another_release_planned(home_ply, tmp_path):
+    assert run(home_ply, "--out", tmp_path, "--plan-only", "--heights", "mid", *SMALL) == 0
+    path = tmp_path / "mid/cameras.json"
+    write_cameras(path, read_cameras(path)[::-1])
+    before = path.read_bytes(), manifest(tmp_path)["trajectories"]["mid"]
+    assert run(home_ply, "--out", tmp_path, "--plan-only", "--heights", "floor", *SMALL) == 0
+    assert (path.read_bytes(), manifest(tmp_path)["trajectories"]["mid"]) == before
 
 
 def test_other_settings_are_refused_by_name_until_overwrite_is_given(tour, home_ply, capsys):
