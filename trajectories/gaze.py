@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from scenebench.geometry.arrays import Bool, Float64
+from scenebench.space.free_space import FreeSpace
 from scenebench.trajectories.curve import Curve
 from scenebench.trajectories.heights import Height
 from scenebench.trajectories.settings import TURN_RATE_DEG_S, WALKING_PACE_M_S, PlanSettings
@@ -52,7 +53,12 @@ class GazePlanner:
     """Scores every direction at every station once, so that glances are cheap to try."""
 
     def __init__(
-        self, curve: Curve, dullness: Dullness, height: Height, settings: PlanSettings
+        self,
+        curve: Curve,
+        space: FreeSpace,
+        dullness: Dullness,
+        height: Height,
+        settings: PlanSettings,
     ) -> None:
         count = max(24, round(curve.length_m / _STATION_STEP_M))
         self._step_m = curve.length_m / count
@@ -74,7 +80,7 @@ class GazePlanner:
         else:
             self._dullness = dullness(self._eyes)
             costs = self._dullness + _LOOKING_ASIDE_COST * sureness[:, None] * aside
-        self._slope = np.arctan2(ahead[:, 2], np.hypot(*ahead[:, :2].T).clip(_LOOK_AHEAD_M.mean()))
+        self._slope = _slope(curve, along_m, space)
         self._costs = costs * self._step_m / WALKING_PACE_M_S
 
     def plan(self, glances: Sequence[Glance]) -> Gaze:
@@ -107,6 +113,15 @@ class GazePlanner:
         cost = np.linalg.norm(self._eyes - glance.eye, axis=1) + 0.05 * aside
         cost[taken] += 1
         return int(cost.argmin())
+
+
+def _slope(curve: Curve, along_m: Float64, space: FreeSpace) -> Float64:
+    """Of the ground ahead, in radians. Ducking under a lintel is no slope."""
+    points = curve.at(along_m[:, None] + np.append(0, _LOOK_AHEAD_M))
+    heights_m = space.height_at(points)
+    grounds_m = points[..., 2] - np.where(np.isfinite(heights_m), heights_m, np.nan)
+    rises_m = np.nan_to_num(grounds_m[:, 1:] - grounds_m[:, :1])
+    return np.asarray(np.arctan2(rises_m.mean(axis=1), _LOOK_AHEAD_M.mean()))
 
 
 def _pitches(usual: Float64, pitch_at: dict[int, float], step_m: float) -> Float64:

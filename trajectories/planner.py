@@ -62,7 +62,7 @@ class Planner:
             self.waypoints[~np.isin(room_at(self.waypoints), room_at(curve.points))]
         ):
             curve = smooth_curve(route, pins, self.layout.space, musts=cut_off)
-        gaze = GazePlanner(curve, self._dullness, self.height, self._settings)
+        gaze = GazePlanner(curve, self.layout.space, self._dullness, self.height, self._settings)
         trajectory = paced(curve, gaze.plan(glances))
         for _ in range(0 if self._settings.as_in_paper else _LOOK_AROUND_ROUNDS):
             if not (more := self._glances_at_unseen_floor(trajectory)):
