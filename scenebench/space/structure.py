@@ -14,7 +14,7 @@ from scenebench.space.grid import CELL_M, layer_at
 from scenebench.space.terrain import find_terrain
 from scenebench.space.voxels import SOLID, above_floor, grid_around, voxelize
 
-_FLOOR_M = 0.04  # how far a floor's Gaussians stray above it
+_FLOOR_M = 0.08  # how far a floor's Gaussians stray above it
 _GROUND_M = 0.1
 _CEILING_M = 0.12
 _OVERHEAD_M = 2.1  # lintels begin here, and most furniture has ended

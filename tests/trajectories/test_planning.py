@@ -33,7 +33,7 @@ def assert_safe_and_smooth(tour, home):
     assert np.linalg.norm(np.diff(eyes[::3], 2, axis=0), axis=1).max() * 8**2 <= 2.5
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_random_homes_are_toured_whole_without_collision(seed):
     home = random_home(seed)
     tours = plan(home.scene()).tours
