@@ -191,7 +191,9 @@ def test_heights_follow_a_leaning_floor():
 def test_a_height_does_not_depend_on_the_others_but_does_on_the_seed():
     scene = two_rooms().scene()
     alone = plan(scene, ["mid"]).tours["mid"].trajectory
-    np.testing.assert_array_equal(alone.eyes, plan(scene).tours["mid"].trajectory.eyes)
+    np.testing.assert_array_equal(
+        alone.eyes, plan(scene, ["floor", "mid"]).tours["mid"].trajectory.eyes
+    )
     others = (plan(scene, ["mid"], replace(SETTINGS, seed=n)).tours["mid"] for n in (2, 3, 4))
     assert any(not np.array_equal(alone.eyes, other.trajectory.eyes) for other in others)
 
