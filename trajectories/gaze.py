@@ -102,7 +102,9 @@ class GazePlanner:
         yaw = _cheapest_yaws(costs[stations], self._dullness[stations])
         # On stairs, the camera looks up or down the flight.
         usual = self._usual_pitch + self._slope[stations] * np.cos(yaw - self._heading[stations])
-        pitches = _pitches(usual[np.argsort(stations[:-1])], pitch_at, self._step_m)[stations]
+        pitches = _pitches(usual[np.argsort(stations[:-1])], pitch_at, lingers, self._step_m)[
+            stations
+        ]
         taken = np.rint(yaw / YAWS[1]).astype(int) % len(YAWS)
         dullness = self._dullness[stations, taken]
         return Gaze(first * self._step_m, yaw, pitches, lingers[stations], dullness)
@@ -124,12 +126,12 @@ def _slope(curve: Curve, along_m: Float64, space: FreeSpace) -> Float64:
     return np.asarray(np.arctan2(rises_m.mean(axis=1), _LOOK_AHEAD_M.mean()))
 
 
-def _pitches(usual: Float64, pitch_at: dict[int, float], step_m: float) -> Float64:
+def _pitches(usual: Float64, pitch_at: dict[int, float], lingers: Bool, step_m: float) -> Float64:
     """The usual pitch at each station, easing to that of each glance over about a metre."""
     pitch, stations = usual.copy(), np.arange(len(usual))
     pitch[list(pitch_at)] = list(pitch_at.values())
-    glancing, reach = np.isin(stations, list(pitch_at)), max(1, round(1.0 / step_m))
-    fixed = glancing | ~ndimage.maximum_filter1d(glancing, 2 * reach - 1, mode="wrap")
+    reach = max(1, round(1.0 / step_m))
+    fixed = lingers | ~ndimage.maximum_filter1d(lingers, 2 * reach - 1, mode="wrap")
     return np.interp(stations, stations[fixed], pitch[fixed], period=len(pitch))
 
 

@@ -57,11 +57,9 @@ class Planner:
         route = self.graph.points[self._route.nodes(stops)]
         pins = self.graph.points[[*stops, *self._room_centres()]]
         curve = smooth_curve(route, pins, self.layout.space)
-        room_at = self.layout.room_at
-        if cut_off := list(
-            self.waypoints[~np.isin(room_at(self.waypoints), room_at(curve.points))]
-        ):
-            curve = smooth_curve(route, pins, self.layout.space, musts=cut_off)
+        entered = np.isin(self.layout.room_at(self.waypoints), self.layout.room_at(curve.points))
+        if not entered.all():
+            curve = smooth_curve(route, pins, self.layout.space, list(self.waypoints[~entered]))
         gaze = GazePlanner(curve, self.layout.space, self._dullness, self.height, self._settings)
         trajectory = paced(curve, gaze.plan(glances))
         for _ in range(0 if self._settings.as_in_paper else _LOOK_AROUND_ROUNDS):

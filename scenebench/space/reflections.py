@@ -36,11 +36,13 @@ def mirrors_of(scene: Scene, level: Level, solid: Bool, grid: Grid) -> list[Mirr
 
 def without_reflections(known: Bool, mirrors: list[Mirror], solid: Bool, grid: Grid) -> Bool:
     """The known columns, less the glass and whatever lies behind it with no other way in."""
+    if not mirrors:
+        return known
     for mirror in mirrors:
         known = known & ~glass_columns(mirror, grid)
     walls = solid[min(layer_at(_EYE_LEVEL_M), len(solid) - 1)]
     spaces, _ = ndimage.label(~grown(walls | ~known, 2 * CELL_M))
-    centres = np.insert(grid.every_centre(), 2, 0, axis=-1) if mirrors else np.empty((0, 3))
+    centres = np.insert(grid.every_centre(), 2, 0, axis=-1)
     for mirror in mirrors:
         real = np.isin(spaces, spaces[mirror.plane.depth_m(centres) < 0]) & (spaces > 0)
         known &= ~mirror.may_show(centres) | grown(real, 0.3)

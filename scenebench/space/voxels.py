@@ -13,12 +13,12 @@ from scenebench.geometry.arrays import Float32, Float64, Int32
 from scenebench.geometry.transforms import rotations_from_quats
 from scenebench.scene.gaussians import Gaussians
 from scenebench.scene.placement import Placement
+from scenebench.space.floor_heights import storeys_at
 from scenebench.space.grid import CELL_M, Grid, layer_at
 
 SOLID = 0.5  # the opacity from which a voxel is in the way
 # Shiny floors are modelled partly by their reflections, which lie below them.
 BELOW_FLOOR_M = 0.4
-_FLOOR_DEPTH_M = 0.1  # what lies further under a floor is the ceiling below
 # Other rooms can be higher than the ceiling that was found.
 _ABOVE_CEILING_M = 1.0
 _LEAST_TOP_M = 3.6
@@ -79,7 +79,7 @@ def above_floor(points: Float64, placement: Placement) -> Float64:
 def over_own_floor_m(points: Float64, placement: Placement) -> Float64:
     """The height of world points, [..., 3], over the floor of the storey that each is in."""
     heights_m, floors_m = above_floor(points, placement)[..., 2], np.array(placement.storeys)
-    return heights_m - floors_m[np.searchsorted(floors_m[1:] - _FLOOR_DEPTH_M, heights_m)]
+    return heights_m - floors_m[storeys_at(heights_m, floors_m)]
 
 
 def grid_around(gaussians: Gaussians, placement: Placement) -> Grid | None:

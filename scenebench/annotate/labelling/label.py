@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -94,7 +95,8 @@ def label(
 
     tracks = [t for t in find_tracks(survey, progress) if t.confidence >= settings.min_confidence]
     found = find_objects(world, survey, tracks)
-    found = [one for one in found if not layout.is_reflection(one.box.center[None])[0]]
+    centres = np.reshape([one.box.center for one in found], (-1, 3))
+    found = list(compress(found, ~layout.is_reflection(centres)))
     if not found:
         raise SceneBenchError(
             f"{stored.path}: no object was found, from {len(survey)} detections in {len(cameras)} "
