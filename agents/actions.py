@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from scenebench.agents.episode import Episode, Part
-from scenebench.models.structured import without_thinking
+from scenebench.models.interface import without_thinking
 
-Actions = Mapping[str, Callable[..., str]]
-"""By verb. A function's annotations say which words follow; it returns what to tell the model."""
+Actions = Mapping[str, Callable[..., Part | Sequence[Part]]]
+"""By verb. A function's annotations say which words follow. It returns what to tell the model,
+or else pictures to show it in place of the view."""
 
 Number = TypeVar("Number", int, float)
 
@@ -53,13 +54,15 @@ def explore(
             episode.note(action=_STOP)
             return episode.answer(*passing())
         try:
-            feedback = _carry_out(actions, verb, words)
+            result = _carry_out(actions, verb, words)
         except ActionError as error:
             feedback = f"Nothing was done. {error}"
             parts = [feedback]
         else:
+            feedback = result if isinstance(result, str) else "The camera has not moved."
             feedback += " Only your first action was taken." * bool(others)
-            parts = [feedback, *show()]
+            shown = show() if isinstance(result, str) else result
+            parts = [feedback, *(shown if isinstance(shown, Sequence) else [shown])]
         episode.note(action=line if verb in actions else None, feedback=feedback)
     return episode.answer(*passing(), *parts)
 
@@ -81,7 +84,7 @@ def _words(line: str) -> list[str]:
     return [word for word in words if word]
 
 
-def _carry_out(actions: Actions, verb: str, words: list[str]) -> str:
+def _carry_out(actions: Actions, verb: str, words: list[str]) -> Part | Sequence[Part]:
     if verb not in actions:
         verbs = ", ".join([*actions, _STOP])
         raise ActionError(f'End your reply with a line of "Action:" and one of {verbs}.')

@@ -1,42 +1,56 @@
-"""The virtual camera. Each way of moving it returns what to tell the model."""
+"""The virtual camera. Each action returns what to tell the model."""
 
 import math
 from collections.abc import Hashable
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from scenebench.agents.actions import ActionError, within
-from scenebench.agents.episode import View
-from scenebench.agents.range_finder import median_range
-from scenebench.agents.world import World
-from scenebench.geometry.arrays import Bool, Float64, UInt8
-from scenebench.geometry.transforms import normalized
-from scenebench.models.pictures import encode
+from scenebench.agents.episode import PosedImage
+from scenebench.agents.world import World, birds_eye
+from scenebench.core.cameras import Cameras, unproject
+from scenebench.core.gaussians import Gaussians
+from scenebench.core.geometry import Bool, Float64, UInt8, normalized, rotations_from_quats
+from scenebench.core.scene import Scene
+from scenebench.io.scenes import load_scene
+from scenebench.io.settings import SceneOptions
+from scenebench.models.interface import Picture, encode
 from scenebench.renderers.interface import Frame
-from scenebench.scene.cameras import Cameras
-from scenebench.space.grid import CELL_M
-from scenebench.trajectories.trajectory import upright_poses
+from scenebench.renderers.options import Backend
+from scenebench.spatial.grid import CELL_M
+from scenebench.spatial.voxels import over_own_floor_m
+from scenebench.tours.folder import Tour, open_tour
+from scenebench.trajectories.curve import upright_poses
 
-Move = Literal["forward", "backward", "left", "right", "up", "down"]
-Turn = Literal["left", "right", "up", "down"]
+MoveDirection = Literal["forward", "backward", "left", "right", "up", "down"]
+TurnDirection = Literal["left", "right", "up", "down"]
 
 FOV_DEG = 80.0
 CLEARANCE_M = 0.15
 _STEEPEST_DEG = 85.0
 _BEARINGS_DEG = {"forward": 0, "left": 90, "backward": 180, "right": -90}
 
+_DILATION_PX = 0.3**0.5  # the renderers widen every Gaussian by this much
+_REACH_SIGMAS = 3.0
+
+
+_EDGE = 1000  # points are given in thousandths of the view, since services resize pictures
+_SAME_SPOT_M = 0.05
+
 
 class VirtualCamera:
     """Always upright, and never in or through anything solid. It starts in the most open spot."""
 
-    def __init__(self, world: World, width: int, filmed: Cameras | None = None) -> None:
-        """`filmed` are the cameras of the footage's frames, in the splat file's coordinates."""
+    def __init__(self, world: World, width: int, frame_cameras: Cameras | None = None) -> None:
+        """`frame_cameras` are those of the sampled frames, in the splat file's coordinates."""
         self.world, self.width = world, width
-        self.filmed = None if filmed is None else world.in_world(filmed)
-        self.trail = [world.graph.points[np.argmax(world.graph.elbow_room_m)]]
+        self.frame_cameras = None if frame_cameras is None else world.in_world(frame_cameras)
+        self.trail = [world.graph.points[np.argmax(world.graph.side_clearance_m)]]
         self.heading_deg, self.pitch_deg = 0.0, -10.0  # from +X towards +Y; upwards
         self.magnification = 1.0
+        self.marks: dict[str, Float64] = {}  # points in the world, by name
         self._newest: tuple[Hashable, Frame] | None = None
 
     @property
@@ -64,22 +78,22 @@ class VirtualCamera:
             self._newest = state, self.world.render(self.lens())[0]
         return self._newest[1]
 
-    def look(self, rgb: UInt8 | None = None) -> View:
+    def look(self, rgb: UInt8 | None = None) -> PosedImage:
         """The current view to send to a model, or `rgb` if that has been drawn on."""
         picture = encode(self.frame().rgb if rgb is None else rgb)
-        return View(picture, self.world.in_file(self.lens()).world_to_camera[0])
+        return PosedImage(picture, self.world.in_file(self.lens()).world_to_camera[0])
 
     def surface_at(self, across: float, down: float) -> Float64 | None:
         """The world point seen at these shares of the view's width and height, if any."""
         lens = self.world.in_file(self.lens())
-        local = np.linalg.solve(lens.K[0], [across * lens.width, down * lens.height, 1])
-        eye, ray = lens.eyes[0], normalized(local @ lens.world_to_camera[0, :3, :3])
+        [ahead] = unproject(lens.projections[0], [(across * lens.width, down * lens.height)], 1)
+        eye, ray = lens.eyes[0], normalized(ahead - lens.eyes[0])
         reach = median_range(self.world.gaussians, eye, ray, lens.K[0, 0, 0])
         return (
             None if reach is None else self.world.placement.file_to_world.apply(eye + reach * ray)
         )
 
-    def move(self, direction: Move, metres: float) -> str:
+    def move(self, direction: MoveDirection, metres: float) -> str:
         """Along the ground or straight up and down, whatever the tilt, while the way is clear."""
         within("METRES", metres, 0, 100)
         if direction in _BEARINGS_DEG:
@@ -98,7 +112,7 @@ class VirtualCamera:
             return f"Blocked: you moved {direction} only {distances[reached]:.2f} m of {metres:g}."
         return f"You moved {direction} {metres:g} m."
 
-    def turn(self, direction: Turn, degrees: float) -> str:
+    def turn(self, direction: TurnDirection, degrees: float) -> str:
         within("DEGREES", degrees, 0, 360)
         signed = {"left": 1, "up": 1, "right": -1, "down": -1}[direction] * degrees
         if direction in ("left", "right"):
@@ -125,14 +139,16 @@ class VirtualCamera:
 
     def view(self, frame: int) -> str:
         """Go to where a frame of the footage was taken, counting from 1."""
-        if self.filmed is None:
+        if self.frame_cameras is None:
             raise ActionError("There is no video.")
-        filmed = self.filmed[np.array([within("FRAME", frame, 1, len(self.filmed)) - 1])]
-        spot = filmed.eyes[0]
+        frame_cameras = self.frame_cameras[
+            np.array([within("FRAME", frame, 1, len(self.frame_cameras)) - 1])
+        ]
+        spot = frame_cameras.eyes[0]
         self.trail.extend(self.world.route(self.spot, spot))
         if self._fits(spot[None])[0]:  # a hand-held camera gets closer to things than this one
             self.trail.append(spot)
-        x, y, z = filmed.forwards[0]
+        x, y, z = frame_cameras.forwards[0]
         self.heading_deg = math.degrees(math.atan2(y, x)) % 360
         self.pitch_deg = _not_too_steep(math.degrees(math.atan2(z, math.hypot(x, y))))
         self.magnification = 1.0
@@ -148,6 +164,97 @@ class VirtualCamera:
         is_clear = self.world.space.clearance_at(spots) >= CLEARANCE_M
         return is_clear & np.isfinite(self.world.space.height_at(spots))
 
+    def mark(self, name: str, across: float, down: float) -> str:
+        """Name the surface point at a pixel, given from 0 to 1000 across and down the view."""
+        across, down = within("ACROSS", across, 0, _EDGE), within("DOWN", down, 0, _EDGE)
+        if 0 < across < 1 and 0 < down < 1:
+            raise ActionError(f"ACROSS and DOWN run from 0 to {_EDGE}, not from 0 to 1.")
+        point = self.surface_at(across / _EDGE, down / _EDGE)
+        if point is None:
+            raise ActionError("There is no surface at that point of the view.")
+        self.marks[name] = point
+        x, y, z = *point[:2], over_own_floor_m(point, self.world.placement)
+        return (
+            f"Marked {name} at x {x:.2f}, y {y:.2f}, {z:.2f} m up, "
+            f"{math.dist(point, self.spot):.2f} m from you."
+        )
+
+    def distance(self, first: str, second: str) -> str:
+        """Say how far apart two marks are."""
+        gap = self._point(second) - self._point(first)
+        return (
+            f"From {first} to {second} is {np.linalg.norm(gap):.2f} m: "
+            f"{math.hypot(*gap[:2]):.2f} m along the floor and {abs(gap[2]):.2f} m in height."
+        )
+
+    def bearing(self, standing: str, facing: str, other: str) -> str:
+        """Say where one mark lies, for someone at a second who faces a third."""
+        ahead, towards = (
+            complex(*(self._point(name) - self._point(standing))[:2]) for name in (facing, other)
+        )
+        if min(abs(ahead), abs(towards)) < _SAME_SPOT_M:
+            raise ActionError(f"The other two marks must not be at the same spot as {standing}.")
+        left_deg = float(np.angle(towards / ahead, deg=True))
+        side = "left" if left_deg > 0 else "right"
+        return (
+            f"Standing at {standing} and facing {facing}, {other} is {abs(left_deg):.0f} degrees "
+            f"to your {side} ({'front' if abs(left_deg) < 90 else 'back'}-{side})."
+        )
+
+    def _point(self, name: str) -> Float64:
+        if name not in self.marks:
+            raise ActionError(f"{name} is not a mark. You have: {', '.join(self.marks) or 'none'}.")
+        return self.marks[name]
+
+    def overview(self) -> Picture:
+        """Return a bird's-eye view of the storey that the camera is on. The camera stays."""
+        return self.world.once(birds_eye, self.width, self.storey)
+
+    def __repr__(self) -> str:
+        x, y, z = self.spot
+        return f"VirtualCamera at ({x:.2f}, {y:.2f}, {z:.2f}) m, heading {self.heading_deg:.0f}°"
+
 
 def _not_too_steep(pitch_deg: float) -> float:
     return min(max(pitch_deg, -_STEEPEST_DEG), _STEEPEST_DEG)
+
+
+def median_range(gaussians: Gaussians, eye: Float64, ray: Float64, focal_px: float) -> float | None:
+    """Return how far a unit ray goes until half its light is stopped, in file units, or None.
+
+    A depth map holds the mean depth of all that a pixel blends, which on an outline is a point in
+    the air. The median is always on a surface.
+    """
+    offsets = gaussians.means - eye.astype(np.float32)
+    along = offsets @ ray.astype(np.float32)
+    blur = along * np.float32(_DILATION_PX / focal_px)
+    off_ray_squared = np.einsum("ni,ni->n", offsets, offsets) - along**2
+    reach = _REACH_SIGMAS * (np.maximum.reduce(list(gaussians.scales.T)) + blur)
+    rows = np.flatnonzero((along > 0) & (off_ray_squared < reach**2))
+
+    # In its own axes and widths each Gaussian is a unit ball, densest where the ray is nearest.
+    near = gaussians[rows]
+    widths = np.hypot(near.scales, blur[rows, None])
+    to_ball = rotations_from_quats(near.quats) / widths[:, None]
+    centres, steps = np.einsum("nij,ni->nj", to_ball, near.means - eye), ray @ to_ball
+    ranges = (centres * steps).sum(axis=1) / (steps**2).sum(axis=1)
+    alphas = near.opacities * np.exp(-((centres - ranges[:, None] * steps) ** 2).sum(axis=1) / 2)
+
+    order = np.argsort(ranges)
+    order = order[ranges[order] > 0]
+    stopped = np.flatnonzero(np.cumprod(1 - alphas[order]) <= 0.5)
+    return float(ranges[order[stopped[0]]]) if len(stopped) else None
+
+
+def open_camera(
+    scene: Scene | Tour | Path | str,
+    width: int = 640,
+    *,
+    options: SceneOptions | None = None,
+    backend: Backend = "auto",
+) -> VirtualCamera:
+    """Open the camera that agents move, in a scene or in a tour's scene. No file is written."""
+    if not isinstance(scene, Scene):
+        is_tour = Path(scene, "tour.json").is_file()
+        scene = open_tour(Path(scene)).scene() if is_tour else load_scene(Path(scene), options)
+    return VirtualCamera(World(scene, backend), width)

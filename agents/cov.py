@@ -5,33 +5,20 @@ import re
 from scenebench.agents.actions import Actions, explore
 from scenebench.agents.camera import VirtualCamera
 from scenebench.agents.episode import Episode, Part
-from scenebench.agents.footage import Footage
-from scenebench.agents.overhead import from_above
-from scenebench.agents.video import about_frames
-from scenebench.agents.world import World
-from scenebench.models.pictures import encode
-from scenebench.models.structured import without_thinking
-from scenebench.records.frames import sample_frames
+from scenebench.agents.frames import VideoFrames
+from scenebench.agents.single_turn import about_frames
+from scenebench.agents.world import birds_eye
+from scenebench.core.questions import sample_frames
+from scenebench.models.interface import without_thinking
 
 KEPT_FRAMES = 5
 _LIST = re.compile(r"\d{1,6}(?:(?:\s*,\s*|\s*,? and | +)(?:frame )?\d{1,6})*", re.I)
 
 
-def cov(episode: Episode, footage: Footage, camera: VirtualCamera) -> str:
+def cov(episode: Episode, footage: VideoFrames, camera: VirtualCamera) -> str:
     chosen = _select(episode, footage)
     episode.forget()
-    above = camera.world.once(_birds_eye, camera.width)
-    instead: list[Part] = []
-
-    def overview() -> str:
-        instead.extend(above)
-        return "The camera has not moved."
-
-    def show() -> list[Part]:
-        parts = instead.copy() or [camera.look()]
-        instead.clear()
-        return parts
-
+    above = _overviews(camera)
     opening = [*footage.frame_parts(chosen), *above, *footage.image_parts()]
     opening += [episode.prompt("agent_cov", frames=len(footage.frames))]
     opening += [camera.start_at(chosen[0]), camera.look()]
@@ -39,12 +26,12 @@ def cov(episode: Episode, footage: Footage, camera: VirtualCamera) -> str:
         "move": camera.move,
         "turn": camera.turn,
         "view": camera.view,
-        "overview": overview,
+        "overview": lambda: above,
     }
-    return explore(episode, opening, actions, show)
+    return explore(episode, opening, actions, lambda: [camera.look()])
 
 
-def _select(episode: Episode, footage: Footage) -> list[int]:
+def _select(episode: Episode, footage: VideoFrames) -> list[int]:
     request = episode.prompt("agent_cov_select", count=KEPT_FRAMES)
     reply = episode.ask(*footage.frame_parts(), *about_frames(episode, footage), request)
     if chosen := chosen_frames(reply, len(footage.frames)):
@@ -64,10 +51,12 @@ def chosen_frames(reply: str, count: int) -> list[int]:
     return [number for number in numbers if 1 <= number <= count][:KEPT_FRAMES]
 
 
-def _birds_eye(world: World, view_width: int) -> list[Part]:
+def _overviews(camera: VirtualCamera) -> list[Part]:
     parts: list[Part] = []
-    for storey in range(count := len(world.space.storeys)):
+    for storey in range(count := len(camera.world.space.storeys)):
         opening = f"Storey {storey + 1} of {count} from" if count > 1 else "From"
-        rgb, _ = from_above(world, view_width * 3 // 2, fov_deg=50, storey=storey)
-        parts += [f"{opening} above, without the ceiling:", encode(rgb)]
+        parts += [
+            f"{opening} above, without the ceiling:",
+            camera.world.once(birds_eye, camera.width, storey),
+        ]
     return parts

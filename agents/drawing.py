@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from scenebench.geometry.arrays import Float64, UInt8
-from scenebench.scene.cameras import Cameras
+from scenebench.core.cameras import Cameras, project
+from scenebench.core.geometry import Float64, UInt8
 
 Color = tuple[int, ...]
 RED, ORANGE, GREEN, BLUE = (230, 30, 40), (255, 150, 20), (0, 140, 60), (30, 90, 220)
@@ -53,6 +53,5 @@ class Sketch:
 
     def _pixels(self, points: Float64) -> list[tuple[float, float]]:
         """Of the points that are in front of the camera."""
-        pose, K = self._camera.world_to_camera[0], self._camera.K[0]
-        seen = (np.reshape(points, (-1, 3)) @ pose[:3, :3].T + pose[:3, 3]) @ K.T
-        return [(x / z, y / z) for x, y, z in seen.tolist() if z > 0.05]
+        pixels, depth = project(self._camera.projections[0], np.reshape(points, (-1, 3)))
+        return [(x, y) for x, y in pixels[depth > 0.05].tolist()]

@@ -5,25 +5,31 @@ from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
 from scenebench.agents.settings import AgentSettings
-from scenebench.geometry.arrays import Float64
-from scenebench.models.interface import Completion, Message, Model, Picture, Schema
+from scenebench.core.geometry import Float64
+from scenebench.core.questions import Task, answer_form, question_text
+from scenebench.models.interface import (
+    ChatModel,
+    Completion,
+    Message,
+    Picture,
+    Schema,
+    object_schema,
+    without_thinking,
+)
 from scenebench.models.prompts import Prompt
-from scenebench.models.structured import object_schema, without_thinking
-from scenebench.records.question import Task
-from scenebench.records.wording import answer_form, question_text
 
 _CONCLUSION = "\n\nFinal answer:"
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class PosedImage:
     """A picture from a known place. Sending it puts that place on the episode's trail."""
 
     picture: Picture
     world_to_camera: Float64  # [4, 4], in the splat file's coordinates
 
 
-Part = str | Picture | View
+Part = str | Picture | PosedImage
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +49,7 @@ class Episode:
     def __init__(
         self,
         task: Task,
-        model: Model,
+        model: ChatModel,
         settings: AgentSettings,
         prompts: Mapping[str, Prompt],
         seed: int = 0,
@@ -103,9 +109,9 @@ class Episode:
         for part in parts:
             if not isinstance(part, Part):
                 raise TypeError(f"a model is sent texts, pictures and views, not {type(part)}")
-            if isinstance(part, View):
+            if isinstance(part, PosedImage):
                 self._world_to_camera = part.world_to_camera
-        return Message("user", tuple(p.picture if isinstance(p, View) else p for p in parts))
+        return Message("user", tuple(p.picture if isinstance(p, PosedImage) else p for p in parts))
 
     def _call(self, messages: Sequence[Message], sent: Message, schema: Schema | None) -> str:
         completion = self._model.ask(messages, schema=schema)

@@ -5,19 +5,17 @@ import numpy as np
 
 from scenebench.agents.camera import VirtualCamera
 from scenebench.agents.episode import Episode
-from scenebench.agents.footage import Footage
+from scenebench.agents.frames import VideoFrames
 from scenebench.agents.world import World
-from scenebench.geometry.arrays import Float64, UInt8
-from scenebench.geometry.transforms import look_along, poses_at
-from scenebench.models.interface import Picture
-from scenebench.models.pictures import encode
-from scenebench.scene.cameras import Cameras
+from scenebench.core.cameras import Cameras
+from scenebench.core.geometry import Float64, UInt8, look_along, poses_at
+from scenebench.models.interface import Picture, encode
 
 _FACE_FOV_DEG = 100.0  # a cube's faces, with enough overlap to hide their seams
 _AMPLE_ROOM_M = 1.0
 
 
-def panorama(episode: Episode, footage: Footage, camera: VirtualCamera) -> str:
+def panorama(episode: Episode, footage: VideoFrames, camera: VirtualCamera) -> str:
     pictures = camera.world.once(_panoramas, 2 * camera.width)
     return episode.answer(*pictures, episode.prompt("agent_panorama"), *footage.image_parts())
 
@@ -30,7 +28,7 @@ def room_spots(world: World) -> list[Float64]:
     """In each room, a spot at eye level that is clear of things and near the middle."""
     points, grid = world.graph.points, world.space.grid
     room_of = world.layout.room_at(points)
-    merit = np.minimum(world.graph.elbow_room_m, _AMPLE_ROOM_M)
+    merit = np.minimum(world.graph.side_clearance_m, _AMPLE_ROOM_M)
     merit = merit - np.abs(world.graph.height_m - world.eye_level_m) - world.graph.on_stairs
     spots = []
     for room in np.unique(room_of[room_of > 0]):

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.plugins import name_of
+from scenebench.core.settings import check_choice, check_range, coerce_fields
 from scenebench.renderers.options import Backend
 
 Strategy = Literal["standard", "cot", "spatial-prompt", "spatial-prompt-steps", "two-stage", "json"]
@@ -35,14 +36,10 @@ class AgentSettings:
     """auto is gsplat where it works, and otherwise the CPU."""
 
     def __post_init__(self) -> None:
-        for name, low, high in (("frames", 1, 10**6), ("steps", 0, 500), ("view_width", 64, 2048)):
-            value = getattr(self, name)
-            if value is None or (name, value) == ("frames", "all"):
-                continue
-            if not (isinstance(value, int) and low <= value <= high):
-                flag = name.replace("_", "-")
-                raise SceneBenchError(f"--{flag} cannot be {value}. Give {low} to {high:,}.")
-        if self.strategy not in get_args(Strategy):
-            raise SceneBenchError(
-                f"--strategy cannot be {self.strategy}. Give {', '.join(get_args(Strategy))}."
-            )
+        coerce_fields(self)
+        for name in ("agent", "depth"):
+            object.__setattr__(self, name, name_of(getattr(self, name)))
+        check_range("frames", None if self.frames == "all" else self.frames, 1, 10**6)
+        check_range("steps", self.steps, 0, 500)
+        check_range("view_width", self.view_width, 64, 2048)
+        check_choice("strategy", self.strategy, get_args(Strategy))

@@ -1,53 +1,60 @@
-"""An agent that need not remember where things are: it has a map, and it marks and measures."""
+"""The surveyor: an agent with a map, which marks points and measures between them."""
 
+import itertools
 import math
+from collections.abc import Mapping
 
+import cv2
 import numpy as np
 
-from scenebench.agents.actions import ActionError, Actions, explore, within
+from scenebench.agents.actions import Actions, explore
 from scenebench.agents.camera import VirtualCamera
-from scenebench.agents.drawing import Sketch
+from scenebench.agents.drawing import BLUE, GREEN, ORANGE, RED, WHITE, Sketch
 from scenebench.agents.episode import Episode, Part
-from scenebench.agents.footage import Footage
-from scenebench.agents.survey_map import draw_map, draw_marks
-from scenebench.agents.video import about_frames
-from scenebench.geometry.arrays import Float64
-from scenebench.space.voxels import over_own_floor_m
+from scenebench.agents.frames import VideoFrames
+from scenebench.agents.single_turn import about_frames
+from scenebench.agents.world import World, cut_height_m, from_above
+from scenebench.core.cameras import Cameras, project
+from scenebench.core.geometry import Float64, UInt8
+from scenebench.models.interface import Picture, encode
+from scenebench.spatial.grid import CELL_M
 
-_EDGE = 1000  # points are given in thousandths of the view, since services resize pictures
-_SAME_SPOT_M = 0.05
 _HIDDEN_BEHIND_M = 0.15
 
+_FOV_DEG = 2.0  # so narrow that height hardly shifts anything, and the grid holds for all of it
+_AXIS = (70, 70, 80)
+_MOST_GRID_LINES = 20
+_OVER_THE_FLOOR = np.array([0, 0, 0.1])  # a mark on a floor belongs to that storey
 
-def surveyor(episode: Episode, footage: Footage, camera: VirtualCamera) -> str:
-    survey = Survey(camera)
+
+def surveyor(episode: Episode, footage: VideoFrames, camera: VirtualCamera) -> str:
+    display = _Display(camera)
     opening: list[Part] = [*footage.frame_parts(), *about_frames(episode, footage)]
     opening += [episode.prompt("agent_surveyor", frames=len(footage.frames))]
-    opening += [camera.start_at(1), *survey.show()]
+    opening += [camera.start_at(1), *display.show()]
     actions: Actions = {
         "view": camera.view,
         "goto": camera.goto,
         "move": camera.move,
         "turn": camera.turn,
         "zoom": camera.zoom,
-        "mark": survey.mark,
-        "distance": survey.distance,
-        "bearing": survey.bearing,
+        "mark": camera.mark,
+        "distance": camera.distance,
+        "bearing": camera.bearing,
     }
-    return explore(episode, opening, actions, survey.show, survey.map)
+    return explore(episode, opening, actions, display.show, display.map)
 
 
-class Survey:
+class _Display:
     def __init__(self, camera: VirtualCamera) -> None:
         self._camera = camera
-        self._marks: dict[str, Float64] = {}
         self._shown = ""
 
     def show(self) -> list[Part]:
         """The view, with the marks that are in sight, unless the model has just been sent it."""
         camera = self._camera
         sketch = Sketch(camera.frame().rgb, camera.lens())
-        draw_marks(sketch, {name: at for name, at in self._marks.items() if self._in_sight(at)})
+        draw_marks(sketch, {name: at for name, at in camera.marks.items() if self._in_sight(at)})
         view, (x, y, height) = camera.look(sketch.rgb), camera.spot
         where = (
             f"You are at x {x:.2f}, y {y:.2f}, {height:.2f} m up, with heading "
@@ -58,55 +65,75 @@ class Survey:
         return [] if before == self._shown else [where, view]
 
     def map(self) -> list[Part]:
-        return ["The map, as it is now:", draw_map(self._camera, self._marks)]
-
-    def mark(self, name: str, across: float, down: float) -> str:
-        across, down = within("ACROSS", across, 0, _EDGE), within("DOWN", down, 0, _EDGE)
-        if 0 < across < 1 and 0 < down < 1:
-            raise ActionError(f"ACROSS and DOWN run from 0 to {_EDGE}, not from 0 to 1.")
-        point = self._camera.surface_at(across / _EDGE, down / _EDGE)
-        if point is None:
-            raise ActionError("There is no surface at that point of the view.")
-        self._marks[name] = point
-        x, y, z = *point[:2], over_own_floor_m(point, self._camera.world.placement)
-        return (
-            f"Marked {name} at x {x:.2f}, y {y:.2f}, {z:.2f} m up, "
-            f"{math.dist(point, self._camera.spot):.2f} m from you."
-        )
-
-    def distance(self, first: str, second: str) -> str:
-        gap = self._point(second) - self._point(first)
-        return (
-            f"From {first} to {second} is {np.linalg.norm(gap):.2f} m: "
-            f"{math.hypot(*gap[:2]):.2f} m along the floor and {abs(gap[2]):.2f} m in height."
-        )
-
-    def bearing(self, standing: str, facing: str, other: str) -> str:
-        ahead, towards = (
-            complex(*(self._point(name) - self._point(standing))[:2]) for name in (facing, other)
-        )
-        if min(abs(ahead), abs(towards)) < _SAME_SPOT_M:
-            raise ActionError(f"The other two marks must not be at the same spot as {standing}.")
-        left_deg = float(np.angle(towards / ahead, deg=True))
-        side = "left" if left_deg > 0 else "right"
-        return (
-            f"Standing at {standing} and facing {facing}, {other} is {abs(left_deg):.0f} degrees "
-            f"to your {side} ({'front' if abs(left_deg) < 90 else 'back'}-{side})."
-        )
-
-    def _point(self, name: str) -> Float64:
-        if name not in self._marks:
-            raise ActionError(
-                f"{name} is not a mark. You have: {', '.join(self._marks) or 'none'}."
-            )
-        return self._marks[name]
+        return ["The map, as it is now:", draw_map(self._camera, self._camera.marks)]
 
     def _in_sight(self, point: Float64) -> bool:
         lens = self._camera.lens()
-        x, y, z = lens.K[0] @ lens.world_to_camera[0, :3] @ [*point, 1]
-        if not (0 <= x < z * lens.width and 0 <= y < z * lens.height):
+        if not lens.sees([point]).all():
             return False
+        [(x, y)], [z] = project(lens.projections[0], [point])
         depth = np.asarray(self._camera.frame().depth)
-        row, column = int(y / z), int(x / z)
+        row, column = int(y), int(x)
         around = depth[max(row - 2, 0) : row + 3, max(column - 2, 0) : column + 3]
         return bool(z < around.max() + _HIDDEN_BEHIND_M)
+
+
+def draw_map(camera: VirtualCamera, marks: Mapping[str, Float64]) -> Picture:
+    """Of the storey that the camera is on."""
+
+    def is_here(point: Float64) -> bool:
+        return bool(camera.world.space.storey_at(point + _OVER_THE_FLOOR) == camera.storey)
+
+    sketch = Sketch(*camera.world.once(_backdrop, camera.width * 5 // 4, camera.storey))
+    for here, stretch in itertools.groupby(camera.trail, is_here):
+        if here:
+            sketch.line(np.array(list(stretch)), ORANGE, 1.5)
+    if camera.frame_cameras is not None:
+        shown = [index for index, eye in enumerate(camera.frame_cameras.eyes) if is_here(eye)]
+        eyes, forwards = camera.frame_cameras.eyes, camera.frame_cameras.forwards
+        for index in shown:
+            sketch.line(np.array([eyes[index], eyes[index] + 0.5 * forwards[index]]), BLUE)
+        for index in shown:
+            sketch.label(eyes[index], str(index + 1), BLUE)
+    angles = np.radians(camera.heading_deg + camera.fov_deg * np.linspace(-0.5, 0.5, 9))
+    rim = camera.spot + 1.2 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    sketch.area(np.vstack([camera.spot, rim]), (*RED, 90))
+    sketch.dot(camera.spot, RED, 4)
+    draw_marks(sketch, {name: point for name, point in marks.items() if is_here(point)})
+    return encode(sketch.rgb)
+
+
+def draw_marks(sketch: Sketch, marks: Mapping[str, Float64]) -> None:
+    for name, point in marks.items():
+        sketch.dot(point, GREEN)
+        sketch.label(point, name, GREEN, beside=True)
+
+
+def _backdrop(world: World, side: int, index: int) -> tuple[UInt8, Cameras]:
+    rgb, camera = from_above(world, side, _FOV_DEG, index)
+    storey = world.space.storeys[index]
+    eye_level_m = storey.floor_m + world.eye_level_m
+    *middle, height_m = camera.eyes[0]
+    pixel_m = (height_m - eye_level_m) / camera.K[0, 0, 0]
+    half = pixel_m * np.array([camera.width, camera.height]) / 2
+    low, high = middle - half, middle + half
+
+    # Walls are edge-on from here, so they are drawn from the free space.
+    xs = low[0] + pixel_m * (np.arange(camera.width) + 0.5)
+    ys = high[1] - pixel_m * (np.arange(camera.height) + 0.5)
+    cells = (np.stack(np.meshgrid(xs, ys)) - world.space.grid.origin[:, None, None]) / CELL_M
+    i, j = cells.astype(np.float32)
+    walls = storey.solid_at(cut_height_m(world)) & storey.solid_at(world.eye_level_m)
+    is_wall = cv2.remap(walls.astype(np.float32), j, i, cv2.INTER_LINEAR, borderValue=(1,)) > 0.5
+    sketch = Sketch(rgb * ~is_wall[..., None], camera)
+
+    step_m = math.ceil(2 * half.max() / _MOST_GRID_LINES)
+    inset_m = 0.025 * side * pixel_m
+    for axis, name in enumerate("xy"):
+        first = math.ceil((low[axis] + 2 * inset_m) / step_m) * step_m
+        for metres in range(first, math.ceil(high[axis] - inset_m), step_m):
+            ends = np.column_stack([[low + inset_m, high], [eye_level_m] * 2])
+            ends[:, axis] = metres
+            sketch.line(ends, (*WHITE, 110), 0.6)
+            sketch.label(ends[0], f"{name}={metres}", _AXIS)
+    return sketch.rgb, camera

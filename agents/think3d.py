@@ -1,26 +1,34 @@
-"""Think3D: the frames as a point cloud, which the model turns and views from inside or out."""
+"""Think3D: the frames fused into a point cloud, which the model views from inside or out."""
 
+import importlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
-from scenebench.agents import clouds
 from scenebench.agents.actions import explore, within
 from scenebench.agents.camera import VirtualCamera
 from scenebench.agents.drawing import BLUE, RED, Sketch
-from scenebench.agents.episode import Episode, View
-from scenebench.agents.footage import Footage
-from scenebench.agents.overhead import cut_height_m
-from scenebench.agents.video import about_frames
-from scenebench.agents.world import World
-from scenebench.geometry.arrays import Float64, UInt8
-from scenebench.geometry.transforms import look_along
-from scenebench.models.interface import Picture
-from scenebench.models.pictures import encode
+from scenebench.agents.episode import Episode, PosedImage
+from scenebench.agents.frames import VideoFrames
+from scenebench.agents.settings import AgentSettings
+from scenebench.agents.single_turn import about_frames
+from scenebench.agents.world import World, cut_height_m
+from scenebench.core.cameras import Cameras
+from scenebench.core.errors import SceneBenchError, install_command
+from scenebench.core.gaussians import SH_C0, Gaussians
+from scenebench.core.geometry import Float32, Float64, UInt8, look_along
+from scenebench.core.plugins import load_plugin
+from scenebench.models.interface import Picture, encode
 from scenebench.renderers.cpu import CpuRenderer
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.gaussians import SH_C0, Gaussians
+
+VOXEL_M = 0.02
+_WIDEST_PX = 480
+_FARTHEST_M = 15.0
+_EDGE_SHARE = 0.06  # a jump in depth of this share, within a pixel either way, is an edge
 
 _EGO_FOV_DEG, _GLOBAL_FOV_DEG = 120.0, 45.0
 # A camera's outline in its own axes: its eye, and the corners of its picture.
@@ -30,11 +38,85 @@ _FRUSTUM = 0.4 * np.array(
 _FRUSTUM = _FRUSTUM[[0, 1, 2, 0, 3, 4, 0, 1, 4, 3, 2]]
 
 
-def think3d(episode: Episode, footage: Footage, camera: VirtualCamera) -> str:
+@dataclass(frozen=True, eq=False)
+class DepthView:
+    rgb: UInt8  # [H, W, 3]
+    depth_m: Float32  # [H, W], along the camera's z; 0 where it is unknown
+    K: Float64  # [3, 3]; the first pixel's centre is (0.5, 0.5)
+    world_to_camera: Float64  # [4, 4]; the world is in metres with +Z up
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    points: Float64  # [N, 3]
+    colors: Float64  # [N, 3], 0 to 1
+
+
+DepthSource = Callable[[World, Sequence[Picture], Cameras], Sequence[DepthView]]
+"""Gives a view for each frame, whose true cameras are in the world."""
+
+
+def rendered_depth(world: World, frames: Sequence[Picture], cameras: Cameras) -> list[DepthView]:
+    shrink = min(1.0, _WIDEST_PX / max(cameras.width, cameras.height))
+    cameras = cameras.resized(round(cameras.width * shrink), round(cameras.height * shrink))
+    views = []
+    for frame, K, pose in zip(
+        world.render(cameras), cameras.K, cameras.world_to_camera, strict=True
+    ):
+        assert frame.alpha is not None and frame.depth is not None
+        # Depth is blended across an object's outline, which would string points through the air.
+        jump = ndimage.morphological_gradient(frame.depth, size=3)
+        is_sure = (frame.alpha > 0.9) & (jump < _EDGE_SHARE * frame.depth)
+        views.append(DepthView(frame.rgb, frame.depth * is_sure, K, pose))
+    return views
+
+
+def depth_source(name: str) -> DepthSource:
+    return rendered_depth if name == "rendered" else load_plugin(name)
+
+
+def fuse(views: Sequence[DepthView]) -> Cloud:
+    """One point a voxel, without those that stray from the rest."""
+    open3d = _open3d()
+    geometry, cloud = open3d.geometry, open3d.geometry.PointCloud()
+    for view in views:
+        rgbd = geometry.RGBDImage.create_from_color_and_depth(
+            geometry.Image(np.ascontiguousarray(view.rgb)),
+            geometry.Image(np.ascontiguousarray(view.depth_m, np.float32)),
+            depth_scale=1.0,
+            depth_trunc=_FARTHEST_M,
+            convert_rgb_to_intensity=False,
+        )
+        (fx, _, cx), (_, fy, cy), _ = view.K
+        height, width = view.depth_m.shape
+        # Open3D's first pixel is centred on (0, 0).
+        lens = open3d.camera.PinholeCameraIntrinsic(width, height, fx, fy, cx - 0.5, cy - 0.5)
+        cloud += geometry.PointCloud.create_from_rgbd_image(rgbd, lens, view.world_to_camera)
+    cloud = cloud.voxel_down_sample(VOXEL_M)
+    cloud, _ = cloud.remove_statistical_outlier(nb_neighbors=8, std_ratio=4.0)
+    return Cloud(np.array(cloud.points), np.array(cloud.colors))
+
+
+def check(settings: AgentSettings) -> None:
+    depth_source(settings.depth)
+    _open3d()
+
+
+def _open3d() -> Any:
+    try:
+        return importlib.import_module("open3d")
+    except (ImportError, OSError) as error:
+        raise SceneBenchError(
+            f"--agent think3d needs Open3D, which cannot be imported ({error}). "
+            f"Run: {install_command('think3d')}"
+        ) from error
+
+
+def think3d(episode: Episode, footage: VideoFrames, camera: VirtualCamera) -> str:
     viewer = camera.world.once(
         CloudViewer, footage.frames, footage.cameras, episode.settings.depth, camera.width
     )
-    views: list[View] = []
+    views: list[PosedImage] = []
 
     def ego(frame: int, azimuth: float, elevation: float) -> str:
         views.append(viewer.ego(frame, azimuth, elevation))
@@ -53,10 +135,15 @@ class CloudViewer:
     """Points are drawn as small round Gaussians, so no OpenGL or display is needed."""
 
     def __init__(
-        self, world: World, frames: Sequence[Picture], filmed: Cameras, depth: str, width: int
+        self,
+        world: World,
+        frames: Sequence[Picture],
+        frame_cameras: Cameras,
+        depth: str,
+        width: int,
     ) -> None:
-        views = clouds.depth_source(depth)(world, frames, world.in_world(filmed))
-        cloud = clouds.fuse(views)
+        views = depth_source(depth)(world, frames, world.in_world(frame_cameras))
+        cloud = fuse(views)
         is_low = cloud.points[:, 2] < cut_height_m(world)
         if not is_low.any():
             raise ValueError("the frames give no points under the ceiling")
@@ -74,13 +161,13 @@ class CloudViewer:
             [inside[:: len(inside) // 5000 + 1], self._camera_to_world[:, :3, 3]]
         )
 
-    def ego(self, frame: int, azimuth: float, elevation: float) -> View:
+    def ego(self, frame: int, azimuth: float, elevation: float) -> PosedImage:
         eye, heading, pitch = self._reference(frame, azimuth, elevation)
         pose = look_along(eye, _direction(heading, pitch + elevation))
         camera = Cameras.from_fov(pose, *self._size, _EGO_FOV_DEG)
         return self._view(next(self._whole.render(camera)).rgb, camera)
 
-    def outside(self, frame: int, azimuth: float, elevation: float) -> View:
+    def outside(self, frame: int, azimuth: float, elevation: float) -> PosedImage:
         _, heading, _ = self._reference(frame, azimuth, elevation)
         forward, middle = _direction(heading, -elevation), self._middle
         x, y, z = look_along(middle, forward)[0, :3, :3] @ (self._to_frame - middle).T
@@ -106,8 +193,8 @@ class CloudViewer:
         heading = math.degrees(math.atan2(y, x)) - within("AZIMUTH", azimuth, -360, 360)
         return to_world[:3, 3], heading, math.degrees(math.atan2(z, math.hypot(x, y)))
 
-    def _view(self, rgb: UInt8, camera: Cameras) -> View:
-        return View(encode(rgb), camera.transformed(self._world_to_file).world_to_camera[0])
+    def _view(self, rgb: UInt8, camera: Cameras) -> PosedImage:
+        return PosedImage(encode(rgb), camera.transformed(self._world_to_file).world_to_camera[0])
 
 
 def _direction(heading_deg: float, pitch_deg: float) -> Float64:
@@ -115,12 +202,12 @@ def _direction(heading_deg: float, pitch_deg: float) -> Float64:
     return np.array([np.cos(heading), np.sin(heading), np.tan(pitch)]) * np.cos(pitch)
 
 
-def _as_gaussians(cloud: clouds.Cloud) -> Gaussians:
+def _as_gaussians(cloud: Cloud) -> Gaussians:
     count = len(cloud.points)
     return Gaussians(
         means=cloud.points.astype(np.float32),
         quats=np.tile(np.array([1, 0, 0, 0], np.float32), (count, 1)),
-        scales=np.full((count, 3), 0.4 * clouds.VOXEL_M, np.float32),
+        scales=np.full((count, 3), 0.4 * VOXEL_M, np.float32),
         opacities=np.ones(count, np.float32),
         sh=((cloud.colors[:, None] - 0.5) / SH_C0).astype(np.float32),
     )

@@ -11,13 +11,12 @@ import cv2
 import numpy as np
 import tyro
 
-from scenebench.formats.cameras import read_cameras
+from scenebench.core.scene import StoredScene
+from scenebench.io.cameras import read_cameras
 from scenebench.renderers.backends import open_renderer
-from scenebench.scene.scene import StoredScene
-from scenebench.synth.saving import synth
-from scenebench.tours.presets import read_preset
+from scenebench.synth.apartment import synth
 from scenebench.tours.render_trajectories import render_trajectories
-from scenebench.tours.settings import TourSettings
+from scenebench.tours.settings import TourSettings, read_preset
 
 HEIGHTS = ("mid", "floor", "flying")
 FRAMES = 300

@@ -15,9 +15,9 @@ import sys
 import time
 from pathlib import Path
 
-from scenebench.batch.batch import Batch
-from scenebench.batch.status import status
-from scenebench.pipeline.scene_stages import Generation, generate_scenes
+from scenebench.jobs.runner import Runner
+from scenebench.jobs.stages import Generation, generate_scenes
+from scenebench.jobs.state import status
 from tests.clusters import CLUSTERS
 
 ROOT = Path(__file__).parents[1]
@@ -29,7 +29,7 @@ RESULTS = (
 
 
 def experiment(scenes: Path, questions_asked: int, server_flags: str = "") -> str:
-    server = f"{sys.executable} {ROOT}/tests/batch/fickle_model.py {{port}} {server_flags}"
+    server = f"{sys.executable} {ROOT}/tests/jobs/fickle_model.py {{port}} {server_flags}"
     return f"""
 scenes: {scenes}
 models:
@@ -44,7 +44,7 @@ batch: {{workers: 2, threads: 1}}
 
 
 def make_scenes(folder: Path, count: int) -> Path:
-    with Batch(folder) as batch:
+    with Runner(folder) as batch:
         assert len(generate_scenes(batch, Generation(count, rooms=1), folder)) == count
     return folder
 

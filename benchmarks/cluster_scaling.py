@@ -12,17 +12,16 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from scenebench.batch.batch import Batch
-from scenebench.batch.ledger import Ledger
-from scenebench.batch.settings import BatchSettings
-from scenebench.batch.stage import Result, Stage, Unit
-from scenebench.batch.worker_models import WorkerModels
+from scenebench.jobs.runner import Runner
+from scenebench.jobs.settings import BatchSettings
+from scenebench.jobs.state import Stage, StageState, UnitResult, WorkUnit
+from scenebench.models.providers import ModelPool
 
 TOURS = 40
 
 
-def nothing(unit: Unit, models: WorkerModels) -> Result:
-    return Result()
+def nothing(unit: WorkUnit, models: ModelPool) -> UnitResult:
+    return UnitResult()
 
 
 def driver_cost(count: int) -> str:
@@ -30,12 +29,14 @@ def driver_cost(count: int) -> str:
     import scenebench.renderers.cpu  # noqa: F401 (the driver imports it once, whatever the count)
 
     with tempfile.TemporaryDirectory() as folder:
-        units = [Unit(f"{n:04}", Path(folder, "none"), Path(folder, f"{n}")) for n in range(count)]
+        units = [
+            WorkUnit(f"{n:04}", Path(folder, "none"), Path(folder, f"{n}")) for n in range(count)
+        ]
         cpu_s = time.process_time()
-        with Batch(Path(folder), BatchSettings(workers=2)) as batch:
+        with Runner(Path(folder), BatchSettings(workers=2)) as batch:
             assert len(batch.run(Stage("nothing", nothing), units).done) == count
         cpu_s = time.process_time() - cpu_s
-        starts = sorted(entry.started for entry in Ledger(Path(folder), "nothing").entries())
+        starts = sorted(entry.started for entry in StageState(Path(folder), "nothing").entries())
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return (
         f"{count:>5} scenes: the driver peaks at {peak_mb:.1f} MB and takes "
@@ -46,17 +47,17 @@ def driver_cost(count: int) -> str:
 
 def tours_a_second(scene: Path, out: Path, workers: int) -> tuple[float, float]:
     """From start to end; and by the median tour, which leaves out the workers' imports."""
-    from scenebench.formats.scene_options import SceneOptions
-    from scenebench.pipeline.scene_stages import run_on_scenes, tours_stage
+    from scenebench.io.settings import SceneOptions
+    from scenebench.jobs.stages import run_on_scenes, tours_stage
     from scenebench.tours.settings import TourSettings
 
     stage = tours_stage(TourSettings(("mid",), (160, 120), frames=16), SceneOptions())
     began = time.perf_counter()
-    with Batch(out, BatchSettings(workers=workers, threads=1)) as batch:
+    with Runner(out, BatchSettings(workers=workers, threads=1)) as batch:
         done = run_on_scenes(batch, stage, {f"{n}": scene for n in range(TOURS)}, out)
     seconds = time.perf_counter() - began
     assert len(done) == TOURS
-    median_s = statistics.median(entry.seconds for entry in Ledger(out, "tours").entries())
+    median_s = statistics.median(entry.seconds for entry in StageState(out, "tours").entries())
     return TOURS / seconds, workers / median_s
 
 
@@ -66,7 +67,7 @@ def main() -> None:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
             print(fresh.submit(driver_cost, count).result())
 
-    from scenebench.synth.saving import synth
+    from scenebench.synth.apartment import synth
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -18,15 +18,15 @@ import numpy as np
 import tyro
 
 from scenebench.agents.settings import AgentSettings
-from scenebench.formats.questions import read_questions, write_questions
+from scenebench.core.questions import Question
+from scenebench.evaluation import episodes
+from scenebench.evaluation.evaluate import evaluate
+from scenebench.io.questions import read_questions, write_questions
 from scenebench.models.settings import ModelSettings
 from scenebench.qa_gen.generate import generate_questions
 from scenebench.qa_gen.settings import QuestionSettings
-from scenebench.records.question import Question
-from scenebench.runs import episodes
-from scenebench.runs.evaluate import evaluate
 from scenebench.scoring.score import score
-from scenebench.synth.saving import synth
+from scenebench.synth.apartment import synth
 from scenebench.tours.render_trajectories import render_trajectories
 from scenebench.tours.settings import TourSettings
 from tests.agents.pointer import Pointer

@@ -17,9 +17,9 @@ from pathlib import Path
 
 from scenebench.export.export import export
 from scenebench.export.settings import ExportSettings
-from scenebench.formats.questions import read_questions
-from scenebench.formats.rows import write_json_lines
-from scenebench.formats.runs import Run
+from scenebench.io.documents import write_json_lines
+from scenebench.io.questions import read_questions
+from scenebench.io.runs import Run
 from scenebench.scoring.score import score
 
 REPLY = "Yes; option B is near the chair; it is 2 m away."

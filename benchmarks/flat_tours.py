@@ -14,11 +14,12 @@ import tyro
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from scenebench.formats.cameras import read_cameras
-from scenebench.formats.splats import read_splat, write_ply
-from scenebench.geometry.transforms import Similarity
-from tests.space import flat_rooms
-from tests.space.simple_splats import moved
+from scenebench.core.geometry import Similarity
+from scenebench.io.cameras import read_cameras
+from scenebench.io.splats.ply import write_ply
+from scenebench.io.splats.reading import read_splat
+from tests.spatial import flat_rooms
+from tests.spatial.simple_splats import moved
 
 # Parts of other rooms, and the landing behind the shut front door.
 NOT_ROOMS = ("dining end", "kitchen slice", "kitchen corner", "landing")

@@ -19,7 +19,7 @@ from random import Random
 import tyro
 
 from benchmarks.rendering.resources import peak_mb
-from tests.formats.damage import SAMPLES, Trials
+from tests.io.damage import SAMPLES, Trials
 
 READERS = tuple(dict.fromkeys(name.split()[0] for name in SAMPLES))
 

@@ -20,13 +20,13 @@ import tyro
 
 from benchmarks.geothinker_data import SIDE, factors, film_room, with_shuffled_geometry
 from scenebench.agents.settings import AgentSettings
-from scenebench.formats.questions import read_questions, write_questions
+from scenebench.core.questions import prompt
+from scenebench.evaluation.evaluate import evaluate
+from scenebench.io.questions import read_questions, write_questions
 from scenebench.models.settings import ModelSettings
-from scenebench.records.wording import prompt
-from scenebench.runs.evaluate import evaluate
 from scenebench.scoring.score import score
-from scenebench.training.geothinker.train import train_geothinker
 from scenebench.training.settings import TuningResources, TuningSettings
+from scenebench.training.train import train_geothinker
 from tests.tiny_models import tiny_vlm
 
 SPLITS = {"train": (0, 40, 30), "test": (2000, 16, 6)}  # the first seed, rooms, clips in each
@@ -102,8 +102,10 @@ def train_and_ask(folder, train, arm, seed, steps):
         ),
         ModelSettings(f"hf/{model}", max_tokens=8, device="cpu"),
     )
-    marking = score(run).marking
-    return dict(zip((q.id for q in marking.questions), marking.scores.tolist(), strict=True))
+    score_table = score(run).score_table
+    return dict(
+        zip((q.id for q in score_table.questions), score_table.scores.tolist(), strict=True)
+    )
 
 
 def best_multiples(questions, guess):

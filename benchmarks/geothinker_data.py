@@ -9,15 +9,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from scenebench.formats.cameras import write_cameras
-from scenebench.formats.scene_json import write_scene
-from scenebench.formats.scenes import read_scene
-from scenebench.geometry.transforms import look_along
-from scenebench.records.question import Question
+from scenebench.core.cameras import Cameras
+from scenebench.core.files import write_json
+from scenebench.core.geometry import look_along
+from scenebench.core.questions import Question
+from scenebench.core.scene import scene_fingerprint
+from scenebench.io.cameras import write_cameras
+from scenebench.io.scene_json import write_scene
+from scenebench.io.scenes import read_scene
 from scenebench.renderers.backends import open_renderer
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.fingerprint import scene_fingerprint
-from scenebench.storage import write_json
 from scenebench.synth.apartment import generate_apartment
 from scenebench.tours.folder import FORMAT
 from scenebench.tours.video import video_writer

@@ -9,14 +9,14 @@ from random import Random
 import numpy as np
 
 from scenebench.cli.main import render_trajectories
-from scenebench.formats.questions import write_questions
-from scenebench.formats.scene_json import write_scene
-from scenebench.formats.splats import write_ply
-from scenebench.geometry.boxes import Box
-from scenebench.records.question import Question
-from scenebench.scene.nodes import Node
-from tests.formats.dataset_folders import surface_cloud, thing, write_interiorgs
+from scenebench.core.geometry import Box
+from scenebench.core.questions import Question
+from scenebench.core.scene import Node
+from scenebench.io.questions import write_questions
+from scenebench.io.scene_json import write_scene
+from scenebench.io.splats.ply import write_ply
 from tests.homes import Home
+from tests.io.dataset_folders import surface_cloud, thing, write_interiorgs
 
 _ROOM_M = 4
 

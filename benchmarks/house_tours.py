@@ -10,11 +10,11 @@ import numpy as np
 import tyro
 from scipy.spatial import KDTree
 
-from scenebench.formats.loading import placed
-from scenebench.formats.scene_options import SceneOptions
-from scenebench.scene.scene import StoredScene
+from scenebench.core.scene import StoredScene
+from scenebench.io.scenes import placed
+from scenebench.io.settings import SceneOptions
 from scenebench.synth.apartment import generate_apartment
-from scenebench.tours.map_image import draw_map
+from scenebench.tours.maps import draw_map
 from scenebench.tours.plan import plan_tours
 from scenebench.trajectories.settings import PlanSettings
 

@@ -12,9 +12,9 @@ from PIL import Image
 
 from scenebench.annotate.portraits import marked
 from scenebench.annotate.viewpoints import ViewFinder
-from scenebench.formats.loading import load_scene
+from scenebench.io.scenes import load_scene
 from scenebench.renderers.backends import open_renderer
-from scenebench.tours.overlays.lettering import set_text
+from scenebench.tours.overlays.tags import set_text
 
 SIDE, COLUMNS = 280, 4
 

@@ -11,7 +11,8 @@ from pathlib import Path
 import tyro
 
 from benchmarks.rendering.resources import ARRAYS, laid_out_four_times
-from scenebench.formats.splats import read_splat, write_ply
+from scenebench.io.splats.ply import write_ply
+from scenebench.io.splats.reading import read_splat
 
 # Measured in a process of its own, so that this one's arrays are not counted.
 JOB = """

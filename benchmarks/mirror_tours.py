@@ -7,8 +7,8 @@ import numpy as np
 import tyro
 
 from benchmarks.house_tours import HEIGHTS, SETTINGS, is_entered
-from scenebench.formats.loading import placed
-from scenebench.formats.scene_options import SceneOptions
+from scenebench.io.scenes import placed
+from scenebench.io.settings import SceneOptions
 from scenebench.tours.plan import plan_tours
 from tests.mirrors import KINDS, mirror_case
 

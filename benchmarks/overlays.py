@@ -16,22 +16,21 @@ import numpy as np
 import tyro
 from scipy.spatial import KDTree
 
-from scenebench.formats.cameras import read_cameras
-from scenebench.formats.loading import placed
-from scenebench.formats.scene_json import write_scene
-from scenebench.formats.scene_options import SceneOptions
-from scenebench.geometry.boxes import Box
+from scenebench.core.geometry import Box
+from scenebench.core.scene import Node
+from scenebench.io.cameras import read_cameras
+from scenebench.io.scene_json import write_scene
+from scenebench.io.scenes import placed
+from scenebench.io.settings import SceneOptions
 from scenebench.qa_gen.evidence import face_of
-from scenebench.qa_gen.writers.sightings import Sightings
+from scenebench.qa_gen.visibility import Visibility
 from scenebench.renderers.backends import open_renderer
-from scenebench.scene.nodes import Node
 from scenebench.synth.apartment import generate_apartment
-from scenebench.tours.film import film, render_views
 from scenebench.tours.overlays.styles import draw_overlay
-from scenebench.tours.regions import find_regions
 from scenebench.tours.render_trajectories import render_trajectories
+from scenebench.tours.render_video import render_video, render_views
 from scenebench.tours.settings import TourSettings
-from scenebench.tours.visibility import read_visibility, visibility_writer
+from scenebench.tours.visibility import find_regions, read_visibility, visibility_writer
 from tests.tours.label_judge import (
     JUMP_PX,
     RayCaster,
@@ -117,11 +116,11 @@ def legible_faces(scene, renderer, cameras):
         with visibility_writer(path, scene.nodes) as table:
             for view in render_views(scene, renderer, cameras):
                 table.write(view.regions)
-        sightings = Sightings(placed(scene, SceneOptions()), cameras, read_visibility(path))
+        visibility = Visibility(placed(scene, SceneOptions()), cameras, read_visibility(path))
     legible = [[] for _ in range(len(cameras))]
     for index, node in enumerate(scene.nodes):
         for kind in node.attributes.keys() & {"text", "depicts"}:
-            for frame in sightings.frames(node.id, kind):
+            for frame in visibility.frames(node.id, kind):
                 legible[frame].append((index, kind))
     return legible
 
@@ -188,7 +187,9 @@ def print_cost(scene, cameras):
         print(f"  {style}: {milliseconds(draw):.2f}")
     with tempfile.TemporaryDirectory() as folder:
         bare, whole = (
-            milliseconds(lambda s=s: film(Path(folder), s, renderer, cameras, "ids", lambda: None))
+            milliseconds(
+                lambda s=s: render_video(Path(folder), s, renderer, cameras, "ids", lambda: None)
+            )
             for s in (replace(scene, nodes=()), scene)
         )
     print(f"  video alone {bare:.1f}, all three files {whole:.1f}: {whole / bare - 1:+.0%}")

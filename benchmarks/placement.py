@@ -12,12 +12,12 @@ import numpy as np
 import tyro
 from scipy.spatial.transform import Rotation
 
-from scenebench.formats.splats import read_splat
-from scenebench.geometry.directions import AXES
-from scenebench.space.placement import place
+from scenebench.core.directions import AXES
+from scenebench.io.splats.reading import read_splat
+from scenebench.spatial.placement import place
 from scenebench.synth.apartment import generate_apartment
-from tests.space import flat_rooms
-from tests.space.simple_splats import degrees_between, joined, moved
+from tests.spatial import flat_rooms
+from tests.spatial.simple_splats import degrees_between, joined, moved
 
 OUTCOMES = ("right", "right, warned", "wrong, warned", "wrong, silent")
 MOST_UP_ERROR_DEG = 2.0
@@ -39,14 +39,14 @@ def score(title, scenes, up, floor, scales, turns):
             floor_error = abs(origin @ up - floor)
             right = found.has_floor and error_deg < MOST_UP_ERROR_DEG
             right = right and floor_error < MOST_FLOOR_ERROR_M
-            ups[_outcome(right, any("--up" in doubt for doubt in found.doubts))] += 1
+            ups[_outcome(right, any("--up" in warning for warning in found.warnings))] += 1
             if not right:
                 wrong.add(name)
                 continue
             errors_deg.append(error_deg)
             ratio = np.exp(abs(np.log(found.metres_per_unit * scale)))
             right = ratio == 1 if scale == 1 else ratio < MOST_SCALE_ERROR
-            sizes[_outcome(right, any("--scale" in doubt for doubt in found.doubts))] += 1
+            sizes[_outcome(right, any("--scale" in warning for warning in found.warnings))] += 1
     cells = [" / ".join(str(counts[outcome]) for outcome in OUTCOMES) for counts in (ups, sizes)]
     errors = f"{np.median(errors_deg):.2f}, {max(errors_deg):.2f}"
     print(

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import tyro
 
-from scenebench.formats.questions import read_questions
+from scenebench.io.questions import read_questions
 from scenebench.qa_gen.audit.report import audit, check_questions
 from scenebench.qa_gen.generate import generate_questions
-from scenebench.synth.saving import synth
+from scenebench.synth.apartment import synth
 from scenebench.tours.render_trajectories import render_trajectories
 from scenebench.tours.settings import TourSettings
 from tests.qa_gen import vsi_bench
@@ -36,7 +36,7 @@ def make_tours(folder, count):
 
 def generate(tours, out):
     wall, cpu = time.perf_counter(), time.process_time()
-    yields = generate_questions(tours, out, overwrite=True)
+    yields = generate_questions(tours, out, overwrite=True).types
     wall, cpu = (time.perf_counter() - wall) / len(tours), (time.process_time() - cpu) / len(tours)
     questions = read_questions(out)
     print(f"{len(questions)} questions; {cpu:.2f} s of CPU and {wall:.2f} s in all a scene")

@@ -19,9 +19,9 @@ from typing import Any
 
 import psutil
 
-from scenebench.formats.questions import read_questions, write_questions
-from scenebench.formats.verdicts import FORMAT, content_digest, verdicts_path
-from scenebench.pipeline.demo import demo
+from scenebench.io.questions import read_questions, write_questions
+from scenebench.io.verdicts import FORMAT, content_digest, verdicts_path
+from scenebench.jobs.demo import demo
 from tests.review.serving import Client, chromium, review_command
 
 # Each runs in the page, and gives the milliseconds until what was asked for has been painted.

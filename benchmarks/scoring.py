@@ -19,7 +19,7 @@ from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
-from scenebench.formats.questions import read_questions
+from scenebench.io.questions import read_questions
 
 WORDS = [f"word{n}" for n in range(5000)]
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))

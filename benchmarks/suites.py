@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 from scenebench.cli.main import scenebench
-from scenebench.suites.noregeo.classes import TASKS
 from scenebench.suites.noregeo.suite import noregeo
+from scenebench.suites.noregeo.tasks import _CLASS_TASKS
 from scenebench.suites.settings import NoReGeoSettings
 
 
@@ -22,7 +22,7 @@ def generate(folder):
 
 
 def probe(folder):
-    noregeo(folder, NoReGeoSettings(200, tuple(TASKS), ("full",)))
+    noregeo(folder, NoReGeoSettings(200, tuple(_CLASS_TASKS), ("full",)))
     arguments = ["train", "probe", str(folder / "questions.jsonl"), "--out", str(folder)]
     scenebench([*arguments, "--model", "hf/facebook/dinov2-small", "--image-side", "140"])
 

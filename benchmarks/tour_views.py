@@ -10,11 +10,11 @@ import numpy as np
 import tyro
 from PIL import Image, ImageDraw
 
-from scenebench.formats.cameras import read_cameras
-from scenebench.formats.scenes import read_scene
+from scenebench.core.files import read_json
+from scenebench.io.cameras import read_cameras
+from scenebench.io.scenes import read_scene
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.interface import Frame
-from scenebench.storage import read_json
 
 
 def faults(frame: Frame, metres_per_unit: float) -> str:

@@ -1,15 +1,20 @@
-"""What counts as being shown. The writers and the audit each apply these limits themselves."""
+"""What the writers and the audit both go by: limits on being visible, ids and digests."""
 
+import json
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from scenebench.formats.fields import Record
-from scenebench.geometry.arrays import Float64
-from scenebench.geometry.transforms import normalized
-from scenebench.scene.nodes import Node
+from scenebench.core.digests import fingerprint
+from scenebench.core.errors import file_error
+from scenebench.core.geometry import Float64, normalized
+from scenebench.core.questions import Question
+from scenebench.core.scene import Node, StoredScene
+from scenebench.io.corrections import STAMP_FIELD
+from scenebench.io.records import Positive, Record, Vector2, Vector3, parse
 
 SEEN_PIXELS = 200
 CLOSE_PIXELS = 800  # for a pattern or a material
@@ -22,9 +27,11 @@ LOOSE_BOXES_M = 0.3  # how much further apart than their boxes two objects' Gaus
 _FLAT = 0.25  # thickness over the shorter of the other sides
 _USUAL_LETTER_SHARE = 0.1
 
+DIGEST_FIELD = "objects_digest"
+
 
 @dataclass(frozen=True, eq=False)
-class Face:
+class PrintedFace:
     """The rectangle that bears a text or a picture, in the coordinates of its node."""
 
     center: Float64  # [3]
@@ -35,21 +42,29 @@ class Face:
     two_sided: bool = False
 
 
+class _FaceRecord(Record):
+    center: Vector3
+    normal: Vector3
+    up: Vector3
+    size: Vector2
+    letter_height: Positive | None = None
+
+
 def shrinkage(width: int, height: int) -> float:
     """Pixels are counted in the video as it is, or as shrunk to the area of 640x480 if larger."""
     return min(1.0, math.sqrt(640 * 480 / (width * height)))
 
 
-def face_of(node: Node) -> Face | None:
+def face_of(node: Node) -> PrintedFace | None:
     """The stated face, or else the broad side of a flat thing. Others cannot be known legible."""
     if "face" in node.extra:
-        face = Record(node.extra["face"], Path("scene.json"), f"node {node.id!r}.face")
-        center, normal, up = (face.array(key, (3,)) for key in ("center", "normal", "up"))
-        size = face.array("size", (2,))
-        if size.min() <= 0 or not np.cross(normal, up).any():
-            raise face.error("it has no area, or its normal and up are parallel")
-        letters = face.positive("letter_height", _USUAL_LETTER_SHARE * size.min())
-        return Face(center, normalized(normal), normalized(up), size, letters)
+        face = parse(_FaceRecord, node.extra["face"], place := f"scene.json: node {node.id!r}.face")
+        if face.size.min() <= 0 or not np.cross(face.normal, face.up).any():
+            raise file_error(place, "it has no area, or its normal and up are parallel")
+        letters = face.letter_height or _USUAL_LETTER_SHARE * face.size.min()
+        return PrintedFace(
+            face.center, normalized(face.normal), normalized(face.up), face.size, letters
+        )
     if node.box is None:
         return None
     order = np.argsort(node.box.size)
@@ -57,4 +72,32 @@ def face_of(node: Node) -> Face | None:
     if thickness >= _FLAT * height:
         return None
     size = np.array([width, height])
-    return Face(node.box.center, normal, up, size, _USUAL_LETTER_SHARE * height, two_sided=True)
+    return PrintedFace(
+        node.box.center, normal, up, size, _USUAL_LETTER_SHARE * height, two_sided=True
+    )
+
+
+def question_id(question: Question) -> str:
+    """The same words and options about the same objects in the same video give the same id."""
+    video = question.video.parent.name if question.video else None
+    content = json.dumps([video, question.question, question.options, question.objects])
+    return f"{question.scene}/{fingerprint(content)[:10]}"
+
+
+def stamp_of(scene: StoredScene) -> dict[str, Any]:
+    """The field that says which of review's corrections a question was written after, if any."""
+    return {key: value for key, value in scene.extra.items() if key == STAMP_FIELD}
+
+
+def objects_digest(nodes: Iterable[Node]) -> str:
+    """Changes with the label, attributes or box of any of these nodes, given as in the world."""
+    states = [
+        (
+            node.id,
+            node.label,
+            node.attributes,
+            node.box and (node.box.corners() + 1e-7).round(3).tolist(),
+        )
+        for node in sorted(nodes, key=lambda node: node.id)
+    ]
+    return fingerprint(json.dumps(states, sort_keys=True, default=str))[:10]

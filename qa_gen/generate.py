@@ -1,27 +1,29 @@
-"""From tours to a file of questions."""
+"""From tours to a file of questions, balanced over all of their scenes."""
 
 import filecmp
 import logging
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from scenebench.errors import SceneBenchError
-from scenebench.formats.questions import write_questions
-from scenebench.models.interface import Model
+from scenebench.core.errors import OutputExistsError, SceneBenchError
+from scenebench.core.files import atomic_path
+from scenebench.core.questions import Question
+from scenebench.core.results import Progress, Result, silent
+from scenebench.io.questions import read_questions, write_questions
 from scenebench.models.prompts import load_prompt
-from scenebench.models.providers import open_model
-from scenebench.models.settings import ModelSettings
-from scenebench.progress import Progress, silent
+from scenebench.models.providers import ModelPool
+from scenebench.models.settings import ModelLike, ModelSettings, as_model_settings
+from scenebench.qa_gen.facts import can_be_said
+from scenebench.qa_gen.generator import QuestionGenerator, TypeCounts
 from scenebench.qa_gen.settings import QuestionSettings, WordFiles
-from scenebench.qa_gen.writers.facts import can_be_said
-from scenebench.qa_gen.writers.question_set import QuestionSet, Yield
-from scenebench.qa_gen.writers.sightings import Sightings
-from scenebench.qa_gen.writers.vlm.asking import FAILED, Asker
-from scenebench.qa_gen.writers.vlm.proposing import PROMPTS
-from scenebench.records.question import Question
-from scenebench.storage import atomic_path
-from scenebench.tours.film import VIDEO, VISIBILITY
+from scenebench.qa_gen.visibility import Visibility
+from scenebench.qa_gen.vlm_attributes import FAILED, ModelWriter
+from scenebench.qa_gen.vlm_reasoning import PROMPTS
 from scenebench.tours.folder import Tour, open_tour
+from scenebench.tours.render_video import VIDEO, VISIBILITY
 from scenebench.tours.visibility import read_visibility
 
 _log = logging.getLogger(__name__)
@@ -50,23 +52,50 @@ _CHANGED = (
 )
 
 
+@dataclass(frozen=True, repr=False)
+class QuestionSet(Result):
+    """A question file that was written. `evaluate`, `audit` and `export` take it."""
+
+    path: Path
+    types: dict[str, TypeCounts]  # how many of each were asked, and why others were not
+
+    @property
+    def questions(self) -> list[Question]:
+        return read_questions(self.path)
+
+    @property
+    def failed(self) -> int:
+        """The requests to the model that failed."""
+        return sum(counts.rejected[FAILED.reason] for counts in self.types.values())
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def summary(self) -> dict[str, Any]:
+        return {name: vars(counts) for name, counts in self.types.items()}
+
+    def _shown(self) -> Mapping[str, object]:
+        return {"path": self.path} | {name: counts.asked for name, counts in self.types.items()}
+
+
 def generate_questions(
-    tours: Sequence[Path | str],
+    tours: Sequence[Path | str] | Path | str,
     out: Path | str,
     settings: QuestionSettings | None = None,
     *,
-    model: ModelSettings | None = None,
+    model: ModelLike | None = None,
     files: WordFiles | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
-    _opener: Callable[..., Model] = open_model,
-) -> dict[str, Yield]:
-    """Write questions about the tours' scenes to `out`, and return the yield by type.
+    _models: ModelPool | None = None,
+) -> QuestionSet:
+    """Write questions about the tours' scenes to `out`.
 
     With a model, its proposals that pass the checks are preferred and the rules supply the rest.
     Its replies are kept beside `out`, so that a rerun pays nothing.
     """
     settings, out = settings or QuestionSettings(), Path(out)
+    tours = [Path(tour) for tour in ([tours] if isinstance(tours, str | os.PathLike) else tours)]
     if not tours:
         raise SceneBenchError("No tour is named. Give the folders that render-trajectories wrote.")
     if out.is_dir():
@@ -76,15 +105,17 @@ def generate_questions(
     folders = {folder.resolve(): folder for folder in map(Path, tours)}
     opened = list(map(open_tour, folders.values()))
     videos = [_video(tour, settings.video) for tour in opened]
-    question_set = QuestionSet(
-        settings, files or WordFiles(), _asker(model, settings, out, _opener)
+    generator = QuestionGenerator(
+        settings,
+        files or WordFiles(),
+        _asker(as_model_settings(model), settings, out, _models or ModelPool()),
     )
     notes: dict[str, list[str]] = {}
 
     def questions() -> Iterator[Question]:
         advance, ids = progress("Scenes", len(opened)), set[str]()
         for tour, video in zip(opened, videos, strict=True):
-            for question in _ask(question_set, tour, video, notes):
+            for question in _ask(generator, tour, video, notes):
                 if question.id not in ids:  # two tours may be of one scene
                     ids.add(question.id)
                     yield question
@@ -93,23 +124,22 @@ def generate_questions(
             raise SceneBenchError(f"{tours[0]}: no question could be asked, as {_UNSAYABLE}")
         if not ids:
             raise SceneBenchError(
-                f"{tours[0]}: no question could be asked ({_commonest_reason(question_set)}). "
+                f"{tours[0]}: no question could be asked ({_commonest_reason(generator)}). "
                 "Render a longer or larger tour, leave out --frames and --types, or run describe."
             )
 
     with atomic_path(out) as partial:
         write_questions(partial, questions())
         if out.exists() and not overwrite and not filecmp.cmp(partial, out, shallow=False):
-            raise SceneBenchError(
-                f"{out}: holds other questions. Choose another --out, or add --overwrite."
-            )
+            raise OutputExistsError(out, "holds other questions")
     for note, names in notes.items():
         _log.warning("%s%s: %s", names[0], f" and {len(names) - 1} more" * (len(names) > 1), note)
-    if failed := sum(tally.rejected[FAILED.reason] for tally in question_set.yields.values()):
+    written = QuestionSet(out, generator.counts)
+    if failed := written.failed:
         _log.warning(
             "%d requests to the model failed. Rerun with --overwrite to repeat them.", failed
         )
-    return question_set.yields
+    return written
 
 
 def _video(tour: Tour, wanted: str) -> Path:
@@ -129,37 +159,38 @@ def _video(tour: Tour, wanted: str) -> Path:
 
 
 def _asker(
-    model: ModelSettings | None, settings: QuestionSettings, out: Path, opener: Callable[..., Model]
-) -> Asker | None:
-    if model is None or not model.model:
+    model: ModelSettings,
+    settings: QuestionSettings,
+    out: Path,
+    models: ModelPool,
+) -> ModelWriter | None:
+    if not model.model:
         return None
     prompts = {name: load_prompt(f"questions_{name}", settings.prompts) for name in PROMPTS}
-    return Asker(opener(model, default_cache=out.with_suffix(".cache")), model.concurrency, prompts)
+    return ModelWriter(models.open(model, out.with_suffix(".cache")), model.concurrency, prompts)
 
 
 def _ask(
-    question_set: QuestionSet, tour: Tour, video: Path, notes: dict[str, list[str]]
+    generator: QuestionGenerator, tour: Tour, video: Path, notes: dict[str, list[str]]
 ) -> list[Question]:
     scene, table = tour.scene(), read_visibility(video.with_name(VISIBILITY))
-    questions = question_set.add(
-        scene, Sightings(scene, tour.cameras(video.parent.name), table), video
+    questions = generator.add(
+        scene, Visibility(scene, tour.cameras(video.parent.name), table), video
     )
-    doubts = {
+    applies = {
         _NO_SCALE: scene.placement.scale_source == "assumed",
         _DETECTED: any(question.needs_review for question in questions),
         _NO_ATTRIBUTES: not any(node.attributes for node in scene.objects),
         _UNSAYABLE: 2 * sum(can_be_said(node.label) for node in scene.objects) < len(scene.objects),
         _CHANGED: not tour.is_of(scene.stored),
     }
-    for note in filter(doubts.get, doubts):
+    for note in filter(applies.get, applies):
         notes.setdefault(note, []).append(scene.stored.name)
     return questions
 
 
-def _commonest_reason(question_set: QuestionSet) -> str:
+def _commonest_reason(generator: QuestionGenerator) -> str:
     reasons = [
-        (n, reason)
-        for tally in question_set.yields.values()
-        for reason, n in tally.rejected.items()
+        (n, reason) for tally in generator.counts.values() for reason, n in tally.rejected.items()
     ]
     return max(reasons, default=(0, "the scene has too few objects"))[1]

@@ -1,13 +1,17 @@
 """The file that defines the types of reasoning question."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, Self
 
-from scenebench.formats.fields import Record, check_version
-from scenebench.formats.yaml_file import read_yaml
-from scenebench.qa_gen.words import CONFIGS, Words, listed
-from scenebench.scene.vocabulary import plain_label
+from pydantic import Field, model_validator
+
+from scenebench.configs import CONFIGS
+from scenebench.core.errors import file_error
+from scenebench.core.vocabulary import plain_label
+from scenebench.io.documents import read_yaml
+from scenebench.io.records import Labels, Record, Text, VersionedRecord, parse
+from scenebench.qa_gen.words import Words
 
 FORMAT = "scenebench.reasoning_types/1"
 STEPS = (
@@ -20,63 +24,56 @@ STEPS = (
     "Synthesis",
 )
 SLOT = re.compile(r"\{(\w*)\}")
-_PICKS = ("only", "nearest", "largest", "highest", "count")
 
 
-@dataclass(frozen=True)
-class Case:
-    """See configs/reasoning_types.yaml."""
+class Case(Record):
+    """One way of asking a type of question. See configs/reasoning_types.yaml."""
 
-    pick: str
-    things: tuple[str, ...]
-    traits: tuple[tuple[str, str], ...]
-    question: str
-    inference: str
-    answer: str
+    pick: Literal["only", "nearest", "largest", "highest", "count"]
+    things: Labels
+    attributes: dict[str, Text] = Field(default_factory=dict, alias="with")
+    question: Text
+    inference: Text
+    answer: Text
+
+    @property
+    def traits(self) -> tuple[tuple[str, str], ...]:
+        return tuple(self.attributes.items())
+
+    @model_validator(mode="after")
+    def _check_slots(self) -> Self:
+        asked, told = SLOT.findall(self.question), SLOT.findall(self.answer)
+        is_repeated = len(set(asked)) < len(asked)
+        if is_repeated or sorted(set(asked) - {"room"}) != ["anchor"] * (self.pick == "nearest"):
+            raise ValueError("the question may hold {room} once, and {anchor} only for nearest")
+        allowed = {"count"} if self.pick == "count" else {"target", "location", "text", "depicts"}
+        if not told or not allowed.issuperset(told):
+            slots = ", ".join(f"{{{slot}}}" for slot in sorted(allowed))
+            raise ValueError(f"the answer needs some of {slots}, and can hold no others")
+        if not self.things:
+            raise ValueError('"things" is empty. List some categories')
+        return self
 
 
-@dataclass(frozen=True)
-class ReasoningType:
-    key: str
-    name: str
-    about: str
-    cases: tuple[Case, ...]
+class ReasoningType(Record):
+    key: Text = ""
+    name: Text
+    about: Text
+    cases: tuple[Case, ...] = ()
+
+
+class _TypesRecord(VersionedRecord):
+    FORMAT = FORMAT
+    types: dict[str, ReasoningType]
 
 
 def read_reasoning_types(path: Path | None, words: Words) -> list[ReasoningType]:
+    """Read reasoning_types.yaml or the user's copy, with values spelled as in `words`."""
     path = path or CONFIGS / "reasoning_types.yaml"
-    file = Record(read_yaml(path), path)
-    check_version(file, FORMAT)
-    types = file.record("types")
-    return [
-        ReasoningType(
-            key,
-            entry.text("name"),
-            entry.text("about"),
-            tuple(_case(case, words) for case in entry.records("cases"))
-            if "cases" in entry
-            else (),
-        )
-        for key, entry in ((key, types.record(key)) for key in types.fields)
-    ]
-
-
-def _case(entry: Record, words: Words) -> Case:
-    pick, traits = entry.choice("pick", _PICKS), []
-    for kind, written in entry.record("with").fields.items() if "with" in entry else ():
-        if not (value := words.values.get(kind, {}).get(plain_label(str(written)))):
-            raise entry.error(f"{kind}: {written} is not among the values of question_words.yaml")
-        traits.append((kind, value))
-    asked, told = (SLOT.findall(entry.text(key)) for key in ("question", "answer"))
-    if sorted(set(asked) - {"room"}) != ["anchor"] * (pick == "nearest") or len(set(asked)) < len(
-        asked
-    ):
-        raise entry.error("the question may hold {room} once, and holds {anchor} only for nearest")
-    allowed = {"count"} if pick == "count" else {"target", "location", "text", "depicts"}
-    if not told or not allowed.issuperset(told):
-        slots = ", ".join(f"{{{slot}}}" for slot in sorted(allowed))
-        raise entry.error(f"the answer needs some of {slots}, and can hold no others")
-    if not (things := listed(entry, "things")):
-        raise entry.error('"things" is missing', "List some categories.")
-    texts = (entry.text(key) for key in ("question", "inference", "answer"))
-    return Case(pick, tuple(things), tuple(traits), *texts)
+    types = parse(_TypesRecord, read_yaml(path), path).types
+    for case in (case for entry in types.values() for case in entry.cases):
+        for kind, written in case.traits:
+            if not (value := words.values.get(kind, {}).get(plain_label(written))):
+                raise file_error(path, f"{kind}: {written} is not a value in question_words.yaml")
+            case.attributes[kind] = value
+    return [entry.model_copy(update={"key": key}) for key, entry in types.items()]

@@ -1,4 +1,4 @@
-"""What decides a question set."""
+"""A question set's settings and types. Nothing heavy is imported, because --help reads it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,8 +6,30 @@ from typing import Annotated, Literal
 
 import tyro
 
-from scenebench.errors import SceneBenchError
-from scenebench.qa_gen.registry import WRITERS
+from scenebench.core.errors import SceneBenchError, suggestion
+from scenebench.core.plugins import is_plugin, name_of
+from scenebench.core.settings import check_range, coerce_fields
+
+
+@dataclass(frozen=True)
+class QuestionType:
+    function: str  # MODULE:NAME in `qa_gen.types`, or a plug-in
+    family: str = "spatial"
+    per_scene: int = 20  # the most questions
+
+
+QUESTION_TYPES = {
+    "existence": QuestionType("objects:existence", "existence", 30),
+    "object_size": QuestionType("objects:object_size", "spatial", 12),
+    "object_count": QuestionType("objects:object_count", "spatial", 14),
+    "absolute_distance": QuestionType("relations:absolute_distance", "spatial", 22),
+    "relative_distance": QuestionType("relations:relative_distance", "spatial", 20),
+    "relative_direction": QuestionType("relations:relative_direction", "spatial", 24),
+    "reasoning": QuestionType("reasoning:reasoning", "reasoning", 1000),
+}
+
+
+_TYPES_HELP = f"Any of {', '.join(QUESTION_TYPES)}; all; or your own FILE.py:FUNCTION."
 
 
 @dataclass(frozen=True)
@@ -21,6 +43,9 @@ class WordFiles:
     reasoning_types: Path | None = None
     """An edited copy of reasoning_types.yaml."""
 
+    def __post_init__(self) -> None:
+        coerce_fields(self)
+
 
 @dataclass(frozen=True)
 class QuestionSettings:
@@ -32,7 +57,7 @@ class QuestionSettings:
     """Ask only what this many evenly sampled frames show, such as 16, 32 or 64."""
     video: Literal["auto", "native", "mid", "flying", "floor"] = "auto"
     """Which of a tour's videos. auto is the first of these that it has."""
-    types: Annotated[tuple[str, ...], tyro.conf.arg(help=f"Only these: {', '.join(WRITERS)}.")] = ()
+    types: Annotated[tuple[str, ...], tyro.conf.arg(help=_TYPES_HELP)] = ()
     amount: float = 1.0
     """Scales the most questions of each type to ask of one scene."""
     prompts: Path | None = None
@@ -43,8 +68,13 @@ class QuestionSettings:
     """With --model: how many frames the reasoning writer is shown."""
 
     def __post_init__(self) -> None:
+        coerce_fields(self)
+        object.__setattr__(self, "types", tuple(map(name_of, self.types)))
+        for name in self.types:
+            if not (name in QUESTION_TYPES or name == "all" or is_plugin(name)):
+                remedy = suggestion(name, [*QUESTION_TYPES, "FILE.py:FUNCTION"])
+                raise SceneBenchError(f"{name!r} is not a type of question. {remedy}")
         for name in ("frames", "model_requests", "model_frames"):
-            if (value := getattr(self, name)) is not None and value < 1:
-                raise SceneBenchError(f"--{name.replace('_', '-')} is {value}. Make it 1 or more.")
+            check_range(name, getattr(self, name), 1)
         if not 0 < self.amount <= 20:
             raise SceneBenchError(f"--amount is {self.amount}. Make it above 0 and at most 20.")

@@ -1,17 +1,20 @@
 """The word tables that the writers and the audit both read, each with its own code."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import scenebench.configs
-from scenebench.formats.fields import Record, check_version, shown
-from scenebench.formats.vocabulary import read_vocabulary
-from scenebench.formats.yaml_file import read_yaml
-from scenebench.scene.vocabulary import Vocabulary, plain_label
+from pydantic import Field
+
+from scenebench.configs import CONFIGS
+from scenebench.core.errors import file_error
+from scenebench.core.vocabulary import Vocabulary, plain_label
+from scenebench.io.documents import read_yaml
+from scenebench.io.records import Labels, VersionedRecord, parse
+from scenebench.io.vocabulary import read_vocabulary
 
 FORMAT = "scenebench.question_words/1"
-CONFIGS = Path(scenebench.configs.__file__).parent
 
 ATTRIBUTE_KINDS = ("text", "depicts", "color", "pattern", "material", "lighting")
 FREE_KINDS = ("text", "depicts")
@@ -35,51 +38,48 @@ class Words:
     plausible: Mapping[tuple[str, str], frozenset[str]]  # category and kind: values
 
 
-def read_words(path: Path | None = None, vocabulary_path: Path | None = None) -> Words:
-    path = path or CONFIGS / "question_words.yaml"
-    file, vocabulary = Record(read_yaml(path), path), read_vocabulary(vocabulary_path)
-    check_version(file, FORMAT)
+class _WordsRecord(VersionedRecord):
+    FORMAT = FORMAT
+    values: dict[str, dict[str, Labels]]
+    alike: dict[str, list[Labels]]
+    doubtful: dict[str, Labels]
+    plausible: list[dict[str, Labels]]
+    shades: Labels = Field(default_factory=list)
+    uncountable: Labels = Field(default_factory=list)
+    unmeasurable: Labels = Field(default_factory=list)
+    luminous: Labels = Field(default_factory=list)
 
-    def categories(record: Record, key: str) -> frozenset[str]:
-        return frozenset(map(vocabulary.category, listed(record, key)))
+
+def read_words(path: Path | None = None, vocabulary_path: Path | None = None) -> Words:
+    """Read question_words.yaml, or the user's copy of it at `path`."""
+    path = path or CONFIGS / "question_words.yaml"
+    file, vocabulary = parse(_WordsRecord, read_yaml(path), path), read_vocabulary(vocabulary_path)
+
+    def categories(labels: Iterable[str]) -> frozenset[str]:
+        return frozenset(map(vocabulary.category, labels))
 
     values: dict[str, dict[str, str]] = {}
     for kind in (kind for kind in ATTRIBUTE_KINDS if kind not in FREE_KINDS):
-        table = file.record("values").record(kind)
+        if kind not in file.values:
+            raise file_error(f"{path}: values", f'"{kind}" is missing', "Add it.")
         values[kind] = {
             word: plain_label(value)
-            for value in table.fields
-            for word in (plain_label(value), *listed(table, value))
+            for value, synonyms in file.values[kind].items()
+            for word in (plain_label(value), *synonyms)
         }
     plausible: dict[tuple[str, str], frozenset[str]] = {}
-    for entry in file.records("plausible"):
-        for key in ((thing, kind) for thing in categories(entry, "things") for kind in values):
-            known = (values[key[1]].get(word) for word in listed(entry, key[1]))
+    for entry in file.plausible:
+        for key in itertools.product(categories(entry.get("things", ())), values):
+            known = map(values[key[1]].get, entry.get(key[1], ()))
             plausible[key] = plausible.get(key, frozenset()).union(filter(None, known))
-    alike, doubtful = file.record("alike"), file.record("doubtful")
     return Words(
         vocabulary,
         values,
-        frozenset(listed(file, "shades")),
-        {
-            kind: tuple(frozenset(_words(alike, kind, group)) for group in alike.items(kind))
-            for kind in alike.fields
-        },
-        {vocabulary.category(name): categories(doubtful, name) for name in doubtful.fields},
-        categories(file, "uncountable"),
-        categories(file, "unmeasurable"),
-        categories(file, "luminous"),
+        frozenset(file.shades),
+        {kind: tuple(map(frozenset, groups)) for kind, groups in file.alike.items()},
+        {vocabulary.category(name): categories(others) for name, others in file.doubtful.items()},
+        categories(file.uncountable),
+        categories(file.unmeasurable),
+        categories(file.luminous),
         plausible,
     )
-
-
-def listed(record: Record, key: str) -> list[str]:
-    """A list of plain labels, which may be absent or written as one text with commas."""
-    return _words(record, key, record.get(key) or [])
-
-
-def _words(record: Record, key: str, written: object) -> list[str]:
-    words = written.split(",") if isinstance(written, str) else written
-    if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
-        raise record.error(f'"{key}" holds {shown(written)}, not a list of words')
-    return [plain for word in words if (plain := plain_label(word))]

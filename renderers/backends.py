@@ -1,16 +1,24 @@
-"""Choosing a back end."""
+"""Choosing a back end, and checking each step that gsplat needs."""
 
+import ctypes
+import importlib
+import importlib.util
 import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 
-from scenebench.errors import BackendError
-from scenebench.geometry.arrays import Int32
+from scenebench.core.errors import BackendError, install_command
+from scenebench.core.gaussians import Gaussians
+from scenebench.core.geometry import Int32
 from scenebench.renderers.cpu import CpuRenderer
-from scenebench.renderers.cuda.checks import CudaAbsentError, check_cuda, step
 from scenebench.renderers.interface import Renderer
 from scenebench.renderers.options import NEAR, Backend, Quality
-from scenebench.scene.gaussians import Gaussians
 
 logger = logging.getLogger(__name__)
+
+_INSTALL = install_command("cuda")
+CUDA_ERROR_STUB_LIBRARY, CUDA_ERROR_NO_DEVICE = 34, 100
 
 
 def open_renderer(
@@ -36,7 +44,7 @@ def open_renderer(
         try:
             check_cuda()
             with step("Copying the scene to the GPU", "Free some of its memory."):
-                from scenebench.renderers.cuda.renderer import CudaRenderer
+                from scenebench.renderers.cuda import CudaRenderer
 
                 return CudaRenderer(gaussians, instances=instances, near=near)
         except BackendError as error:
@@ -47,3 +55,83 @@ def open_renderer(
             level = logging.INFO if isinstance(error, CudaAbsentError) else logging.WARNING
             logger.log(level, "Rendering on the CPU. %s", error)
     return CpuRenderer(gaussians, quality=quality, instances=instances, near=near, threads=threads)
+
+
+class CudaAbsentError(BackendError):
+    """No GPU, or no wish to use it. Unlike a failure, this deserves no warning."""
+
+
+@contextmanager
+def step(action: str, remedy: str) -> Iterator[None]:
+    """Turn any failure into a BackendError: torch, gsplat and compilers raise every kind."""
+    try:
+        yield
+    except BackendError:
+        raise
+    except Exception as error:
+        lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+        # A failed build gives its whole log, in which the compiler's first complaint is the cause.
+        complaints = [line for line in lines if "error:" in line or "fatal" in line]
+        cause = (complaints or lines or [type(error).__name__])[0][:200]
+        raise BackendError(f"{action} failed ({cause}). {remedy}") from error
+
+
+def check_driver() -> None:
+    """Ask the driver itself, which takes a millisecond where importing torch takes seconds."""
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        raise CudaAbsentError("No NVIDIA driver was found.") from None
+    status = driver.cuInit(0)
+    if status in (CUDA_ERROR_STUB_LIBRARY, CUDA_ERROR_NO_DEVICE):
+        raise CudaAbsentError("No NVIDIA GPU is visible to this process.")
+    if status:
+        raise BackendError(
+            f"Starting the NVIDIA driver failed (CUDA error {status}). Check that nvidia-smi works."
+        )
+
+
+def check_torch() -> None:
+    for package in ("torch", "gsplat"):
+        if importlib.util.find_spec(package) is None:
+            raise CudaAbsentError(f"The GPU needs {package}, which `{_INSTALL}` adds.")
+    with step("Importing torch", "Reinstall torch."):
+        import torch
+    if torch.version.cuda is None:
+        raise BackendError(
+            f"torch {torch.__version__} was built without CUDA. Install a CUDA build of torch."
+        )
+    if not torch.cuda.is_available():
+        raise BackendError(
+            f"torch, built for CUDA {torch.version.cuda}, cannot use the GPU. Update the driver, "
+            "or install a torch built for the CUDA version that nvidia-smi shows."
+        )
+
+
+def check_gsplat() -> None:
+    import torch
+
+    with step("Importing gsplat", f"Run `{_INSTALL}`."):
+        importlib.import_module("gsplat")
+    toolkit = f"the CUDA {torch.version.cuda} toolkit, which matches torch, and set CUDA_HOME to it"
+    remedy = (
+        f"Install {toolkit}; VERBOSE=1 shows the build, and MAX_JOBS=2 makes it use less memory."
+    )
+    logger.info("Loading gsplat's kernels. The first time, it compiles them, which takes minutes.")
+    # gsplat reports on stdout, which --json keeps for results.
+    with step("Building gsplat's kernels", remedy), redirect_stdout(sys.stderr):
+        kernels = importlib.import_module("gsplat.cuda._backend")._C
+    if kernels is None:
+        raise BackendError(f"gsplat found no nvcc to build its kernels with. Install {toolkit}.")
+
+
+def check_cuda() -> None:
+    """Raise BackendError, naming the step that failed, unless gsplat really renders here."""
+    check_driver()
+    check_torch()
+    check_gsplat()
+    remedy = "Delete gsplat_cuda from torch's extension cache, so that it is built for this GPU."
+    with step("Rendering one Gaussian with gsplat", remedy):
+        from scenebench.renderers.cuda import render_one_gaussian
+
+        render_one_gaussian()

@@ -8,12 +8,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import _scenebench_raster as kernel
 import numpy as np
 
-from scenebench.geometry.arrays import Int32
-from scenebench.renderers.ahead import results_ahead
+from scenebench.core.cameras import Cameras
+from scenebench.core.gaussians import Gaussians
+from scenebench.core.geometry import Int32
+from scenebench.core.threads import results_ahead
 from scenebench.renderers.interface import Frame
 from scenebench.renderers.options import NEAR, Quality
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.gaussians import Gaussians
 
 INSTRUCTION_SETS: tuple[str, ...] = tuple(kernel.INSTRUCTION_SETS)
 """Those of avx512, avx2 and portable that this processor has, fastest first."""

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from scenebench.geometry.arrays import Float32, Int32, UInt8
-from scenebench.scene.cameras import Cameras
+from scenebench.core.cameras import Cameras
+from scenebench.core.geometry import Float32, Int32, UInt8
 
 
 @dataclass(frozen=True, eq=False)

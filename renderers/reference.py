@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenebench.geometry.arrays import Float64, Int32, Int64
-from scenebench.geometry.transforms import normalized, rotations_from_quats
+from scenebench.core.cameras import Cameras
+from scenebench.core.gaussians import SH_C0, Gaussians
+from scenebench.core.geometry import Float64, Int32, Int64, normalized, rotations_from_quats
+from scenebench.core.scene import NO_INSTANCE
 from scenebench.renderers.interface import Frame
 from scenebench.renderers.options import NEAR
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.gaussians import SH_C0, Gaussians
-from scenebench.scene.nodes import NO_INSTANCE
 
 MIN_ALPHA = 1 / 255
 MAX_ALPHA = 0.999
@@ -33,7 +32,7 @@ class Splats:
     depths: Float64  # [M]
 
 
-def project(gaussians: Gaussians, camera: Cameras, near: float = NEAR) -> Splats:
+def project_gaussians(gaussians: Gaussians, camera: Cameras, near: float = NEAR) -> Splats:
     """Project through the first of `camera`'s views."""
     rotation, translation = camera.world_to_camera[0, :3, :3], camera.world_to_camera[0, :3, 3]
     focal, principal = camera.K[0].diagonal()[:2], camera.K[0, :2, 2]
@@ -132,7 +131,7 @@ class ReferenceRenderer:
 
     def _frame(self, camera: Cameras, depth: bool, ids: bool) -> Frame:
         width, height = camera.width, camera.height
-        splats = project(self.gaussians, camera, self.near)
+        splats = project_gaussians(self.gaussians, camera, self.near)
         directions = self.gaussians.means[splats.rows] - camera.eyes
         rgb = colours(self.gaussians.sh[splats.rows].astype(np.float64), directions)
         values = np.column_stack([rgb, np.ones(len(rgb)), splats.depths])

@@ -12,10 +12,10 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from scenebench.geometry.arrays import Float32, Float64, UInt8
+from scenebench.core.cameras import Cameras
+from scenebench.core.geometry import Float32, Float64, UInt8
+from scenebench.core.scene import Placement
 from scenebench.renderers.interface import Frame, Renderer
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.placement import Placement
 
 OPEN_TRANSMITTANCE = (0.6, 0.9)  # no sky starts below the first, and all of it above the second
 GRID_CELLS = 160 * 120  # openings are found on a grid this fine, whatever the picture's size

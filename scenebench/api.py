@@ -1,99 +1,87 @@
-"""The public Python interface. Later releases keep these names working; the rest is private."""
+"""The public Python names. Later releases keep them working; every other module is private.
 
-from scenebench.agents.actions import explore
-from scenebench.agents.clouds import DepthView
-from scenebench.agents.settings import AgentSettings
-from scenebench.annotate.describe import describe
-from scenebench.annotate.labelling.label import label
-from scenebench.annotate.labelling.settings import LabelSettings
-from scenebench.annotate.settings import DescribeSettings
-from scenebench.errors import SceneBenchError
-from scenebench.export.export import export
-from scenebench.export.settings import ExportSettings
-from scenebench.formats.cameras import read_cameras, write_cameras
-from scenebench.formats.loading import load_scene
-from scenebench.formats.questions import read_questions, write_questions
-from scenebench.formats.replies import read_replies
-from scenebench.formats.runs import Run
-from scenebench.formats.scene_options import SceneOptions
-from scenebench.formats.splats import read_splat, write_ply
-from scenebench.formats.verdicts import reviewed_questions
-from scenebench.models.interface import Completion, Message
-from scenebench.models.pictures import decode, encode
-from scenebench.models.providers import open_model
-from scenebench.models.settings import ModelSettings
-from scenebench.qa_gen.audit.report import audit
-from scenebench.qa_gen.generate import generate_questions
-from scenebench.qa_gen.settings import QuestionSettings, WordFiles
-from scenebench.records.question import Question
-from scenebench.renderers.backends import open_renderer
-from scenebench.report.report import report
-from scenebench.report.settings import PageSettings
-from scenebench.runs.evaluate import evaluate
-from scenebench.runs.settings import RunSettings
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.gaussians import Gaussians
-from scenebench.scoring.score import score
-from scenebench.scoring.settings import ScoreSettings
-from scenebench.synth.saving import synth
-from scenebench.tours.pixel_ids import gaussian_ids
-from scenebench.tours.render_trajectories import render_camera_path, render_trajectories
-from scenebench.tours.settings import TourSettings
-from scenebench.tours.stills import render
-from scenebench.tours.visibility import read_visibility
-from scenebench.training.geothinker.train import train_geothinker
-from scenebench.training.settings import TuningResources, TuningSettings
+Each is imported on first use, from the module that is named here.
+"""
 
-__all__ = [
-    "AgentSettings",
-    "Cameras",
-    "Completion",
-    "DepthView",
-    "DescribeSettings",
-    "ExportSettings",
-    "Gaussians",
-    "LabelSettings",
-    "Message",
-    "ModelSettings",
-    "PageSettings",
-    "Question",
-    "QuestionSettings",
-    "Run",
-    "RunSettings",
-    "SceneBenchError",
-    "SceneOptions",
-    "ScoreSettings",
-    "TourSettings",
-    "TuningResources",
-    "TuningSettings",
-    "WordFiles",
-    "audit",
-    "decode",
-    "describe",
-    "encode",
-    "evaluate",
-    "explore",
-    "export",
-    "gaussian_ids",
-    "generate_questions",
-    "label",
-    "load_scene",
-    "open_model",
-    "open_renderer",
-    "read_cameras",
-    "read_questions",
-    "read_replies",
-    "read_splat",
-    "read_visibility",
-    "render",
-    "render_camera_path",
-    "render_trajectories",
-    "report",
-    "reviewed_questions",
-    "score",
-    "synth",
-    "train_geothinker",
-    "write_cameras",
-    "write_ply",
-    "write_questions",
-]
+import importlib
+from typing import Any
+
+_MODULES = {
+    "core.errors": "SceneBenchError OutputExistsError",
+    "core.results": "Result",
+    "core.geometry": "Box",
+    "core.cameras": "Cameras project unproject",
+    "core.gaussians": "Gaussians",
+    "core.scene": "Node Scene StoredScene",
+    "core.questions": "Question Reply Task",
+    "io.settings": "SceneOptions",
+    "io.scenes": "load_scene",
+    "io.cameras": "read_cameras write_cameras",
+    "io.splats.reading": "read_splat",
+    "io.splats.ply": "write_ply",
+    "io.splats.decoding": "Splat",
+    "io.questions": "read_questions read_replies write_questions",
+    "io.verdicts": "reviewed_questions",
+    "io.runs": "Run",
+    "models.interface": "ChatModel Completion Message Picture decode encode",
+    "models.providers": "open_model",
+    "models.settings": "ModelSettings",
+    "renderers.backends": "open_renderer",
+    "renderers.interface": "Frame Renderer",
+    "synth.apartment": "synth",
+    "tours.settings": "TourSettings",
+    "tours.folder": "Tour open_tour",
+    "tours.render_trajectories": "render_camera_path render_trajectories",
+    "tours.stills": "gaussian_ids render",
+    "tours.visibility": "read_visibility",
+    "annotate.settings": "DescribeSettings LabelSettings",
+    "annotate.describe": "DescribeResult describe",
+    "annotate.label": "LabelResult label",
+    "qa_gen.settings": "QuestionSettings WordFiles",
+    "qa_gen.generate": "QuestionSet generate_questions",
+    "qa_gen.context": "QuestionContext",
+    "qa_gen.descriptions": "Reference",
+    "qa_gen.candidates": "Rejected",
+    "qa_gen.audit.report": "Audit audit",
+    "agents.settings": "AgentSettings",
+    "agents.actions": "explore",
+    "agents.camera": "VirtualCamera open_camera",
+    "agents.episode": "Episode",
+    "agents.frames": "VideoFrames",
+    "agents.think3d": "DepthView",
+    "scoring.settings": "ScoreSettings",
+    "scoring.score": "Scores score score_replies score_reply",
+    "evaluation.settings": "PageSettings RunSettings",
+    "evaluation.evaluate": "RunSummary evaluate",
+    "evaluation.report.report": "Report report",
+    "export.settings": "ExportSettings",
+    "export.bundle": "Bundle ExportItem",
+    "export.export": "ExportResult export",
+    "suites.settings": "NoReGeoSettings QSpatialSettings",
+    "suites.noregeo.suite": "noregeo",
+    "suites.q_spatial": "published_q_spatial",
+    "suites.q_spatial_scenes": "generate_q_spatial",
+    "suites.vsi_bench": "vsi_bench",
+    "training.settings": "ProbeSettings TuningResources TuningSettings",
+    "training.probe": "ProbeResult train_probe",
+    "training.train": "train_geothinker",
+    "review.server": "ReviewServer review",
+    "jobs.settings": "BatchSettings",
+    "jobs.config": "Experiment read_experiment",
+    "jobs.experiment": "ExperimentResult run_experiment",
+    "jobs.state": "StageStatus status",
+    "jobs.demo": "Demo demo",
+    "jobs.doctor": "DoctorCheck doctor",
+}
+_MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"scenebench has no {name!r}")
+    return getattr(importlib.import_module(f"scenebench.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

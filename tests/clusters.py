@@ -18,7 +18,7 @@ import time
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
-from scenebench.batch.executors.ray_core import LOOPBACK, private_start
+from scenebench.jobs.ray import LOOPBACK, private_start
 
 RAY_NODE = {"node_ip_address": LOOPBACK, "include_log_monitor": False}
 CLONE_NEWNET = 0x40000000

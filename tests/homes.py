@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from scenebench.geometry.transforms import Similarity
-from scenebench.scene.gaussians import Gaussians
-from scenebench.scene.placement import Placement
-from scenebench.scene.scene import Scene, StoredScene
+from scenebench.core.gaussians import Gaussians
+from scenebench.core.geometry import Similarity
+from scenebench.core.scene import Placement, Scene, StoredScene
 
 
 @dataclass

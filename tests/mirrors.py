@@ -7,15 +7,13 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.transforms import look_along
+from scenebench.core.cameras import Cameras
+from scenebench.core.geometry import Box, look_along
+from scenebench.core.scene import NO_INSTANCE, StoredScene
 from scenebench.renderers.backends import open_renderer
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.nodes import NO_INSTANCE
-from scenebench.scene.scene import StoredScene
 from scenebench.synth.apartment import build_apartment
 from scenebench.synth.building.room import WALL_M
-from scenebench.synth.design import design_apartment
+from scenebench.synth.hierarchy import design_apartment
 from scenebench.synth.layout.space import overlap
 from tests.homes import joined
 

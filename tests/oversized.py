@@ -11,9 +11,9 @@ import numpy as np
 import trimesh
 from PIL import Image
 
-from scenebench.formats.splats import write_ply
-from tests.formats.encoders import ply_bytes, ply_columns, random_cloud, spz_bytes, write_sog
+from scenebench.io.splats.ply import write_ply
 from tests.homes import two_rooms
+from tests.io.encoders import ply_bytes, ply_columns, random_cloud, spz_bytes, write_sog
 
 CLOUD = random_cloud(40)
 CASES = {}
@@ -200,7 +200,8 @@ def depth_of_a_hierarchy(given):
 
 @case("limit of 200")
 def nesting_of_json(given):
-    return inspecting(given.file("scene.json", "[" * (100_000_000 if given.realistic else 201)))
+    depth = 50_000_000 if given.realistic else 201
+    return inspecting(given.file("scene.json", "[" * depth + "]" * depth))
 
 
 @case("limit of 200")

@@ -8,9 +8,9 @@ from io import StringIO
 from pathlib import Path
 
 from scenebench import api
+from scenebench.cli.evaluation import TRAINERS
 from scenebench.cli.main import COMMANDS, scenebench
-from scenebench.cli.suite import SUITES
-from scenebench.cli.train import TRAINERS
+from scenebench.cli.questions import SUITES
 
 PAGE = (Path(__file__).parents[1] / "docs/api.md").read_text(encoding="utf-8")
 RECORD = Path(__file__).with_name("samples") / "interface.json"

@@ -10,14 +10,14 @@ import pytest
 from PIL import Image
 
 from scenebench.cli.main import render_trajectories, scenebench
+from scenebench.core.geometry import Box
+from scenebench.core.questions import Question
+from scenebench.core.scene import Node
 from scenebench.export.settings import FORMATS
-from scenebench.formats.questions import read_questions, write_questions
-from scenebench.formats.scene_json import write_scene
-from scenebench.formats.scenes import read_scene
-from scenebench.geometry.boxes import Box
-from scenebench.records.question import Question
-from scenebench.scene.nodes import Node
-from scenebench.tours.overlays.lettering import set_text
+from scenebench.io.questions import read_questions, write_questions
+from scenebench.io.scene_json import write_scene
+from scenebench.io.scenes import read_scene
+from scenebench.tours.overlays.tags import set_text
 from scenebench.tours.visibility import most_pixels
 from tests.homes import Home
 from tests.model_server import ModelServer
@@ -113,7 +113,7 @@ def test_asking_scoring_and_reporting(root, out, capsys):
 
 
 def test_a_mesh_finds_its_texture(out, monkeypatch):
-    monkeypatch.setattr("scenebench.formats.surface_gaussians._BUDGET", 500)
+    monkeypatch.setattr("scenebench.io.meshes._BUDGET", 500)
     out.mkdir()
     Image.fromarray(np.uint8([[[255, 0, 0], [0, 0, 255]]] * 3)).save(out / "дуб 1.png")
     (out / "стол 1.mtl").write_text("newmtl oak\nmap_Kd дуб 1.png\n", "utf-8")

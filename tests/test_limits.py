@@ -1,21 +1,17 @@
-import io
 import json
 import tracemalloc
 import zipfile
 from pathlib import Path
-from unittest.mock import patch
 
+import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from scenebench.cli import main
-from scenebench.errors import SceneBenchError
-from scenebench.formats.json_shape import check_shape
-from scenebench.formats.labels import check_ancestry
-from scenebench.formats.limits import MAX_DEPTH, MAX_NESTING, Entries
-from scenebench.formats.splats import read_splat
-from scenebench.formats.yaml_file import read_yaml
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.limits import MAX_DEPTH, MAX_NESTING, LengthLimit
+from scenebench.io.documents import parse_json, read_yaml
+from scenebench.io.labels import check_ancestry
+from scenebench.io.splats.reading import read_splat
 from tests.oversized import CASES, Inputs
 
 
@@ -41,32 +37,26 @@ def test_an_archive_is_unpacked_no_further_than_it_declares(tmp_path):
         read_splat(path)
 
 
-texts = st.text('[]{}"\\a家', max_size=4)
-documents = st.recursive(
-    texts, lambda inner: st.lists(inner, max_size=5) | st.dictionaries(texts, inner, max_size=5)
-)
-
-
-def containers_in(value):
-    items = value.values() if isinstance(value, dict) else value
-    return [item for item in items if not isinstance(item, str)]
-
-
-@given(st.lists(documents), st.integers(1, 40), st.sampled_from(["utf-8", "utf-16"]))
-def test_entries_are_counted_as_a_parser_would(document, chunk_bytes, encoding):
-    longest = max(len(containers_in(value)) for value in [document, *containers_in(document)])
-    file = io.BytesIO(json.dumps(document, ensure_ascii=False).encode(encoding))
-    with patch("scenebench.formats.json_shape._CHUNK_BYTES", chunk_bytes):
-        check_shape("file", file, Entries(longest, "things", ""))
-        file.seek(0)
-        with pytest.raises(SceneBenchError):
-            check_shape("file", file, Entries(longest - 1, "things", ""))
+@pytest.mark.parametrize("indent", [None, 1])
+def test_entries_are_counted_before_parsing(indent):
+    pose = np.eye(4).tolist()
+    documents = [
+        {"nodes": [{"id": n, "label": 'says "id"'} for n in range(7)]},
+        {"world_to_camera": [pose] * 7, "K": [pose] * 7},
+        {"K": [pose] * 7, "world_to_camera": [pose] * 7},
+    ]
+    for text in (json.dumps(document, indent=indent) for document in documents):
+        LengthLimit(7, "things", "", ("id",)).check_text(Path(), text)
+        with pytest.raises(SceneBenchError, match="limit of 6 things"):
+            LengthLimit(6, "things", "", ("id",)).check_text(Path(), text)
 
 
 def test_the_limits_themselves_are_allowed(tmp_path):
     check_ancestry(Path(), {str(n + 1): str(n) for n in range(MAX_DEPTH)})
     nested = '{"a": ' * MAX_NESTING + '"b"' + "}" * MAX_NESTING
-    check_shape("file", io.BytesIO(nested.encode()), None)
+    assert parse_json(nested, "file") == json.loads(nested)
+    with pytest.raises(SceneBenchError, match="nested more deeply"):
+        parse_json(f"[{nested}]", "file")
     (tmp_path / "a.yaml").write_text(nested)
     assert read_yaml(tmp_path / "a.yaml") == json.loads(nested)
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from scenebench.errors import SceneBenchError
-from scenebench.storage import atomic_path, read_json, relative_path, staged_folder, write_json
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import atomic_path, read_json, relative_path, staged_folder, write_json
 
 
 def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -1,4 +1,4 @@
-"""A route becomes a smooth closed B-spline that still keeps its distance."""
+"""A route as a smooth B-spline that keeps its clearance, and a camera motion along it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ import numpy as np
 from scipy import ndimage
 from scipy.interpolate import BSpline
 
-from scenebench.geometry.arrays import Float32, Float64
-from scenebench.space.free_space import FreeSpace
-from scenebench.space.grid import CELL_M
+from scenebench.core.geometry import Float32, Float64, Int64, look_along
+from scenebench.spatial.free_space import FreeSpace
+from scenebench.spatial.grid import CELL_M
 from scenebench.trajectories.settings import CLEARANCE_M
 
 _RELAXED_STEP_M = 0.1
@@ -20,6 +20,8 @@ _WISHED_ROOM_M = 0.55
 _FIRM_CLEARANCE_M = CLEARANCE_M + 0.09
 _FIRMNESS = 80.0
 _CHECKED_CLEARANCE_M = CLEARANCE_M + 0.002
+
+TICK_S = 1 / 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +93,7 @@ def _relaxed(route: Float64, pins: Float64, space: FreeSpace) -> Float64:
         ahead = band + 0.8 * (band - previous)
         force = tie[:, None] * (route - ahead)
         force += _FIRMNESS * _push(space, space.clearance_m, _FIRM_CLEARANCE_M, ahead, axes=3)
-        force += 6 * _push(space, space.elbow_room_m, _WISHED_ROOM_M, ahead, axes=2)
+        force += 6 * _push(space, space.side_clearance_m, _WISHED_ROOM_M, ahead, axes=2)
         moved = np.fft.rfft(ahead + force / _FIRMNESS, axis=0) / damping
         step = np.fft.irfft(moved, len(route), axis=0) - band
         # Small steps cannot jump through a wall.
@@ -128,3 +130,54 @@ def _resampled(loop: Float64, count: int) -> Float64:
     along_m = np.concatenate([[0], np.cumsum(_lengths_m(loop))])
     wanted_m = np.arange(count) * along_m[-1] / count
     return loop_at(loop, np.interp(wanted_m, along_m, np.arange(len(along_m))))
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """Poses at even instants about a tick apart. Each shot is a loop that ends as it began.
+
+    In the world. Yaw is from +X towards +Y, and pitch is upwards.
+    """
+
+    eyes: Float64  # [T, 3]
+    yaw: Float64  # [T], radians, unwrapped
+    pitch: Float64  # [T], radians
+    duration_s: float
+    cuts: tuple[int, ...] = ()  # the first tick of each shot but the first
+
+    @property
+    def length_m(self) -> float:
+        steps = (np.diff(shot, axis=0) for shot in np.split(self.eyes, self.cuts))
+        return float(sum(np.linalg.norm(step, axis=1).sum() for step in steps))
+
+    def sampled(self, frames: int) -> tuple[Float64, Float64, Float64]:
+        """Eyes, yaws and pitches of frames that span the whole of it."""
+        ticks, instants = np.arange(len(self.eyes)), self._instants(frames)
+        columns = (*self.eyes.T, self.yaw, self.pitch)
+        *position, yaw, pitch = (np.interp(instants, ticks, column) for column in columns)
+        return np.column_stack(position), yaw, pitch
+
+    def cut_frames(self, frames: int) -> Int64:
+        """Which of so many frames come straight after a cut."""
+        return np.setdiff1d(np.searchsorted(self._instants(frames), self.cuts), frames)
+
+    def _instants(self, frames: int) -> Float64:
+        # Two frames would otherwise be one picture twice.
+        instants = np.linspace(0, len(self.eyes) - 1, frames, endpoint=frames > 2)
+        # Halfway through a cut the camera would be inside a floor.
+        return np.where(np.isin(np.ceil(instants), self.cuts), np.ceil(instants), instants)
+
+
+def cut_together(shots: Sequence[Trajectory]) -> Trajectory:
+    return Trajectory(
+        np.concatenate([shot.eyes for shot in shots]),
+        np.concatenate([shot.yaw for shot in shots]),
+        np.concatenate([shot.pitch for shot in shots]),
+        sum(shot.duration_s for shot in shots),
+        tuple(np.cumsum([len(shot.eyes) for shot in shots[:-1]]).tolist()),
+    )
+
+
+def upright_poses(eyes: Float64, yaw: Float64, pitch: Float64) -> Float64:
+    """World-to-camera matrices, [F, 4, 4]."""
+    return look_along(eyes, np.column_stack([np.cos(yaw), np.sin(yaw), np.tan(pitch)]))

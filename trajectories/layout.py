@@ -9,14 +9,12 @@ import numpy as np
 from scipy import ndimage
 from scipy.sparse import csgraph
 
-from scenebench.geometry.arrays import Bool, Float64, Int32, Int64
-from scenebench.space.distances import grown
-from scenebench.space.free_space import FreeSpace, Storey
-from scenebench.space.grid import CELL_M, Grid
-from scenebench.space.rooms import split_at_doors, split_by_outlines, spread
-from scenebench.trajectories.heights import Height, height_under
+from scenebench.core.geometry import Bool, Float64, Int32, Int64
+from scenebench.spatial.free_space import FreeSpace, Storey
+from scenebench.spatial.grid import CELL_M, Grid, grown
+from scenebench.spatial.rooms import split_at_doors, split_by_outlines, spread
 from scenebench.trajectories.navigation import NavigationGraph, navigation_graph
-from scenebench.trajectories.settings import CLEARANCE_M
+from scenebench.trajectories.settings import CLEARANCE_M, Height, height_under
 
 _LEAST_SPACE_M2 = 0.1
 _LEAST_POCKET_M2 = 1.0  # a smaller one, as behind a sofa, is part of its room
@@ -36,7 +34,7 @@ class Pocket:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class SceneLayout:
     space: FreeSpace
     rooms: Int32  # [storey, X, Y], numbered from 1 through the building; 0 is not toured
     unreachable: tuple[Pocket, ...]
@@ -64,7 +62,7 @@ class Layout:
         return graph[nodes] if len(nodes) else None
 
 
-def lay_out(space: FreeSpace, outlines: Sequence[Float64] = ()) -> Layout | None:
+def lay_out(space: FreeSpace, outlines: Sequence[Float64] = ()) -> SceneLayout | None:
     """On each storey, take the largest space that is connected at eye level; None if none is."""
     height = height_under("mid", space.ceiling_m)
     graph = navigation_graph(space, height)
@@ -83,7 +81,7 @@ def lay_out(space: FreeSpace, outlines: Sequence[Float64] = ()) -> Layout | None
         for cells in map(np.argwhere, cut_off):
             centre = space.points_over(cells, storey.floor_m + height.usual_m).mean(axis=0)
             pockets.append(Pocket(centre, len(cells) * CELL_M**2))
-    return Layout(space, rooms, tuple(p for p in pockets if p.area_m2 >= _LEAST_REPORTED_M2))
+    return SceneLayout(space, rooms, tuple(p for p in pockets if p.area_m2 >= _LEAST_REPORTED_M2))
 
 
 def _main_nodes(space: FreeSpace, graph: NavigationGraph, counts: Bool) -> Int64:
@@ -105,7 +103,7 @@ def _share_out(storey: Storey, walked: Bool, height: Height) -> list[Bool]:
     patches, count = ndimage.label(apart)
     is_pocket = np.bincount(patches[apart], minlength=count + 1) * CELL_M**2 >= _LEAST_POCKET_M2
     is_pocket &= np.isin(
-        np.arange(count + 1), patches[storey.elbow_room_m[layer] >= _ROOM_FOR_A_PERSON_M]
+        np.arange(count + 1), patches[storey.side_clearance_m[layer] >= _ROOM_FOR_A_PERSON_M]
     )
     seeds = np.where(walked, 1, is_pocket[patches] * (patches + 1)).astype(np.int32)
     owners = spread(seeds, is_open)

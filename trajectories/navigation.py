@@ -8,12 +8,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from scenebench.geometry.arrays import Bool, Float32, Float64, Int64
-from scenebench.space.distances import grown
-from scenebench.space.free_space import FreeSpace
-from scenebench.space.grid import CELL_M
-from scenebench.trajectories.heights import Height
-from scenebench.trajectories.settings import CLEARANCE_M
+from scenebench.core.geometry import Bool, Float32, Float64, Int64
+from scenebench.spatial.free_space import FreeSpace
+from scenebench.spatial.grid import CELL_M, grown
+from scenebench.trajectories.settings import CLEARANCE_M, Height
 
 # Leaves room for a spline through the graph's nodes to round their corners.
 _NODE_CLEARANCE_M = CLEARANCE_M + 0.008
@@ -28,7 +26,7 @@ class NavigationGraph:
     points: Float64  # [N, 3] in the world, in order of x
     height_m: Float32  # [N], over what is underfoot
     on_stairs: Bool  # [N]
-    elbow_room_m: Float32  # [N]
+    side_clearance_m: Float32  # [N]
     costs: sparse.csr_array  # [N, N], symmetric, never less than an edge's length
 
     def parts(self) -> list[Int64]:
@@ -43,7 +41,7 @@ class NavigationGraph:
             self.points[nodes],
             self.height_m[nodes],
             self.on_stairs[nodes],
-            self.elbow_room_m[nodes],
+            self.side_clearance_m[nodes],
             self.costs[nodes][:, nodes],
         )
 
@@ -98,7 +96,7 @@ def navigation_graph(space: FreeSpace, height: Height) -> NavigationGraph:
         np.concatenate([graph.points for graph in graphs]),
         np.concatenate([graph.height_m for graph in graphs]),
         np.concatenate([graph.on_stairs for graph in graphs]),
-        np.concatenate([graph.elbow_room_m for graph in graphs]),
+        np.concatenate([graph.side_clearance_m for graph in graphs]),
         sparse.csr_array(sparse.block_array(blocks)),
     )
     return joined[np.argsort(joined.points[:, 0], kind="stable")]
@@ -121,12 +119,12 @@ def _sheet(space: FreeSpace, height: Height, ground_m: Float32, floor_m: float) 
     i, j, k = np.nonzero(fits)
     underfoot_m = ground_m[i, j]
     points = space.points_over(np.column_stack([i, j]), underfoot_m + heights_m[k])
-    elbow_room = _at_height(space.elbow_room_m, (i, j), underfoot_m + heights_m[k])
+    side_clearance = _at_height(space.side_clearance_m, (i, j), underfoot_m + heights_m[k])
     if height.name == "mid":
         # A person walks around furniture rather than floating over it.
-        at_knee = _at_height(space.elbow_room_m, (i, j), underfoot_m + _FURNITURE_HEIGHT_M)
-        elbow_room = np.minimum(elbow_room, at_knee + 0.4)
-    tightness = np.maximum(0, 1 - elbow_room / _AMPLE_ROOM_M)
+        at_knee = _at_height(space.side_clearance_m, (i, j), underfoot_m + _FURNITURE_HEIGHT_M)
+        side_clearance = np.minimum(side_clearance, at_knee + 0.4)
+    tightness = np.maximum(0, 1 - side_clearance / _AMPLE_ROOM_M)
     tightness += np.maximum(0, 1 - clearance[k, i, j] / (CLEARANCE_M + 0.1))
     per_metre = 1 + 6 * tightness**2 + 1.5 * np.abs(heights_m[k] - height.usual_m)
 
@@ -138,7 +136,11 @@ def _sheet(space: FreeSpace, height: Height, ground_m: Float32, floor_m: float) 
     costs = sparse.csr_array((weights, (tails, heads)), shape=(len(points), len(points)))
     on_stairs = underfoot_m - floor_m > _HIGHEST_STEP_M
     graph = NavigationGraph(
-        points, heights_m[k].astype(np.float32), on_stairs, elbow_room, (costs + costs.T).tocsr()
+        points,
+        heights_m[k].astype(np.float32),
+        on_stairs,
+        side_clearance,
+        (costs + costs.T).tocsr(),
     )
     return _Sheet(graph, np.flatnonzero(fits), underfoot_m)
 

@@ -10,7 +10,7 @@ import tyro
 
 from benchmarks.rendering import frames, resources, videos
 from benchmarks.rendering.measuring import use_cores
-from scenebench.formats.splats import read_splat
+from scenebench.io.splats.reading import read_splat
 
 Part = Literal["frames", "videos", "larger", "memory", "start"]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.rendering.measuring import Time, drain, least_psnr, print_table, race, turn
-from scenebench.formats.splats import write_ply
+from scenebench.io.splats.ply import write_ply
 from scenebench.renderers.cpu import INSTRUCTION_SETS, CpuRenderer
 from scenebench.renderers.reference import ReferenceRenderer
 

@@ -16,11 +16,10 @@ import tyro
 from benchmarks.rendering.frames import with_harmonics
 from benchmarks.rendering.measuring import drain, print_table, race, turn
 from benchmarks.rendering.videos import apartment_tour, boxed
-from scenebench.errors import BackendError
-from scenebench.formats.scenes import read_scene
-from scenebench.renderers.backends import open_renderer
-from scenebench.renderers.cuda import renderer as cuda
-from scenebench.renderers.cuda.checks import check_cuda
+from scenebench.core.errors import BackendError
+from scenebench.io.scenes import read_scene
+from scenebench.renderers import cuda
+from scenebench.renderers.backends import check_cuda, open_renderer
 from scenebench.renderers.reference import ReferenceRenderer
 from scenebench.tours.video import video_writer
 from tests.renderers.scenes import assert_alike, draw, psnr

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from scenebench.geometry.transforms import look_along
-from scenebench.scene.cameras import Cameras
+from scenebench.core.cameras import Cameras
+from scenebench.core.geometry import look_along
 from tests.renderers.scenes import psnr
 
 LIVING_ROOM = (-1, -3.5, 0.8)

@@ -13,8 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.rendering.measuring import print_table, turn
-from scenebench.formats.cameras import write_cameras
-from scenebench.formats.splats import read_splat, write_ply
+from scenebench.io.cameras import write_cameras
+from scenebench.io.splats.ply import write_ply
+from scenebench.io.splats.reading import read_splat
 from scenebench.renderers.cpu import CpuRenderer
 from scenebench.tours.video import video_writer
 

@@ -9,14 +9,13 @@ import numpy as np
 
 from benchmarks.overlays import planned
 from benchmarks.rendering.measuring import print_table, race, turn, use_cores
-from scenebench.geometry.boxes import Box
+from scenebench.core.geometry import Box
+from scenebench.core.scene import Node, StoredScene
 from scenebench.renderers.cpu import CpuRenderer
 from scenebench.renderers.sky import SkyRenderer
-from scenebench.scene.nodes import Node
-from scenebench.scene.scene import StoredScene
-from scenebench.space.instances import instances_from_boxes
+from scenebench.spatial.instances import instances_from_boxes
 from scenebench.synth.apartment import generate_apartment
-from scenebench.tours.film import VIDEO, film
+from scenebench.tours.render_video import VIDEO, render_video
 from scenebench.tours.settings import TourSettings
 from tests.renderers.scenes import psnr
 
@@ -47,7 +46,7 @@ def filming(folder, scene, cameras, cores=2):
 
     def job():
         use_cores(cores)
-        film(folder, scene, renderer, cameras, "ids", lambda: None)
+        render_video(folder, scene, renderer, cameras, "ids", lambda: None)
         use_cores(2)
 
     return job

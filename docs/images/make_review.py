@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from scenebench.formats.questions import read_questions
+from scenebench.io.questions import read_questions
 from tests.review.serving import Client, chromium, review_command
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from scenebench.tours.decoding import read_frames
 from scenebench.tours.folder import open_tour
+from scenebench.tours.video import read_frames
 
 FRAMES, SIZE, ORANGE = range(0, 330, 2), (512, 384), (213, 80, 0)
 

@@ -32,7 +32,7 @@ CAUTIONS: dict[Flag, str] = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class AuditFinding:
     id: str
     flags: Mapping[Flag, str] = field(default_factory=dict)  # each with its cause
 

@@ -1,23 +1,94 @@
-"""The keys of existence and spatial questions, recomputed."""
+"""The keys of existence and spatial questions, recomputed from their words."""
 
 import cmath
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from string import ascii_uppercase
 
-from scenebench.qa_gen.audit.flags import Stop
-from scenebench.qa_gen.audit.forms import Sentence, tidy
-from scenebench.qa_gen.audit.inquiry import TIE_M, Inquiry
-from scenebench.qa_gen.audit.measures import ahead_and_left, direction
-from scenebench.scene.nodes import Node
+from scenebench.core.questions import Question
+from scenebench.core.scene import Node
+from scenebench.qa_gen.audit.flags import Flag, Stop
+from scenebench.qa_gen.audit.parsing import Phrase, Sentence, tidy
+from scenebench.qa_gen.audit.scene import AuditScene, ahead_and_left, direction
+from scenebench.qa_gen.evidence import LOOSE_BOXES_M
+
+TIE_M = 0.15
 
 _TIE_DEG = 10
 _PER_METRE = {"m": 1, "cm": 100}
 
 
-def check_sentence(inquiry: Inquiry, sentence: Sentence) -> None:
+class Derivation:
+    def __init__(self, question: Question, world: AuditScene) -> None:
+        self.question, self.world = question, world
+        self.flags: dict[Flag, str] = {}
+        self.to_see: dict[tuple[Node, str | None], None] = {}  # each with a kind of attribute
+
+    def flag(self, flag: Flag, cause: str) -> None:
+        self.flags.setdefault(flag, cause)
+
+    def the_one(self, text: str) -> Node:
+        return self._referent(self.world.read(text))
+
+    def candidates(self, phrase: Phrase) -> dict[Node, bool | None]:
+        neighbour = self._referent(phrase.neighbour) if phrase.neighbour else None
+        found = self.world.candidates(phrase, neighbour if phrase.relation == "on" else None)
+        kin = self.world.candidates(Phrase("", phrase.noun))
+        self._note_models(kin, [kind for kind, _ in phrase.conditions])
+        if neighbour and phrase.relation == "nearest":
+            gaps = {node: self.world.gap(node, neighbour) for node in found}
+            return {n: found[n] for n in found if gaps[n] < min(gaps.values()) + TIE_M}
+        return found
+
+    def must_see(self, nodes: Iterable[Node], kinds: Iterable[str] = ()) -> None:
+        nodes, kinds = list(nodes), list(kinds)
+        self.to_see |= dict.fromkeys((node, kind) for node in nodes for kind in (None, *kinds))
+        self._note_models(nodes, kinds)
+
+    def expect_objects(self, nodes: Sequence[Node], *, ordered: bool = True) -> None:
+        listed, named = list(self.question.objects), [node.id for node in nodes]
+        if listed and (listed != named if ordered else sorted(listed) != sorted(named)):
+            self.flag(
+                "wrong_objects",
+                f"the words name {', '.join(named) or 'nothing'}, not {', '.join(listed)}",
+            )
+
+    def listed_objects(self) -> list[Node]:
+        for id in (id for id in self.question.objects if id not in self.world.nodes):
+            raise Stop("wrong_objects", f"the scene has no object {id}")
+        return [self.world.nodes[id] for id in self.question.objects]
+
+    def gap(self, first: Node, second: Node) -> float:
+        gap = self.world.gap(first, second)
+        if not self.world.gaussians_within(first, second, gap + LOOSE_BOXES_M + 1e-4):
+            self.flag(
+                "borderline",
+                f"objects {first.id} and {second.id} lie much further apart than their boxes",
+            )
+        return gap
+
+    def _referent(self, phrase: Phrase) -> Node:
+        found = self.candidates(phrase)
+        if list(found.values()) != [True]:
+            ids = ", ".join(node.id + "?" * (not sure) for node, sure in found.items())
+            raise Stop("ambiguous_reference", f"{phrase.text!r} fits {ids or 'nothing'}")
+        self.must_see(found, (kind for kind, _ in phrase.conditions))
+        return next(iter(found))
+
+    def _note_models(self, nodes: Iterable[Node], kinds: Sequence[str]) -> None:
+        vocabulary = self.world.words.vocabulary
+        complete = self.world.scene.stored.extra.get("complete_categories") or ()
+        for node in nodes:
+            writer, finder = node.extra.get("described_by"), node.extra.get("labelled_by")
+            if writer and set(kinds).intersection(node.extra.get("described", kinds)):
+                self.flag("unverified", f"{writer} wrote the attributes of object {node.id}")
+            if finder and not any(vocabulary.is_a(node.label, str(name)) for name in complete):
+                self.flag("unverified", f"{finder} found object {node.id}")
+
+
+def check_sentence(inquiry: Derivation, sentence: Sentence) -> None:
     if sentence.type in _OF_SETS:
         _OF_SETS[sentence.type](inquiry, sentence)
         return
@@ -27,7 +98,7 @@ def check_sentence(inquiry: Inquiry, sentence: Sentence) -> None:
     _OF_OBJECTS[sentence.type][0](inquiry, sentence, nodes)
 
 
-def check_by_definition(inquiry: Inquiry) -> None:
+def check_by_definition(inquiry: Derivation) -> None:
     """For words that the audit cannot read: the key that `type` defines for the listed objects."""
     question, nodes = inquiry.question, inquiry.listed_objects()
     inquiry.must_see(node for node in nodes if node.level == "object")
@@ -39,7 +110,7 @@ def check_by_definition(inquiry: Inquiry) -> None:
             check(inquiry, Sentence(question.type, (), question.unit), nodes)
 
 
-def _existence(inquiry: Inquiry, sentence: Sentence) -> None:
+def _existence(inquiry: Derivation, sentence: Sentence) -> None:
     phrase = inquiry.world.read(sentence.phrases[0])
     found, kinds = inquiry.candidates(phrase), [kind for kind, _ in phrase.conditions]
     sure = [node for node in found if found[node]]
@@ -53,7 +124,7 @@ def _existence(inquiry: Inquiry, sentence: Sentence) -> None:
     inquiry.expect_objects(basis, ordered=False)
 
 
-def _count(inquiry: Inquiry, sentence: Sentence) -> None:
+def _count(inquiry: Derivation, sentence: Sentence) -> None:
     phrase = inquiry.world.read(sentence.phrases[0])
     found = inquiry.candidates(phrase)
     sure, answer = [node for node in found if found[node]], inquiry.question.answer
@@ -65,16 +136,16 @@ def _count(inquiry: Inquiry, sentence: Sentence) -> None:
     inquiry.must_see(everything, (kind for kind, _ in phrase.conditions))
 
 
-def _size(inquiry: Inquiry, sentence: Sentence, nodes: Sequence[Node]) -> None:
+def _size(inquiry: Derivation, sentence: Sentence, nodes: Sequence[Node]) -> None:
     sides = sorted(inquiry.world.box(nodes[0]).size)
     _compare_length(inquiry, sentence, sides[0 if sentence.extreme == "shortest" else -1], 0.01)
 
 
-def _distance(inquiry: Inquiry, sentence: Sentence, nodes: Sequence[Node]) -> None:
+def _distance(inquiry: Derivation, sentence: Sentence, nodes: Sequence[Node]) -> None:
     _compare_length(inquiry, sentence, inquiry.gap(*nodes), 0.1)
 
 
-def _nearest(inquiry: Inquiry, sentence: Sentence, nodes: Sequence[Node]) -> None:
+def _nearest(inquiry: Derivation, sentence: Sentence, nodes: Sequence[Node]) -> None:
     anchor, *options = nodes
     if len(options) < 2:
         raise Stop("unchecked", "it has fewer than two options")
@@ -88,7 +159,7 @@ def _nearest(inquiry: Inquiry, sentence: Sentence, nodes: Sequence[Node]) -> Non
         inquiry.flag("borderline", f"two options differ by {second - best:.2f} m")
 
 
-def _direction(inquiry: Inquiry, sentence: Sentence, nodes: Sequence[Node]) -> None:
+def _direction(inquiry: Derivation, sentence: Sentence, nodes: Sequence[Node]) -> None:
     options = [_way(option) for option in inquiry.question.options]
     asked = sentence.ways or " ".join(options)
     classes = 4 if "front-" in asked else 3 if "behind" in asked else 2
@@ -116,12 +187,12 @@ def _way(option: str) -> str:
     return "behind" if way == "back" else way
 
 
-def _compare(inquiry: Inquiry, expected: str | int) -> None:
+def _compare(inquiry: Derivation, expected: str | int) -> None:
     if inquiry.question.answer != expected:
         inquiry.flag("wrong_key", f"the scene gives {expected}")
 
 
-def _compare_length(inquiry: Inquiry, sentence: Sentence, metres: float, step_m: float) -> None:
+def _compare_length(inquiry: Derivation, sentence: Sentence, metres: float, step_m: float) -> None:
     question = inquiry.question
     if sentence.unit not in _PER_METRE:
         raise Stop("unchecked", "its unit is not m or cm")
@@ -135,8 +206,12 @@ def _compare_length(inquiry: Inquiry, sentence: Sentence, metres: float, step_m:
 
 
 _OF_SETS = {"existence": _existence, "object_count": _count}
+
+
 # Each with its number of objects, where that is fixed.
-_OF_OBJECTS: dict[str, tuple[Callable[[Inquiry, Sentence, Sequence[Node]], None], int | None]] = {
+_OF_OBJECTS: dict[
+    str, tuple[Callable[[Derivation, Sentence, Sequence[Node]], None], int | None]
+] = {
     "object_size": (_size, 1),
     "absolute_distance": (_distance, 2),
     "relative_distance": (_nearest, None),

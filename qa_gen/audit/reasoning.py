@@ -6,20 +6,18 @@ from functools import cache
 
 import numpy as np
 
+from scenebench.core.questions import answer_text
+from scenebench.core.scene import Node
+from scenebench.core.vocabulary import plain_label
 from scenebench.qa_gen.audit.flags import Stop
-from scenebench.qa_gen.audit.forms import tidy
-from scenebench.qa_gen.audit.inquiry import TIE_M, Inquiry
-from scenebench.qa_gen.audit.meaning import any_of, is_true
-from scenebench.qa_gen.audit.measures import underside_m
-from scenebench.qa_gen.audit.phrases import Phrase
+from scenebench.qa_gen.audit.keys import TIE_M, Derivation
+from scenebench.qa_gen.audit.parsing import Phrase, tidy
+from scenebench.qa_gen.audit.scene import any_of, is_true, underside_m
 from scenebench.qa_gen.english import spelled
 from scenebench.qa_gen.reasoning_types import SLOT, STEPS, Case, ReasoningType
-from scenebench.records.wording import answer_text
-from scenebench.scene.nodes import Node
-from scenebench.scene.vocabulary import plain_label
 
 
-def check_reasoning(inquiry: Inquiry, types: Sequence[ReasoningType]) -> bool:
+def check_reasoning(inquiry: Derivation, types: Sequence[ReasoningType]) -> bool:
     """Whether the question is one of the cases."""
     text = tidy(inquiry.question.question)
     for case in (case for kind in types for case in kind.cases):
@@ -29,7 +27,7 @@ def check_reasoning(inquiry: Inquiry, types: Sequence[ReasoningType]) -> bool:
     return False
 
 
-def check_steps(inquiry: Inquiry) -> None:
+def check_steps(inquiry: Derivation) -> None:
     steps = inquiry.question.reasoning
     if steps and tuple(step.step for step in steps) != STEPS:
         inquiry.flag("unsupported_key", "its reasoning is not in the seven steps")
@@ -46,7 +44,7 @@ def _pattern(template: str) -> re.Pattern[str]:
     )
 
 
-def _check_case(inquiry: Inquiry, case: Case, asked: dict[str, str]) -> None:
+def _check_case(inquiry: Derivation, case: Case, asked: dict[str, str]) -> None:
     room = asked.get("room", "this room")
     if asked.get("room") == "this room" and (
         sum(n.level == "room" for n in inquiry.world.scene.nodes) > 1
@@ -86,7 +84,7 @@ def _check_case(inquiry: Inquiry, case: Case, asked: dict[str, str]) -> None:
             inquiry.flag("wrong_key", f"the scene gives {fact!r} (object {target.id})")
 
 
-def _target(inquiry: Inquiry, pick: str, nodes: list[Node], anchors: list[Node]) -> Node:
+def _target(inquiry: Derivation, pick: str, nodes: list[Node], anchors: list[Node]) -> Node:
     boxes = list(map(inquiry.world.box, nodes))
     if pick == "nearest":
         scores = [-inquiry.world.gap(anchors[0], node) for node in nodes]
@@ -105,7 +103,7 @@ def _target(inquiry: Inquiry, pick: str, nodes: list[Node], anchors: list[Node])
     return best
 
 
-def _fact(inquiry: Inquiry, slot: str, target: Node, count: int) -> str:
+def _fact(inquiry: Derivation, slot: str, target: Node, count: int) -> str:
     """Words that any right answer has."""
     room = inquiry.world.room_of(target)
     facts = {"count": spelled(count), "target": target.label, "location": room and room.label}
@@ -114,7 +112,7 @@ def _fact(inquiry: Inquiry, slot: str, target: Node, count: int) -> str:
     return plain_label(str(fact))
 
 
-def _agrees(inquiry: Inquiry, slot: str, told: str, target: Node, count: int) -> bool | None:
+def _agrees(inquiry: Derivation, slot: str, told: str, target: Node, count: int) -> bool | None:
     """None where the words may say more than was asked."""
     world = inquiry.world
     if slot == "target":

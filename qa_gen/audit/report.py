@@ -1,29 +1,96 @@
-"""The audit of a whole set."""
+"""The audit of a whole set, with each scene read once."""
 
+import functools
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from scenebench.formats.verdicts import reasons_text, reviewed_questions
-from scenebench.progress import Progress, silent
-from scenebench.qa_gen.audit.findings import check_questions
-from scenebench.qa_gen.audit.flags import CAUTIONS, FAULTS, Finding
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.questions import Question
+from scenebench.core.results import Progress, Result, silent
+from scenebench.core.scene import Node
+from scenebench.io.corrections import Corrections, corrected_scene, stamp_of
+from scenebench.io.verdicts import reasons_text, reviewed_questions
+from scenebench.qa_gen.audit.checks import VisibilityCheck, check_question
+from scenebench.qa_gen.audit.flags import CAUTIONS, FAULTS, AuditFinding
+from scenebench.qa_gen.audit.scene import AuditScene
 from scenebench.qa_gen.audit.shortcuts import Shortcuts, measure_shortcuts
+from scenebench.qa_gen.reasoning_types import ReasoningType, read_reasoning_types
 from scenebench.qa_gen.settings import WordFiles
+from scenebench.qa_gen.words import Words, read_words
+from scenebench.tours.folder import open_tour
 
 FORMAT = "scenebench.audit/1"
 
 
-@dataclass(frozen=True)
-class Audit:
-    findings: dict[str, Finding]  # by question id, in the order of the set
+def check_questions(
+    questions: Sequence[Question], *, files: WordFiles | None = None, progress: Progress = silent
+) -> dict[str, AuditFinding]:
+    """The flags alone, by question id. Each scene is read once, as its files are now."""
+    files = files or WordFiles()
+    words = read_words(files.words, files.vocabulary)
+    types = read_reasoning_types(files.reasoning_types, words)
+    by_video: dict[tuple[Path | None, Path | None], list[Question]] = defaultdict(list)
+    for question in questions:
+        by_video[question.tour, question.video].append(question)
+    advance = progress("Videos", len(by_video))
+    findings: dict[str, AuditFinding] = {}
+    for (tour, video), group in by_video.items():
+        findings |= {finding.id: finding for finding in _check(group, tour, video, words, types)}
+        advance()
+    return {question.id: findings[question.id] for question in questions}
+
+
+def _check(
+    questions: Sequence[Question],
+    folder: Path | None,
+    video: Path | None,
+    words: Words,
+    types: Sequence[ReasoningType],
+) -> list[AuditFinding]:
+    try:
+        if not (folder := folder or (video and video.parent.parent)):
+            raise SceneBenchError('it has no "tour", so there is no scene to check it against')
+        tour = open_tour(folder)
+        original, corrections = tour.original_scene(), Corrections(folder)
+        scene = corrected_scene(original, corrections, corrections.stamp)
+        name = video.parent.name if video else next(iter(tour.videos()), "mid")
+        world, visibility = (
+            AuditScene(scene, words),
+            VisibilityCheck(tour, name, scene.stored.nodes),
+        )
+    except SceneBenchError as error:
+        return [AuditFinding(question.id, {"unchecked": str(error)}) for question in questions]
+
+    # Review keeps track of what its own corrections outdate. Any other change shows in the nodes.
+    @functools.cache
+    def nodes_at(stamp: str | None) -> dict[str, Node]:
+        if stamp == corrections.stamp:
+            return world.nodes
+        return {node.id: node for node in corrected_scene(original, corrections, stamp).nodes}
+
+    return [
+        check_question(question, world, visibility, types, nodes_at(stamp_of(question)))
+        for question in questions
+    ]
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Result):
+    findings: dict[str, AuditFinding]  # by question id, in the order of the set
     shortcuts: dict[str, Shortcuts]  # by type
 
     @property
     def passed(self) -> bool:
         return not any(finding.is_faulty for finding in self.findings.values())
+
+    def _shown(self) -> Mapping[str, object]:
+        summary = self.summary()
+        flags = {flag: count for flag, count in summary["counts"].items() if count}
+        return {name: summary[name] for name in ("passed", "questions", "right")} | flags
 
     def summary(self) -> dict[str, Any]:
         findings = self.findings.values()

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from scenebench.geometry.arrays import Float32, UInt8
+from scenebench.core.geometry import Float32, UInt8
 
 _ANY_HUE = (0, 360)
 # Hue in degrees, which may wrap; then saturation and value.

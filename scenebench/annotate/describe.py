@@ -1,49 +1,72 @@
 """Descriptions and attributes for a labelled scene, written by a model."""
 
-import hashlib
 import logging
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from scenebench.annotate.describer import Describer, Tally, chosen_objects
+from scenebench.annotate.describer import Describer, StageCounts, chosen_objects
 from scenebench.annotate.saving import annotated_scene_json, scene_json_of
-from scenebench.annotate.settings import STAGES, DescribeSettings, Stage
-from scenebench.errors import SceneBenchError
-from scenebench.formats.loading import load_scene
-from scenebench.formats.scene_options import SceneOptions
-from scenebench.models.interface import Model
+from scenebench.annotate.settings import STAGES, DescribeSettings, DescribeStage
+from scenebench.core.digests import bytes_digest, fingerprint
+from scenebench.core.errors import OutputExistsError, SceneBenchError
+from scenebench.core.files import (
+    atomic_path,
+    earlier_record,
+    read_bytes,
+    read_json,
+    write_bytes,
+    write_json,
+)
+from scenebench.core.results import Progress, Result, silent
+from scenebench.core.scene import scene_fingerprint
+from scenebench.io.scenes import load_scene
+from scenebench.io.settings import SceneOptions
 from scenebench.models.prompts import Prompt, load_prompt
-from scenebench.models.providers import open_model
-from scenebench.models.settings import ModelSettings
-from scenebench.progress import Progress, silent
-from scenebench.resume import earlier_record
-from scenebench.scene.fingerprint import fingerprint, scene_fingerprint
-from scenebench.storage import atomic_path, read_bytes, read_json, write_json
+from scenebench.models.providers import ModelPool
+from scenebench.models.settings import ModelLike, ModelSettings, as_model_settings
 
 logger = logging.getLogger(__name__)
 
 FORMAT = "scenebench.describe/1"
 
 
+@dataclass(frozen=True, repr=False)
+class DescribeResult(Result):
+    folder: Path  # the described scene
+    stages: dict[DescribeStage, StageCounts]
+
+    @property
+    def failed(self) -> int:
+        """The requests that failed, which the same call repeats."""
+        return sum(counts.failed for counts in self.stages.values())
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            stage: vars(counts) | {"reasons": dict(sorted(counts.reasons.items()))}
+            for stage, counts in self.stages.items()
+        }
+
+
 def describe(
     scene: Path | str,
-    model: ModelSettings | str,
+    model: ModelLike,
     out: Path | str,
     *,
     settings: DescribeSettings | None = None,
     options: SceneOptions | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
-    _opener: Callable[[ModelSettings], Model] | None = None,
-) -> dict[Stage, Tally]:
-    """Write OUT/scene.json, and return what became of each stage's nodes.
+    _models: ModelPool | None = None,
+) -> DescribeResult:
+    """Have a model describe a labelled scene's nodes, and write `out/scene.json`.
 
-    A request whose reply is already in OUT is not sent again, even with `overwrite`. With an
-    `_opener`, a caller that has many scenes keeps one model for them all.
+    A request whose reply is already in `out` is not sent again, even with `overwrite`.
     """
-    model = ModelSettings(model) if isinstance(model, str) else model
+    model = as_model_settings(model)
     out, settings, options = Path(out), settings or DescribeSettings(), options or SceneOptions()
     prompts = {stage: load_prompt(f"describe_{stage}", settings.prompts) for stage in STAGES}
     loaded = load_scene(scene, options)
@@ -57,38 +80,33 @@ def describe(
 
     jobs = {stage: _job(stage, prompts[stage], model, settings) for stage in settings.stages}
     record = _claim(out, digest, jobs, overwrite)
-    describer = Describer(loaded, digest, out, settings, (_opener or open_model)(model), model)
+    describer = Describer(
+        loaded, digest, out, settings, (_models or ModelPool()).open(model), model
+    )
     write_json(out / "describe.json", record)
     _offer_for_editing(out / "prompts", prompts, settings)
     tallies = {stage: describer.run(stage, prompts[stage], progress) for stage in STAGES}
 
     described = replace(loaded.stored, nodes=tuple(describer.nodes))
     text = annotated_scene_json(out, described, options)
+    result = DescribeResult(out, tallies)
     # Both versions are listed, so that a kill between these two writes is not taken for an edit.
-    record["written"] = sorted({*_digest_if_there(out / "scene.json"), _digest(text)})
-    write_json(out / "describe.json", record | {"results": summary(tallies)})
-    with atomic_path(out / "scene.json") as partial:
-        partial.write_bytes(text)
+    record["written"] = sorted({*_digest_if_there(out / "scene.json"), bytes_digest(text)})
+    write_json(out / "describe.json", record | {"results": result.summary()})
+    write_bytes(out / "scene.json", text)
     _report(out, tallies)
-    return tallies
-
-
-def summary(tallies: dict[Stage, Tally]) -> dict[str, Any]:
-    return {
-        stage: vars(tally) | {"reasons": dict(sorted(tally.reasons.items()))}
-        for stage, tally in tallies.items()
-    }
+    return result
 
 
 def _job(
-    stage: Stage, prompt: Prompt, model: ModelSettings, settings: DescribeSettings
+    stage: DescribeStage, prompt: Prompt, model: ModelSettings, settings: DescribeSettings
 ) -> dict[str, Any]:
     job = model.record() | {f"{stage}_prompt_digest": prompt.digest, "replace": settings.replace}
     return job | {"views": settings.views, "size": settings.size} if stage == "objects" else job
 
 
 def _claim(
-    out: Path, scene_digest: str, jobs: dict[Stage, dict[str, Any]], overwrite: bool
+    out: Path, scene_digest: str, jobs: dict[DescribeStage, dict[str, Any]], overwrite: bool
 ) -> dict[str, Any]:
     """The record for describe.json, unless OUT holds results that this run would replace."""
     path, result = out / "describe.json", out / "scene.json"
@@ -100,15 +118,12 @@ def _claim(
     job = {"scene_digest": scene_digest, "stages": shared}
     earlier_record(path, job, results, overwrite=overwrite)
     if not overwrite and not _digest_if_there(result) <= set(written):
-        raise SceneBenchError(
-            f"{result}: has been edited since it was written. "
-            "Choose another --out, or add --overwrite to lose the edits."
-        )
+        raise OutputExistsError(result, "has been edited since it was written")
     return {"format": FORMAT, **job, "stages": stages | jobs, "written": written}
 
 
 def _offer_for_editing(
-    folder: Path, prompts: dict[Stage, Prompt], settings: DescribeSettings
+    folder: Path, prompts: dict[DescribeStage, Prompt], settings: DescribeSettings
 ) -> None:
     for prompt in prompts.values():
         path = folder / prompt.path.name
@@ -119,15 +134,11 @@ def _offer_for_editing(
             logger.warning("%s: is not being used. To use it, add --prompts %s.", path, folder)
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
-
-
 def _digest_if_there(path: Path) -> set[str]:
-    return {_digest(read_bytes(path))} if path.exists() else set()
+    return {bytes_digest(read_bytes(path))} if path.exists() else set()
 
 
-def _report(out: Path, tallies: dict[Stage, Tally]) -> None:
+def _report(out: Path, tallies: dict[DescribeStage, StageCounts]) -> None:
     for stage, tally in tallies.items():
         names = ("described", "never_seen", "rejected", "failed")
         counts = [f"{n} {name.replace('_', ' ')}" for name in names if (n := getattr(tally, name))]

@@ -5,8 +5,7 @@ import dataclasses
 import functools
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,28 +14,28 @@ from scenebench.annotate.findings import (
     CHOICES,
     OBJECT_SCHEMA,
     PARENT_SCHEMA,
-    Finding,
+    Annotation,
     read_object_reply,
     read_parent_reply,
 )
 from scenebench.annotate.portraits import Portraits, file_stem
-from scenebench.annotate.settings import DescribeSettings, Stage
-from scenebench.errors import SceneBenchError
+from scenebench.annotate.settings import DescribeSettings, DescribeStage
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import read_json, write_json
+from scenebench.core.results import Progress
+from scenebench.core.scene import Node, Scene
+from scenebench.core.threads import map_in_threads
+from scenebench.core.vocabulary import plain_label
 from scenebench.models.cache import request_digest
-from scenebench.models.interface import Completion, Message, Model, Schema
+from scenebench.models.interface import ChatModel, Completion, Message, Schema
 from scenebench.models.prompts import Prompt
 from scenebench.models.settings import ModelSettings
-from scenebench.progress import Progress
-from scenebench.scene.nodes import Node
-from scenebench.scene.scene import Scene
-from scenebench.scene.vocabulary import plain_label
-from scenebench.storage import read_json, write_json
 
 _MOST_LINES = 80
 
 
 @dataclass
-class Tally:
+class StageCounts:
     """One stage's nodes, by what became of them, and the calls that this run paid for."""
 
     described: int = 0
@@ -51,7 +50,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class _Result:
-    finding: Finding | None = None  # None for a node that is never seen
+    finding: Annotation | None = None  # None for a node that is never seen
     model: str = ""
     paid: Completion | None = None  # None if the reply was already on disk
 
@@ -65,7 +64,7 @@ class Describer:
         scene_digest: str,
         out: Path,
         settings: DescribeSettings,
-        model: Model,
+        model: ChatModel,
         model_settings: ModelSettings,
     ) -> None:
         self.nodes = list(scene.stored.nodes)
@@ -80,7 +79,7 @@ class Describer:
         objects = chosen_objects(scene, settings.only)
         self._chosen = set(objects).union(*map(self._ancestors, objects))
 
-    def run(self, stage: Stage, prompt: Prompt, progress: Progress) -> Tally:
+    def run(self, stage: DescribeStage, prompt: Prompt, progress: Progress) -> StageCounts:
         indices = [i for i, node in enumerate(self.nodes) if node.level == stage.removesuffix("s")]
         asked = self._chosen.intersection(indices) if stage in self._settings.stages else set()
         advance = progress(f"Describing {stage}", len(asked)) if asked else lambda: None
@@ -93,9 +92,9 @@ class Describer:
             """Groups nest, and the inner ones come first."""
             return 0 if stage == "objects" else -len(list(self._ancestors(index)))
 
-        tally = Tally()
+        tally = StageCounts()
         for _, together in itertools.groupby(sorted(indices, key=wave), key=wave):
-            results = _at_once(result_of, list(together), self._model_settings.concurrency)
+            results = map_in_threads(result_of, [list(together)], self._model_settings.concurrency)
             with contextlib.closing(results):
                 for index, result in results:
                     if result is not None:
@@ -140,7 +139,7 @@ class Describer:
                 yield from self._contents(child, indent + "  ")
 
     def _ask(
-        self, index: int, message: Message, schema: Schema, read: Callable[[Completion], Finding]
+        self, index: int, message: Message, schema: Schema, read: Callable[[Completion], Annotation]
     ) -> _Result:
         digest = request_digest(self._model_settings.record(), [message], schema)
         saved = self._saved(index)
@@ -167,7 +166,7 @@ class Describer:
             return None
         if saved["finding"] is None:
             return _Result()
-        return _Result(Finding(**saved["finding"]), saved["model"])
+        return _Result(Annotation(**saved["finding"]), saved["model"])
 
     def _path(self, index: int) -> Path:
         return self._out / "replies" / f"{file_stem(self._scene, index)}.json"
@@ -182,7 +181,7 @@ class Describer:
                 return dict(record)
         return None
 
-    def _take(self, index: int, result: _Result, tally: Tally) -> None:
+    def _take(self, index: int, result: _Result, tally: StageCounts) -> None:
         finding, paid = result.finding, result.paid
         if paid is not None and not paid.cached:
             tally.calls += 1
@@ -225,7 +224,7 @@ def chosen_objects(scene: Scene, only: Sequence[str]) -> list[int]:
     return sorted(chosen)
 
 
-def with_finding(node: Node, finding: Finding, model: str, replace: bool) -> Node:
+def with_finding(node: Node, finding: Annotation, model: str, replace: bool) -> Node:
     """Fill in what the node lacks, and note which fields are now a model's word."""
     attributes: Mapping[str, str] = {
         key: value
@@ -248,16 +247,3 @@ def with_finding(node: Node, finding: Finding, model: str, replace: bool) -> Nod
         extra={**node.extra, "described_by": model, "described": written},
         **changes,
     )
-
-
-def _at_once(
-    work: Callable[[int], _Result | None], indices: list[int], threads: int
-) -> Generator[tuple[int, _Result | None], None, None]:
-    """Results as they come. After an error, calls in flight finish and no more start."""
-    pool = ThreadPoolExecutor(threads)
-    try:
-        futures = {pool.submit(work, index): index for index in indices}
-        for future in as_completed(futures):
-            yield futures[future], future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scenebench.annotate.colors import COLORS
-from scenebench.models.interface import Completion
-from scenebench.models.structured import object_schema, read_object
+from scenebench.models.interface import Completion, object_schema, read_object
 
 CHOICES = {
     "color": COLORS,
@@ -58,7 +57,7 @@ _FILLER = {"a", "an", "the", "this", "it", "is", "of", "in", "object", "group", 
 
 
 @dataclass(frozen=True)
-class Finding:
+class Annotation:
     """Without a description, the whole reply was rejected."""
 
     description: str | None = None
@@ -69,7 +68,7 @@ class Finding:
 
 def read_object_reply(
     completion: Completion, instructions: str, label: str, colors: Collection[str]
-) -> Finding:
+) -> Annotation:
     """`instructions` is the prompt before it is filled; `colors` are those the pixels allow."""
     reply, finding = _described(completion, instructions, label)
     if finding.description is None:
@@ -89,10 +88,10 @@ def read_object_reply(
             rejected.append(f"{key}: {fault}")
         else:
             attributes[key] = value
-    return Finding(finding.description, attributes=attributes, rejected=tuple(rejected))
+    return Annotation(finding.description, attributes=attributes, rejected=tuple(rejected))
 
 
-def read_parent_reply(completion: Completion, instructions: str, label: str) -> Finding:
+def read_parent_reply(completion: Completion, instructions: str, label: str) -> Annotation:
     reply, finding = _described(completion, instructions, label)
     if finding.description is None:
         return finding
@@ -101,27 +100,27 @@ def read_parent_reply(completion: Completion, instructions: str, label: str) -> 
     is_name = re.fullmatch(r"[^\W\d_]+(['\- ]+[^\W\d_]+){0,4}", name) and name != "name"
     is_whole = len(name) < _LONGEST["name"] and len(set(words)) == len(words)
     if is_name and is_whole and not _NOTHING.fullmatch(name):
-        return Finding(finding.description, name)
-    return Finding(finding.description, rejected=("name: not a short phrase",))
+        return Annotation(finding.description, name)
+    return Annotation(finding.description, rejected=("name: not a short phrase",))
 
 
 def _described(
     completion: Completion, instructions: str, label: str
-) -> tuple[dict[str, Any], Finding]:
+) -> tuple[dict[str, Any], Annotation]:
     if completion.outcome != "ok":
-        return {}, Finding(rejected=(f"reply: {completion.outcome}",))
+        return {}, Annotation(rejected=(f"reply: {completion.outcome}",))
     reply = read_object(completion.text)
     if reply is None:
-        return {}, Finding(rejected=("reply: not JSON",))
+        return {}, Annotation(rejected=("reply: not JSON",))
     description = _tidy(reply.get("description"))
     if fault := _description_fault(description, instructions, label):
-        return {}, Finding(rejected=(f"description: {fault}",))
+        return {}, Annotation(rejected=(f"description: {fault}",))
     # A schema's length limit cuts a text wherever it has got to.
     if len(description) >= _LONGEST["description"] - 1:
         description = description[: description.rfind(".", 0, _LONGEST["description"]) + 1]
     if not description:
-        return {}, Finding(rejected=("description: runs on",))
-    return reply, Finding(description)
+        return {}, Annotation(rejected=("description: runs on",))
+    return reply, Annotation(description)
 
 
 def _description_fault(description: str, instructions: str, label: str) -> str | None:

@@ -12,16 +12,15 @@ import numpy as np
 
 from scenebench.annotate.colors import possible_colors
 from scenebench.annotate.settings import DescribeSettings
-from scenebench.annotate.viewpoints import View, ViewFinder
-from scenebench.errors import SceneBenchError
-from scenebench.geometry.arrays import Bool, UInt8
-from scenebench.models.interface import Picture
-from scenebench.models.pictures import encode
+from scenebench.annotate.viewpoints import ObjectView, ViewFinder
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import read_bytes, read_json, write_bytes, write_json
+from scenebench.core.geometry import Bool, UInt8
+from scenebench.core.scene import Scene
+from scenebench.models.interface import Picture, encode
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.options import NEAR
 from scenebench.renderers.sky import with_sky
-from scenebench.scene.scene import Scene
-from scenebench.storage import atomic_path, read_bytes, read_json, write_json
 
 MARK_RGB = (255, 0, 255)
 
@@ -79,14 +78,13 @@ class Portraits:
             views = self._finder.best_views(index, self._settings.views, self._settings.size)
         return self._saved(path, views)
 
-    def _saved(self, path: Path, views: list[View]) -> Portrait:
+    def _saved(self, path: Path, views: list[ObjectView]) -> Portrait:
         pictures = tuple(encode(marked(view.rgb, view.mask)) for view in views)
         colors = frozenset[str]().union(*(possible_colors(view.rgb[view.mask]) for view in views))
         entries = []
         for number, (view, picture) in enumerate(zip(views, pictures, strict=True)):
             file = path.with_suffix(f".{number}.jpg")
-            with atomic_path(file) as partial:
-                partial.write_bytes(picture.data)
+            write_bytes(file, picture.data)
             entries.append(
                 {
                     "picture": file.name,

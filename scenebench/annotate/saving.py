@@ -5,17 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from scenebench.errors import SceneBenchError
-from scenebench.formats.fields import Record
-from scenebench.formats.files import named_file, read_document
-from scenebench.formats.scene_json import scene_json_text, write_attachments
-from scenebench.formats.scene_options import SceneOptions
-from scenebench.formats.scenes import read_scene
-from scenebench.formats.splats import read_splat, splat_in
-from scenebench.formats.splats.table import FORMATS as SPLAT_FORMATS
-from scenebench.scene.nodes import NO_INSTANCE
-from scenebench.scene.scene import StoredScene
-from scenebench.storage import atomic_path
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import atomic_path, write_bytes
+from scenebench.core.scene import NO_INSTANCE, StoredScene
+from scenebench.io.files import named_file
+from scenebench.io.records import read_record
+from scenebench.io.scene_json import SceneRecord, scene_json_text, write_attachments
+from scenebench.io.scenes import read_scene
+from scenebench.io.settings import SceneOptions
+from scenebench.io.splats.reading import FORMATS as SPLAT_FORMATS
+from scenebench.io.splats.reading import read_splat, splat_in
 
 
 def scene_json_of(scene: StoredScene) -> Path:
@@ -59,8 +58,7 @@ def write_scale(folder: Path, metres_per_unit: float) -> None:
 
 
 def _write(folder: Path, text: bytes) -> None:
-    with atomic_path(folder / "scene.json") as partial:
-        partial.write_bytes(text)
+    write_bytes(folder / "scene.json", text)
 
 
 def _splat_file(scene: StoredScene, options: SceneOptions) -> Path | None:
@@ -76,7 +74,8 @@ def _source_files(scene: StoredScene, options: SceneOptions) -> dict[str, Path]:
     if options.splat is not None:
         return {"splat": options.splat}
     if scene.format == "scenebench":
-        file = Record(read_document(scene_json_of(scene)), scene_json_of(scene))
-        return {key: named_file(file, key) for key in ("splat", "instances") if key in file}
+        file = read_record(SceneRecord, path := scene_json_of(scene))
+        names = {"splat": file.splat, "instances": file.instances}
+        return {key: named_file(path, key, name) for key, name in names.items() if name}
     splat = scene.path / "3dgs_compressed.ply"
     return {"splat": splat} if scene.format == "interiorgs" and splat.is_file() else {}

@@ -1,20 +1,21 @@
-"""Where to look at an object from. Geometry proposes places, and the id image decides."""
+"""Choosing views: of one object to describe it, and of a whole scene to detect in."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from scenebench.geometry.arrays import Bool, Float64, UInt8
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.transforms import look_along, normalized
+from scenebench.annotate.settings import MAX_VIEWS, LabelSettings
+from scenebench.core.cameras import Cameras, unproject
+from scenebench.core.geometry import Bool, Box, Float64, Int64, UInt8, look_along, normalized
+from scenebench.core.results import Progress
+from scenebench.core.scene import Scene
 from scenebench.renderers.interface import Renderer
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.scene import Scene
-from scenebench.space.grid import CELL_M
-from scenebench.space.occupancy import free_space_of
-from scenebench.trajectories.layout import Layout, lay_out
+from scenebench.spatial.grid import CELL_M
+from scenebench.spatial.occupancy import free_space_of
+from scenebench.trajectories.layout import SceneLayout, lay_out
 
 _EYE_HEIGHTS_M = (0.5, 1.0, 1.5, 2.0)
 _EYE_SPACING_CELLS = 4
@@ -30,9 +31,19 @@ _MARGIN = 1.25
 _NARROWEST_FIELD_M = 0.25  # any closer, a splat shows only blur
 _WIDEST_FOV_DEG = 100.0
 
+NEAR_M = 0.2  # what is nearer a camera than this is a floater, since cameras keep clear
+_LEAST_VIEWS, _VIEWS_PER_M2 = 70, 1
+_SIZE, _THUMBNAIL, _FOV_DEG = (640, 480), (48, 36), 75.0
+_TRIES_PER_VIEW = 4
+_LOWEST_EYE_M = 0.9  # detectors learnt from photographs, and splats from a walk round
+_PITCHES_DEG = (-38.0, 12.0)
+_PATCH_M = 0.3
+_NEAREST_SURFACE_M, _FAR_M = 0.7, 3.5
+_WORTH_OF_NEXT_LOOK = 0.7
+
 
 @dataclass(frozen=True, eq=False)
-class View:
+class ObjectView:
     camera: Cameras  # one, in the splat file's coordinates
     rgb: UInt8  # [H, W, 3]
     mask: Bool  # [H, W], where the object is seen
@@ -45,7 +56,7 @@ class ViewFinder:
         self._space = layout.space if layout else None
         self._eyes = places_to_stand(layout) if layout else np.empty((0, 3))
 
-    def best_views(self, index: int, count: int, side: int) -> list[View]:
+    def best_views(self, index: int, count: int, side: int) -> list[ObjectView]:
         """Square views of a node from different directions, best first. None if it is hidden."""
         box = self._scene.nodes[index].box or self._box_of_gaussians(index)
         if box is None:
@@ -62,7 +73,9 @@ class ViewFinder:
         eyes = _spread(np.array(good), box.center, _VIEWS_APART, count)
         cameras = self._in_file(_framing(box, eyes, side))
         frames = enumerate(self._renderer.render(cameras, ids=True))
-        views = [View(cameras[i : i + 1], f.rgb, np.asarray(f.ids) == index) for i, f in frames]
+        views = [
+            ObjectView(cameras[i : i + 1], f.rgb, np.asarray(f.ids) == index) for i, f in frames
+        ]
         return [view for view in views if view.mask.any()]
 
     def _proposals(self, box: Box) -> Iterator[Float64]:
@@ -107,21 +120,21 @@ class ViewFinder:
         return Box((low + high) / 2, high - low)
 
 
-def layout_of(scene: Scene) -> Layout | None:
+def layout_of(scene: Scene) -> SceneLayout | None:
     """The rooms that a tour reaches; None for a scene with no inside."""
     space = free_space_of(scene) if scene.placement.has_floor else None
     outlines = [node.outline for node in scene.nodes if node.outline is not None]
     return lay_out(space, outlines) if space else None
 
 
-def places_to_stand(layout: Layout) -> Float64:
+def places_to_stand(layout: SceneLayout) -> Float64:
     """A lattice over the rooms, within reach of someone on foot."""
     space, cells = layout.space, np.argwhere(layout.rooms > 0)
     cells = cells[(cells[:, 1:] % _EYE_SPACING_CELLS == 0).all(axis=1)]
     floors_m = np.array([storey.floor_m for storey in space.storeys])[cells[:, 0]]
     eyes = np.concatenate([space.points_over(cells[:, 1:], floors_m + m) for m in _EYE_HEIGHTS_M])
     is_clear = (space.clearance_at(eyes) >= _EYE_CLEARANCE_M) & np.isfinite(space.height_at(eyes))
-    return eyes[is_clear & (space.interpolate(space.elbow_room_m, eyes) > CELL_M)]
+    return eyes[is_clear & (space.interpolate(space.side_clearance_m, eyes) > CELL_M)]
 
 
 def _around(box: Box) -> Float64:
@@ -164,3 +177,62 @@ def _framing(box: Box, eyes: Float64, side: int) -> Cameras:
     half = side / 2
     K = np.array([[[f, 0, half], [0, f, half], [0, 0, 1]] for f in half / half_fields])
     return Cameras(poses, K, side, side)
+
+
+def choose_views(
+    scene: Scene,
+    layout: SceneLayout,
+    renderer: Renderer,
+    settings: LabelSettings,
+    progress: Progress,
+) -> Cameras:
+    """Cameras in the world, which between them see each surface many times."""
+    floor_m2 = np.count_nonzero(layout.rooms) * CELL_M**2
+    count = settings.views or min(round(_LEAST_VIEWS + _VIEWS_PER_M2 * floor_m2), MAX_VIEWS)
+    random, tries = np.random.default_rng(settings.seed), _TRIES_PER_VIEW * count
+    eyes = places_to_stand(layout)
+    heights_m = layout.space.height_at(eyes)
+    eyes = random.choice(eyes[heights_m >= min(_LOWEST_EYE_M, heights_m.max())], tries)
+    yaw, pitch = np.radians([random.uniform(0, 360, tries), random.uniform(*_PITCHES_DEG, tries)])
+    poses = look_along(eyes, np.stack([np.cos(yaw), np.sin(yaw), np.tan(pitch)], axis=1))
+    cameras = Cameras.from_fov(poses, *_SIZE, _FOV_DEG)
+    shown, worth = _patches_shown(scene, renderer, cameras.resized(*_THUMBNAIL), progress)
+    is_open, chosen = np.ones(tries, bool), list[int]()
+    for _ in range(count):
+        chosen.append(best := int(np.where(is_open, shown @ worth, -1).argmax()))
+        is_open[best] = False
+        row = slice(*shown.indptr[best : best + 2])
+        worth[shown.indices[row]] *= _WORTH_OF_NEXT_LOOK ** shown.data[row]
+    return cameras[np.array(chosen)]
+
+
+def _patches_shown(
+    scene: Scene, renderer: Renderer, cameras: Cameras, progress: Progress
+) -> tuple[sparse.csr_array, Float64]:
+    """How well each camera shows each patch of surface, from 0 to 1, and what each is worth.
+
+    Gaussians crowd where there is something to see, so a bare wall is worth little.
+    """
+    patches, gaussians = np.unique(
+        _patch_of(scene.file_to_world.apply(scene.gaussians.means)), return_counts=True
+    )
+    pixels = np.mgrid[: cameras.height, : cameras.width].reshape(2, -1)[::-1].T + 0.5
+    frames = renderer.render(cameras.transformed(scene.file_to_world.inverse()), depth=True)
+    advance, seen, clarity = progress("Trying views", len(cameras)), [], []
+    for projection, frame in zip(cameras.projections, frames, strict=True):
+        depth_m = np.asarray(frame.depth).ravel() * scene.placement.metres_per_unit
+        keys = _patch_of(unproject(projection, pixels, depth_m))
+        places = np.searchsorted(patches[:-1], keys)
+        is_clear = (patches[places] == keys) & (depth_m > _NEAREST_SURFACE_M)
+        places, first = np.unique(places[is_clear], return_index=True)
+        seen.append(places)
+        clarity.append(np.minimum(1, (_FAR_M / depth_m[is_clear][first]) ** 3))
+        advance()
+    starts = np.cumsum([0, *map(len, seen)])
+    table = np.concatenate(clarity), np.concatenate(seen), starts
+    return sparse.csr_array(table, (len(cameras), len(patches))), np.sqrt(gaussians)
+
+
+def _patch_of(points: Float64) -> Int64:
+    cells = np.floor(points / _PATCH_M + 0.5).clip(-(2**19), 2**19 - 1).astype(np.int64)
+    return cells @ np.array([2**40, 2**20, 1])

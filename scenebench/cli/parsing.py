@@ -1,23 +1,27 @@
-"""Reading arguments with tyro, with a mistake reported as one line."""
+"""Reading arguments with tyro, and the groups of flags that commands share."""
 
 import contextlib
+import dataclasses
 import io
 import re
-from collections.abc import Sequence
-from typing import Annotated, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, TypeVar
 
 import tyro
 
-from scenebench.errors import SceneBenchError
-from scenebench.formats.scene_options import SceneOptions
+from scenebench.core.errors import SceneBenchError
+from scenebench.models.settings import ModelSettings
 
 Command = TypeVar("Command")
+Flags = Annotated[Command, tyro.conf.arg(name="")]
+"""A settings dataclass whose fields are flags, with no prefix."""
 
-SceneFlags = Annotated[SceneOptions, tyro.conf.arg(name="")]
-"""The flags of every command that takes SCENE."""
+
+Verb = tuple[type, Callable[[Any], None]]
+"""A dataclass of arguments, whose docstring is the help, and what to do with them."""
 
 
-def parse(
+def parse_arguments(
     command: type[Command], program: str, arguments: Sequence[str], default: Command | None = None
 ) -> Command:
     complaint = io.StringIO()
@@ -57,3 +61,47 @@ def _gist(panel: str) -> str:
     words = " ".join(" ".join(lines or [plain]).split())
     words = re.sub(r"no type matching (\S+) .*? from \[(.*?)\]\..*", r"\2 is not \1", words)
     return words.rstrip(".:") + "."
+
+
+def _with_flags(flag_of: Callable[[str], str]) -> Any:
+    """ModelSettings under other flag names: tyro's own prefixes would give --judge.base-url."""
+    fields = [
+        (field.name, Annotated[field.type, tyro.conf.arg(name=flag_of(field.name))], field.default)
+        for field in dataclasses.fields(ModelSettings)
+    ]
+    renamed: Any = dataclasses.make_dataclass(
+        "ModelSettings", fields, bases=(ModelSettings,), frozen=True, repr=False, eq=False
+    )
+    renamed.__doc__ = ModelSettings.__doc__
+    # The subclass only describes the flags: what it builds is plain, so it compares and pickles.
+    renamed.__new__ = staticmethod(lambda _, **values: ModelSettings(**values))
+    return tyro.conf.arg(name="", constructor=renamed)
+
+
+ModelFlags = Annotated[ModelSettings, _with_flags(lambda name: name)]
+"""--model, --base-url, --seed and so on."""
+
+
+WriterFlags = Annotated[
+    ModelSettings, _with_flags(lambda name: "model_seed" if name == "seed" else name)
+]
+"""The same with --model-seed, for a command that has a --seed of its own."""
+
+
+JudgeFlags = Annotated[
+    ModelSettings, _with_flags(lambda name: "judge" if name == "model" else f"judge_{name}")
+]
+"""--judge, --judge-base-url and so on."""
+
+
+def run_verb(program: str, verbs: Mapping[str, Verb], arguments: Sequence[str]) -> None:
+    name, *rest = arguments or ["--help"]
+    if name in ("-h", "--help"):
+        print(f"usage: {program} {'|'.join(verbs)} [--help] ...\n")
+        for verb, (command, _) in verbs.items():
+            print(f"  {verb:<11} {str(command.__doc__).splitlines()[0]}")
+    elif name in verbs:
+        command, run = verbs[name]
+        run(parse_arguments(command, f"{program} {name}", rest))
+    else:
+        raise SceneBenchError(f"{program} has no {name!r}. Use {', '.join(verbs)}.")

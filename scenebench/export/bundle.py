@@ -1,16 +1,72 @@
-"""What a format's writer is given, and what it gives back."""
+"""What a format's writer is given: questions with their sources, splits and media."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
-from scenebench.export.splits import SPLITS, Split
-from scenebench.records.question import Question
+from scenebench.core.questions import Question, answer_text, prompt, scene_key, scene_of
+from scenebench.export.settings import ExportSettings
+from scenebench.io.spelling import bare_name
+
+_OURS = "Made by SceneBench's own code, with no third-party assets."
+_GATED = "Gated: each user accepts its makers' terms of use, which also cover renders of it."
+_NON_COMMERCIAL = f"{_GATED} Non-commercial research only."
+
+Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = get_args(Split)
 
 
 @dataclass(frozen=True)
-class Item:
+class DataSource:
+    name: str
+    terms: str | None = None
+    is_gated: bool = False  # its pictures may not be passed on
+    is_test_set: bool = False  # a published benchmark, which must not be trained on
+
+
+SOURCES = {
+    "synth": DataSource("Generated apartments", _OURS),
+    "noregeo": DataSource("Generated NoReGeo problems", _OURS),
+    "interiorgs": DataSource("InteriorGS", _GATED, is_gated=True),
+    "scannetpp": DataSource("ScanNet++", _NON_COMMERCIAL, is_gated=True),
+    "qspatialscannet": DataSource(
+        "Q-Spatial-ScanNet",
+        f"See the card of andrewliao11/Q-Spatial-Bench. Pictures from ScanNet. {_NON_COMMERCIAL}",
+        is_gated=True,
+        is_test_set=True,
+    ),
+    "qspatialplus": DataSource(
+        "Q-Spatial++", "See the card of andrewliao11/Q-Spatial-Bench.", is_test_set=True
+    ),
+    "vsibench": DataSource(
+        "VSI-Bench",
+        "Its repository is under Apache-2.0. Its videos are from ScanNet, ScanNet++ and "
+        "ARKitScenes, each under its own terms.",
+        is_gated=True,
+        is_test_set=True,
+    ),
+}
+"""By the letters and digits of a question's `dataset`."""
+
+
+def source_of(question: Question) -> DataSource:
+    name = question.dataset or "Not stated"
+    return SOURCES.get(bare_name(name.replace("++", "pp"))) or DataSource(name)
+
+
+def split_of(question: Question, settings: ExportSettings) -> Split:
+    """The held-out splits lie at opposite ends, so changing one share leaves the other alone."""
+    digest = hashlib.sha256(scene_key(scene_of(question)).encode()).digest()
+    place = int.from_bytes(digest[:6]) / 2**48
+    if place < settings.test_share or source_of(question).is_test_set:
+        return "test"
+    return "validation" if place >= 1 - settings.validation_share else "train"
+
+
+@dataclass(frozen=True)
+class ExportItem:
     """A question, with the names that its media have inside the export."""
 
     question: Question
@@ -18,13 +74,23 @@ class Item:
     video: str | None
     images: tuple[str, ...]  # the video's sampled frames, then the question's own picture
 
+    @property
+    def prompt(self) -> str:
+        """The question as a model is asked it."""
+        return prompt(self.question.task())
+
+    @property
+    def answer(self) -> str:
+        """The key as a perfect reply."""
+        return answer_text(self.question)
+
 
 @dataclass(frozen=True)
 class Bundle:
     folder: Path
-    items: Sequence[Item]
+    items: Sequence[ExportItem]
 
-    def splits(self) -> dict[Split, list[Item]]:
+    def splits(self) -> dict[Split, list[ExportItem]]:
         """Only those that hold a question: consumers fail on an empty one."""
         splits = {split: [item for item in self.items if item.split == split] for split in SPLITS}
         return {split: items for split, items in splits.items() if items}

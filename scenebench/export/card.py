@@ -7,12 +7,11 @@ from importlib.metadata import version
 
 import yaml
 
-from scenebench.export.bundle import Bundle, CardNotes
+from scenebench.core.questions import scene_of
+from scenebench.export.bundle import Bundle, CardNotes, source_of
 from scenebench.export.rerender import SCRIPT
 from scenebench.export.settings import ExportSettings
-from scenebench.export.sources import source_of
-from scenebench.export.splits import scene_of
-from scenebench.formats.verdicts import is_verified
+from scenebench.io.verdicts import is_verified
 
 
 def card(bundle: Bundle, notes: CardNotes, settings: ExportSettings) -> str:

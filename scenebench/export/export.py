@@ -1,46 +1,70 @@
 """From a question file to a folder that another tool loads."""
 
 import contextlib
-import importlib
+import functools
 import logging
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import read_json, read_text, staged_folder, write_json
+from scenebench.core.plugins import explain, is_plugin, load_plugin, name_of
+from scenebench.core.questions import FRAME_BUDGETS, Question, sample_frames, scene_key, scene_of
+from scenebench.core.results import Progress, Result, silent
+from scenebench.core.settings import check_choice
 from scenebench.export import rerender
-from scenebench.export.bundle import Bundle, Item
+from scenebench.export.bundle import Bundle, CardNotes, ExportItem, source_of, split_of
 from scenebench.export.card import card
 from scenebench.export.media import Medium, plan_media, ship_media
-from scenebench.export.selection import select
-from scenebench.export.settings import FORMATS, ExportSettings
-from scenebench.export.sources import source_of
-from scenebench.export.splits import scene_of, split_of
-from scenebench.formats.verdicts import reviewed_questions
-from scenebench.progress import Progress, silent
-from scenebench.records.question import Question
-from scenebench.storage import read_json, staged_folder, write_json
+from scenebench.export.settings import DEFAULT_FRAMES, FORMATS, ExportSettings
+from scenebench.io.documents import read_rows
+from scenebench.io.spelling import bare_name
+from scenebench.io.verdicts import reviewed_questions
+from scenebench.tours.video import frame_count
 
 FORMAT = "scenebench.export/1"
 _MANIFEST = "export.json"
 _log = logging.getLogger(__name__)
 
+_LIST_FILE = re.compile(r".*\.(txt|csv|tsv|json|jsonl)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, repr=False)
+class ExportResult(Result):
+    folder: Path
+    manifest: dict[str, Any]  # export.json
+
+    @property
+    def splits(self) -> dict[str, int]:
+        """The number of questions in each split."""
+        return {name: split["questions"] for name, split in self.manifest["splits"].items()}
+
+    def summary(self) -> dict[str, Any]:
+        return self.manifest
+
+    def _shown(self) -> Mapping[str, object]:
+        return {"folder": self.folder, **self.splits, "left out": self.manifest["left_out"]}
+
 
 def export(
     questions: Path | str,
-    format: str,
+    format: str | Callable[[Bundle], object],
     out: Path | str,
     settings: ExportSettings | None = None,
     *,
     overwrite: bool = False,
     progress: Progress = silent,
-) -> dict[str, Any]:
-    """Write the questions, their media and a dataset card. Returns what export.json records."""
+) -> ExportResult:
+    """Write the questions, their media and a dataset card. `format` may be a function of yours."""
     path, out, settings = Path(questions), Path(out), settings or ExportSettings()
-    if format not in FORMATS:
-        raise SceneBenchError(f"--format cannot be {format!r}. Give one of {', '.join(FORMATS)}.")
-    settings = replace(settings, frames=settings.frames or FORMATS[format])
+    if not is_plugin(format := name_of(format)):
+        check_choice("format", format, [*FORMATS, "FILE.py:FUNCTION"])
+    write = load_plugin(f"{__package__}.{FORMATS[format]}" if format in FORMATS else format)
+    settings = replace(settings, frames=settings.frames or DEFAULT_FRAMES.get(format))
     by_review: dict[str, str] = {}
     reviewed = reviewed_questions(path, verified_only=settings.verified_only, left_out=by_review)
     kept, left_out = select(reviewed, settings)
@@ -55,11 +79,10 @@ def export(
         kept, settings.frames, rerender.FRAME_SUFFIX if settings.no_media else ".jpg"
     )
     items = [_item(question, media, settings) for question in kept]
-    writer = importlib.import_module(f"scenebench.export.writers.{format.replace('-', '_')}")
     earlier_files = _files_listed(out / _MANIFEST)
     with staged_folder(out, overwrite=overwrite) as folder:
         bundle = Bundle(folder, items)
-        notes = writer.write(bundle)
+        notes = write(bundle) if format in FORMATS else _own_format(format, write, bundle)
         if not settings.no_media:
             ship_media(folder, media, progress)
         elif media:
@@ -70,23 +93,38 @@ def export(
         write_json(folder / _MANIFEST, manifest)
     _remove(out, earlier_files - set(files))
     _warn(bundle, settings)
-    return manifest
+    return ExportResult(out, manifest)
 
 
-def _item(question: Question, media: Mapping[Path, Medium], settings: ExportSettings) -> Item:
+def _own_format(name: str, write: Callable[[Bundle], object], bundle: Bundle) -> CardNotes:
+    try:
+        usage = write(bundle)
+    except SceneBenchError:
+        raise
+    except Exception as error:
+        remedy = "A format is a function of `bundle` that writes into `bundle.folder`."
+        raise SceneBenchError(f"{name}: {explain(error)}. {remedy}") from error
+    return (
+        usage
+        if isinstance(usage, CardNotes)
+        else CardNotes(usage if isinstance(usage, str) else "")
+    )
+
+
+def _item(question: Question, media: Mapping[Path, Medium], settings: ExportSettings) -> ExportItem:
     video = media[question.video].names if question.video else ()
     image = media[question.image].names if question.image else ()
     split = split_of(question, settings)
     if settings.frames or not video:
-        return Item(question, split, None, video + image)
-    return Item(question, split, video[0], image)
+        return ExportItem(question, split, None, video + image)
+    return ExportItem(question, split, video[0], image)
 
 
 def _manifest(bundle: Bundle, format: str, settings: ExportSettings) -> dict[str, Any]:
     excluded = [Path(entry).name for entry in settings.exclude_scenes]  # no paths of this machine
     return {
         "format": FORMAT,
-        "target": format,
+        "target": format.rpartition(":")[2],
         "settings": asdict(settings) | {"exclude_scenes": excluded},
         "splits": {
             split: {
@@ -129,3 +167,63 @@ def _warn(bundle: Bundle, settings: ExportSettings) -> None:
                 _log.warning(
                     "No scene fell in the %s split. With --test-share %d, all do.", split, share
                 )
+
+
+def select(
+    questions: Iterable[Question], settings: ExportSettings
+) -> tuple[list[Question], Counter[str]]:
+    """The questions to export, and how many are left out for each reason."""
+    excluded = {scene_key(name) for entry in settings.exclude_scenes for name in _names(entry)}
+
+    @functools.cache
+    def sampled(video: Path) -> frozenset[int]:
+        return frozenset(sample_frames(frame_count(video), settings.frames))
+
+    def is_answerable(question: Question) -> bool:
+        if not (settings.frames and question.video) or settings.frames in question.frame_budgets:
+            return True
+        if question.frame_budgets and settings.frames in FRAME_BUDGETS:
+            return False
+        video = question.video
+        return not any(sampled(video).isdisjoint(seen) for seen in question.evidence.values())
+
+    kept, left_out, any_excluded = [], Counter[str](), False
+    for question in questions:
+        if scene_key(scene_of(question)) in excluded:
+            left_out["in an excluded scene"] += 1
+            any_excluded = True
+        elif question.needs_review and not settings.include_unreviewed:
+            left_out["in need of review (see --include-unreviewed)"] += 1
+        elif not is_answerable(question):
+            left_out[f"not answerable from {settings.frames} frames"] += 1
+        else:
+            kept.append(question)
+    if settings.exclude_scenes and not any_excluded:
+        _log.warning(
+            "None of the %d scenes to exclude is in this set. Check that both sets spell scene "
+            "names alike.",
+            len(excluded),
+        )
+    return kept, left_out
+
+
+def _names(entry: str) -> Sequence[str]:
+    path = Path(entry)
+    if not (_LIST_FILE.fullmatch(entry) or path.is_file()):
+        # A scene's own folder stands for it, as a shell completes it.
+        return [path.name] if path.is_dir() else entry.split(",")
+    text = read_text(path).strip()
+    if re.match(r'\[\s*"', text):
+        return [str(name) for name in read_json(path)]
+    if not text.startswith(("{", "[")) and not re.search(r"[,;\t]", text):
+        return [line.strip('" ') for line in text.splitlines()]
+    names = []
+    for place, row in read_rows(path, ["question"]):
+        found = [v for k, v in row.items() if bare_name(k) in ("scene", "scenename") and v]
+        if not found:
+            raise SceneBenchError(
+                f'{path}: {place} has no "scene" or "scene_name". Give a file of questions that '
+                "name their scenes, or one with a name on each line."
+            )
+        names.append(str(found[0]))
+    return names

@@ -1,18 +1,20 @@
 """Videos, frames and pictures, under names that are safe on any file system."""
 
-import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from scenebench.errors import SceneBenchError
-from scenebench.models.pictures import encode
-from scenebench.progress import Progress
-from scenebench.records.frames import sample_frames
-from scenebench.records.question import Question
-from scenebench.tours.decoding import frame_count, read_frames
+from PIL import Image
+
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import safe_name
+from scenebench.core.questions import Question, sample_frames
+from scenebench.core.results import Progress
+from scenebench.models.interface import as_displayed, encode
+from scenebench.tours.video import frame_count, read_frames
 
 _SUFFIXES = {
     "video": (".mp4", ".mov", ".mkv", ".webm", ".avi", ".mpeg"),
@@ -55,12 +57,6 @@ def plan_media(
     return media
 
 
-def safe_name(words: str) -> str:
-    """Letters, digits and hyphens: never a path, and never a device on Windows."""
-    name = re.sub(r"[\W_]+", "-", words)[:48].strip("-") or "media"
-    return f"{name}-1" if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name, re.I) else name
-
-
 def _free_stem(question: Question, source: Path, taken: Counter[str]) -> str:
     own = source.parent.name if source.stem == "video" else source.stem
     stem = safe_name(own if question.scene in (None, own) else f"{question.scene}-{own}")
@@ -85,4 +81,13 @@ def ship_media(folder: Path, media: Mapping[Path, Medium], progress: Progress) -
                 target.write_bytes(encode(rgb).data)
         else:
             shutil.copyfile(medium.source, targets[0])
+            _flatten(targets[0])
         advance()
+
+
+def _flatten(path: Path) -> None:
+    """Put a transparent picture on white, as `eval` shows it. Trainers would put it on black."""
+    if path.suffix in _SUFFIXES["image"]:
+        with suppress(OSError, Image.DecompressionBombError), Image.open(path) as image:
+            if image.has_transparency_data:
+                as_displayed(image).save(path, image.format, lossless=True)

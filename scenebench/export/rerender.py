@@ -7,10 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
 from scenebench.export.media import Medium
-from scenebench.formats.cameras import read_cameras, write_cameras
-from scenebench.tours.background import recorded_sky_up
+from scenebench.io.cameras import read_cameras, write_cameras
 from scenebench.tours.folder import Tour, open_tour
 
 SCRIPT = "render.sh"
@@ -81,19 +80,19 @@ def _commands(folder: Path, medium: Medium) -> Iterator[list[_Word]]:
 
 def _scene(tour: Tour) -> list[_Word]:
     words: list[_Word] = [tour.scene_path()]
-    if splat := tour.manifest.get("splat"):
-        words += ["--splat", Path(splat)]
-    return [*words, "--antialiased"] if tour.manifest.flag("antialiased") else words
+    if tour.record.splat:
+        words += ["--splat", tour.record.splat]
+    return [*words, "--antialiased"] if tour.record.antialiased else words
 
 
 def _background(tour: Tour) -> list[str]:
-    if (up := recorded_sky_up(tour.manifest)) is None:
+    if (up := tour.record.sky_up) is None:
         return ["--background", "black"]
     return ["--background", "sky", f"--up={','.join(map(repr, up))}"]
 
 
 def _flags(tour: Tour, *names: str) -> Iterator[str]:
-    settings = tour.manifest.record("settings")
+    settings = tour.record.settings
     for name in names:
         if (value := settings.get(name)) is not None:
             yield f"--{name}"

@@ -2,20 +2,23 @@
 
 from dataclasses import dataclass
 
-from scenebench.errors import SceneBenchError
-from scenebench.scene.limits import MAX_FRAMES
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.limits import MAX_FRAMES
+from scenebench.core.settings import check_range, coerce_fields
 
-FORMATS: dict[str, int | None] = {
-    "lmms-eval": None,
-    "vlmevalkit": 32,
-    "inspect": None,
-    "llama-factory": None,
-    "llava": None,
-    "qwen-vl": None,
-    "hf": None,
-    "csv": None,
+FORMATS = {
+    "lmms-eval": "harnesses:write_lmms_eval",
+    "vlmevalkit": "tables:write_vlmevalkit",
+    "inspect": "harnesses:write_inspect",
+    "llama-factory": "conversations:write_llama_factory",
+    "llava": "conversations:write_llava",
+    "qwen-vl": "conversations:write_qwen_vl",
+    "hf": "tables:write_hf",
+    "csv": "tables:write_csv",
 }
-"""Each has a module of its name in `writers`. One that takes no video says how many frames."""
+"""Each format's writer, as MODULE:NAME in this package."""
+
+DEFAULT_FRAMES = {"vlmevalkit": 32}  # for formats that take no video
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,9 @@ class ExportSettings:
     """Keep only the questions that a person has accepted in scenebench review."""
 
     def __post_init__(self) -> None:
-        if self.frames is not None and not 1 <= self.frames <= MAX_FRAMES:
-            raise SceneBenchError(f"--frames cannot be {self.frames}. Give 1 to {MAX_FRAMES:,}.")
+        coerce_fields(self)
+        object.__setattr__(self, "exclude_scenes", tuple(map(str, self.exclude_scenes)))
+        check_range("frames", self.frames, 1, MAX_FRAMES)
         shares = (self.test_share, self.validation_share)
         if not (min(shares) >= 0 and sum(shares) <= 1):
             raise SceneBenchError(

@@ -1,5 +1,6 @@
-"""What an adapter offers, and how it reports a request that went wrong."""
+"""What an adapter offers, how it reports a failed request, and the adapter for a user's model."""
 
+import inspect
 import math
 import re
 import time
@@ -7,8 +8,11 @@ from collections.abc import Mapping, Sequence
 from email.utils import mktime_tz, parsedate_tz
 from typing import Protocol
 
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.plugins import explain, load_plugin, plugin_digest
 from scenebench.models.interface import Completion, Message, Schema
 from scenebench.models.prompts import load_prompt
+from scenebench.models.settings import ModelSettings
 
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low", re.IGNORECASE)
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)", re.IGNORECASE)
@@ -16,8 +20,9 @@ _BAD_SETTING = re.compile(r"unsupported_(parameter|value)|Unexpected fields in t
 
 
 class Adapter(Protocol):
-    identity: str
-    """Tells this model from another of the same name: its server, its weights or its code."""
+    @property
+    def identity(self) -> str | None:
+        """What tells this model from another of the same name: its server, weights or code."""
 
     def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
         """Try once. Raises RequestError."""
@@ -89,3 +94,42 @@ def _retry_after_s(headers: Mapping[str, str]) -> float | None:
         if math.isfinite(seconds):
             return max(seconds, 0.0)
     return None
+
+
+class PluginAdapter:
+    """A user's own model: a function of the messages, or a class or object with `ask`."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self._name, model = settings.model, load_plugin(settings.model)
+        self.identity = plugin_digest(settings.model)
+        try:
+            takes = inspect.signature(model).parameters if callable(model) else {}
+            if inspect.isclass(model) or (callable(model) and set(takes) <= {"settings"}):
+                model = model(settings) if takes else model()
+            self._ask = model if callable(model) and not hasattr(model, "ask") else model.ask
+            takes = inspect.signature(self._ask).parameters
+        except SceneBenchError:
+            raise
+        except Exception as error:
+            raise SceneBenchError(
+                f"{self._name}: {explain(error)}. A model is a function of (messages), or a class "
+                "that takes the settings or nothing and has a method ask(messages, schema=None)."
+            ) from error
+        self._takes_schema = any(
+            p.name == "schema" or p.kind is p.VAR_KEYWORD for p in takes.values()
+        )
+
+    def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+        try:
+            reply = self._ask(messages, **({"schema": schema} if self._takes_schema else {}))
+        except (SceneBenchError, RequestError):
+            raise
+        except (ConnectionError, TimeoutError) as error:
+            raise RequestError(explain(error), transient=True) from error
+        except Exception as error:
+            raise RequestError(explain(error), remedy="Correct the model's code.") from error
+        if not isinstance(reply, str | Completion):
+            raise SceneBenchError(
+                f"{self._name}: ask returned {type(reply).__name__}. Return a str or a Completion."
+            )
+        return Completion(reply) if isinstance(reply, str) else reply

@@ -1,19 +1,20 @@
-"""Replies on disk, one file each, named by the request.
+"""Keeping calls cheap: the reply cache, and the token budget.
 
-A file is written beside its place and renamed, which is atomic on NFS too. Two writers of one
-name hold replies to the same request, so either may win and no lock is needed.
+The cache is a file for each request, written beside its place and renamed, which is atomic on NFS
+too. Two writers of one name hold replies to the same request, so no lock is needed.
 """
 
 import dataclasses
 import hashlib
 import json
 import logging
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import write_json
 from scenebench.models.interface import Completion, Message, Picture, Schema
-from scenebench.storage import write_json
 
 _log = logging.getLogger(__name__)
 
@@ -54,3 +55,19 @@ class ReplyCache:
 
     def _path(self, digest: str) -> Path:
         return self._folder / digest[:2] / f"{digest[2:]}.json"
+
+
+class TokenBudget:
+    """The tokens that have been paid for, against a limit. Replies from the cache are free."""
+
+    def __init__(self, limit: int | None = None, used: int = 0) -> None:
+        self.limit, self.used = limit, used
+        self._lock = threading.Lock()
+
+    @property
+    def is_spent(self) -> bool:
+        return self.limit is not None and self.used >= self.limit
+
+    def charge(self, completion: Completion) -> None:
+        with self._lock:
+            self.used += completion.input_tokens + completion.output_tokens

@@ -1,16 +1,19 @@
-"""Loading a transformers model from the hub or from a folder."""
+"""Loading chat models and frozen vision encoders with transformers."""
 
+import inspect
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from safetensors import SafetensorError, safe_open
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.geometry import Float32, UInt8
 from scenebench.models.hub import local_folder, weights_version
 
 
@@ -133,3 +136,47 @@ def single_device(device: str) -> str:
 
 def _cpu_has_bfloat16() -> bool:
     return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
+
+
+class Backbone:
+    """For ViT, DINO, CLIP, SigLIP, Swin and convolutional models."""
+
+    def __init__(self, name: str, device: str | torch.device) -> None:
+        source = str(local_folder(name) or name)
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        try:
+            scaling, _ = transformers.ImageProcessingMixin.get_image_processor_dict(source)
+            network = transformers.AutoModel.from_pretrained(
+                source, dtype=torch.float32, trust_remote_code=False
+            )
+        except (OSError, ValueError, ImportError) as error:
+            raise unloadable(name, error, "a vision encoder") from error
+        self._network = getattr(network, "vision_model", network).eval().to(device)
+        self._mean, self._deviation = (
+            torch.tensor(scaling.get(key, 0.5), device=device)
+            for key in ("image_mean", "image_std")
+        )
+        accepted = inspect.signature(self._network.forward).parameters
+        if self._network.main_input_name != "pixel_values":
+            raise unloadable(name, ValueError("it takes more than pictures"), "a vision encoder")
+        self._options = dict.fromkeys({"interpolate_pos_encoding"} & accepted.keys(), True)
+
+    @property
+    def stride(self) -> int:
+        """Pixels from one token of the last layer to the next. Each further stage doubles it."""
+        config = self._network.config
+        return getattr(config, "patch_size", 4) * 2 ** (len(getattr(config, "depths", [0])) - 1)
+
+    @torch.no_grad()
+    def __call__(self, pictures: UInt8) -> torch.Tensor:
+        """[B, H, W, 3] to the last layer: [B, N, D], or [B, D, h, w] from a convolutional model."""
+        scaled = torch.from_numpy(pictures).to(self._mean.device) / 255
+        pixels = ((scaled - self._mean) / self._deviation).permute(0, 3, 1, 2)
+        return self._network(pixel_values=pixels, **self._options).last_hidden_state
+
+    def pooled(self, pictures: UInt8) -> Float32:
+        """Map [B, H, W, 3] to [B, D]: the last layer's first token and the mean of the others."""
+        states = self(pictures)
+        if states.ndim == 4:  # a convolutional map has no summary token
+            return np.asarray(states.mean(dim=(2, 3)).cpu())
+        return np.asarray(torch.cat([states[:, 0], states[:, 1:].mean(dim=1)], dim=1).cpu())

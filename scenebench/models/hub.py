@@ -1,11 +1,11 @@
 """The files of a model that is a folder here or a repository on the hub. Torch is not imported."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
-from scenebench.errors import SceneBenchError
-from scenebench.storage import read_json
+from scenebench.core.digests import bytes_digest
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import read_json
 
 
 def local_folder(name: str) -> Path | None:
@@ -54,4 +54,4 @@ def weights_version(name: str) -> str:
         return config.parent.name if config else ""  # the hub's commit
     files = sorted(filter(Path.is_file, folder.iterdir()))
     stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    return hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]
+    return bytes_digest(repr(stamps).encode())

@@ -1,18 +1,33 @@
-"""What every model offers."""
+"""What a model is sent and what it returns: messages, pictures, completions and JSON."""
 
 import base64
 import hashlib
+import io
+import json
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
-from scenebench.geometry.arrays import Float32, Float64
-from scenebench.records.reply import Outcome
-from scenebench.scene.fingerprint import fingerprint
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from scenebench.core.digests import fingerprint
+from scenebench.core.geometry import Float32, Float64
+from scenebench.core.questions import Outcome
 
 Schema = Mapping[str, Any]
 """A JSON schema. Every service takes a flat object that requires all of its properties."""
+
+_JPEG_QUALITY = 90
+
+_THINKING_ENDS = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
+_THINKING_STARTS = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
+_OBJECT_STARTS = re.compile(r'\{\s*["}]')
+_MOST_TRIES = 200  # a model that loops can write thousands of opening braces
+_DECODER = json.JSONDecoder(strict=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +86,7 @@ class Completion:
     cached: bool = False  # read from disk, so its tokens were not paid for again
 
 
-class Model(Protocol):
+class ChatModel(Protocol):
     name: str
 
     def ask(self, messages: Sequence[Message], *, schema: Schema | None = None) -> Completion:
@@ -83,3 +98,73 @@ class Model(Protocol):
         wrong key or model name, raises SceneBenchError.
         """
         ...
+
+
+def encode(rgb: NDArray[np.uint8], *, lossless: bool = False) -> Picture:
+    """[H, W, 3] as a JPEG, or as a PNG for diagrams and maps."""
+    file = io.BytesIO()
+    if lossless:
+        Image.fromarray(rgb).save(file, "PNG")
+        return Picture(file.getvalue(), "image/png")
+    Image.fromarray(rgb).save(file, "JPEG", quality=_JPEG_QUALITY)
+    return Picture(file.getvalue())
+
+
+def decode(picture: Picture) -> Image.Image:
+    """Return a picture as an RGB image."""
+    return as_displayed(Image.open(io.BytesIO(picture.data)))
+
+
+def as_displayed(image: Image.Image) -> Image.Image:
+    """Return an image as a viewer shows it: upright, in 8-bit RGB, with transparency on white."""
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I"):  # 16 bits
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def shrink(picture: Picture, longest_side: int) -> Picture:
+    if max(Image.open(io.BytesIO(picture.data)).size) <= longest_side:
+        return picture
+    image = decode(picture)
+    image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
+    shrunk = encode(np.asarray(image), lossless=picture.media_type == "image/png")
+    return replace(shrunk, depth=picture.depth)
+
+
+def object_schema(**properties: Schema) -> dict[str, Any]:
+    """An object that has exactly these properties, in this order: the form all services take."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def without_thinking(text: str) -> str:
+    """What follows the thinking. A chat template may have opened the tag, or it may not close."""
+    return _THINKING_STARTS.split(_THINKING_ENDS.split(text)[-1])[0].strip()
+
+
+def read_object(text: str) -> dict[str, Any] | None:
+    """The last whole JSON object in a reply, past any thinking, prose or code fence.
+
+    Some servers ignore a schema, so check the fields before using them.
+    """
+    text = without_thinking(text)
+    found, position = None, 0
+    for _ in range(_MOST_TRIES):
+        start = _OBJECT_STARTS.search(text, position)
+        if start is None:
+            break
+        try:
+            found, position = _DECODER.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            # Past the fault, so that a part of a broken object is not taken for the whole.
+            position = max(error.pos, start.start() + 1)
+        except (RecursionError, ValueError):
+            break
+    return found

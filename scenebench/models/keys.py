@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
 from scenebench.models.settings import ModelSettings
 
 _HIDDEN = "[hidden]"

@@ -1,16 +1,16 @@
 """Prompts are text files with {placeholders}, which a user can copy and edit."""
 
 import difflib
-import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-import scenebench.configs
-from scenebench.errors import SceneBenchError
-from scenebench.storage import read_text
+from scenebench.configs import CONFIGS
+from scenebench.core.digests import bytes_digest
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import read_text
 
-SHIPPED = Path(scenebench.configs.__file__).with_name("prompts")
+SHIPPED = CONFIGS / "prompts"
 
 # Only a bare name in braces is a placeholder, so JSON and \boxed{answer} need no escaping.
 _PLACEHOLDER = re.compile(r"\\[a-zA-Z]+\{\w*\}|\{ *(?P<name>[A-Za-z_]\w*) *\}")
@@ -27,7 +27,7 @@ class Prompt:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()[:16]
+        return bytes_digest(self.text.encode())
 
     def fill(self, **values: object) -> str:
         return _PLACEHOLDER.sub(lambda m: str(values[m["name"]]) if m["name"] else m[0], self.text)

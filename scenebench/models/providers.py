@@ -1,20 +1,40 @@
-"""From a model's name to a model."""
+"""Opening a model by name, with the cache, budget, concurrency and retries that all share."""
 
+import dataclasses
 import difflib
+import functools
 import importlib
+import logging
+import random
+import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from time import sleep
 
-from scenebench.errors import SceneBenchError, install_command
-from scenebench.models.interface import Model
-from scenebench.models.managed import ManagedModel
-from scenebench.models.settings import ModelSettings
-from scenebench.plugins import is_plugin
+from scenebench.core.errors import SceneBenchError, file_error, install_command
+from scenebench.core.plugins import is_plugin
+from scenebench.models.adapter import Adapter, PluginAdapter, RequestError
+from scenebench.models.cache import ReplyCache, TokenBudget, request_digest
+from scenebench.models.interface import ChatModel, Completion, Message, Picture, Schema, shrink
+from scenebench.models.keys import hide_keys
+from scenebench.models.serving import ServedModel, ServerProcess
+from scenebench.models.settings import ModelLike, ModelSettings, as_model_settings
+
+_log = logging.getLogger(__name__)
+
+FIRST_WAIT_S, LONGEST_BACKOFF_S = 0.5, 8.0
+LONGEST_RETRY_AFTER_S = 600.0
+MOST_FAILURES_IN_A_ROW = 20
+_LONGEST_ERROR = 400
+_SHRUNK_PICTURES_KEPT = 512
+
+_jitter = random.Random()  # leaves the global generator to whoever seeded it
 
 
 @dataclass(frozen=True)
 class Provider:
-    module: str  # in scenebench.models.adapters, with a `connect(name, settings) -> Adapter`
+    module: str  # in this package, with a `connect(name, settings) -> Adapter`
     extra: str | None = None  # that installs what it needs
 
 
@@ -24,31 +44,49 @@ PROVIDERS = {
     "google": Provider("gemini", "api"),
     "hf": Provider("local", "local"),
 }
-_PLUGIN = Provider("plugin")
 
 
-def open_model(settings: ModelSettings, *, default_cache: Path | None = None) -> Model:
-    """A model with retries and bounded concurrency. Open it once, and share it between threads.
+def open_model(settings: ModelLike, *, default_cache: Path | str | None = None) -> ChatModel:
+    """Open a model, with retries and bounded concurrency. Threads may share it.
 
     Replies are kept in `settings.cache`, or else in `default_cache`, or else not at all.
     """
+    return ModelPool().open(
+        as_model_settings(settings), Path(default_cache) if default_cache else None
+    )
+
+
+class _ServedAdapter:
+    """Starts its server at the first request that is not in the cache."""
+
+    identity = None  # the address is another on each worker
+
+    def __init__(self, settings: ServedModel, server: ServerProcess) -> None:
+        self._settings, self._server, self._lock = settings, server, threading.Lock()
+        self._connect = functools.lru_cache(maxsize=1)(_connect)
+
+    def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+        with self._lock:
+            adapter = self._connect(self._server.ready(self._settings))
+        return adapter.ask(messages, schema)
+
+
+def _connect(settings: ModelSettings) -> Adapter:
+    if is_plugin(settings.model):
+        return PluginAdapter(settings)
     provider, name = _provider(settings)
     try:
-        module = importlib.import_module(f"scenebench.models.adapters.{provider.module}")
+        module = importlib.import_module(f"scenebench.models.{provider.module}")
     except ImportError as error:
         remedy = f"Run: {install_command(provider.extra)}" if provider.extra else "Install it."
-        raise SceneBenchError(
-            f"{settings.model}: needs {error.name or 'a package'}, which cannot be imported. "
-            + remedy
-        ) from error
-    return ManagedModel(module.connect(name, settings), settings, settings.cache or default_cache)
+        cause = f"needs {error.name or 'a package'}, which cannot be imported"
+        raise file_error(settings.model, cause, remedy) from error
+    return module.connect(name, settings)
 
 
 def _provider(settings: ModelSettings) -> tuple[Provider, str]:
     model = settings.model
     prefix, _, name = model.partition("/")
-    if is_plugin(model):
-        return _PLUGIN, model
     if prefix in PROVIDERS and name:
         return PROVIDERS[prefix], name
     remedy = (
@@ -62,3 +100,113 @@ def _provider(settings: ModelSettings) -> tuple[Provider, str]:
         whole = f"{'openai' if settings.base_url else 'hf'}/{model}"
         remedy = f"Did you mean {f'{likely[0]}/{name}' if likely else whole}? {remedy}"
     raise SceneBenchError(f"{model}: is not of the form provider/name. {remedy}")
+
+
+class ManagedModel:
+    def __init__(
+        self, adapter: Adapter, settings: ModelSettings, cache: Path | None, budget: TokenBudget
+    ) -> None:
+        self.name, self._budget = settings.model, budget
+        self._adapter, self._settings = adapter, settings
+        self._cache = None if cache is None else ReplyCache(cache)
+        self._slots = threading.BoundedSemaphore(settings.concurrency)
+        self._shrink = functools.lru_cache(_SHRUNK_PICTURES_KEPT)(shrink)
+        self._has_answered = False
+        self._failures_in_a_row = 0
+
+    def ask(self, messages: Sequence[Message], *, schema: Schema | None = None) -> Completion:
+        if self._cache is None:
+            return self._call(messages, schema)
+        record, identity = self._settings.record(), self._adapter.identity
+        digest = request_digest(
+            record if identity is None else [record, identity], messages, schema
+        )
+        completion = self._cache.get(digest)
+        if completion is None:
+            completion = self._call(messages, schema)
+            self._cache.put(digest, completion)
+        return completion
+
+    def _call(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+        messages = [self._prepared(message) for message in messages]
+        # A call keeps its slot while it waits, so a service under strain gets fewer requests.
+        with self._slots:
+            try:
+                completion = self._with_retries(messages, schema)
+            except RequestError as error:
+                return self._failure(error)
+        self._has_answered, self._failures_in_a_row = True, 0
+        self._budget.charge(completion)
+        return dataclasses.replace(
+            completion,
+            text=_storable(completion.text),
+            reasoning=_storable(completion.reasoning),
+            error=completion.error and _one_line(completion.error),
+        )
+
+    def _prepared(self, message: Message) -> Message:
+        side = self._settings.image_side
+        parts = (
+            self._shrink(part, side) if side and isinstance(part, Picture) else part
+            for part in message.parts
+            if part != ""  # some services refuse an empty text
+        )
+        return Message(message.role, tuple(parts) or ("(empty)",))
+
+    def _with_retries(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+        for attempt in range(self._settings.retries):
+            try:
+                return self._adapter.ask(messages, schema)
+            except RequestError as error:
+                if not error.transient or (error.wait_s or 0) > LONGEST_RETRY_AFTER_S:
+                    raise
+                backoff_s = min(FIRST_WAIT_S * 2**attempt, LONGEST_BACKOFF_S)
+                wait_s = backoff_s * _jitter.uniform(0.5, 1)
+                if error.wait_s is not None:
+                    wait_s = error.wait_s * _jitter.uniform(1, 1.1)
+                level = logging.INFO if wait_s > LONGEST_BACKOFF_S else logging.DEBUG
+                _log.log(level, "%s: waiting %.0f s. %s", self.name, wait_s, _one_line(str(error)))
+                sleep(wait_s)
+        return self._adapter.ask(messages, schema)
+
+    def _failure(self, error: RequestError) -> Completion:
+        cause, remedy = _one_line(str(error)), error.remedy
+        # A fault of one request, such as its size, says nothing about the service.
+        self._failures_in_a_row += error.transient or remedy is not None
+        if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
+            cause = f"{MOST_FAILURES_IN_A_ROW} requests in a row failed, the last with {cause}"
+            remedy = remedy or "Run the same command again when the service is back."
+        elif self._has_answered or remedy is None:
+            return Completion("", "failed", cause)
+        # The SDK's own exception may quote a key, so it is not chained.
+        raise SceneBenchError(f"{self.name}: {cause.rstrip('.')}. {remedy}") from None
+
+
+def _storable(text: str) -> str:
+    """A reply cut inside an emoji ends in half a surrogate pair, which UTF-8 cannot hold."""
+    return hide_keys(text).encode(errors="replace").decode()
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_storable(text).split())[:_LONGEST_ERROR]
+
+
+class ModelPool:
+    """A process's models. The last one opened is kept, and all are charged to one budget."""
+
+    def __init__(self, server: ServerProcess | None = None) -> None:
+        self.budget, self.server = TokenBudget(), server
+        self._connect = functools.lru_cache(maxsize=1)(self._adapter)
+
+    def open(self, settings: ModelSettings, default_cache: Path | None = None) -> ChatModel:
+        cache = settings.cache or default_cache
+        return ManagedModel(self._connect(settings), settings, cache, self.budget)
+
+    def close(self) -> None:
+        if self.server:
+            self.server.close()
+
+    def _adapter(self, settings: ModelSettings) -> Adapter:
+        if self.server and isinstance(settings, ServedModel) and settings.serve:
+            return _ServedAdapter(settings, self.server)
+        return _connect(settings)

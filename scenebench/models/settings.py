@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.plugins import name_of
+from scenebench.core.settings import coerce_fields
 
 MAX_CONCURRENCY = 1024
 
@@ -43,6 +45,8 @@ class ModelSettings:
     """For hf/ models: auto, cpu, cuda, cuda:1 or mps."""
 
     def __post_init__(self) -> None:
+        coerce_fields(self)
+        object.__setattr__(self, "model", name_of(self.model))
         limits = {
             "temperature": (0, 2),
             "max_tokens": (1, math.inf),
@@ -79,3 +83,14 @@ def _is_web_address(text: str) -> bool:
         return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
     except ValueError:
         return False
+
+
+ModelLike = ModelSettings | str | Any
+"""Settings, a name such as openai/gpt-5, a function of the messages, or an object with `ask`."""
+
+
+def as_model_settings(model: ModelLike | None) -> ModelSettings:
+    """Return settings for any `ModelLike`. For None they name no model."""
+    return (
+        model if isinstance(model, ModelSettings) else ModelSettings("" if model is None else model)
+    )

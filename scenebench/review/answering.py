@@ -7,48 +7,39 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from scenebench.errors import SceneBenchError
-from scenebench.formats.journal import locked, sync
-from scenebench.formats.replies import iter_replies, write_replies
-from scenebench.formats.runs import (
-    FORMAT,
-    REPLIES_FILE,
-    RUN_FILE,
-    is_to_other_wording,
-    short_digest,
-    wording_digest,
-)
-from scenebench.geometry.arrays import Int64
-from scenebench.records.reply import Reply
-from scenebench.records.wording import answer_form
-from scenebench.review.browsing import Move, Signed, moved
-from scenebench.review.catalogue import Catalogue
-from scenebench.review.footage import video_of
-from scenebench.review.media import Media
-from scenebench.scoring.reading.answers import read_answer
-from scenebench.storage import relative_path, write_json
+from scenebench.core.digests import json_digest
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import relative_path, write_json
+from scenebench.core.geometry import Int64
+from scenebench.core.questions import Reply, answer_form
+from scenebench.io.journal import locked, sync
+from scenebench.io.questions import iter_replies, write_replies
+from scenebench.io.runs import FORMAT, REPLIES_FILE, RUN_FILE, is_to_other_wording, wording_digest
+from scenebench.review.catalogue import Catalogue, ListMove, SignedRequest, moved
+from scenebench.review.media import ServedMedia, video_of
+from scenebench.scoring.parsing.answers import read_answer
 
 _NOTE = "A person answered, with the whole video and no limit on time."
 
 
-class Turn(Signed):
+class AnswerTurn(SignedRequest):
     at: int | None = Field(None, ge=0, lt=1 << 31)  # in the order of asking
-    move: Move = "here"
+    move: ListMove = "here"
 
 
-class Answer(Signed):
+class AnswerRequest(SignedRequest):
     at: int = Field(ge=0)
     wording: str
     reply: str = Field(max_length=10_000)  # empty for one who cannot tell
 
 
-class Answering:
+class AnswerMode:
     """Only a question's `Task`, which has no field for the key, is turned into a reply."""
 
-    def __init__(self, catalogue: Catalogue, media: Media) -> None:
+    def __init__(self, catalogue: Catalogue, media: ServedMedia) -> None:
         self._catalogue, self._media = catalogue, media
 
-    def view(self, request: Turn) -> dict[str, Any]:
+    def view(self, request: AnswerTurn) -> dict[str, Any]:
         catalogue, folder = self._catalogue, self._folder(request.by)
         with catalogue.current():
             order, answered = self._order(), np.zeros(len(catalogue), bool)
@@ -75,7 +66,7 @@ class Answering:
             "reply": replies.get(task.id),
         }
 
-    def answer(self, request: Answer) -> dict[str, Any]:
+    def answer(self, request: AnswerRequest) -> dict[str, Any]:
         catalogue, folder, text = self._catalogue, self._folder(request.by), request.reply.strip()
         with catalogue.current():
             place = self._order()[request.at % len(catalogue)]
@@ -115,7 +106,7 @@ class Answering:
 
     def _folder(self, name: str) -> Path:
         questions, letters = self._catalogue.path, re.findall(r"[^\W_]+", name.casefold()[:24])
-        digest = short_digest([name, questions.name])[:6]
+        digest = json_digest([name, questions.name])[:6]
         return questions.parent / "runs" / "-".join(["human", *letters, digest])
 
 

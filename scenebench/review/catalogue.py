@@ -1,31 +1,42 @@
-"""A question set in memory, kept up to date with what any reviewer decides."""
+"""A question set and its runs in memory, kept up to date, and paged through by the browser."""
 
 import logging
 import pickle
 import threading
 import time
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import get_args
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
+from pydantic import AfterValidator, BaseModel, StringConstraints
 
-from scenebench.errors import SceneBenchError
-from scenebench.formats.questions import iter_questions
-from scenebench.formats.rows import without_cycle_collection
-from scenebench.formats.verdicts import Standing, Status, Verdicts
-from scenebench.geometry.arrays import Bool, Int64
-from scenebench.records.question import Question
-from scenebench.storage import unreadable
+from scenebench.core.digests import json_digest
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import unreadable
+from scenebench.core.geometry import Bool, Int64
+from scenebench.core.questions import Question, Reply
+from scenebench.io.documents import without_cycle_collection
+from scenebench.io.questions import iter_questions, iter_replies
+from scenebench.io.runs import RUN_FILE, Run, open_run
+from scenebench.io.verdicts import ReviewedQuestion, ReviewStatus, Verdicts
+from scenebench.scoring.settings import ScoreSettings
 
-STATUSES: tuple[Status, ...] = get_args(Status)
+STATUSES: tuple[ReviewStatus, ...] = get_args(ReviewStatus)
 FACETS = ("type", "scene", "source", "kind")
 _READ_AT_ONCE = 1000
 _PAUSE_S = 1.5
 _BATCH = 20  # questions that a request may have to wait for
+
+ListMove = Literal["here", "next", "previous", "pending", "first", "last"]
+"""`pending` is the next one that is still to be done."""
+
+_ROWS_BEFORE, _ROWS_AFTER = 20, 40
 
 
 class Catalogue:
@@ -84,10 +95,10 @@ class Catalogue:
         question: Question = pickle.loads(self._packed[place])
         return question
 
-    def standing(self, place: int) -> Standing:
+    def standing(self, place: int) -> ReviewedQuestion:
         return self.verdicts.standing(self.original(place))
 
-    def with_status(self, *statuses: Status) -> Bool:
+    def with_status(self, *statuses: ReviewStatus) -> Bool:
         return np.isin(np.array(self._statuses), [STATUSES.index(status) for status in statuses])
 
     def in_use(self) -> Bool:
@@ -101,7 +112,7 @@ class Catalogue:
         """A number for each question, which those with the same value share."""
         return np.array(self._columns[facet])
 
-    def counts(self) -> dict[Status, int]:
+    def counts(self) -> dict[ReviewStatus, int]:
         counts = np.bincount(np.array(self._statuses), minlength=len(STATUSES)).tolist()
         return dict(zip(STATUSES, counts, strict=True))
 
@@ -199,3 +210,96 @@ def _value(question: Question, facet: str) -> str:
 
 def _searched(question: Question) -> str:
     return f"{question.id} {question.question}".casefold()
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredRun:
+    run: Run
+    marks: dict[str, dict[str, Any]]  # by question id: parsed, score, status and any judge's mark
+    judge: str | None
+    _packed: dict[str, bytes]
+
+    def reply(self, id: str) -> Reply | None:
+        return pickle.loads(self._packed[id]) if id in self._packed else None
+
+
+class KnownRuns:
+    """Those that were named, and then those beside them or in runs/ beside the questions."""
+
+    def __init__(self, catalogue: Catalogue, named: Sequence[Run]) -> None:
+        self._catalogue, self._named = catalogue, named
+        self._lock = threading.Lock()
+
+    def all(self) -> dict[str, Run]:
+        """By a key that does not tell a rater whose run it is."""
+        questions, runs = self._catalogue.path.resolve(), list(self._named)
+        for folder in (*(run.folder.resolve().parent for run in runs), questions.parent / "runs"):
+            for record in sorted(folder.glob(f"*/{RUN_FILE}")):
+                with suppress(SceneBenchError):
+                    run = open_run(record)
+                    if run.questions.resolve() == questions and run.replies.is_file():
+                        runs.append(run)
+        return {json_digest(str(run.folder.resolve())): run for run in runs}
+
+    def named(self, key: str) -> Run:
+        if (run := self.all().get(key)) is None:
+            raise SceneBenchError("That run is no longer there. Reload the page.")
+        return run
+
+    def scored(self, key: str) -> ScoredRun:
+        run = self.named(key)
+        with self._catalogue.current():
+            files = sorted(run.folder.glob(f"{run.replies.stem}.*"))  # with any judge's marks
+            version = (self._catalogue, self._catalogue.version, *map(file_version, files))
+        with self._lock:
+            return _scored(run.folder, version)
+
+
+def run_label(run: Run) -> str:
+    folder, maker = run.folder.resolve().name, " · ".join(filter(None, (run.agent, run.model)))
+    return folder if maker in ("", folder) else f"{maker} ({folder})"
+
+
+@lru_cache(maxsize=4)
+def _scored(folder: Path, version: object) -> ScoredRun:
+    from scenebench.scoring.score import score
+
+    run = open_run(folder)
+    scores = score(run, ScoreSettings(meteor="stems"))
+    rows = list(scores.question_rows())
+    if judged := scores.score_table.statistics.get("judge"):
+        for row, mark in zip(judged.rows.tolist(), judged.values[:, 0].tolist(), strict=True):
+            rows[row]["judge"] = int(mark)
+    packed = {reply.id: pickle.dumps(reply) for reply in iter_replies(run.replies)}
+    return ScoredRun(run, {row["id"]: row for row in rows}, scores.method["judge"], packed)
+
+
+class SignedRequest(BaseModel):
+    """A request that is made in a person's name."""
+
+    by: Annotated[
+        str,
+        StringConstraints(pattern=r"\S", max_length=80),
+        AfterValidator(lambda name: " ".join(name.split())),
+    ]
+
+
+def moved(listed: Bool, pending: Bool, at: int | None, move: ListMove) -> int | None:
+    """The place that a move leads to. From nowhere, that is the first one to be done."""
+    places = np.flatnonzero(listed)
+    if not len(places):
+        return None
+    if at is None and move not in ("first", "last"):
+        at, move = -1, "pending"
+    if move == "pending" and len(waiting := np.flatnonzero(listed & pending)):
+        return int(waiting[np.searchsorted(waiting, at or 0, "right") % len(waiting)])
+    before, after = (int(np.searchsorted(places, at or 0, side)) for side in ("left", "right"))
+    ranks = {"here": before, "previous": before - 1, "first": 0, "last": len(places)}
+    return int(places[np.clip(ranks.get(move, after), 0, len(places) - 1)])
+
+
+def around(listed: Bool, place: int) -> tuple[int, list[int]]:
+    """Its number in the list, counted from 1, and the places to show with it."""
+    places = np.flatnonzero(listed)
+    rank = int(np.searchsorted(places, place))
+    return rank + 1, places[max(0, rank - _ROWS_BEFORE) : rank + _ROWS_AFTER].tolist()

@@ -1,12 +1,31 @@
-"""The only files that are served: videos and pictures that the set names, under opaque names."""
+"""The videos and pictures that are served, and where the camera and the objects are in them.
+
+The map's frame is the tour's world as it was planned, which no correction moves.
+"""
 
 import hmac
 import re
 import secrets
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from scenebench.tours.film import OVERLAY_VIDEO, VIDEO
+import imageio_ffmpeg
+import numpy as np
+from PIL import Image
+
+from scenebench.core.cameras import Cameras
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.geometry import Float64, Int64
+from scenebench.core.questions import Question
+from scenebench.io.cameras import read_cameras
+from scenebench.review.catalogue import file_version
+from scenebench.tours.folder import Tour, open_tour
+from scenebench.tours.render_video import OVERLAY_VIDEO, VIDEO, VISIBILITY
+from scenebench.tours.visibility import read_visibility
 
 # By their first bytes, so that naming some other file in a question does not publish it.
 _TYPES = {
@@ -19,8 +38,10 @@ _TYPES = {
     "image/bmp": rb"BM.{4}\0{4}",
 }
 
+_COLUMNS = ("frame", "left", "top", "right", "bottom", "pixels")
 
-class Media:
+
+class ServedMedia:
     def __init__(self) -> None:
         self._secret = secrets.token_bytes(16)
         self.files: dict[str, tuple[Path, str]] = {}  # by name, each with its type
@@ -50,3 +71,106 @@ class Media:
         paths = {"video": video, "image": image}
         names = {kind: self.name(path) for kind, path in paths.items()}
         return names | {"missing": [kind for kind in paths if paths[kind] and not names[kind]]}
+
+
+@dataclass(frozen=True, eq=False)
+class VideoInfo:
+    fps: float | None
+    cameras: Cameras | None
+    tracks: dict[str, Int64]  # by object id: [N, 6], as in _COLUMNS
+
+    def best_frame(self, id: str, among: Sequence[int] = ()) -> int | None:
+        """Where the object is largest, and if possible not cut by the picture's edge."""
+        rows = self.tracks.get(id, np.zeros((0, len(_COLUMNS)), np.int64))
+        rows = rows[np.isin(rows[:, 0], among)] if among else rows
+        if self.cameras is None or not len(rows):
+            return among[len(among) // 2] if among else None
+        margins = np.hstack(
+            [rows[:, 1:3], (self.cameras.width, self.cameras.height) - rows[:, 3:5]]
+        )
+        return int(rows[np.lexsort([rows[:, 5], margins.min(axis=1) > 0])[-1], 0])
+
+
+def video_of(question: Question) -> Path | None:
+    """Its own, or else its tour's best, as an agent would be given."""
+    if question.tour and not (question.video or question.image):
+        with suppress(SceneBenchError, IndexError):
+            return question.tour / open_tour(question.tour).videos()[0] / VIDEO
+    return question.video
+
+
+def video_info(video: Path | None) -> VideoInfo:
+    """Empty where the video is missing, and little more for one that is not a tour's."""
+    with suppress(SceneBenchError):
+        if video:
+            return _read_footage(video, file_version(video))
+    return VideoInfo(None, None, {})
+
+
+@lru_cache(maxsize=16)
+def _read_footage(video: Path, version: object) -> VideoInfo:
+    if not video.with_name("cameras.json").is_file():
+        with suppress(OSError), closing(imageio_ffmpeg.read_frames(f"file:{video}")) as reader:
+            return VideoInfo(next(reader)["fps"] or None, None, {})
+    cameras, tracks = read_cameras(video.with_name("cameras.json")), {}
+    if video.with_name(VISIBILITY).is_file():
+        table = read_visibility(video.with_name(VISIBILITY))
+        rows = np.column_stack([table[name].to_numpy() for name in _COLUMNS]).astype(np.int64)
+        ids = table["id"].combine_chunks().dictionary_encode()
+        codes = ids.indices.to_numpy()
+        tracks = {id: rows[codes == code] for code, id in enumerate(ids.dictionary.to_pylist())}
+    return VideoInfo(cameras.fps, cameras, tracks)
+
+
+def evidence_marks(question: Question) -> list[dict[str, Any]]:
+    """The objects that it names and then the rest of its evidence, with when each is seen."""
+    footage, marks = video_info(video_of(question)), []
+    for id in dict.fromkeys([*question.objects, *question.evidence]):
+        frames = question.evidence.get(id, ())
+        runs = np.split(seen := np.unique(frames), np.flatnonzero(np.diff(seen) > 1) + 1)
+        spans = [(int(run[0]), int(run[-1])) for run in runs if len(run)]
+        best, is_named = footage.best_frame(id, frames), id in question.objects
+        marks.append({"id": id, "isNamed": is_named, "spans": spans, "best": best})
+    return marks
+
+
+def video_view(question: Question, media: ServedMedia) -> dict[str, Any]:
+    """What the page draws over the video, and the map without its objects."""
+    footage = video_info(video_of(question))
+    tracks = {id: rows[:, :5].ravel().tolist() for id, rows in footage.tracks.items()}
+    view: dict[str, Any] = {"tracks": tracks}
+    if cameras := footage.cameras:
+        view["size"] = cameras.width, cameras.height
+    if question.tour:
+        tour = open_tour(question.tour)
+        view["plan"] = floor_plan(tour, question, media)
+        if cameras:
+            placed = cameras.transformed(tour.file_to_world)
+            view["poses"] = map_poses(tour, cameras.world_to_camera)
+            view["projections"] = placed.projections.reshape(-1, 12).round(4).tolist()
+    return view
+
+
+def map_poses(tour: Tour, world_to_camera: Float64) -> list[list[float]]:
+    """x, y and the heading in radians, of poses in the splat file's coordinates."""
+    K = np.broadcast_to(np.eye(3), (len(world_to_camera), 3, 3))
+    cameras = Cameras(world_to_camera, K, 1, 1).transformed(tour.file_to_world)
+    # By the camera's right, which still has a direction when it looks straight down.
+    right = cameras.world_to_camera[:, 0]
+    headings = np.arctan2(right[:, 0], -right[:, 1])
+    return np.column_stack([cameras.eyes[:, :2], headings]).round(3).tolist()
+
+
+def floor_plan(tour: Tour, question: Question, media: ServedMedia) -> dict[str, Any] | None:
+    """The storey that holds the evidence, with its left, bottom, right and top on the map."""
+    with suppress(SceneBenchError, OSError):
+        cameras = video_info(video_of(question)).cameras
+        eyes = cameras.eyes if cameras else np.empty((0, 3))
+        frames = [n for seen in question.evidence.values() for n in seen if 0 <= n < len(eyes)]
+        plan = tour.floor_plan(tour.storey_of(eyes[frames]))
+        with Image.open(plan.image) as image:
+            width, height = image.size
+        origin, diagonal = plan.pixels(tour.file_to_world.inverse().apply([[0, 0, 0], [1, 1, 0]]))
+        corners = (np.array([[0, height], [width, 0]]) - origin) / (diagonal - origin)
+        return {"image": media.name(plan.image), "bounds": corners.ravel().tolist()}
+    return None

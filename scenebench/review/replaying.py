@@ -8,14 +8,19 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from scenebench.errors import SceneBenchError
-from scenebench.geometry.arrays import Float64
-from scenebench.records.question import Question
-from scenebench.review.browsing import Move, around, moved
-from scenebench.review.catalogue import Catalogue
-from scenebench.review.footage import floor_plan, footage_of, map_poses, video_of
-from scenebench.review.known_runs import KnownRuns, ScoredRun, run_label
-from scenebench.review.media import Media
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.geometry import Float64
+from scenebench.core.questions import Question
+from scenebench.review.catalogue import (
+    Catalogue,
+    KnownRuns,
+    ListMove,
+    ScoredRun,
+    around,
+    moved,
+    run_label,
+)
+from scenebench.review.media import ServedMedia, floor_plan, map_poses, video_info, video_of
 from scenebench.tours.folder import Tour, open_tour
 
 _TEXTS = ("prompt", "reasoning", "reply", "action", "feedback")
@@ -28,11 +33,11 @@ class Comparison(BaseModel):
     type: str = ""
     words: str = Field("", max_length=200)
     id: str = ""
-    move: Move = "here"
+    move: ListMove = "here"
 
 
-class Replaying:
-    def __init__(self, catalogue: Catalogue, runs: KnownRuns, media: Media) -> None:
+class ReplayMode:
+    def __init__(self, catalogue: Catalogue, runs: KnownRuns, media: ServedMedia) -> None:
         self._catalogue, self._runs, self._media = catalogue, runs, media
 
     def choices(self, request: BaseModel) -> dict[str, Any]:
@@ -84,7 +89,7 @@ class Replaying:
         if (reply := scored.reply(question.id)) is None:
             return episode | {"steps": []}
         steps = [self._step(step, scored.run.folder, tour) for step in reply.steps]
-        cameras, seen = footage_of(video_of(question)).cameras, []
+        cameras, seen = video_info(video_of(question)).cameras, []
         if tour and cameras:
             frames = [frame for frame in reply.frames if 0 <= frame < len(cameras)]
             seen = map_poses(tour, cameras.world_to_camera[frames])

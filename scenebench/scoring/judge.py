@@ -1,24 +1,35 @@
-"""A model's marks for answers, kept beside the replies. Texts are marked from 1 to 5."""
+"""An LLM judge: marks from 1 to 5 for texts, and whether a reply used a reference object."""
 
-import hashlib
 import json
 import logging
 import re
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from scenebench.errors import SceneBenchError
-from scenebench.formats.fields import Record, check_version
-from scenebench.formats.rows import read_rows, write_json_lines
-from scenebench.models.interface import Message, Schema
+import numpy as np
+
+from scenebench.core.digests import bytes_digest
+from scenebench.core.errors import SceneBenchError, file_error
+from scenebench.core.questions import Question, Reply
+from scenebench.core.results import Progress
+from scenebench.core.threads import map_in_threads
+from scenebench.io.documents import read_rows, write_json_lines
+from scenebench.io.records import Count, Text, VersionedRecord, parse
+from scenebench.models.interface import (
+    Message,
+    Schema,
+    object_schema,
+    read_object,
+    without_thinking,
+)
 from scenebench.models.prompts import load_prompt
-from scenebench.models.providers import open_model
+from scenebench.models.providers import ModelPool
 from scenebench.models.settings import ModelSettings
-from scenebench.models.structured import object_schema, without_thinking
-from scenebench.progress import Progress
-from scenebench.scoring.marking import TextAnswer
+from scenebench.scoring.metrics import ScoreTable, Statistic
+from scenebench.scoring.parsing.answers import read_yes_no
+from scenebench.scoring.protocols import TextAnswer
 
 FORMAT = "scenebench.judgement/1"
 _SCHEMA = object_schema(mark={"type": "integer", "enum": [1, 2, 3, 4, 5]})
@@ -34,6 +45,8 @@ _FAMILIES = {
     "Mistral": r"[mp]i[sx]tral|ministral|magistral",
     "Smol": r"smol",
 }
+
+STATISTIC = "reference_use"
 
 
 @dataclass(frozen=True)
@@ -55,6 +68,15 @@ class Judgement:
     reply: str
 
 
+class _JudgementRow(VersionedRecord):
+    FORMAT = FORMAT
+    id: Text
+    digest: Text
+    judge: Text
+    mark: Count | None = None
+    reply: Any = None
+
+
 def judge_answers(
     rubric: Rubric,
     texts: Sequence[TextAnswer],
@@ -62,10 +84,11 @@ def judge_answers(
     replies: Path,
     prompts: Path | None,
     progress: Progress,
+    models: ModelPool,
 ) -> dict[str, Judgement]:
     """One call for each answer. Calls are cached, so repeating this pays for none twice."""
     prompt = load_prompt(rubric.name, prompts)
-    model = open_model(settings, default_cache=replies.with_name("judge-cache"))
+    model = models.open(settings, replies.with_name("judge-cache"))
     answered = [text for text in texts if text.answer]
     advance = progress("Judging", len(answered))
 
@@ -78,14 +101,11 @@ def judge_answers(
         mark = rubric.read(done.text) if done.outcome == "ok" else None
         return Judgement(text.id, _digest(text), settings.model, mark, done.error or done.text)
 
-    judgements = {}
-    pool = ThreadPoolExecutor(settings.concurrency)
-    try:
-        for judgement in pool.map(judge, answered):
-            judgements[judgement.id] = judgement
-            advance()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    by_row = {}
+    for text, judgement in map_in_threads(judge, [answered], settings.concurrency):
+        by_row[text.row] = judgement
+        advance()
+    judgements = {text.id: by_row[text.row] for text in answered}
     how = {"settings": settings.record(), "prompt_digest": prompt.digest}
     rows = ({"format": FORMAT, **asdict(judgement), **how} for judgement in judgements.values())
     try:
@@ -104,12 +124,12 @@ def kept_judgements(
         return {}
     digests, kept = {text.id: _digest(text) for text in texts}, {}
     for place, fields in read_rows(path, ("id", "mark")):
-        row = Record(fields, path, place)
-        check_version(row, FORMAT)
-        id, digest = row.text("id"), row.text("digest")
-        mark = int(row.choice("mark", tuple(rubric.marks))) if "mark" in row else None
-        if digests.get(id) == digest:
-            kept[id] = Judgement(id, digest, row.text("judge"), mark, str(row.get("reply") or ""))
+        row = parse(_JudgementRow, fields, f"{path}: {place}")
+        if row.mark is not None and str(row.mark) not in tuple(rubric.marks):
+            remedy = f"Use one of {', '.join(rubric.marks)}."
+            raise file_error(f"{path}: {place}", f'"mark" is {row.mark}', remedy)
+        if digests.get(row.id) == row.digest:
+            kept[row.id] = Judgement(row.id, row.digest, row.judge, row.mark, str(row.reply or ""))
     return kept
 
 
@@ -131,8 +151,37 @@ def model_family(model: str) -> str:
 
 def _digest(text: TextAnswer) -> str:
     judged = json.dumps([text.question, text.references, text.answer])
-    return hashlib.sha256(judged.encode()).hexdigest()[:16]
+    return bytes_digest(judged.encode())
 
 
 def _marks_path(rubric: Rubric, replies: Path) -> Path:
     return replies.with_name(f"{replies.stem}.{rubric.name}.jsonl")
+
+
+def _read_reference_use(reply: str) -> int | None:
+    said = (read_object(reply) or {}).get("uses_reference", without_thinking(reply))
+    text = str(said).strip(" .").lower()
+    answer = {"true": "yes", "false": "no"}.get(text) or read_yes_no(text)
+    return None if answer is None else int(answer == "yes")
+
+
+REFERENCE_USE = Rubric(
+    "judge_reference", object_schema(uses_reference={"type": "boolean"}), _read_reference_use, "01"
+)
+
+
+def replies_to_judge(pairs: Iterable[tuple[Question, Reply | None]]) -> Iterator[TextAnswer]:
+    """Whole replies to questions about a length. The judge is not told the key."""
+    for row, (question, reply) in enumerate(pairs):
+        if question.kind == "number" and question.unit and reply and reply.reply.strip():
+            yield TextAnswer(row, question.id, question.question, (), reply.reply, question.source)
+
+
+def with_reference_use(
+    score_table: ScoreTable, replies: Iterable[TextAnswer], judgements: Mapping[str, Judgement]
+) -> ScoreTable:
+    marks = {r.row: j.mark for r in replies if (j := judgements.get(r.id)) and j.mark is not None}
+    if not marks:
+        return score_table
+    statistic = Statistic(np.array(list(marks)), np.array(list(marks.values()), float)[:, None])
+    return replace(score_table, statistics={**score_table.statistics, STATISTIC: statistic})

@@ -2,46 +2,60 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
-from scenebench.errors import SceneBenchError
-from scenebench.formats.replies import iter_replies
-from scenebench.formats.rows import without_cycle_collection
-from scenebench.formats.runs import Run, is_to_other_wording, open_run
-from scenebench.formats.verdicts import Verdicts, reasons_text, reviewed_questions
-from scenebench.models.settings import ModelSettings
-from scenebench.progress import Progress, silent
-from scenebench.records.question import Question
-from scenebench.records.reply import Reply
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.questions import Question, Reply
+from scenebench.core.results import Progress, Result, silent
+from scenebench.io.documents import without_cycle_collection
+from scenebench.io.questions import iter_replies
+from scenebench.io.runs import Run, is_to_other_wording, open_run
+from scenebench.io.verdicts import Verdicts, reasons_text, reviewed_questions
+from scenebench.models.providers import ModelPool
+from scenebench.models.settings import ModelLike, as_model_settings
 from scenebench.scoring.judge import (
     AGREEMENT,
+    REFERENCE_USE,
     Judgement,
     Rubric,
     judge_answers,
     kept_judgements,
     model_family,
+    replies_to_judge,
+    with_reference_use,
 )
-from scenebench.scoring.marking import TextAnswer, mark_replies, with_judge, with_text_metrics
-from scenebench.scoring.protocols.table import PROTOCOLS, protocol_name
-from scenebench.scoring.reference_use import RUBRIC, replies_to_judge, with_reference_use
+from scenebench.scoring.meteor import VARIANTS
+from scenebench.scoring.metrics import ReplyStatus, ScoreTable
+from scenebench.scoring.protocols import (
+    PROTOCOLS,
+    TextAnswer,
+    protocol_name,
+    score_pairs,
+    with_judge,
+    with_text_metrics,
+)
 from scenebench.scoring.settings import ScoreSettings
-from scenebench.scoring.text.meteor import VARIANTS
-from scenebench.scoring.totals import Marking, Status
 
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, eq=False)
-class Scores:
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores(Result):
+    """The metrics of a set of replies. `question_rows()` gives each one's answer and score."""
+
     metrics: Mapping[str, float]
-    marking: Marking
-    counts: Mapping[Status, int]
+    score_table: ScoreTable
+    counts: Mapping[ReplyStatus, int]
     method: Mapping[str, Any]  # the settings, with the protocol, METEOR and judge that were used
     warnings: Sequence[str]
+    unjudged: int = 0  # text answers to which the judge gave no mark
+
+    def _shown(self) -> Mapping[str, object]:
+        return {**self.metrics, "replies": {status: n for status, n in self.counts.items() if n}}
 
     @property
     def complete(self) -> bool:
@@ -54,7 +68,7 @@ class Scores:
 
     def question_rows(self) -> Iterator[dict[str, Any]]:
         for marked, earned in zip(
-            self.marking.questions, self.marking.scores.tolist(), strict=True
+            self.score_table.questions, self.score_table.scores.tolist(), strict=True
         ):
             yield {
                 "id": marked.id,
@@ -65,17 +79,18 @@ class Scores:
 
 
 def score(
-    run: Path | Run,
+    run: Path | str | Run,
     settings: ScoreSettings | None = None,
     *,
-    judge: ModelSettings | None = None,
-    prompts: Path | None = None,
+    judge: ModelLike | None = None,
+    prompts: Path | str | None = None,
     progress: Progress = silent,
+    _models: ModelPool | None = None,
 ) -> Scores:
     """Score a run's folder, or `Run(questions, replies)`. Without `judge`, kept marks are used."""
     run = run if isinstance(run, Run) else open_run(run)
     settings = settings or ScoreSettings()
-    unpaired = _Unpaired()
+    unpaired, models, unjudged = _Unpaired(), _models or ModelPool(), 0
     with without_cycle_collection():
         pairs = _pairs(run, settings, unpaired)
         first = next(pairs, None)
@@ -87,18 +102,18 @@ def score(
         if first is None:
             raise SceneBenchError(f"{run.questions}: holds no question to score. Check the path.")
         name = protocol_name(first[0], settings)
-        marking, texts = mark_replies(chain([first], pairs), PROTOCOLS[name], settings)
+        score_table, texts = score_pairs(chain([first], pairs), PROTOCOLS[name], settings)
         if texts:
-            marking, variant = with_text_metrics(marking, texts, settings.meteor)
+            score_table, variant = with_text_metrics(score_table, texts, settings.meteor)
 
-    found = Counter(question.status for question in marking.questions)
-    counts = {status: found[status] for status in get_args(Status)}
+    counts = _counts(score_table)
     warnings = _gaps(run, counts, unpaired, first[0].id)
     method: dict[str, Any] = asdict(settings) | {"protocol": name, "meteor": None, "judge": None}
 
     def judged(rubric: Rubric, answers: Sequence[TextAnswer]) -> dict[str, Judgement]:
         if judge:
-            found = judge_answers(rubric, answers, judge, run.replies, prompts, progress)
+            model, folder = as_model_settings(judge), Path(prompts) if prompts else None
+            found = judge_answers(rubric, answers, model, run.replies, folder, progress, models)
         else:
             found = kept_judgements(rubric, answers, run.replies)
         if found:
@@ -107,8 +122,8 @@ def score(
 
     if PROTOCOLS[name].judges_reference_use:
         lengths = list(replies_to_judge(_pairs(run, settings, _Unpaired())))
-        uses = judged(RUBRIC, lengths)
-        marking = with_reference_use(marking, lengths, uses)
+        uses = judged(REFERENCE_USE, lengths)
+        score_table = with_reference_use(score_table, lengths, uses)
         if unread := sum(use.mark is None for use in uses.values()):
             warnings.append(
                 f"The judge did not say whether {unread:,} of {len(lengths):,} replies use a "
@@ -117,13 +132,52 @@ def score(
     if texts:
         method["meteor"] = VARIANTS[variant]
         if judgements := judged(AGREEMENT, texts):
-            marking, doubts = _judged(marking, texts, judgements)
-            warnings += doubts + _kinship(method["judge"], run, texts)
+            score_table, unjudged = _judged(score_table, texts, judgements)
+            if unjudged:
+                warnings.append(
+                    f"The judge has given no mark to {unjudged:,} of {len(texts):,} text answers, "
+                    "which its mean leaves out. Score again with --judge, or with a stronger one."
+                )
+            warnings += _kinship(method["judge"], run, texts)
     elif judge and not method["judge"]:
         warnings.append(f"{run.questions}: has no text questions, so the judge was not called.")
     for warning in warnings:
         _log.warning("%s", warning)
-    return Scores(PROTOCOLS[name].total(marking), marking, counts, method, warnings)
+    return Scores(
+        PROTOCOLS[name].total(score_table), score_table, counts, method, warnings, unjudged
+    )
+
+
+def score_replies(
+    questions: Iterable[Question],
+    replies: Iterable[Reply | str],
+    settings: ScoreSettings | None = None,
+) -> Scores:
+    """Score replies in memory, one for each question in order. No file is read or written."""
+    questions, replies, settings = list(questions), list(replies), settings or ScoreSettings()
+    if not questions or len(questions) != len(replies):
+        raise SceneBenchError(
+            f"There are {len(questions)} questions and {len(replies)} replies. Give one for each."
+        )
+    name = protocol_name(questions[0], settings)
+    pairs = (
+        (question, reply if isinstance(reply, Reply) else Reply(question.id, str(reply)))
+        for question, reply in zip(questions, replies, strict=True)
+    )
+    score_table, texts = score_pairs(pairs, PROTOCOLS[name], settings)
+    method = asdict(settings) | {"protocol": name, "meteor": None, "judge": None}
+    if texts:
+        score_table, variant = with_text_metrics(score_table, texts, settings.meteor)
+        method["meteor"] = VARIANTS[variant]
+    return Scores(PROTOCOLS[name].total(score_table), score_table, _counts(score_table), method, [])
+
+
+def score_reply(
+    question: Question, reply: Reply | str, settings: ScoreSettings | None = None
+) -> float:
+    """Return one reply's score, from 0 to 1: accuracy, MRA for a number, or ROUGE-L for a text."""
+    settings = replace(settings or ScoreSettings(), meteor="stems")  # which needs no Java
+    return float(score_replies([question], [reply], settings).score_table.scores[0])
 
 
 @dataclass
@@ -157,7 +211,9 @@ def _pairs(
     unpaired.strays += [id for id in rest if id not in unpaired.left_out]
 
 
-def _gaps(run: Run, counts: Mapping[Status, int], unpaired: _Unpaired, first_id: str) -> list[str]:
+def _gaps(
+    run: Run, counts: Mapping[ReplyStatus, int], unpaired: _Unpaired, first_id: str
+) -> list[str]:
     total, strays, warnings = sum(counts.values()), unpaired.strays, []
     if unpaired.left_out:
         warnings.append(
@@ -187,18 +243,18 @@ def _gaps(run: Run, counts: Mapping[Status, int], unpaired: _Unpaired, first_id:
 
 
 def _judged(
-    marking: Marking, texts: Sequence[TextAnswer], judgements: Mapping[str, Judgement]
-) -> tuple[Marking, list[str]]:
-    """No answer earns the lowest mark. The judge's own failures are left out of the mean."""
+    score_table: ScoreTable, texts: Sequence[TextAnswer], judgements: Mapping[str, Judgement]
+) -> tuple[ScoreTable, int]:
+    """Add the judge's marks, and count the texts left without one. A blank gets the lowest."""
     marks = {t.row: j.mark for t in texts if (j := judgements.get(t.id)) and j.mark is not None}
     blanks = {text.row: 1 for text in texts if not text.answer}
-    warnings = []
-    if unmarked := len(texts) - len(marks) - len(blanks):
-        warnings.append(
-            f"The judge has given no mark to {unmarked:,} of {len(texts):,} text answers, which "
-            "its mean leaves out. Score again with --judge, or with a stronger one."
-        )
-    return with_judge(marking, marks | blanks) if marks else marking, warnings
+    judged = with_judge(score_table, marks | blanks) if marks else score_table
+    return judged, len(texts) - len(marks) - len(blanks)
+
+
+def _counts(score_table: ScoreTable) -> dict[ReplyStatus, int]:
+    found = Counter(question.status for question in score_table.questions)
+    return {status: found[status] for status in get_args(ReplyStatus)}
 
 
 def _kinship(judge: str, run: Run, texts: Sequence[TextAnswer]) -> list[str]:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
 
 Meteor = Literal["auto", "original", "stems"]
 

@@ -6,18 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from scenebench.geometry.arrays import Float64, Int32, Int64, UInt8
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.directions import AXES
-from scenebench.scene.gaussians import SH_C0, Gaussians
-from scenebench.scene.nodes import NO_INSTANCE
-from scenebench.scene.placement import Level
-from scenebench.scene.scene import StoredScene
+from scenebench.core.directions import AXES
+from scenebench.core.files import staged_folder
+from scenebench.core.gaussians import SH_C0, Gaussians
+from scenebench.core.geometry import Box, Float64, Int32, Int64, UInt8
+from scenebench.core.scene import NO_INSTANCE, StoredScene, StoreyHeights
+from scenebench.io.scene_json import write_scene
 from scenebench.synth.baking.splats import bake
 from scenebench.synth.building.stairs import Staircase
-from scenebench.synth.design import Design, FurnishedRoom, design_apartment
-from scenebench.synth.hierarchy import build_nodes
-from scenebench.synth.layout.pieces import Piece
+from scenebench.synth.hierarchy import Design, FurnishedRoom, build_nodes, design_apartment
+from scenebench.synth.layout.space import Piece
 from scenebench.synth.modelling.surfaces import Surfaces, joined
 
 
@@ -35,7 +33,7 @@ class Apartment:
 
     scene: StoredScene
     doors: tuple[Box, ...]  # each doorway's opening: x along the wall, y through it
-    levels: tuple[Level, ...]  # each storey, from the lowest up
+    levels: tuple[StoreyHeights, ...]  # each storey, from the lowest up
     stairs: tuple[Staircase, ...]  # from each storey to the next
     _surfaces: Surfaces
     _quad_instances: Int32  # [Q]
@@ -80,7 +78,9 @@ def build_apartment(design: Design, name: str) -> Apartment:
         quad_instances.append(owners)
         splats.append(gaussians)
 
-    levels = tuple(sorted({Level(each.room.floor_z, each.room.height) for each in design.rooms}))
+    levels = tuple(
+        sorted({StoreyHeights(each.room.floor_z, each.room.height) for each in design.rooms})
+    )
     instances, quads = np.concatenate(quad_instances), np.concatenate(gaussian_quads)
     scene = StoredScene(
         name=name,
@@ -117,7 +117,9 @@ def _baked(
     return surfaces, owners.repeat([len(part) for part in parts]), gaussians, quads
 
 
-def _house_fields(levels: tuple[Level, ...], stairs: tuple[Staircase, ...]) -> dict[str, Any]:
+def _house_fields(
+    levels: tuple[StoreyHeights, ...], stairs: tuple[Staircase, ...]
+) -> dict[str, Any]:
     """The truth about storeys and stairs, for scene.json."""
     return {
         "storeys": [{"floor": level.floor_m} for level in levels],
@@ -141,3 +143,13 @@ def _concatenated(splats: list[Gaussians]) -> Gaussians:
         np.concatenate([getattr(splat, name) for splat in splats]) for name in names
     )
     return Gaussians(means, quats, scales, opacities, sh)
+
+
+def synth(
+    out: Path | str, *, seed: int = 0, rooms: int = 4, storeys: int = 1, overwrite: bool = False
+) -> StoredScene:
+    """Write `scene.ply`, `scene.json` and `instances.npy`. The same seed gives the same bytes."""
+    scene = generate_apartment(seed, rooms, storeys).scene
+    with staged_folder(Path(out), overwrite=overwrite) as folder:
+        write_scene(folder, scene)
+    return replace(scene, path=Path(out))

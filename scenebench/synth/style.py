@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Self
 
-from scenebench.synth.art import patterns
-from scenebench.synth.modelling.paint import Paint, Rgb, mix, rgb
+from scenebench.synth.modelling import textures
+from scenebench.synth.modelling.surfaces import Paint, Rgb, mix, rgb
 
 COLORS = {
     "white": ("f4f2ec", "efeee9"),
@@ -66,7 +66,7 @@ class Style:
     def choose(cls, rng: Random) -> Self:
         accents, deep_walls = rng.choice(_PALETTES)
         light, dark = rng.choice(_FLOORS)
-        boards = patterns.floorboards(rng.choice([0.14, 0.17, 0.2]))
+        boards = textures.floorboards(rng.choice([0.14, 0.17, 0.2]))
         floor = Paint(rgb(light), texture=boards, second=rgb(dark), gloss=0.12)
         fittings = rng.choice([STEEL, BRASS, replace(DARK, material="metal", gloss=0.6)])
         return cls(rng, accents, deep_walls, rng.choice(_WOODS), fittings, floor)
@@ -109,10 +109,10 @@ class Style:
         """The paint, perhaps with a pattern whose repeat suits the object's size."""
         if not self.chance(probability):
             return paint
-        name = self.rng.choice([*patterns.PATTERNS, "striped"])
+        name = self.rng.choice([*textures.PATTERNS, "striped"])
         ink = rgb("59626e" if paint.color in ("white", "beige") else "f3eee2")
         repeat_m *= 1.4 if name == "floral" else 1
-        return replace(paint, pattern=name, texture=patterns.pattern(name, repeat_m), second=ink)
+        return replace(paint, pattern=name, texture=textures.pattern(name, repeat_m), second=ink)
 
     def fabric(self, patterned: float = 0, repeat_m: float = 0.1, neutral: float = 0.35) -> Paint:
         return self.patterned(self.paint("fabric", self.color(neutral)), patterned, repeat_m)
@@ -124,7 +124,7 @@ class Style:
 
     def wood(self) -> Paint:
         color, early, late = self.timber if self.chance(0.75) else self.rng.choice(_WOODS)
-        grain = patterns.wood_grain()
+        grain = textures.wood_grain()
         return Paint(rgb(early), color, "wood", texture=grain, second=rgb(late), gloss=0.1)
 
     def casework(self) -> Paint:
@@ -135,10 +135,10 @@ class Style:
         return self.paint(None, self.rng.choice(["white", "white", "white", "grey", *calm]))
 
     def marble(self) -> Paint:
-        veins = patterns.marble_veins()
+        veins = textures.marble_veins()
         return Paint(rgb("f3f1ed"), "white", "marble", None, veins, rgb("85878c"), gloss=0.3)
 
     def wicker(self) -> Paint:
         straw = rgb("dcbd88")
-        weave, gaps = patterns.basket_weave(), mix(straw, rgb("4a3015"), 0.6)
+        weave, gaps = textures.basket_weave(), mix(straw, rgb("4a3015"), 0.6)
         return Paint(straw, None, "wicker", None, weave, gaps)

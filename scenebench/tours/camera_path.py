@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from scenebench.errors import SceneBenchError
-from scenebench.formats.cameras import mostly_see, read_cameras
-from scenebench.geometry.arrays import Bool, Float64
-from scenebench.geometry.transforms import poses_at
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.gaussians import Gaussians
-from scenebench.scene.limits import MAX_FRAMES
+from scenebench.core.cameras import Cameras
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.gaussians import Gaussians
+from scenebench.core.geometry import Bool, Float64, poses_at
+from scenebench.core.limits import MAX_FRAMES
+from scenebench.io.cameras import mostly_see, read_cameras
 from scenebench.tours.settings import DEFAULT_SIZE, TourSettings
 
 logger = logging.getLogger(__name__)

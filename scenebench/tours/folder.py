@@ -1,27 +1,128 @@
-"""A finished tour, opened by the stages that follow."""
+"""A tour's folder and its tour.json, as written by planning and opened by the later stages."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
-from scenebench.errors import SceneBenchError
-from scenebench.formats.cameras import read_cameras
-from scenebench.formats.corrected_scene import corrected_scene
-from scenebench.formats.corrections import Corrections
-from scenebench.formats.fields import Record, check_version
-from scenebench.formats.files import read_document
-from scenebench.formats.scenes import read_scene
-from scenebench.geometry.arrays import Float64
-from scenebench.geometry.transforms import Similarity
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.fingerprint import scene_fingerprint
-from scenebench.scene.placement import Level, Placement, Source
-from scenebench.scene.scene import Scene, StoredScene
+from scenebench.core.cameras import Cameras
+from scenebench.core.directions import Direction
+from scenebench.core.errors import SceneBenchError, file_error
+from scenebench.core.files import relative_path
+from scenebench.core.geometry import Float64, Similarity
+from scenebench.core.results import Result
+from scenebench.core.scene import (
+    Placement,
+    Provenance,
+    Scene,
+    StoredScene,
+    StoreyHeights,
+    scene_fingerprint,
+)
+from scenebench.io.cameras import read_cameras
+from scenebench.io.corrections import Corrections, corrected_scene
+from scenebench.io.documents import read_document
+from scenebench.io.records import (
+    Matrix3,
+    Positive,
+    Real,
+    Record,
+    Text,
+    Vector3,
+    VersionedRecord,
+    parse,
+    shaped,
+)
+from scenebench.io.scenes import placed, read_scene
+from scenebench.io.settings import SceneOptions
+from scenebench.renderers.interface import Renderer
+from scenebench.renderers.options import Background
+from scenebench.renderers.sky import SkyRenderer
+from scenebench.tours.settings import DEFAULT_SIZE, TourSettings
+from scenebench.tours.visibility import WELL_SEEN_PIXELS, most_pixels
 
 FORMAT = "scenebench.tour/1"
 _BEST_VIDEO_FIRST = ("native", "mid", "flying", "floor")
-_SOURCES: dict[str, Source] = {"dataset": "dataset", "user": "user", "assumed": "assumed"}
+
+Manifest = dict[str, Any]
+NATIVE = "native"
+
+
+class _Storey(Record):
+    floor_m: Real
+    ceiling_m: Real | None = None
+
+
+class _World(Record):
+    rotation: Matrix3
+    translation: Vector3
+    floor_slope: tuple[Real, Real]
+    has_floor: bool = False
+    ceiling_m: Real | None = None
+    upstairs: tuple[_Storey, ...] = ()
+    outdoors: bool = False
+
+
+class _Floor(Record):
+    floor: Real
+
+
+class _FloorPlan(Record):
+    file_to_pixel: Annotated[Float64, shaped((2, 4))]
+
+
+class _Planned(Record):
+    """The fields that a tour has only if it was planned, and not made from a camera path."""
+
+    world: _World
+    metres_per_unit: Positive
+    up_source: Provenance
+    scale_source: Provenance
+
+
+class TourRecord(VersionedRecord):
+    """The fields of tour.json that later stages read."""
+
+    FORMAT = FORMAT
+    scene: Text | None = None
+    scene_from_here: Text | None = None
+    scene_digest: Text | None = None
+    splat: Path | None = None
+    vocabulary: Path | None = None
+    occupancy: Text | None = None
+    antialiased: bool = False
+    sky_up: tuple[Real, Real, Real] | None = None  # None for a black background
+    up: tuple[Real, Real, Real] = (0, 0, 1)
+    storeys: tuple[_Floor, ...] = ()
+    floor_plan: _FloorPlan | None = None
+    settings: dict[str, Any] = Field(default_factory=dict)
+
+
+def sky_up(background: Background | None, placement: Placement) -> Direction | None:
+    """The zenith in the splat file's axes, or None for black, as a lone object has by default."""
+    if background == "black" or not (background or placement.has_floor):
+        return None
+    x, y, z = (placement.up + 0.0).tolist()
+    return x, y, z
+
+
+def find_sky_up(
+    background: Background | None, stored: StoredScene, options: SceneOptions
+) -> Direction | None:
+    """`sky_up`, which places the scene only if the answer depends on that."""
+    if background == "black":
+        return None
+    if background and (stated := options.stated_up() or stored.up):
+        return stated
+    return sky_up(background, placed(stored, options).placement)
+
+
+def under_sky(renderer: Renderer, up: Direction | None) -> Renderer:
+    return renderer if up is None else SkyRenderer(renderer, np.array(up))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,96 +137,143 @@ class FloorPlan:
         return points @ self.file_to_pixel[:, :3].T + self.file_to_pixel[:, 3]
 
 
-@dataclass(frozen=True, eq=False)
-class Tour:
+@dataclass(frozen=True, eq=False, repr=False)
+class Tour(Result):
+    """A tour's folder. `tour["trajectories"]` and the like give any field of its tour.json."""
+
     folder: Path
-    manifest: Record
+    manifest: Manifest
+    record: TourRecord
+
+    def summary(self) -> dict[str, Any]:
+        return self.manifest
+
+    def _shown(self) -> Mapping[str, object]:
+        names = ("name", "kind", "objects_seen")
+        facts = {name: self.manifest[name] for name in names if name in self.manifest}
+        return {"folder": self.folder, "videos": self.videos(), **facts}
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    @cached_property
+    def _planned(self) -> _Planned:
+        return parse(_Planned, self.manifest, self.folder / "tour.json")
+
+    @property
+    def file_to_world(self) -> Similarity:
+        """The transform that the tour was planned in."""
+        world = self._planned.world
+        return Similarity(world.rotation, world.translation, self._planned.metres_per_unit)
 
     def videos(self) -> list[str]:
-        """The finished videos' folder names, the one best suited to questions first."""
+        """Return the finished videos' folder names, the one best suited to questions first."""
         return [name for name in _BEST_VIDEO_FIRST if (self.folder / name / "video.mp4").exists()]
 
-    def cameras(self, video: str) -> Cameras:
-        """In the splat file's coordinates."""
+    def cameras(self, video: str = "mid") -> Cameras:
+        """Return a video's cameras, in the splat file's coordinates."""
         return read_cameras(self.folder / video / "cameras.json")
 
     def floor_plan(self, storey: int = 0) -> FloorPlan:
-        file_to_pixel = self.manifest.record("floor_plan").array("file_to_pixel", (2, 4))
-        return FloorPlan(self.folder / floor_plan_name(storey), file_to_pixel)
+        if (plan := self.record.floor_plan) is None:
+            raise file_error(self.folder / "tour.json", '"floor_plan" is missing', "Plan it again.")
+        return FloorPlan(self.folder / floor_plan_name(storey), plan.file_to_pixel)
 
     def storey_of(self, eyes: Float64) -> int:
-        """The storey that most of these cameras, [N, 3] in file coordinates, are in."""
-        storeys = self.manifest.records("storeys") if self.manifest.get("storeys") else []
-        if not (floors := [storey.number("floor") for storey in storeys[1:]]):
-            return 0
-        above = np.searchsorted(floors, eyes @ self.manifest.array("up", (3,)))
+        """Return the storey that holds most of these camera centres, [N, 3] in file coordinates."""
+        floors = [storey.floor for storey in self.record.storeys[1:]]
+        above = np.searchsorted(floors, eyes @ self.record.up)
         return int(np.bincount(above, minlength=1).argmax())
 
     def scene_path(self) -> Path:
-        written = (self.manifest.get(key) for key in ("scene_from_here", "scene"))
-        for path in (self.folder / str(name) for name in written if name):
-            if path.exists():
-                return path.resolve()
-        raise self.manifest.error(
-            f"its scene, {self.manifest.get('scene')}, is not there", 'Correct "scene".'
-        )
+        for name in filter(None, (self.record.scene_from_here, self.record.scene)):
+            if (self.folder / name).exists():
+                return (self.folder / name).resolve()
+        cause = f"its scene, {self.record.scene}, is not there"
+        raise file_error(self.folder / "tour.json", cause, 'Correct "scene".')
 
     def scene(self) -> Scene:
-        """With the corrections that were made in review."""
+        """Read the scene, with the corrections that were made in review."""
         corrections = Corrections(self.folder)
         return corrected_scene(self.original_scene(), corrections, corrections.stamp)
 
     def original_scene(self) -> Scene:
-        """The scene as its files are now, placed as it was when the tour was planned."""
-        splat, vocabulary = (self.manifest.get(key) for key in ("splat", "vocabulary"))
-        stored = read_scene(
-            self.scene_path(),
-            splat=splat and Path(splat),
-            antialiased=self.manifest.flag("antialiased"),
-            vocabulary=vocabulary and Path(vocabulary),
-        )
+        """Read the scene as its files are now, placed as it was when the tour was planned."""
+        options = self.record.model_dump(include={"splat", "antialiased", "vocabulary"})
+        stored = read_scene(self.scene_path(), **options)
         return Scene(stored, self.placement(stored))
 
     def is_of(self, scene: StoredScene) -> bool:
-        """Whether the scene still has the Gaussians, ids and boxes that were filmed."""
-        return self.manifest.get("scene_digest") == scene_fingerprint(scene)
+        """Return whether the scene still has the Gaussians, ids and boxes that were rendered."""
+        return self.record.scene_digest == scene_fingerprint(scene)
 
     def placement(self, stored: StoredScene) -> Placement:
-        """The one that the tour was planned in."""
-        file, world = self.manifest, self.manifest.record("world")
-        scale = file.positive("metres_per_unit")
-        slope_x, slope_y = world.array("floor_slope", (2,)).tolist()
+        """Return the tour's placement, at the scene's own scale if that has been set since."""
+        planned, world = self._planned, self._planned.world
         placement = Placement(
-            Similarity(world.array("rotation", (3, 3)), world.array("translation", (3,)), scale),
-            _SOURCES[file.choice("up_source", tuple(_SOURCES))],
-            _SOURCES[file.choice("scale_source", tuple(_SOURCES))],
-            world.flag("has_floor"),
-            world.number("ceiling_m") if "ceiling_m" in world else None,
-            (slope_x, slope_y),
-            upstairs=tuple(map(_level, world.records("upstairs") if "upstairs" in world else ())),
-            outdoors=world.flag("outdoors"),
+            *(self.file_to_world, planned.up_source, planned.scale_source),
+            *(world.has_floor, world.ceiling_m, world.floor_slope),
+            upstairs=tuple(StoreyHeights(s.floor_m, s.ceiling_m) for s in world.upstairs),
+            outdoors=world.outdoors,
         )
-        if "scale" in file.record("settings") or stored.scale_source == "assumed":
+        if self.record.settings.get("scale") or stored.scale_source == "assumed":
             return placement
-        # The scene's own scale may have been set or corrected since.
-        return placement.rescaled(stored.metres_per_unit or scale, stored.scale_source)
-
-
-def _level(fields: Record) -> Level:
-    ceiling_m = fields.number("ceiling_m") if "ceiling_m" in fields else None
-    return Level(fields.number("floor_m"), ceiling_m)
+        return placement.rescaled(
+            stored.metres_per_unit or planned.metres_per_unit, stored.scale_source
+        )
 
 
 def floor_plan_name(storey: int) -> str:
     return f"floor_plan_{storey + 1}.png" if storey else "floor_plan.png"
 
 
-def open_tour(folder: Path) -> Tour:
-    path = folder / "tour.json"
+def open_tour(folder: Path | str) -> Tour:
+    """Open the folder that `render_trajectories` wrote."""
+    path = Path(folder, "tour.json")
     if not path.is_file():
         raise SceneBenchError(
             f"{folder}: not a tour, as it has no tour.json. Make one with render-trajectories."
         )
-    manifest = Record(read_document(path), path)
-    check_version(manifest, FORMAT)
-    return Tour(folder, manifest)
+    manifest = read_document(path)
+    return Tour(Path(folder), manifest, parse(TourRecord, manifest, path))
+
+
+def job_settings(settings: TourSettings, options: SceneOptions, stored: StoredScene) -> Manifest:
+    """The settings that decide a tour's files. Heights and back end can differ on a rerun."""
+    fields = asdict(settings) | {"up": options.stated_up(), "scale": options.scale}
+    fields |= {"scene_up": stored.up, "scene_scale": stored.metres_per_unit}
+    return {name: value for name, value in fields.items() if name not in ("heights", "backend")}
+
+
+def scene_fields(out: Path, stored: StoredScene, options: SceneOptions) -> Manifest:
+    """Where the scene is, also from the tour's folder, so that the two can move together."""
+    return {
+        "name": stored.name,
+        "scene": str(stored.path.resolve()),
+        "scene_from_here": relative_path(stored.path, out),
+        "splat": options.splat and str(options.splat.resolve()),
+        "vocabulary": options.vocabulary and str(options.vocabulary.resolve()),
+        "antialiased": stored.gaussians.antialiased,
+    }
+
+
+def with_objects_seen(manifest: Manifest, out: Path, stored: StoredScene) -> Manifest:
+    """Add which objects the finished videos show well, for each and for all together."""
+    labels = {node.id: node.label for node in stored.nodes if node.level == "object"}
+    width, height = manifest["settings"]["size"]
+    least_pixels = WELL_SEEN_PIXELS * width * height / (DEFAULT_SIZE[0] * DEFAULT_SIZE[1])
+    trajectories, seen_by_any = dict(manifest["trajectories"]), set[str]()
+
+    def report(seen: set[str]) -> Manifest:
+        missed = [{"id": id, "label": label} for id, label in labels.items() if id not in seen]
+        return {"objects_seen": 1 - len(missed) / len(labels), "objects_missed": missed}
+
+    tables = {name: out / name / "visibility.parquet" for name in trajectories}
+    tables = {name: table for name, table in tables.items() if table.exists()}
+    if not (labels and tables):
+        return manifest
+    for name, table in tables.items():
+        seen = {id for id, pixels in most_pixels(table).items() if pixels >= least_pixels}
+        trajectories[name] = trajectories[name] | report(seen)
+        seen_by_any |= seen
+    return manifest | {"trajectories": trajectories} | report(seen_by_any)

@@ -6,16 +6,14 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from scenebench.geometry.arrays import Float64
+from scenebench.core.cameras import Cameras
+from scenebench.core.geometry import Float64
+from scenebench.core.scene import Scene
 from scenebench.renderers.interface import Frame, Renderer
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.scene import Scene
-from scenebench.space.free_space import FreeSpace
-from scenebench.trajectories.gaze import YAWS
-from scenebench.trajectories.heights import Height
-from scenebench.trajectories.settings import PlanSettings
-from scenebench.trajectories.sight import wrapped
-from scenebench.trajectories.trajectory import upright_poses
+from scenebench.spatial.free_space import FreeSpace
+from scenebench.trajectories.curve import upright_poses
+from scenebench.trajectories.gaze import YAWS, wrapped
+from scenebench.trajectories.settings import Height, PlanSettings
 
 _FACES = np.radians([0, 90, 180, 270])
 _FOCAL_PX = 80
@@ -55,7 +53,7 @@ class Panoramas:
     def dullness(self, eyes: Float64) -> Float64:
         """[E, yaws]: 0 for a deep view full of detail, and 4 for a bare wall close up."""
         new = np.empty((0, 3))
-        room_m = self._space.interpolate(self._space.elbow_room_m, eyes)
+        room_m = self._space.interpolate(self._space.side_clearance_m, eyes)
         reaches_m = (_REACH_OF_ROOM * room_m).clip(*_REACHES_M)
         unserved = KDTree(self._eyes).query(eyes)[0] > reaches_m
         for eye, reach_m in zip(eyes[unserved], reaches_m[unserved], strict=True):

@@ -7,20 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from scenebench.errors import SceneBenchError
-from scenebench.geometry.arrays import Float64, Int64
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.geometry import Float64, Int64
+from scenebench.core.scene import FloorMap, Scene
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.options import NEAR
-from scenebench.scene.floor_map import FloorMap
-from scenebench.scene.scene import Scene
-from scenebench.space.floor_maps import free_space_on
-from scenebench.space.occupancy import free_space_of
-from scenebench.tours.survey import Survey
-from scenebench.trajectories.heights import height_under
-from scenebench.trajectories.layout import Layout, lay_out
-from scenebench.trajectories.orbit import orbit
-from scenebench.trajectories.settings import CLEARANCE_M, HeightName, PlanSettings
-from scenebench.trajectories.trajectory import Trajectory, cut_together
+from scenebench.spatial.free_space import free_space_on
+from scenebench.spatial.occupancy import free_space_of
+from scenebench.tours.seeking import VisibilityProbe
+from scenebench.trajectories.curve import Trajectory, cut_together
+from scenebench.trajectories.layout import SceneLayout, lay_out
+from scenebench.trajectories.planner import orbit
+from scenebench.trajectories.settings import CLEARANCE_M, HeightName, PlanSettings, height_under
 
 logger = logging.getLogger(__name__)
 
@@ -35,9 +33,9 @@ class PlannedTour:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class TourPlan:
     tours: dict[HeightName, PlannedTour]
-    layout: Layout | None  # None for orbits
+    layout: SceneLayout | None  # None for orbits
 
     @property
     def storeys(self) -> int:
@@ -52,7 +50,7 @@ def plan_tours(
     heights: Sequence[HeightName],
     settings: PlanSettings,
     floor_map: FloorMap | None = None,
-) -> Plan:
+) -> TourPlan:
     """Each height is planned by itself."""
     layout = _layout_of(scene, floor_map)
     if layout is None:
@@ -61,7 +59,7 @@ def plan_tours(
             "If it has rooms, check --up and --scale, or give --occupancy.",
             scene.stored.path,
         )
-        return Plan({name: _orbit(scene, name, settings) for name in heights}, None)
+        return TourPlan({name: _orbit(scene, name, settings) for name in heights}, None)
 
     # A scene that is too large has been refused by now, without waiting for splines and graphs.
     from scenebench.tours.panoramas import Panoramas
@@ -89,8 +87,8 @@ def plan_tours(
         if scene.stored.instances is None or not scene.objects or settings.as_in_paper:
             shots = [planner.plan() for planner in planners]
         else:
-            survey = Survey(scene, renderer, settings)
-            shots = [tour_showing_objects(planner, survey) for planner in planners]
+            probe = VisibilityProbe(scene, renderer, settings)
+            shots = [tour_showing_objects(planner, probe) for planner in planners]
         trajectory = cut_together(shots)
         tours[name] = PlannedTour(
             trajectory,
@@ -99,7 +97,7 @@ def plan_tours(
             planners[0].coverage(trajectory),
             len(planners[0].rooms_missed(trajectory)),
         )
-    return Plan(tours, layout)
+    return TourPlan(tours, layout)
 
 
 def body_points(scene: Scene, most: int = 200_000) -> Float64:
@@ -109,7 +107,7 @@ def body_points(scene: Scene, most: int = 200_000) -> Float64:
     return scene.file_to_world.apply(sample.means[seen])
 
 
-def _layout_of(scene: Scene, floor_map: FloorMap | None) -> Layout | None:
+def _layout_of(scene: Scene, floor_map: FloorMap | None) -> SceneLayout | None:
     outlines = [node.outline for node in scene.nodes if node.outline is not None]
     if floor_map is None:
         has_inside = scene.placement.has_floor or scene.stored.floor_map is not None

@@ -8,23 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
-from scenebench.errors import SceneBenchError
-from scenebench.formats.cameras import read_cameras, write_cameras
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.floor_map import FloorMap
-from scenebench.scene.limits import MAX_FRAMES
-from scenebench.scene.scene import Scene
-from scenebench.storage import atomic_path
-from scenebench.tours.backdrop import Backdrop, backdrop_of
-from scenebench.tours.folder import floor_plan_name
-from scenebench.tours.manifest import NATIVE, Manifest
-from scenebench.tours.map_image import draw_map
-from scenebench.tours.native import capture_cameras
-from scenebench.tours.plan import Plan, PlannedTour, plan_tours
+from scenebench.core.cameras import Cameras
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import atomic_path
+from scenebench.core.limits import MAX_FRAMES
+from scenebench.core.scene import FloorMap, Scene
+from scenebench.io.cameras import read_cameras, write_cameras
+from scenebench.tours.folder import NATIVE, Manifest, floor_plan_name
+from scenebench.tours.maps import Backdrop, backdrop_of, draw_map
+from scenebench.tours.plan import PlannedTour, TourPlan, plan_tours
+from scenebench.tours.render_video import capture_cameras
 from scenebench.tours.settings import TourSettings
+from scenebench.trajectories.curve import Trajectory, upright_poses
+from scenebench.trajectories.gaze import yaw_of
 from scenebench.trajectories.settings import HeightName, PlanSettings
-from scenebench.trajectories.sight import yaw_of
-from scenebench.trajectories.trajectory import Trajectory, upright_poses
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +77,7 @@ def _plan(
     settings: TourSettings,
     heights: Sequence[HeightName],
     floor_map: FloorMap | None,
-) -> tuple[Plan, dict[str, Cameras]]:
+) -> tuple[TourPlan, dict[str, Cameras]]:
     """The plan, and each video's cameras in the splat file's coordinates."""
     assert settings.size and settings.fov and settings.fps
     width, height = settings.size
@@ -103,7 +100,7 @@ def _plan(
     return plan, cameras
 
 
-def _plan_fields(scene: Scene, plan: Plan, cameras: dict[str, Cameras]) -> Manifest:
+def _plan_fields(scene: Scene, plan: TourPlan, cameras: dict[str, Cameras]) -> Manifest:
     placement, layout = scene.placement, plan.layout
     world_to_file = scene.file_to_world.inverse()
     trajectories: Manifest = {name: _video_fields(cameras[name], scene) for name in cameras}
@@ -114,7 +111,7 @@ def _plan_fields(scene: Scene, plan: Plan, cameras: dict[str, Cameras]) -> Manif
         "up_source": placement.up_source,
         "metres_per_unit": placement.metres_per_unit,
         "scale_source": placement.scale_source,
-        "doubts": list(placement.doubts),
+        "doubts": list(placement.warnings),
         "world": {
             "rotation": scene.file_to_world.rotation.tolist(),
             "translation": scene.file_to_world.translation.tolist(),

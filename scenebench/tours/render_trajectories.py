@@ -7,27 +7,38 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from scenebench.formats.cameras import read_cameras
-from scenebench.formats.fields import Record
-from scenebench.formats.loading import placed
-from scenebench.formats.ros_map import read_map_to_plan_on
-from scenebench.formats.scene_options import SceneOptions
-from scenebench.formats.scenes import read_with
-from scenebench.progress import Progress, silent
+from scenebench.core.digests import fingerprint
+from scenebench.core.files import earlier_record, relative_path, write_json
+from scenebench.core.results import Progress, silent
+from scenebench.core.scene import Scene, StoredScene, scene_fingerprint
+from scenebench.io.cameras import read_cameras
+from scenebench.io.maps import read_map_to_plan_on
+from scenebench.io.scenes import placed, read_with
+from scenebench.io.settings import SceneOptions
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.interface import Renderer
 from scenebench.renderers.options import NEAR
-from scenebench.resume import earlier_record
-from scenebench.scene.fingerprint import fingerprint, scene_fingerprint
-from scenebench.scene.scene import Scene, StoredScene
-from scenebench.storage import relative_path, write_json
-from scenebench.tours import manifest as fields
-from scenebench.tours.background import find_sky_up, recorded_sky_up, sky_field, sky_up, under_sky
 from scenebench.tours.camera_path import cameras_for_video, even_size, warn_if_cameras_miss
-from scenebench.tours.film import OVERLAY_VIDEO, VIDEO, VISIBILITY, film
-from scenebench.tours.folder import FORMAT, open_tour
-from scenebench.tours.manifest import NATIVE, Manifest
-from scenebench.tours.native import film_capture
+from scenebench.tours.folder import (
+    FORMAT,
+    NATIVE,
+    Manifest,
+    Tour,
+    find_sky_up,
+    job_settings,
+    open_tour,
+    scene_fields,
+    sky_up,
+    under_sky,
+    with_objects_seen,
+)
+from scenebench.tours.render_video import (
+    OVERLAY_VIDEO,
+    VIDEO,
+    VISIBILITY,
+    copy_capture,
+    render_video,
+)
 from scenebench.tours.settings import DEFAULT_FOV_DEG, DEFAULT_FPS, DEFAULT_SIZE, TourSettings
 from scenebench.trajectories.settings import HeightName
 
@@ -47,8 +58,8 @@ def render_trajectories(
     plan_only: bool = False,
     overwrite: bool = False,
     progress: Progress = silent,
-) -> Manifest:
-    """Plan a scene's tours, film them into `out`, and return what `tour.json` says.
+) -> Tour:
+    """Plan a scene's tours, render their videos into `out`, and return the tour.
 
     Calling it again with the same arguments finishes whatever is missing.
     """
@@ -62,7 +73,7 @@ def render_trajectories(
         stored = replace(stored, up=stored.up or (0.0, 0.0, 1.0), metres_per_unit=scale)
     job = {
         "format": FORMAT,
-        "settings": fields.job_settings(settings, options, stored),
+        "settings": job_settings(settings, options, stored),
         "scene_digest": scene_fingerprint(stored),
         "camera_path_digest": None,
         "occupancy_map_digest": floor_map
@@ -83,12 +94,12 @@ def render_trajectories(
         )
         if settings.backend == "cuda" and not plan_only:
             renderer(world.placement.metres_per_unit)  # if it fails, it should do so now
-        record = job | fields.scene_fields(out, stored, options) | {"heights": heights}
+        record = job | scene_fields(out, stored, options) | {"heights": heights}
         record["occupancy"] = None if occupancy is None else relative_path(Path(occupancy), out)
         if earlier is None:
-            record |= sky_field(sky_up(settings.background, world.placement))
+            record["sky_up"] = sky_up(settings.background, world.placement)
         else:  # a height that is added must match the videos already there
-            record |= sky_field(recorded_sky_up(Record(earlier, out / "tour.json")))
+            record["sky_up"] = earlier.get("sky_up")
         start = functools.partial(_start, out, afresh=earlier is None)
         planned = earlier["trajectories"] if earlier else {}
         to_plan = replace(settings, heights=heights)
@@ -97,14 +108,13 @@ def render_trajectories(
     for name in () if plan_only else (NATIVE, *_HEIGHTS):
         is_wanted = name in manifest["trajectories"] and name in (NATIVE, *settings.heights)
         if is_wanted and not (out / name / VIDEO).exists():
-            up = recorded_sky_up(Record(manifest, out / "tour.json"))
-            opened = under_sky(renderer(manifest["metres_per_unit"]), up)
-            _film(out / name, stored, opened, settings, progress)
-    manifest = fields.with_objects_seen(manifest, out, stored)
+            opened = under_sky(renderer(manifest["metres_per_unit"]), manifest.get("sky_up"))
+            _render_height(out / name, stored, opened, settings, progress)
+    manifest = with_objects_seen(manifest, out, stored)
     write_json(out / "tour.json", manifest)
     if manifest["kind"] != "orbit":  # label needs somewhere to stand
         _suggest_labels(stored, settings)
-    return manifest
+    return open_tour(out)
 
 
 def render_camera_path(
@@ -116,27 +126,28 @@ def render_camera_path(
     options: SceneOptions | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
-) -> None:
-    """Film saved or nerfstudio cameras, in the splat file's coordinates, to `out/video.mp4`."""
+) -> Path:
+    """Render a camera file, in the splat file's coordinates, and return the video's path."""
     out, options, settings = Path(out), options or SceneOptions(), settings or TourSettings()
     cameras = cameras_for_video(Path(camera_path), settings, Path(scene))
     stored = read_with(scene, options)
     job = {
         "format": FORMAT,
         "camera_path_digest": fingerprint(cameras.world_to_camera, cameras.K, str(cameras.fps)),
-        "settings": fields.job_settings(settings, options, stored),
+        "settings": job_settings(settings, options, stored),
         "scene_digest": scene_fingerprint(stored),
     }
     earlier = earlier_record(out / "tour.json", job, _results_in(out), overwrite=overwrite)
     if earlier is not None and (out / VIDEO).exists():
-        return
+        return out / VIDEO
     warn_if_cameras_miss(Path(camera_path), cameras, stored.gaussians)
     up = find_sky_up(settings.background, stored, options)
     metres_per_unit = options.scale or stored.metres_per_unit or 1.0
     renderer = under_sky(_renderer_for(stored, settings)(metres_per_unit), up)
-    record = job | fields.scene_fields(out, stored, options) | sky_field(up)
+    record = job | scene_fields(out, stored, options) | {"sky_up": up}
     _start(out, record, afresh=earlier is None)
-    film(out, stored, renderer, cameras, settings.overlay, progress("video", len(cameras)))
+    render_video(out, stored, renderer, cameras, settings.overlay, progress("video", len(cameras)))
+    return out / VIDEO
 
 
 def _suggest_labels(stored: StoredScene, settings: TourSettings) -> None:
@@ -173,7 +184,7 @@ def _renderer_for(stored: StoredScene, settings: TourSettings) -> Callable[[floa
     return renderer
 
 
-def _film(
+def _render_height(
     folder: Path,
     stored: StoredScene,
     renderer: Renderer,
@@ -185,9 +196,9 @@ def _film(
     if folder.name == NATIVE:
         assert settings.size
         size, frames = settings.size, settings.frames
-        film_capture(folder, stored, renderer, size, frames, settings.overlay, advance)
+        copy_capture(folder, stored, renderer, size, frames, settings.overlay, advance)
     else:
-        film(folder, stored, renderer, cameras, settings.overlay, advance)
+        render_video(folder, stored, renderer, cameras, settings.overlay, advance)
 
 
 def _results_in(out: Path) -> list[Path]:

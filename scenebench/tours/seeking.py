@@ -1,19 +1,28 @@
-"""Replanning a tour until it shows the objects that it missed."""
+"""Replanning a tour until it shows the objects that it missed, as small id images tell."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from scenebench.geometry.arrays import Float64, Int64
-from scenebench.geometry.boxes import Box
-from scenebench.space.grid import CELL_M
-from scenebench.tours.survey import Survey
+from scenebench.core.cameras import Cameras
+from scenebench.core.geometry import Box, Float64, Int64
+from scenebench.core.scene import Scene
+from scenebench.renderers.interface import Renderer
+from scenebench.spatial.grid import CELL_M
+from scenebench.tours.settings import DEFAULT_SIZE
 from scenebench.tours.visibility import WELL_SEEN_PIXELS
-from scenebench.trajectories.gaze import STEEPEST_PITCH, Glance
+from scenebench.trajectories.curve import Trajectory, upright_poses
+from scenebench.trajectories.gaze import STEEPEST_PITCH, Glance, unit_vectors, wrapped, yaw_of
 from scenebench.trajectories.planner import Planner
-from scenebench.trajectories.sight import wrapped, yaw_of
-from scenebench.trajectories.trajectory import Trajectory
+from scenebench.trajectories.settings import PlanSettings
+
+# Pixels in this module are counted as in a picture of the default size.
+_SURVEY_PIXELS = 160 * 120
+# Views this close are taken to show the same, which spares most of each later survey.
+_SAME_PLACE_M = 0.16
+_SAME_ANGLE = math.radians(11)
 
 _ROUNDS = 4
 _VIEWS_PER_SECOND = 3
@@ -29,9 +38,59 @@ _LONGEST_DETOUR_M = 3.0
 _MOST_SOUGHT_PER_METRE = 1.5
 
 
-def tour_showing_objects(planner: Planner, survey: Survey) -> Trajectory:
+class VisibilityProbe:
+    """Eyes and targets are in the world."""
+
+    def __init__(self, scene: Scene, renderer: Renderer, settings: PlanSettings) -> None:
+        self.scene, self._renderer, self._fov_deg = scene, renderer, settings.fov_deg
+        width = max(1, round(math.sqrt(_SURVEY_PIXELS * settings.aspect)))
+        self._size = width, max(1, round(width / settings.aspect))
+        self._pixel_worth = math.prod(DEFAULT_SIZE) / math.prod(self._size)
+        half_fov = math.radians(settings.fov_deg) / 2
+        self.focal_px = math.sqrt(self._pixel_worth) * width / (2 * math.tan(half_fov))
+        self._keys = np.empty((0, 6))
+        self._seen: list[tuple[Int64, Float64]] = []
+
+    def pixels_in_two_views(self, eyes: Float64, yaw: Float64, pitch: Float64) -> Float64:
+        """Each node's size in its second best view: one lucky frame may never be filmed."""
+        angles = np.column_stack([unit_vectors(yaw), pitch]) / _SAME_ANGLE
+        keys = np.column_stack([eyes / _SAME_PLACE_M, angles])
+        apart, views = KDTree(self._keys).query(keys)
+        new = apart > 1
+        views[new] = len(self._seen) + np.arange(new.sum())
+        self._keys = np.vstack([self._keys, keys[new]])
+        self._seen += self._render(eyes[new], yaw[new], pitch[new])
+
+        best, second = np.zeros((2, len(self.scene.nodes)))
+        for nodes, pixels in (self._seen[view] for view in views):
+            second[nodes] = np.maximum(second[nodes], np.minimum(best[nodes], pixels))
+            best[nodes] = np.maximum(best[nodes], pixels)
+        return second
+
+    def pixels_towards(self, eye: Float64, target: Float64) -> Float64:
+        """Each node's size in one view."""
+        towards = (target - eye)[None]
+        pitch = np.arctan2(towards[:, 2], np.linalg.norm(towards[:, :2], axis=1))
+        [(nodes, pixels)] = self._render(eye[None], yaw_of(towards), pitch)
+        return np.bincount(nodes, pixels, len(self.scene.nodes)).astype(np.float64)
+
+    def _render(self, eyes: Float64, yaw: Float64, pitch: Float64) -> list[tuple[Int64, Float64]]:
+        poses = upright_poses(eyes, yaw, pitch)
+        cameras = Cameras.from_fov(poses, *self._size, self._fov_deg)
+        seen = []
+        in_file = cameras.transformed(self.scene.file_to_world.inverse())
+        for frame in self._renderer.render(in_file, ids=True):
+            assert frame.ids is not None
+            nodes, pixels = np.unique(frame.ids[frame.ids >= 0], return_counts=True)
+            # Gaussians spill about a pixel past an outline, which flatters a small picture.
+            sizes = (np.sqrt(pixels) - 1) ** 2 * self._pixel_worth
+            seen.append((nodes.astype(np.int64), sizes))
+        return seen
+
+
+def tour_showing_objects(planner: Planner, probe: VisibilityProbe) -> Trajectory:
     """Add a glance, or failing that a short detour, for each object that can be seen at all."""
-    nodes = survey.scene.nodes
+    nodes = probe.scene.nodes
     boxes = {i: node.box for i, node in enumerate(nodes) if node.level == "object" and node.box}
     storey_at = planner.layout.space.storey_at
     toured = np.unique(storey_at(planner.waypoints))
@@ -43,14 +102,14 @@ def tour_showing_objects(planner: Planner, survey: Survey) -> Trajectory:
     plans = []
     for round_number in range(_ROUNDS + 1):
         views = trajectory.sampled(round(trajectory.duration_s * _VIEWS_PER_SECOND))
-        pixels = survey.pixels_in_two_views(*views)
+        pixels = probe.pixels_in_two_views(*views)
         missed = [index for index in boxes if pixels[index] < _ENOUGH_PIXELS]
         plans.append((int((pixels[list(boxes)] < WELL_SEEN_PIXELS).sum()), len(missed), trajectory))
         sought = sorted(set(missed) - hopeless, key=lambda index: -boxes[index].size.sum())
         sought = sought[: max(0, budget - len(glances) - len(hopeless))]
         if round_number == _ROUNDS or not sought:
             break
-        finder = _ViewFinder(planner, survey, *views[:2])
+        finder = _ViewFinder(planner, probe, *views[:2])
         found = finder.glances({index: boxes[index] for index in sought}, tried=glances)
         hopeless |= {index for index, glance in found.items() if glance is None}
         if not any(found.values()):
@@ -63,12 +122,14 @@ def tour_showing_objects(planner: Planner, survey: Survey) -> Trajectory:
 class _ViewFinder:
     """Finds where to look from. Geometry proposes a few places and the renderer decides."""
 
-    def __init__(self, planner: Planner, survey: Survey, eyes: Float64, yaws: Float64) -> None:
-        self._space, self._survey = planner.layout.space, survey
+    def __init__(
+        self, planner: Planner, probe: VisibilityProbe, eyes: Float64, yaws: Float64
+    ) -> None:
+        self._space, self._probe = planner.layout.space, probe
         self._path, self._yaws = eyes, yaws
         points = planner.graph.points
         on_lattice = (np.rint(points[:, :2] / CELL_M) % 4 == 0).all(axis=1)
-        places = points[on_lattice & (planner.graph.elbow_room_m > 0.25)]
+        places = points[on_lattice & (planner.graph.side_clearance_m > 0.25)]
         off_path_m, _ = KDTree(eyes).query(places)
         near = (off_path_m > 0.2) & (off_path_m < _LONGEST_DETOUR_M)
         self._places, self._off_path_m = places[near], off_path_m[near]
@@ -92,7 +153,7 @@ class _ViewFinder:
             if failed is not None:
                 effort = effort + 10 * (np.linalg.norm(eyes - failed.eye, axis=1) < 0.3)
             for eye in self._worth_trying(eyes, effort, box, target):
-                pixels = self._survey.pixels_towards(eye, target)
+                pixels = self._probe.pixels_towards(eye, target)
                 glance = Glance(eye, target, detour)
                 if pixels[index] >= _PROMISING_PIXELS:
                     return glance, np.flatnonzero(pixels >= 2 * _PROMISING_PIXELS)
@@ -107,7 +168,7 @@ class _ViewFinder:
         distance_m = np.maximum(np.linalg.norm(towards, axis=1), 1e-6)
         face_areas = np.roll(box.size, 1) * np.roll(box.size, 2)
         area_m2 = np.abs(towards @ box.rotation) @ face_areas / distance_m
-        pixels = area_m2 * (self._survey.focal_px / distance_m) ** 2
+        pixels = area_m2 * (self._probe.focal_px / distance_m) ** 2
         usable = (pixels > WELL_SEEN_PIXELS) & (distance_m > _NEAREST_M)
         usable &= np.abs(towards[:, 2]) < np.sin(STEEPEST_PITCH) * distance_m
         cost = effort - np.log(pixels.clip(1, 8 * WELL_SEEN_PIXELS)) + 0.3 * distance_m

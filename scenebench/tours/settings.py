@@ -3,13 +3,15 @@
 Nothing heavy is imported here, because --help reads it.
 """
 
-import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, get_args
 
-from scenebench.errors import SceneBenchError
+from scenebench.configs import preset_path
+from scenebench.core.limits import MAX_FRAMES, MAX_IMAGE_SIDE
+from scenebench.core.settings import check_choice, check_range, coerce_fields
+from scenebench.io.settings import parse_size
 from scenebench.renderers.options import Backend, Background, Quality
-from scenebench.scene.limits import MAX_FRAMES, MAX_IMAGE_SIDE
 from scenebench.trajectories.settings import HeightName
 
 Overlay = Literal["ids", "boxes", "masks", "centers", "none"]
@@ -46,34 +48,29 @@ class TourSettings:
     """What shows where the splat has nothing: sky for a place, and black for a lone object."""
 
     def __post_init__(self) -> None:
-        _check_range("fov", self.fov, 10, 150)
-        _check_range("frames", self.frames, 1, MAX_FRAMES)
-        _check_range("fps", self.fps, 0.1, 240)
-        _check_range("seed", self.seed, 0, 2**63)
+        if isinstance(self.size, str):
+            object.__setattr__(self, "size", parse_size(self.size))
+        coerce_fields(self)
+        check_range("fov", self.fov, 10, 150)
+        check_range("frames", self.frames, 1, MAX_FRAMES)
+        check_range("fps", self.fps, 0.1, 240)
+        check_range("seed", self.seed, 0, 2**63)
         for side in self.size or ():
-            _check_range("size", side, 2, MAX_IMAGE_SIDE)
+            check_range("size", side, 2, MAX_IMAGE_SIDE)
         for height in self.heights or [None]:
-            _check_choice("heights", height, HeightName)
-        _check_choice("backend", self.backend, Backend)
-        _check_choice("quality", self.quality, Quality)
-        _check_choice("overlay", self.overlay, Overlay)
-        _check_choice("planning", self.planning, Planning)
+            check_choice("heights", height, get_args(HeightName))
+        check_choice("backend", self.backend, get_args(Backend))
+        check_choice("quality", self.quality, get_args(Quality))
+        check_choice("overlay", self.overlay, get_args(Overlay))
+        check_choice("planning", self.planning, get_args(Planning))
         if self.background is not None:
-            _check_choice("background", self.background, Background)
+            check_choice("background", self.background, get_args(Background))
 
 
-def parse_size(text: str) -> tuple[int, int]:
-    sides = re.fullmatch(r"\s*(\d{1,9})\s*[xX\N{MULTIPLICATION SIGN}]\s*(\d{1,9})\s*", text)
-    if sides is None:
-        raise SceneBenchError(f"--size cannot be {text!r}. Give pixels as in 640x480.")
-    return int(sides[1]), int(sides[2])
+def read_preset(name_or_path: str | Path) -> TourSettings:
+    """Read a preset that ships with the package, or a YAML file of tour settings."""
+    from scenebench.io.documents import read_yaml
+    from scenebench.io.records import parse_settings
 
-
-def _check_range(name: str, value: float | None, least: float, most: float) -> None:
-    if value is not None and not least <= value <= most:
-        raise SceneBenchError(f"--{name} cannot be {value}. Give {least} to {most:,}.")
-
-
-def _check_choice(name: str, value: object, choices: object) -> None:
-    if value not in get_args(choices):
-        raise SceneBenchError(f"--{name} cannot be {value}. Give {', '.join(get_args(choices))}.")
+    path = preset_path("tours", name_or_path)
+    return parse_settings(TourSettings, read_yaml(path), path)

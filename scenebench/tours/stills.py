@@ -5,20 +5,25 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from scenebench.formats.cameras import read_cameras
-from scenebench.formats.loading import placed
-from scenebench.formats.scene_options import SceneOptions
-from scenebench.formats.scenes import read_with
-from scenebench.progress import Progress, silent
+from scenebench.core.digests import fingerprint
+from scenebench.core.files import atomic_path, earlier_record, write_json
+from scenebench.core.geometry import Int32
+from scenebench.core.results import Progress, silent
+from scenebench.core.scene import NO_INSTANCE, Scene, scene_fingerprint
+from scenebench.io.cameras import read_cameras
+from scenebench.io.scenes import placed, read_with
+from scenebench.io.settings import SceneOptions
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.options import Backend, Background
-from scenebench.resume import earlier_record
-from scenebench.scene.fingerprint import fingerprint, scene_fingerprint
-from scenebench.storage import atomic_path, write_json
-from scenebench.tours.background import find_sky_up, sky_field, under_sky
 from scenebench.tours.camera_path import warn_if_cameras_miss
-from scenebench.tours.pixel_ids import gaussian_ids
+from scenebench.tours.folder import find_sky_up, under_sky
 from scenebench.tours.settings import DEFAULT_SIZE
+
+STRUCTURE = -2
+"""In an id image: a wall, a floor or a ceiling that belongs to no node."""
+
+UNLABELLED = -3
+"""In an id image: any other thing that belongs to no node."""
 
 
 def render(
@@ -33,7 +38,7 @@ def render(
     options: SceneOptions | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
-) -> None:
+) -> list[Path]:
     """Write `00000.png` and so on, with gsplat's exact maths, in the splat file's coordinates.
 
     With `depth`, `00000.depth.npy` holds expected camera z in file units, and 0 where nothing is.
@@ -51,7 +56,7 @@ def render(
             views.world_to_camera, views.K, str((views.width, views.height))
         ),
         "background": None if up is None else "sky",
-        **sky_field(up),
+        "sky_up": up,
     }
     wanted = {".png": True, ".depth.npy": depth, ".ids.npy": ids}
     results = [file for suffix in wanted for file in out.glob("[0-9]" * 5 + "*" + suffix)]
@@ -80,3 +85,17 @@ def render(
                 with atomic_path(out / f"{index:05}.{name}.npy") as partial:
                     np.save(partial, image)
         advance()
+    return [out / f"{index:05}.png" for index in range(len(views))]
+
+
+def gaussian_ids(scene: Scene) -> Int32:
+    """Each Gaussian's index into the scene's nodes, or else STRUCTURE or UNLABELLED, [N].
+
+    Given to `open_renderer` as `instances`, they leave -1 to the pixels that are empty or mixed.
+    """
+    from scenebench.spatial.structure import find_structure
+
+    is_structure = find_structure(scene)
+    ids = np.where(is_structure, STRUCTURE, UNLABELLED).astype(np.int32)
+    instances = scene.stored.instances
+    return ids if instances is None else np.where(instances == NO_INSTANCE, ids, instances)

@@ -1,18 +1,32 @@
-"""visibility.parquet: one row for each object seen in each frame."""
+"""Where each object is in a frame's id image, and visibility.parquet, which records it.
+
+Gaussians spill past an outline and close the gap between two legs, just where the middle of a
+silhouette tends to be. Depth shows such a gap, and points are moved off it.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from scenebench.errors import SceneBenchError
-from scenebench.geometry.arrays import Float64
-from scenebench.scene.nodes import Node
-from scenebench.storage import atomic_path
-from scenebench.tours.regions import Regions
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import atomic_path
+from scenebench.core.geometry import Bool, Float32, Float64, Int32, Int64, UInt8
+from scenebench.core.scene import NO_INSTANCE, Node
+
+STEP_OF_WIDTH = 1 / 320
+FIRM_INSET_STEPS = 4
+STAYING_BONUS = 1.3
+HABIT_BONUS = 1.6
+STAY = 0  # the nudge that moves nothing
+
+_AROUND = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+_NUDGES = np.concatenate([[(0, 0)], _AROUND, 2 * _AROUND[:4]])
 
 FORMAT = "scenebench.visibility/1"
 WELL_SEEN_PIXELS = 200.0  # in a picture of the default size
@@ -31,6 +45,102 @@ SCHEMA = pa.schema(
     metadata={"format": FORMAT},
 )
 FRAMES_PER_ROW_GROUP = 256
+
+
+def find_footing(
+    ids: Int32, depth: Float32, insets: UInt8, uv: Float64, habits: Int64 | int = STAY
+) -> tuple[Float64, Int64]:
+    """Firmer points, [P, 2], with the same ids as those at `uv`, and the nudge that each took.
+
+    Pass the nudges back as `habits` in the next frame, so that the points do not waver.
+    """
+    width = ids.shape[1]
+    step = max(round(STEP_OF_WIDTH * width), 1)
+    strides = step * _NUDGES @ (1, width)
+    starts = uv.astype(np.intp) @ (1, width)
+    points = uv[:, None] + step * _NUDGES  # [P, N, 2]
+    flat = starts[:, None] + strides
+    is_own = ((points >= 0) & (points < ids.shape[::-1])).all(axis=2)
+    is_own &= ids.take(flat, mode="clip") == ids.take(starts)[:, None]
+
+    # Slopes are about 1 on a surface seen at 45 degrees. A fall away from the camera counts for
+    # less: it is the ordinary edge of a part.
+    around = depth.take(flat + strides[:5, None, None], mode="clip")  # itself, then four sides
+    slopes = (around / np.maximum(around[0], 1e-12) - 1) * width / (2 * step)
+    roughness = 0.5 - slopes.min(axis=0) + np.minimum(0.3 * slopes.max(axis=0), 3)
+    inset = np.minimum(insets.take(flat, mode="clip"), FIRM_INSET_STEPS * step)
+    firmness = is_own * (inset + 0.5) ** 2 / roughness
+    each = np.arange(len(uv))
+    firmness[:, STAY] *= STAYING_BONUS
+    firmness[each, habits] *= HABIT_BONUS
+    nudges = firmness.argmax(axis=1)
+    return points[each, nudges], nudges
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """The visible pixels of the M objects that a frame shows."""
+
+    nodes: Int32  # [M], increasing indices into the scene's nodes
+    pixels: Int64  # [M]
+    cores: Float64  # [M, 2], the centre of a pixel far inside the region
+    core_insets: UInt8  # [M], the largest inset in the region, or nearly
+    bounds: Int64  # [M, 4], left, top, right, bottom; the last two are exclusive
+    insets: UInt8  # [H, W], steps to the nearest edge of a region or the image; 0 on an edge
+
+
+def find_regions(ids: Int32, depth: Float32, is_object: Bool) -> Regions:
+    """Measure an id image, [H, W]. `is_object` says for each node whether to report it.
+
+    The work is done on horizontal runs of equal pixels, which are few, and nothing in it is as
+    long as the list of nodes.
+    """
+    width = ids.shape[1]
+    flat = ids.ravel()
+    continues = np.empty(flat.size, bool)
+    np.equal(flat[1:], flat[:-1], out=continues[1:])
+    continues[::width] = False
+    insets = _insets(ids, continues)
+
+    starts = np.flatnonzero(~continues)
+    lengths = np.diff(starts, append=flat.size)
+    owners = flat[starts]
+    runs = np.flatnonzero(owners != NO_INSTANCE)
+    runs = runs[is_object[owners[runs]]]
+    runs = runs[np.argsort(owners[runs], kind="stable")]
+    starts, lengths, owners = starts[runs], lengths[runs], owners[runs]
+    firsts = np.flatnonzero(np.diff(owners, prepend=NO_INSTANCE))
+    counts = np.diff(firsts, append=len(runs))
+    rows = starts // width
+    lefts = starts - rows * width
+    pixels = np.add.reduceat(lengths, firsts)
+
+    # The core is the deepest middle of a run; among equals, the nearest to the middle row.
+    middles = lefts + lengths // 2
+    middle_rows = np.add.reduceat(rows * lengths, firsts) / pixels
+    merit = insets[rows, middles] - np.abs(rows - middle_rows.repeat(counts)) / len(ids)
+    best = np.flatnonzero(merit == np.maximum.reduceat(merit, firsts).repeat(counts))
+    best = best[np.searchsorted(best, firsts)]
+
+    bounds = [
+        np.minimum.reduceat(lefts, firsts),
+        rows[firsts],
+        np.maximum.reduceat(lefts + lengths, firsts),
+        rows[firsts + counts - 1] + 1,
+    ]
+    core_insets = insets[rows[best], middles[best]]
+    deepest = np.stack([middles[best], rows[best]], axis=1).astype(np.float64) + 0.5
+    cores, _ = find_footing(ids, depth, insets, deepest)
+    return Regions(owners[firsts], pixels, cores, core_insets, np.stack(bounds, axis=1), insets)
+
+
+def _insets(ids: Int32, same_as_left: Bool) -> UInt8:
+    inner = np.zeros(ids.shape, bool)
+    same_as_above = ids[1:] == ids[:-1]
+    np.logical_and(same_as_above[1:], same_as_above[:-1], out=inner[1:-1])
+    inner.ravel()[:-1] &= same_as_left[1:] & same_as_left[:-1]
+    insets = cv2.distanceTransform(inner.view(np.uint8), cv2.DIST_L1, 3, dstType=cv2.CV_8U)
+    return np.asarray(insets, np.uint8)
 
 
 class VisibilityWriter:
@@ -70,10 +180,10 @@ def visibility_writer(path: Path, nodes: Sequence[Node]) -> Iterator[VisibilityW
         writer.flush()
 
 
-def read_visibility(path: Path) -> pa.Table:
+def read_visibility(path: Path | str) -> pa.Table:
     """The whole table, with the columns and types of SCHEMA."""
     try:
-        with path.open("rb") as stream:
+        with Path(path).open("rb") as stream:
             table = pq.ParquetFile(stream).read()
         missing = [name for name in SCHEMA.names if name not in table.column_names]
         if missing:

@@ -1,4 +1,4 @@
-"""Linear probes on a frozen encoder: is a task's answer there to be read off its features?"""
+"""Linear probes on a frozen vision encoder: can a task's answer be read off its features?"""
 
 import logging
 from collections import Counter, defaultdict
@@ -10,17 +10,25 @@ from string import ascii_uppercase
 import numpy as np
 from PIL import Image
 from scipy.stats import binomtest
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from scenebench.errors import SceneBenchError, install_command
-from scenebench.formats.spreadsheet import write_table
-from scenebench.formats.verdicts import reviewed_questions
-from scenebench.geometry.arrays import Float32, UInt8
-from scenebench.progress import Progress, silent
-from scenebench.records.question import Question
-from scenebench.storage import staged_folder, write_json
-from scenebench.training.linear import FOLDS, held_out
+from scenebench.core.errors import SceneBenchError, install_command
+from scenebench.core.files import staged_folder, write_json
+from scenebench.core.geometry import Bool, Float32, Int64, UInt8
+from scenebench.core.questions import Question
+from scenebench.core.results import Progress, silent
+from scenebench.io.csv import write_csv_file
+from scenebench.io.verdicts import reviewed_questions
+from scenebench.models.interface import as_displayed
 from scenebench.training.settings import ProbeSettings
+
+FOLDS = 5
+_INVERSE_PENALTIES = (0.001, 0.03, 1.0)
 
 FORMAT = "scenebench.probe/1"
 _BATCH = 16
@@ -28,8 +36,28 @@ _LEAST_OF_A_CLASS = 10
 _THUMBNAIL = (32, 32)
 _log = logging.getLogger(__name__)
 
-Encode = Callable[[UInt8], Float32]
+EncodePictures = Callable[[UInt8], Float32]
 """Pictures, [B, H, W, 3], to features, [B, D]."""
+
+
+def held_out(features: Float32, labels: Int64, groups: Sequence[str], seed: int) -> Bool:
+    """Whether each row, [N], is classed rightly by a probe that saw nothing of its group.
+
+    Scaling and the penalty are chosen inside each training fold.
+    """
+    right, members = np.zeros(len(labels), bool), np.unique(groups, return_inverse=True)[1]
+    folds = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed)
+    for train, test in folds.split(features, labels, members):
+        # With every component kept this is only a rotation, but it makes the fits far smaller.
+        scaling = make_pipeline(StandardScaler(), PCA(svd_solver="full"))
+        search = GridSearchCV(
+            LogisticRegression(max_iter=1000), {"C": _INVERSE_PENALTIES}, cv=StratifiedGroupKFold(3)
+        )
+        with np.errstate(invalid="ignore"):  # features that never vary
+            scaled = scaling.fit_transform(features[train].astype(np.float64))
+        search.fit(scaled, labels[train], groups=members[train])
+        right[test] = search.predict(scaling.transform(features[test])) == labels[test]
+    return right
 
 
 @dataclass(frozen=True)
@@ -65,18 +93,18 @@ def train_probe(
             "pictures of each answer. Make some with scenebench suite noregeo."
         )
     try:
-        from scenebench.training.encoder import Encoder
+        from scenebench.models.checkpoints import Backbone, single_device
     except ImportError as error:
         raise SceneBenchError(
             f"{model}: needs {error.name}. Run: {install_command('local')}"
         ) from error
-    encode = Encoder(model, settings.device)
+    encode = Backbone(model.removeprefix("hf/"), single_device(settings.device)).pooled
     advance = progress("Pictures", sum(map(len, tasks)))
     results = [_probe(task, encode, settings, advance) for task in tasks]
     rows = [asdict(result) for result in results]
     record = {"format": FORMAT, "model": model, "settings": asdict(settings), "folds": FOLDS}
     with staged_folder(Path(out), overwrite=overwrite) as folder:
-        write_table(folder / "probe.csv", list(rows[0]), rows)
+        write_csv_file(folder / "probe.csv", list(rows[0]), rows)
         write_json(folder / "probe.json", record | {"tasks": rows})
     return results
 
@@ -107,7 +135,10 @@ def _group(question: Question) -> str:
 
 
 def _probe(
-    task: Sequence[Question], encode: Encode, settings: ProbeSettings, advance: Callable[[], None]
+    task: Sequence[Question],
+    encode: EncodePictures,
+    settings: ProbeSettings,
+    advance: Callable[[], None],
 ) -> ProbeResult:
     batches, thumbnails = [], []
     for start in range(0, len(task), _BATCH):
@@ -134,7 +165,7 @@ def _probe(
 def _picture(question: Question, side: int) -> Image.Image:
     try:
         with Image.open(str(question.image)) as picture:
-            return picture.convert("RGB").resize((side, side), Image.Resampling.BICUBIC)
+            return as_displayed(picture).resize((side, side), Image.Resampling.BICUBIC)
     except (OSError, Image.DecompressionBombError) as error:
         raise SceneBenchError(
             f"{question.image}: is missing, damaged or not a picture. Write the suite again."

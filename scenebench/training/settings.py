@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.settings import coerce_fields
 from scenebench.renderers.options import Backend
 
 
@@ -88,6 +89,7 @@ class TuningResources:
     """What renders depth. auto is gsplat where it works, and otherwise the CPU."""
 
     def __post_init__(self) -> None:
+        coerce_fields(self)
         limits = {"micro_batch": (1, 10**5), "save_every": (1, 10**8)}
         _check(self, limits, {"device": ("auto", "cpu")})
 

@@ -1,6 +1,6 @@
 import pytest
 
-from scenebench.agents import clouds
+from scenebench.agents import think3d as clouds
 from scenebench.agents.world import World
 from scenebench.tours.folder import open_tour
 from tests.agents.flats import film_home, plain_fusion

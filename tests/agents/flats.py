@@ -6,17 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from scenebench.agents.clouds import Cloud
 from scenebench.agents.settings import AgentSettings
-from scenebench.formats.questions import write_questions
-from scenebench.formats.scene_json import write_scene
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.transforms import Similarity
+from scenebench.agents.think3d import Cloud
+from scenebench.core.geometry import Box, Similarity
+from scenebench.core.questions import Question
+from scenebench.core.scene import Node, StoredScene
+from scenebench.evaluation.evaluate import evaluate
+from scenebench.io.questions import write_questions
+from scenebench.io.scene_json import write_scene
 from scenebench.models.settings import ModelSettings
-from scenebench.records.question import Question
-from scenebench.runs.evaluate import evaluate
-from scenebench.scene.nodes import Node
-from scenebench.scene.scene import StoredScene
 from scenebench.tours.render_trajectories import render_trajectories
 from scenebench.tours.settings import TourSettings
 from tests.homes import Home, joined, two_rooms

@@ -9,9 +9,9 @@ import re
 
 import numpy as np
 
-from scenebench.records.wording import question_text
+from scenebench.core.cameras import Cameras
+from scenebench.core.questions import question_text
 from scenebench.renderers.backends import open_renderer
-from scenebench.scene.cameras import Cameras
 from scenebench.tours.folder import open_tour
 
 FOV_DEG, ZOOM = 80, 2

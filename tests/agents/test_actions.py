@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scenebench.agents.actions import explore
-from scenebench.agents.camera import Move
+from scenebench.agents.camera import MoveDirection
 from scenebench.agents.cov import chosen_frames
 from scenebench.agents.episode import Episode
+from scenebench.agents.registry import open_agent
 from scenebench.agents.settings import AgentSettings
-from scenebench.agents.table import open_agent
+from scenebench.core.questions import prompt
 from scenebench.models.interface import Completion
-from scenebench.records.wording import prompt
-from scenebench.scoring.reading.answers import read_answer
+from scenebench.scoring.parsing.answers import read_answer
 from tests.agents.flats import question
 
 PROMPTS = open_agent(AgentSettings("blind")).prompts
@@ -33,7 +33,7 @@ class Scripted:
 def one_step(reply):
     done = []
 
-    def move(direction: Move, metres: float):
+    def move(direction: MoveDirection, metres: float):
         done.append((direction, metres))
         return "Moved."
 

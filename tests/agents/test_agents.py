@@ -10,22 +10,20 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from scenebench.agents.inputs import load_samples, samples_for
+from scenebench.agents.registry import AGENTS, open_agent
 from scenebench.agents.settings import AgentSettings
-from scenebench.agents.table import AGENTS, open_agent
-from scenebench.errors import SceneBenchError
-from scenebench.formats.runs import open_run
-from scenebench.geometry.boxes import Box
-from scenebench.records.question import Question
+from scenebench.core.cameras import Cameras
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import write_json
+from scenebench.core.geometry import Box
+from scenebench.core.questions import Question
+from scenebench.core.scene import Node, StoredScene
+from scenebench.io.runs import open_run
 from scenebench.renderers.cpu import CpuRenderer
-from scenebench.runs.episodes import load_items
-from scenebench.runs.inputs import items_for
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.nodes import Node
-from scenebench.scene.scene import StoredScene
 from scenebench.scoring.score import score
-from scenebench.storage import write_json
-from scenebench.tours.decoding import read_frames
 from scenebench.tours.folder import open_tour
+from scenebench.tours.video import read_frames
 from tests.agents.flats import CRATES, HOME_TO_FILE, SECRET, question, run
 from tests.agents.pointer import Pointer
 
@@ -229,7 +227,7 @@ def test_a_camera_keeps_to_the_map_that_its_tour_was_planned_on(tour, tmp_path):
     manifest = json.loads((tour / "tour.json").read_text())
     write_json(tmp_path / "tour.json", manifest | {"occupancy": "map.yaml"})
     agent = open_agent(AgentSettings("panorama", backend="cpu"))
-    (loaded,) = load_items(items_for([question(tmp_path).task()], agent, tmp_path), agent)
+    (loaded,) = load_samples(samples_for([question(tmp_path).task()], agent, tmp_path), agent)
     world_to_home = (loaded.world.placement.file_to_world @ HOME_TO_FILE).inverse()
     spots = world_to_home.apply(loaded.world.graph.points)[:, :2]
     assert ((spots >= (0.2, 1.2)) & (spots <= (3.8, 2.8))).all()

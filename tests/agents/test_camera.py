@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from scenebench.agents import clouds
+from scenebench.agents import think3d as clouds
 from scenebench.agents.camera import VirtualCamera
 from scenebench.agents.drawing import GREEN
-from scenebench.agents.footage import read_footage
-from scenebench.agents.overhead import from_above
+from scenebench.agents.frames import read_video_frames
 from scenebench.agents.panorama import equirectangular, room_spots
-from scenebench.agents.survey_map import draw_map
+from scenebench.agents.surveyor import draw_map
 from scenebench.agents.think3d import CloudViewer
-from scenebench.models.pictures import decode
-from scenebench.scene.gaussians import SH_C0
+from scenebench.agents.world import from_above
+from scenebench.core.gaussians import SH_C0
+from scenebench.models.interface import decode
 from tests.agents.flats import HOME, HOME_TO_FILE, plain_fusion
 
 
@@ -47,7 +47,7 @@ def camera_at(world, x, y):
 
 @pytest.fixture(scope="module")
 def footage(tour):
-    return read_footage(tour / "mid" / "video.mp4", 6, posed=True)
+    return read_video_frames(tour / "mid" / "video.mp4", 6, posed=True)
 
 
 def test_a_wall_blocks_a_move_and_a_door_does_not(world):
@@ -145,11 +145,11 @@ def test_open3d_fuses_the_same_points(world, footage):
 
 def test_cloud_views_turn_as_the_prompt_says(world, footage, without_open3d):
     viewer = CloudViewer(world, footage.frames, footage.cameras, "rendered", 160)
-    filmed = footage.cameras[:1]
-    right, ahead = filmed.world_to_camera[0, 0, :3], filmed.forwards[0]
+    frame_cameras = footage.cameras[:1]
+    right, ahead = frame_cameras.world_to_camera[0, 0, :3], frame_cameras.forwards[0]
     up = world.placement.up
     np.testing.assert_allclose(
-        viewer.ego(1, 0, 0).world_to_camera, filmed.world_to_camera[0], atol=1e-4
+        viewer.ego(1, 0, 0).world_to_camera, frame_cameras.world_to_camera[0], atol=1e-4
     )
     assert viewer.ego(1, 90, 0).world_to_camera[2, :3] @ right > 0.8
     assert viewer.ego(1, 0, 40).world_to_camera[2, :3] @ up > ahead @ up + 0.5

@@ -6,13 +6,11 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from scenebench.formats.scene_json import write_scene
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.transforms import Similarity
-from scenebench.scene.gaussians import SH_C0
-from scenebench.scene.nodes import Node
-from scenebench.scene.scene import StoredScene
-from tests.space.simple_splats import bare_room, block, joined, moved
+from scenebench.core.gaussians import SH_C0
+from scenebench.core.geometry import Box, Similarity
+from scenebench.core.scene import Node, StoredScene
+from scenebench.io.scene_json import write_scene
+from tests.spatial.simple_splats import bare_room, block, joined, moved
 
 THINGS = {
     "crate": ((1.5, 1.5, 0), (2.3, 2.3, 1.0), (0.8, 0.1, 0.1), "inner"),

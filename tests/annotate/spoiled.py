@@ -8,12 +8,12 @@ import numpy as np
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 
-from scenebench.annotate.labelling.label import label
-from scenebench.annotate.labelling.settings import LabelSettings
-from scenebench.annotate.labelling.views import NEAR_M
-from scenebench.formats.scenes import read_scene
-from scenebench.formats.splats import write_ply
-from scenebench.geometry.separation import box_gaps
+from scenebench.annotate.label import label
+from scenebench.annotate.settings import LabelSettings
+from scenebench.annotate.viewpoints import NEAR_M
+from scenebench.core.geometry import box_gaps
+from scenebench.io.scenes import read_scene
+from scenebench.io.splats.ply import write_ply
 from scenebench.renderers.backends import open_renderer
 
 MISSES, FALSE_BOXES = 0.2, 0.1

@@ -9,9 +9,9 @@ from PIL import Image
 
 from scenebench.annotate.portraits import marked
 from scenebench.cli.main import scenebench
-from scenebench.formats.scenes import read_scene
-from scenebench.scene.fingerprint import scene_fingerprint
-from tests.formats.dataset_folders import write_interiorgs, write_scannetpp
+from scenebench.core.scene import scene_fingerprint
+from scenebench.io.scenes import read_scene
+from tests.io.dataset_folders import write_interiorgs, write_scannetpp
 from tests.model_server import ModelServer, error
 
 

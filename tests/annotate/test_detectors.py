@@ -8,19 +8,18 @@ import pytest
 import torch
 import transformers
 
-from scenebench.annotate.labelling.detections import open_detector
-from scenebench.annotate.labelling.settings import LabelSettings
-from scenebench.errors import SceneBenchError
-from scenebench.formats.scenes import read_scene
-from scenebench.formats.vocabulary import read_vocabulary
-from scenebench.geometry.transforms import look_along
-from scenebench.models.detectors.hub import open_hub_detector
-from scenebench.models.detectors.interface import View
+from scenebench.annotate.detectors import DetectorView, open_detector
+from scenebench.annotate.hf_detectors import open_hub_detector
+from scenebench.annotate.settings import LabelSettings
+from scenebench.core.cameras import Cameras
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.geometry import look_along
+from scenebench.io.scenes import read_scene
+from scenebench.io.vocabulary import read_vocabulary
 from scenebench.renderers.backends import open_renderer
-from scenebench.scene.cameras import Cameras
 
 CAMERA = Cameras.from_fov(look_along([-1, -3.5, 0.8], [0.98, 0.2, -0.2]), 640, 480, 75)
-NOISE = View(
+NOISE = DetectorView(
     np.random.default_rng(0).integers(0, 255, (48, 64, 3), np.uint8),
     np.ones((48, 64), np.float32),
     CAMERA.resized(64, 48),
@@ -114,7 +113,7 @@ def test_real_detectors_find_the_flats_sofa(samples, name):
     gaussians = read_scene(samples / "splats" / "flat").gaussians
     (frame,) = open_renderer(gaussians).render(CAMERA, depth=True)
     settings = LabelSettings(name, segmenter="hf/facebook/sam2.1-hiera-tiny")
-    found = open_detector(settings, read_vocabulary())(View(frame.rgb, frame.depth, CAMERA))
+    found = open_detector(settings, read_vocabulary())(DetectorView(frame.rgb, frame.depth, CAMERA))
     sofa = next(one for one in found if one.label == "sofa")
     left, top, right, bottom = map(round, sofa.box)
     within = sofa.mask[top:bottom, left:right]

@@ -8,21 +8,20 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from scenebench.annotate.colors import main_color
-from scenebench.annotate.labelling.detections import read_detections
-from scenebench.annotate.labelling.objects import upright_box
+from scenebench.annotate.detectors import read_detections
+from scenebench.annotate.objects import upright_box
 from scenebench.cli.main import scenebench
-from scenebench.formats.questions import read_questions
-from scenebench.formats.scenes import read_scene
-from scenebench.formats.splats import write_ply
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.transforms import Similarity, rotation_about_z
-from scenebench.pipeline.config import read_experiment
-from scenebench.pipeline.experiment import estimate_experiment
-from scenebench.scene.gaussians import SH_C0
+from scenebench.core.gaussians import SH_C0
+from scenebench.core.geometry import Box, Similarity, rotation_about_z
+from scenebench.io.questions import read_questions
+from scenebench.io.scenes import read_scene
+from scenebench.io.splats.ply import write_ply
+from scenebench.jobs.config import read_experiment
+from scenebench.jobs.experiment import estimate_experiment
 from scenebench.synth.apartment import generate_apartment
 from tests.annotate import paint
 from tests.annotate.spoiled import box_iou, f1, label_stripped
-from tests.space.simple_splats import bare_room, block, joined, moved
+from tests.spatial.simple_splats import bare_room, block, joined, moved
 
 THINGS = [
     (*paint.PAINTS[0], "red", (1.4, 1.5, 0), (1.9, 2.0, 0.8)),

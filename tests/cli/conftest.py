@@ -1,6 +1,6 @@
 import pytest
 
-from scenebench.formats.splats import write_ply
+from scenebench.io.splats.ply import write_ply
 from tests.homes import two_rooms
 
 

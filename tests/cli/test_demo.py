@@ -2,7 +2,7 @@ import json
 import shlex
 
 from scenebench.cli.main import scenebench
-from scenebench.formats.replies import read_replies
+from scenebench.io.questions import read_replies
 from tests.model_server import ModelServer
 
 

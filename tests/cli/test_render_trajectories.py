@@ -8,11 +8,11 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from scenebench.cli.main import render_trajectories
-from scenebench.formats.cameras import read_cameras, write_cameras
-from scenebench.formats.splats import write_ply
-from scenebench.geometry.transforms import Similarity
-from scenebench.tours.decoding import frame_count, read_frames, video_size
+from scenebench.core.geometry import Similarity
+from scenebench.io.cameras import read_cameras, write_cameras
+from scenebench.io.splats.ply import write_ply
 from scenebench.tours.folder import open_tour
+from scenebench.tours.video import frame_count, read_frames, video_size
 from tests.homes import two_rooms
 
 SMALL = ("--size", "64x48", "--frames", "12", "--up", "+z")
@@ -196,7 +196,7 @@ def test_flags_override_a_preset(home_ply, tmp_path):
 def test_a_misspelt_preset_key_gets_a_suggestion(home_ply, tmp_path, capsys):
     (tmp_path / "mine.yaml").write_text("hieghts: [mid]\n")
     assert run(home_ply, "--preset", tmp_path / "mine.yaml") == 2
-    assert "Use heights." in capsys.readouterr().err
+    assert "Did you mean heights?" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 from scenebench.cli.main import COMMANDS, scenebench
-from scenebench.formats.cameras import write_cameras
-from scenebench.geometry.transforms import look_along
-from scenebench.scene.cameras import Cameras
+from scenebench.core.cameras import Cameras
+from scenebench.core.geometry import look_along
+from scenebench.io.cameras import write_cameras
 
 
 def run(*arguments):

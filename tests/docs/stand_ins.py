@@ -12,12 +12,12 @@ import pyarrow.parquet as pq
 from PIL import Image
 
 from scenebench import api
-from scenebench.formats.rows import write_json_lines
+from scenebench.io.documents import write_json_lines
 from tests.annotate.spoiled import SpoiledDetector
-from tests.formats.dataset_folders import write_interiorgs
-from tests.formats.encoders import random_cloud, write_zipped_sog
-from tests.formats.test_cameras import OURS, PATH
-from tests.formats.test_ros_map import FIELDS
+from tests.io.dataset_folders import write_interiorgs
+from tests.io.encoders import random_cloud, write_zipped_sog
+from tests.io.test_cameras import OURS, PATH
+from tests.io.test_ros_map import FIELDS
 from tests.suites.test_q_spatial import row as q_spatial_row
 from tests.suites.test_vsi_bench import ROWS as VSI_ROWS
 from tests.tiny_models import tiny_encoder, tiny_vlm

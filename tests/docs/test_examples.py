@@ -14,7 +14,7 @@ import pytest
 
 from scenebench.api import ModelSettings
 from scenebench.cli.main import scenebench
-from scenebench.review.serving import Server
+from scenebench.review.server import ReviewServer
 from tests.docs import stand_ins
 from tests.docs.pages import PAGES, blocks, commands
 from tests.model_server import ModelServer
@@ -62,7 +62,7 @@ def test_the_examples_run(page, files, server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: "hub")
-    monkeypatch.setattr(Server, "run", _serve_the_page_once(Server.run))
+    monkeypatch.setattr(ReviewServer, "run", _serve_the_page_once(ReviewServer.run))
     written = set()
     for language, text in blocks(page):
         if language == "python":

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scenebench.formats.questions import write_questions
-from scenebench.records.question import Question, ReasoningStep
+from scenebench.core.questions import Question, ReasoningStep
+from scenebench.io.questions import write_questions
 from scenebench.tours.video import video_writer
 
 FRAMES = 40

@@ -13,20 +13,20 @@ import yaml
 from PIL import Image
 
 from scenebench.cli.main import scenebench
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.questions import Question
+from scenebench.export.bundle import split_of
 from scenebench.export.export import export
 from scenebench.export.settings import FORMATS, ExportSettings
-from scenebench.export.splits import split_of
-from scenebench.formats.questions import read_questions, write_questions
-from scenebench.formats.rows import write_json_lines
-from scenebench.formats.runs import Run
-from scenebench.formats.splats import write_ply
-from scenebench.records.question import Question
-from scenebench.scoring.reading.answers import read_answer
+from scenebench.io.documents import write_json_lines
+from scenebench.io.questions import read_questions, write_questions
+from scenebench.io.runs import Run
+from scenebench.io.splats.ply import write_ply
+from scenebench.scoring.parsing.answers import read_answer
 from scenebench.scoring.score import score
-from scenebench.tours.decoding import read_frames
 from scenebench.tours.render_trajectories import render_trajectories
 from scenebench.tours.settings import TourSettings
+from scenebench.tours.video import read_frames
 from tests.export.conftest import grey_of
 from tests.homes import two_rooms
 

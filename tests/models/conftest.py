@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from scenebench.models import managed
+from scenebench.models import providers as managed
 
 
 @pytest.fixture(autouse=True)

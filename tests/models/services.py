@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from scenebench.models.interface import Message
-from scenebench.models.pictures import encode
+from scenebench.models.interface import Message, encode
 from scenebench.models.providers import open_model
 from scenebench.models.settings import ModelSettings
 from tests.model_server import Response, chat, error

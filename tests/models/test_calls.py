@@ -11,14 +11,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scenebench.cli.model_flags import JudgeFlags, WriterFlags
-from scenebench.cli.parsing import parse
-from scenebench.errors import SceneBenchError
-from scenebench.models.interface import Message
+from scenebench.cli.parsing import JudgeFlags, WriterFlags, parse_arguments
+from scenebench.core.errors import SceneBenchError
+from scenebench.models.interface import Message, encode
 from scenebench.models.keys import find_endpoint
-from scenebench.models.managed import MOST_FAILURES_IN_A_ROW
-from scenebench.models.pictures import encode
-from scenebench.models.providers import open_model
+from scenebench.models.providers import MOST_FAILURES_IN_A_ROW, open_model
 from scenebench.models.settings import ModelSettings
 from tests.model_server import ModelServer, chat, error
 from tests.models.services import HELLO, PICTURE, connected
@@ -111,7 +108,7 @@ def test_a_wrong_name_gets_a_remedy(name, message):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.delitem(sys.modules, "scenebench.models.adapters.anthropic_messages", False)
+    monkeypatch.delitem(sys.modules, "scenebench.models.anthropic_messages", False)
     monkeypatch.setitem(sys.modules, "anthropic", None)
     with pytest.raises(SceneBenchError, match=r"pip install 'scenebench\[api\]'"):
         open_model(ModelSettings("anthropic/claude"))
@@ -142,11 +139,11 @@ def test_each_role_has_its_own_flags():
         judge: JudgeFlags = field(default_factory=ModelSettings)
 
     line = "--seed 1 --model a/b --model-seed 2 --judge c/d --judge-base-url http://localhost/v1"
-    args = parse(Command, "test", line.split())
+    args = parse_arguments(Command, "test", line.split())
     assert (args.seed, args.writer) == (1, ModelSettings("a/b", seed=2))
     assert pickle.loads(pickle.dumps(args.judge)) == ModelSettings("c/d", "http://localhost/v1")
     with pytest.raises(SceneBenchError, match="concurrency is 0"):
-        parse(Command, "test", ["--judge-concurrency", "0"])
+        parse_arguments(Command, "test", ["--judge-concurrency", "0"])
 
 
 PLUGIN = """

@@ -8,14 +8,12 @@ import torch
 import transformers
 from numpy.testing import assert_allclose
 
-from scenebench.errors import SceneBenchError
-from scenebench.geometry.transforms import Similarity, look_along, rotation_about_z
+from scenebench.core.cameras import Cameras
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.geometry import Similarity, look_along, rotation_about_z
 from scenebench.models.cache import request_digest
-from scenebench.models.geothinker.encoders.rendered import encode_rendered
-from scenebench.models.geothinker.encoders.table import open_encoder
-from scenebench.models.interface import Depth, Message
-from scenebench.models.pictures import encode, shrink
-from scenebench.scene.cameras import Cameras
+from scenebench.models.geothinker.encoders import encode_rendered, open_encoder
+from scenebench.models.interface import Depth, Message, encode, shrink
 
 PICTURE = encode(np.zeros((24, 32, 3), np.uint8))
 # Both face +X, towards a wall at x = 5. The second is 1 m nearer, and 2 m to the left.

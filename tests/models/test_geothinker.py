@@ -11,16 +11,13 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch.testing import assert_close
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
 from scenebench.models.checkpoints import load_checkpoint
-from scenebench.models.geothinker.batches import Batcher
 from scenebench.models.geothinker.card import Card, geometry_named, read_card, write_card
-from scenebench.models.geothinker.fusion import Fusion
-from scenebench.models.geothinker.network import GeoThinker
-from scenebench.models.geothinker.sights import Eyes
+from scenebench.models.geothinker.inputs import Batcher, FrozenEncoders
+from scenebench.models.geothinker.network import Fusion, GeoThinker
 from scenebench.models.geothinker.weights import load_parts
-from scenebench.models.interface import Message
-from scenebench.models.pictures import decode, encode
+from scenebench.models.interface import Message, decode, encode
 from scenebench.models.providers import open_model
 from scenebench.models.settings import ModelSettings
 from tests.models import fusion_twin as twin
@@ -43,15 +40,19 @@ class Wrapped:
     def __init__(self, name, geometry, pictures=PICTURES, side=64):
         self.checkpoint = load_checkpoint(name.removeprefix("hf/"), "cpu", torch.float32)
         self.vlm, self.batcher = self.checkpoint.network, Batcher(self.checkpoint)
-        self.sights = Eyes(self.checkpoint, Card(geometry, side)).look(pictures)
-        self.ids = self.batcher.prompt_ids([Message("user", (*pictures, "Far?"))], self.sights)
+        self.image_features = FrozenEncoders(self.checkpoint, Card(geometry, side)).look(pictures)
+        self.ids = self.batcher.prompt_ids(
+            [Message("user", (*pictures, "Far?"))], self.image_features
+        )
         self.plain_inputs = plain_inputs(self.checkpoint.processor, pictures)
         torch.manual_seed(0)
-        self.fusion = Fusion(self.vlm.config.get_text_config(), self.sights[0].geometry.shape[-1])
+        self.fusion = Fusion(
+            self.vlm.config.get_text_config(), self.image_features[0].geometry.shape[-1]
+        )
         self.network = GeoThinker(self.vlm, self.fusion)
 
-    def batch(self, sights=None):
-        return self.batcher.batch([self.ids], sights or self.sights)
+    def batch(self, image_features=None):
+        return self.batcher.batch([self.ids], image_features or self.image_features)
 
     def open_gates(self):
         for block in self.fusion.layers.values():
@@ -138,11 +139,13 @@ def test_a_frame_attends_to_its_own_geometry_alone(names):
     first_layer.register_forward_hook(lambda _, __, output: states.append(output[0].clone()))
     model.network(model.batch())
     visual = torch.tensor(model.ids).eq(model.vlm.config.image_token_id).nonzero()[:, 0]
-    frames = visual.split([sight.grid[0] * sight.grid[1] for sight in model.sights])
+    frames = visual.split([image.grid[0] * image.grid[1] for image in model.image_features])
     for number, places in enumerate(frames):
-        sights = list(model.sights)
-        sights[number] = replace(sights[number], geometry=-sights[number].geometry)
-        model.network(model.batch(sights))
+        image_features = list(model.image_features)
+        image_features[number] = replace(
+            image_features[number], geometry=-image_features[number].geometry
+        )
+        model.network(model.batch(image_features))
         assert (states[-1] != states[0]).any(dim=1).nonzero()[:, 0].tolist() == places.tolist()
 
 
@@ -150,11 +153,13 @@ def test_rows_of_a_batch_do_not_affect_one_another(names):
     model = Wrapped(*names)
     model.open_gates()
     asked = [(), (2, 0), (0, 1, 2)]
-    sights = [[model.sights[n] for n in own] for own in asked]
+    image_features = [[model.image_features[n] for n in own] for own in asked]
     messages = [Message("user", (*(PICTURES[n] for n in own), "<image>?")) for own in asked]
-    rows = [model.batcher.prompt_ids([m], own) for m, own in zip(messages, sights, strict=True)]
-    together = model.network(model.batcher.batch(rows, [s for own in sights for s in own]))
-    for logits, row, own in zip(together, rows, sights, strict=True):
+    rows = [
+        model.batcher.prompt_ids([m], own) for m, own in zip(messages, image_features, strict=True)
+    ]
+    together = model.network(model.batcher.batch(rows, [s for own in image_features for s in own]))
+    for logits, row, own in zip(together, rows, image_features, strict=True):
         assert_close(logits[: len(row)], model.network(model.batcher.batch([row], own))[0])
 
 
@@ -206,9 +211,9 @@ def test_the_released_layout_computes_the_authors_formulas(family, vggt, tmp_pat
     plain, weights = release(tmp_path, family, vggt)
     card, pictures = read_card(f"hf/{tmp_path}"), PICTURES[:2]
     checkpoint, fusion = load_parts(str(tmp_path), card, "cpu", torch.float32)
-    sights, batcher = Eyes(checkpoint, card).look(pictures), Batcher(checkpoint)
-    ids = batcher.prompt_ids([Message("user", (*pictures, "Far?"))], sights)
-    logits = GeoThinker(checkpoint.network, fusion)(batcher.batch([ids], sights))
+    image_features, batcher = FrozenEncoders(checkpoint, card).look(pictures), Batcher(checkpoint)
+    ids = batcher.prompt_ids([Message("user", (*pictures, "Far?"))], image_features)
+    logits = GeoThinker(checkpoint.network, fusion)(batcher.batch([ids], image_features))
 
     inputs = plain_inputs(plain.processor, pictures)
     places = inputs["mm_token_type_ids"][0].nonzero()[:, 0].split(12)
@@ -222,8 +227,8 @@ def test_the_released_layout_computes_the_authors_formulas(family, vggt, tmp_pat
 def test_the_released_models_halve_the_grids_of_long_videos(vggt, tmp_path):
     release(tmp_path, "qwen3_vl", vggt)
     card, pictures = read_card(f"hf/{tmp_path}"), noise(*[(72, 96)] * 3)
-    eyes = Eyes(load_parts(str(tmp_path), card, "cpu", torch.float32)[0], card)
-    whole, halved = eyes.look(pictures[:2])[0], eyes.look(pictures)[0]
+    encoders = FrozenEncoders(load_parts(str(tmp_path), card, "cpu", torch.float32)[0], card)
+    whole, halved = encoders.look(pictures[:2])[0], encoders.look(pictures)[0]
     assert (whole.tokens.shape[:3], halved.tokens.shape[:3]) == ((3, 4, 6), (3, 2, 3))
     assert_close(halved.tokens[2, 1, 0], whole.tokens[2, 2:, :2].mean(dim=(0, 1)))
     assert_close(halved.geometry, twin.bilinear(vggt_features(vggt, pictures)[0], (14, 18)))
@@ -256,8 +261,8 @@ def test_vggt_loads_from_a_folder_or_a_file(vggt, tmp_path, monkeypatch):
     checkpoint = load_checkpoint(tiny_vlm(tmp_path / "vlm")[3:], "cpu", torch.float32)
 
     def look(source):
-        eyes = Eyes(checkpoint, Card(geometry_named(source), 64))
-        return torch.stack([sight.geometry for sight in eyes.look(PICTURES[:2])])
+        encoders = FrozenEncoders(checkpoint, Card(geometry_named(source), 64))
+        return torch.stack([image.geometry for image in encoders.look(PICTURES[:2])])
 
     for source in (f"hf/{tmp_path}/hub", str(tmp_path / "model.pt")):
         assert_close(look(source), vggt_features(vggt, PICTURES[:2]))

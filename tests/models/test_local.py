@@ -6,12 +6,10 @@ import os
 import numpy as np
 import pytest
 
-from scenebench.errors import SceneBenchError
-from scenebench.models.interface import Message
-from scenebench.models.pictures import encode
+from scenebench.core.errors import SceneBenchError
+from scenebench.models.interface import Message, encode, object_schema
 from scenebench.models.providers import open_model
 from scenebench.models.settings import ModelSettings
-from scenebench.models.structured import object_schema
 from tests.models.services import HELLO, PICTURE
 
 TEMPLATE = (

@@ -12,11 +12,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from scenebench.errors import SceneBenchError
-from scenebench.models.adapters import openai_chat
-from scenebench.models.interface import Completion, Message
-from scenebench.models.pictures import encode
-from scenebench.models.structured import object_schema
+from scenebench.core.errors import SceneBenchError
+from scenebench.models import openai_chat
+from scenebench.models.interface import Completion, Message, encode, object_schema
 from tests.model_server import HANG_UP, ModelServer, Response, chat, error
 from tests.models.services import (
     HELLO,

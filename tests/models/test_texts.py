@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
+from scenebench.models.interface import read_object
 from scenebench.models.prompts import load_prompt
-from scenebench.models.structured import read_object
 
 
 @pytest.mark.parametrize(

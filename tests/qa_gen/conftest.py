@@ -1,8 +1,8 @@
 import pytest
 
-from scenebench.formats.questions import read_questions
+from scenebench.io.questions import read_questions
 from scenebench.qa_gen.generate import generate_questions
-from scenebench.synth.saving import synth
+from scenebench.synth.apartment import synth
 from scenebench.tours.render_trajectories import render_trajectories
 from scenebench.tours.settings import TourSettings
 

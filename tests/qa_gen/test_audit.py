@@ -3,10 +3,10 @@ from dataclasses import replace
 from random import Random
 
 from scenebench.cli.main import scenebench
-from scenebench.formats.questions import write_questions
+from scenebench.core.questions import Question
+from scenebench.io.questions import write_questions
 from scenebench.qa_gen.audit.report import check_questions
 from scenebench.qa_gen.audit.shortcuts import measure_shortcuts
-from scenebench.records.question import Question
 from tests.qa_gen.spoiling import edited_tour, moved_to, twinning, with_wrong_key
 
 

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.separation import box_gaps
-from scenebench.qa_gen.audit.measures import gap_m
-from scenebench.qa_gen.guesses import guess_scores
+from scenebench.core.geometry import Box, box_gaps
+from scenebench.qa_gen.audit.scene import gap_m
+from scenebench.scoring.metrics import guess_scores
 from tests.qa_gen import vsi_bench
 
 

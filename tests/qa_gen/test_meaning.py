@@ -5,16 +5,16 @@ import sys
 
 import pytest
 
-from scenebench.errors import SceneBenchError
-from scenebench.qa_gen.audit import meaning
+from scenebench.configs import CONFIGS
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.scene import Node
+from scenebench.qa_gen.audit import scene as meaning
+from scenebench.qa_gen.descriptions import Description, Match, Matcher, how_many, indefinite
 from scenebench.qa_gen.reasoning_types import read_reasoning_types
-from scenebench.qa_gen.words import CONFIGS, read_words
-from scenebench.qa_gen.writers.description import Description, how_many, indefinite
-from scenebench.qa_gen.writers.matching import Fit, Matcher
-from scenebench.scene.nodes import Node
+from scenebench.qa_gen.words import read_words
 
 WORDS = read_words()
-FITS = {True: Fit.YES, None: Fit.PERHAPS, False: Fit.NO}
+FITS = {True: Match.YES, None: Match.PERHAPS, False: Match.NO}
 
 
 @pytest.mark.parametrize(

@@ -6,13 +6,12 @@ from dataclasses import replace
 import pytest
 
 from scenebench.cli.main import scenebench
-from scenebench.formats.questions import read_questions
+from scenebench.core.questions import sample_frames
+from scenebench.io.questions import read_questions
 from scenebench.qa_gen.audit.report import check_questions
 from scenebench.qa_gen.generate import generate_questions
 from scenebench.qa_gen.reasoning_types import STEPS
-from scenebench.qa_gen.registry import WRITERS
-from scenebench.qa_gen.settings import QuestionSettings
-from scenebench.records.frames import sample_frames
+from scenebench.qa_gen.settings import QUESTION_TYPES, QuestionSettings
 from tests.qa_gen.spoiling import edited_tour, forgetting, moved_to
 
 
@@ -26,7 +25,7 @@ def flagged(questions):
 
 
 def test_every_type_is_asked_and_right(questions):
-    assert {q.family if q.reasoning else q.type for q in questions} == set(WRITERS)
+    assert {q.family if q.reasoning else q.type for q in questions} == set(QUESTION_TYPES)
     assert flagged(questions) == {}
     for question in questions:
         assert question.depth and question.source == "rule" and not question.needs_review
@@ -136,7 +135,8 @@ def test_loose_boxes_are_not_measured(tour, tmp_path):
     settings = QuestionSettings(types=("absolute_distance", "object_count"))
     copy = edited_tour(tour, tmp_path / "tour", inflate)
     assert (
-        generate_questions([copy], tmp_path / "q.jsonl", settings)["absolute_distance"].asked == 0
+        generate_questions([copy], tmp_path / "q.jsonl", settings).types["absolute_distance"].asked
+        == 0
     )
 
 

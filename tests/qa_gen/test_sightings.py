@@ -5,12 +5,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.transforms import look_along
-from scenebench.qa_gen.audit.footage import Footage
-from scenebench.qa_gen.writers.sightings import Sightings
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.nodes import Node
+from scenebench.core.cameras import Cameras
+from scenebench.core.geometry import Box, look_along
+from scenebench.core.scene import Node
+from scenebench.qa_gen.audit.checks import VisibilityCheck
+from scenebench.qa_gen.visibility import Visibility
 
 FACE = {
     "center": [0, 0, 0],
@@ -48,11 +47,13 @@ def test_what_a_frame_shows(monkeypatch, eye, width, height, pixels, seen, legib
         "bottom": height,
     }
     table = pa.Table.from_pylist([row])
-    sightings = Sightings(SimpleNamespace(stored=SimpleNamespace(nodes=[SIGN])), cameras, table)
-    assert (bool(sightings.frames("s", "seen")), bool(sightings.frames("s", "text"))) == (
+    visibility = Visibility(SimpleNamespace(stored=SimpleNamespace(nodes=[SIGN])), cameras, table)
+    assert (bool(visibility.frames("s", "seen")), bool(visibility.frames("s", "text"))) == (
         seen,
         legible,
     )
-    monkeypatch.setattr("scenebench.qa_gen.audit.footage.read_visibility", lambda _: table)
-    footage = Footage(SimpleNamespace(folder=Path(), cameras=lambda _: cameras), "mid", [SIGN])
+    monkeypatch.setattr("scenebench.qa_gen.audit.checks.read_visibility", lambda _: table)
+    footage = VisibilityCheck(
+        SimpleNamespace(folder=Path(), cameras=lambda _: cameras), "mid", [SIGN]
+    )
     assert (bool(footage.frames("s")), bool(footage.frames("s", "text"))) == (seen, legible)

@@ -5,23 +5,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scenebench.geometry.transforms import Similarity
+from scenebench.core.geometry import Similarity
+from scenebench.core.scene import Scene, StoreyHeights
 from scenebench.qa_gen.audit.flags import Stop
-from scenebench.qa_gen.audit.inquiry import Inquiry
-from scenebench.qa_gen.audit.keys import check_by_definition
-from scenebench.qa_gen.audit.world import World
+from scenebench.qa_gen.audit.keys import Derivation, check_by_definition
+from scenebench.qa_gen.audit.scene import AuditScene
+from scenebench.qa_gen.generator import QuestionGenerator
 from scenebench.qa_gen.settings import QuestionSettings, WordFiles
+from scenebench.qa_gen.visibility import Visibility
 from scenebench.qa_gen.words import read_words
-from scenebench.qa_gen.writers.question_set import QuestionSet
-from scenebench.qa_gen.writers.sightings import Sightings
-from scenebench.scene.placement import Level
-from scenebench.scene.scene import Scene
-from scenebench.tours.film import VIDEO, VISIBILITY
 from scenebench.tours.folder import open_tour
+from scenebench.tours.render_video import VIDEO, VISIBILITY
 from scenebench.tours.visibility import read_visibility
 
 LIFT = Similarity(translation=np.array([0, 0, 3.0]))
-UPSTAIRS = (Level(3.0, 2.7),)
+UPSTAIRS = (StoreyHeights(3.0, 2.7),)
 SPATIAL = ("absolute_distance", "relative_distance", "relative_direction")
 
 
@@ -33,10 +31,12 @@ def scene(tour):
 @pytest.fixture(scope="module")
 def ask(tour, scene):
     table = read_visibility(tour / "mid" / VISIBILITY)
-    sightings = Sightings(scene, open_tour(tour).cameras("mid"), table)
+    visibility = Visibility(scene, open_tour(tour).cameras("mid"), table)
     settings = QuestionSettings(types=(*SPATIAL, "reasoning"), amount=0.5)
     video = tour / "mid" / VIDEO
-    return lambda scene: QuestionSet(settings, WordFiles(), None).add(scene, sightings, video)
+    return lambda scene: QuestionGenerator(settings, WordFiles(), None).add(
+        scene, visibility, video
+    )
 
 
 def lifted(scene, ids):
@@ -72,10 +72,10 @@ def test_nothing_is_measured_across_storeys(scene, ask):
 
 def test_the_audit_refuses_a_direction_across_storeys(scene, questions):
     question = next(q for q in questions if q.type == "relative_direction")
-    together = Inquiry(question, World(lifted(scene, question.objects), read_words()))
+    together = Derivation(question, AuditScene(lifted(scene, question.objects), read_words()))
     check_by_definition(together)
     assert not together.flags
     with pytest.raises(Stop, match="different storeys"):
         check_by_definition(
-            Inquiry(question, World(lifted(scene, question.objects[:1]), read_words()))
+            Derivation(question, AuditScene(lifted(scene, question.objects[:1]), read_words()))
         )

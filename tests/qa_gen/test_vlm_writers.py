@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from scenebench.formats.questions import read_questions
+from scenebench.io.questions import read_questions
 from scenebench.models.settings import ModelSettings
 from scenebench.qa_gen.audit.report import check_questions
 from scenebench.qa_gen.generate import generate_questions
@@ -18,7 +18,7 @@ def run(tour, folder, script, **settings):
         yields = generate_questions([tour], folder / "q.jsonl", settings, model=model)
     written = [q for q in read_questions(folder / "q.jsonl") if q.source != "rule"]
     reasons = {
-        reason for tally in yields.values() for reason in tally.rejected if "model" in reason
+        reason for tally in yields.types.values() for reason in tally.rejected if "model" in reason
     }
     return written, reasons, server
 

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.separation import box_gaps
-from scenebench.qa_gen.audit import measures
-from scenebench.qa_gen.writers.rules.relative_direction import SECTORS, bearings_deg
+from scenebench.core.geometry import Box, box_gaps
+from scenebench.qa_gen.audit import scene as measures
+from scenebench.qa_gen.types.relations import SECTORS, bearings_deg
 
 PUBLISHED = {
     "object_counting": (174, 176),

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from scenebench.errors import BackendError
+from scenebench.core.errors import BackendError
+from scenebench.renderers.backends import check_cuda
 from scenebench.renderers.cpu import INSTRUCTION_SETS, CpuRenderer
-from scenebench.renderers.cuda.checks import check_cuda
 from scenebench.renderers.reference import ReferenceRenderer
 
 pytest.register_assert_rewrite("tests.renderers.scenes")
@@ -16,7 +16,7 @@ pytest.register_assert_rewrite("tests.renderers.scenes")
 def gsplat_on_cpu(monkeypatch):
     """The CUDA renderer's class, running on CPU tensors through gsplat's real functions."""
     pytest.importorskip("gsplat")
-    from scenebench.renderers.cuda import renderer
+    from scenebench.renderers import cuda as renderer
     from tests.renderers import gsplat_on_cpu as kernels
 
     monkeypatch.setitem(sys.modules, "gsplat.cuda._backend", SimpleNamespace(_C=kernels))
@@ -31,7 +31,7 @@ def gpu():
         check_cuda()
     except BackendError as error:
         pytest.skip(str(error))
-    from scenebench.renderers.cuda.renderer import CudaRenderer
+    from scenebench.renderers.cuda import CudaRenderer
 
     return CudaRenderer
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from scenebench.geometry.transforms import normalized, poses_at
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.gaussians import SH_C0, Gaussians
+from scenebench.core.cameras import Cameras
+from scenebench.core.gaussians import SH_C0, Gaussians
+from scenebench.core.geometry import normalized, poses_at
 
 
 def splat(means, scales, opacities, colours, quats=(1, 0, 0, 0)):

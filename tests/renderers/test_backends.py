@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from scenebench.errors import BackendError
+from scenebench.core.errors import BackendError
+from scenebench.renderers import backends as checks
 from scenebench.renderers.backends import open_renderer
-from scenebench.renderers.cuda import checks
 from tests.renderers.scenes import cloud
 
 BUILD_LOG = """Error building extension 'gsplat_cuda': [1/26] nvcc -c Adam.cu
@@ -49,10 +49,10 @@ def draws_nothing(monkeypatch):
 
 
 def no_room_for_the_scene(monkeypatch):
-    from scenebench.renderers.cuda import renderer
+    from scenebench.renderers import cuda as renderer
 
     monkeypatch.setattr(renderer, "render_one_gaussian", lambda: None)
-    monkeypatch.setattr(renderer, "Cells", raising(RuntimeError("CUDA out of memory")))
+    monkeypatch.setattr(renderer, "CullingGrid", raising(RuntimeError("CUDA out of memory")))
 
 
 @pytest.fixture
@@ -103,7 +103,7 @@ def test_auto_falls_back_and_cuda_stops(machine, caplog, message):
 
     with caplog.at_level(logging.INFO, "scenebench.renderers.backends"):
         assert open_renderer(cloud(count=5)).name == "cpu"
-    (record,) = (record for record in caplog.records if record.name.endswith("backends"))
+    (record,) = (record for record in caplog.records if "on the CPU" in record.getMessage())
     assert record.levelno == level and str(raised.value.__cause__) in record.getMessage()
 
 

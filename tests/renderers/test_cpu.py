@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenebench.formats.splats import read_splat
-from scenebench.geometry.transforms import look_along
+from scenebench.core.cameras import Cameras
+from scenebench.core.geometry import look_along
+from scenebench.io.splats.reading import read_splat
 from scenebench.renderers.cpu import INSTRUCTION_SETS, CpuRenderer
 from scenebench.renderers.reference import ReferenceRenderer
-from scenebench.scene.cameras import Cameras
 from tests.renderers.scenes import (
     ahead_camera,
     assert_alike,

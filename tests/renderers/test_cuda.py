@@ -5,7 +5,7 @@ import threading
 import numpy as np
 import pytest
 
-from scenebench.errors import BackendError
+from scenebench.core.errors import BackendError
 from scenebench.renderers.cpu import CpuRenderer
 from scenebench.renderers.reference import ReferenceRenderer
 from tests.renderers.scenes import assert_alike, cloud, draw, regions, views

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scenebench.geometry.transforms import Similarity
+from scenebench.core.geometry import Similarity
+from scenebench.core.scene import NO_INSTANCE
 from scenebench.renderers.reference import ReferenceRenderer
-from scenebench.scene.nodes import NO_INSTANCE
 from tests.renderers.scenes import ahead_camera, assert_alike, cloud, draw, regions, splat, views
 
 CENTRE = (24, 32)  # of ahead_camera()

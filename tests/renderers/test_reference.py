@@ -27,7 +27,7 @@ def test_projection_is_gsplats(antialiased):
     )
     radii, centres, depths, conics, compensations = (result[0].numpy() for result in results)
 
-    splats = reference.project(gaussians, camera)
+    splats = reference.project_gaussians(gaussians, camera)
     rows = splats.rows
     assert set(np.flatnonzero(radii.all(axis=1))) <= set(rows) == set(np.flatnonzero(depths > 0.01))
     np.testing.assert_allclose(splats.centres, centres[rows], rtol=1e-6)

@@ -5,10 +5,10 @@ import threading
 import pytest
 from PIL import Image
 
-from scenebench.formats.questions import write_questions
-from scenebench.records.question import Question, ReasoningStep
-from scenebench.review.auditor import Auditor
-from scenebench.review.serving import Server
+from scenebench.core.questions import Question, ReasoningStep
+from scenebench.io.questions import write_questions
+from scenebench.review.server import ReviewServer
+from scenebench.review.verifying import Auditor
 from scenebench.tours.visibility import read_visibility
 from tests.agents.flats import CRATES, film_home
 from tests.review.serving import Client
@@ -64,7 +64,7 @@ def serve(monkeypatch):
     running = {}
 
     def start(*paths, **where):
-        server = Server(paths, **where)
+        server = ReviewServer(paths, **where)
         running[server] = threading.Thread(target=server.run, daemon=True)
         running[server].start()
         return Client(server.address())

@@ -7,11 +7,11 @@ from contextlib import suppress
 import pytest
 
 from scenebench.agents.settings import AgentSettings
-from scenebench.formats.verdicts import reviewed_questions, verdicts_path
+from scenebench.evaluation.evaluate import evaluate
+from scenebench.evaluation.report.report import report
+from scenebench.io.verdicts import reviewed_questions, verdicts_path
 from scenebench.models.settings import ModelSettings
-from scenebench.report.report import report
-from scenebench.review.study.log import StudyLog
-from scenebench.runs.evaluate import evaluate
+from scenebench.review.study_sample import StudyLog
 from scenebench.scoring.score import score
 from scenebench.scoring.settings import ScoreSettings
 from scenebench.tours.folder import open_tour
@@ -228,7 +228,7 @@ def test_answering_by_keyboard_makes_a_run_and_sends_no_key(page, client, questi
     (run,) = (questions.parent / "runs").iterdir()
     scores = {row["id"]: row["score"] for row in score(run, QUICK).question_rows()}
     assert scores == {"is": 1, "many": 1, "far": 1, "pick": 0, "why": 0, "../up": 0, "blind": 0}
-    overview = report([run], tmp_path / "report.html", QUICK)[0]
+    overview = report([run], tmp_path / "report.html", QUICK).sections[0]
     assert "human · simulated" in [row.label for row in overview.tables[0].rows]
 
 

@@ -5,17 +5,15 @@ import numpy as np
 import pytest
 
 from scenebench.cli.main import scenebench
-from scenebench.formats.corrected_scene import corrected_labels
-from scenebench.formats.corrections import Corrections
-from scenebench.formats.fields import Record
-from scenebench.formats.loading import load_scene
-from scenebench.formats.questions import read_questions
-from scenebench.formats.verdicts import reviewed_questions
+from scenebench.core.scene import Node
+from scenebench.io.corrections import Correction, Corrections, corrected_labels
+from scenebench.io.questions import read_questions
+from scenebench.io.scenes import load_scene
+from scenebench.io.verdicts import reviewed_questions
 from scenebench.qa_gen.audit.report import audit
 from scenebench.qa_gen.generate import generate_questions
-from scenebench.review.auditor import Auditor
-from scenebench.scene.nodes import Node
-from scenebench.synth.saving import synth
+from scenebench.review.verifying import Auditor
+from scenebench.synth.apartment import synth
 from scenebench.tours.folder import open_tour
 from scenebench.tours.render_trajectories import render_trajectories
 from scenebench.tours.settings import TourSettings
@@ -137,15 +135,17 @@ def test_corrections_reach_the_scene_and_leave_its_files_alone(client, questions
     assert owned(saved) == now and saved.placement.metres_per_unit == pytest.approx(1.0)
     assert scenebench(["review", str(questions), "--save-scenes", str(tmp_path / "new")]) == 2
 
-    manifest = json.loads(tour.manifest.path.read_text()) | {"scene_digest": "another scene"}
-    tour.manifest.path.write_text(json.dumps(manifest))
+    manifest = json.loads((tour.folder / "tour.json").read_text()) | {
+        "scene_digest": "another scene"
+    }
+    (tour.folder / "tour.json").write_text(json.dumps(manifest))
     assert owned(open_tour(tour.folder).scene()) == before
 
 
 def test_merging_a_holder_into_what_it_holds_makes_no_cycle():
     chain = {"room": None, "desk": "room", "tray": "desk", "cup": "tray"}
     nodes = [Node(id, "object", id, parent) for id, parent in chain.items()]
-    entry = Record({"action": "merge", "id": "desk", "into": "cup"}, SAMPLES)
+    entry = Correction(entry="x", action="merge", id="desk", into="cup")
     parents = {id: node.parent for id, node in corrected_labels(nodes, [entry]).nodes.items()}
     assert parents == {"room": None, "tray": "cup", "cup": "room"}
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from scenebench.cli.main import scenebench
-from scenebench.formats.questions import read_questions, write_questions
-from scenebench.formats.verdicts import verdicts_path
-from scenebench.review.app import make_app
+from scenebench.io.questions import read_questions, write_questions
+from scenebench.io.verdicts import verdicts_path
 from scenebench.review.catalogue import Catalogue
 from scenebench.review.guard import Guard
+from scenebench.review.server import make_app
 from tests.review.conftest import rows_of
 from tests.review.serving import Client, Refused, review_command
 

@@ -10,14 +10,12 @@ from sklearn.metrics import cohen_kappa_score
 
 from scenebench.agents.settings import AgentSettings
 from scenebench.cli.main import scenebench
-from scenebench.formats.questions import write_questions
+from scenebench.core.questions import Question
+from scenebench.evaluation.evaluate import evaluate
+from scenebench.io.questions import write_questions
 from scenebench.models.settings import ModelSettings
-from scenebench.records.question import Question
-from scenebench.review.study.agreement import judge_agreement, ordinal_alpha
-from scenebench.review.study.log import Item, Study, StudyLog
-from scenebench.review.study.results import results
-from scenebench.review.study.sampling import draw
-from scenebench.runs.evaluate import evaluate
+from scenebench.review.study_results import judge_agreement, ordinal_alpha, results
+from scenebench.review.study_sample import Study, StudyItem, StudyLog, draw
 from scenebench.scoring.score import score
 from scenebench.scoring.settings import ScoreSettings
 from tests.model_server import ModelServer
@@ -87,7 +85,10 @@ def test_the_judges_agreement_matches_other_implementations():
 
 def test_the_test_counts_items_and_not_ratings():
     """Three items above three others have an exact two-sided p of 2 in 20, whoever rated them."""
-    items = [Item("q", "?", "a", control="wrong_answer" if n < 3 else None) for n in range(6)]
+    items = [
+        StudyItem(id="q", question="?", answer="a", control="wrong_answer" if n < 3 else None)
+        for n in range(6)
+    ]
     pairs = [(1, 1), (1, 2), (2, 2), (4, 4), (4, 5), (5, 5)]
     ratings = {
         f"simulated-{rater}": {

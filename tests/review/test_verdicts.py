@@ -11,18 +11,18 @@ import pytest
 
 from scenebench.agents.settings import AgentSettings
 from scenebench.cli.main import scenebench
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.questions import Question
+from scenebench.evaluation.evaluate import evaluate
+from scenebench.evaluation.settings import RunSettings
 from scenebench.export.export import export
 from scenebench.export.settings import ExportSettings
-from scenebench.formats.journal import Journal
-from scenebench.formats.questions import read_questions, write_questions
-from scenebench.formats.verdicts import FORMAT, Verdicts, reviewed_questions, verdicts_path
+from scenebench.io.journal import Journal
+from scenebench.io.questions import read_questions, write_questions
+from scenebench.io.verdicts import Verdict, Verdicts, reviewed_questions, verdicts_path
 from scenebench.models.settings import ModelSettings
 from scenebench.qa_gen.audit.report import audit
-from scenebench.records.question import Question
 from scenebench.review import catalogue
-from scenebench.runs.evaluate import evaluate
-from scenebench.runs.settings import RunSettings
 from scenebench.scoring.score import score
 from scenebench.scoring.settings import ScoreSettings
 from tests.model_server import ModelServer
@@ -136,16 +136,18 @@ def test_verified_only_with_nothing_verified_says_so(questions, tmp_path, capsys
 
 def test_a_line_that_was_cut_anywhere_loses_nothing_else(tmp_path):
     path = tmp_path / "log.jsonl"
-    first = Journal(path, FORMAT).append("tester", {})
+    first = Journal(path, Verdict).append("tester", {"undo": "x"})
     whole = path.read_bytes()
-    Journal(path, FORMAT).append("Проверка", {"changes": {"answer": -1.5, "unit": None}, "a": "\1"})
+    Journal(path, Verdict).append(
+        "Проверка", {"changes": {"answer": -1.5, "unit": None}, "undo": "\1"}
+    )
     line = path.read_bytes().removeprefix(whole)
     for cut in range(len(line) - 1):
         path.write_bytes(whole + line[:cut])
-        reader = Journal(path, FORMAT)
-        assert [entry["entry"] for entry in reader.read()] == [first]
-        last = Journal(path, FORMAT).append("tester", {})
-        assert [entry["entry"] for entry in reader.read()] == [last]
+        reader = Journal(path, Verdict)
+        assert [entry.entry for entry in reader.read()] == [first]
+        last = Journal(path, Verdict).append("tester", {"undo": "x"})
+        assert [entry.entry for entry in reader.read()] == [last]
 
 
 def test_a_log_may_be_written_by_hand_but_a_fault_is_not_passed_over(questions, caplog):
@@ -198,7 +200,7 @@ def test_two_servers_of_which_one_is_killed_lose_no_acknowledged_verdict(client,
         assert [job.result() for job in jobs] and under_way.is_set()
     client.decide("is", "reject")
     history = Verdicts(questions).history(read_questions(questions)[0])
-    assert set(acknowledged) <= {(entry["by"], entry.get("note")) for entry in history}
+    assert set(acknowledged) <= {(entry.by, entry.note) for entry in history}
     assert len(acknowledged) > 140 and len(client.question("is")["history"]) == len(history)
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenebench.records.question import Task
-from scenebench.scoring.reading.answers import read_answer
+from scenebench.core.questions import Task
+from scenebench.scoring.parsing.answers import read_answer
 
 SIDES = ("left", "right", "front-left", "back")
 THINGS = ("the red chair", "the lamp", "the sofa")

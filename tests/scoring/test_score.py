@@ -4,20 +4,17 @@ from dataclasses import replace
 import pytest
 
 from scenebench.cli.main import scenebench
-from scenebench.errors import SceneBenchError
-from scenebench.formats.questions import write_questions
-from scenebench.formats.replies import write_replies
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.questions import Question, Reply
+from scenebench.io.questions import write_questions, write_replies
 from scenebench.models.settings import ModelSettings
-from scenebench.records.question import Question
-from scenebench.records.reply import Reply
 from scenebench.scoring.judge import model_family, read_mark
-from scenebench.scoring.marks import mean_relative_accuracy
-from scenebench.scoring.protocol import Protocol
-from scenebench.scoring.protocols.table import PROTOCOLS
+from scenebench.scoring.metrics import mean_relative_accuracy
+from scenebench.scoring.protocols import PROTOCOLS, ScoringProtocol
 from scenebench.scoring.score import score
 from scenebench.scoring.settings import ScoreSettings
+from tests.evaluation.simulated import write_run
 from tests.model_server import ModelServer
-from tests.report.simulated import write_run
 
 STEMS = ScoreSettings(meteor="stems")
 
@@ -97,9 +94,9 @@ def test_texts_are_compared_by_their_final_answer(tmp_path):
 
 
 def test_questions_may_name_a_protocol(tmp_path, monkeypatch):
-    strict = Protocol(
+    strict = ScoringProtocol(
         read=lambda question, reply, settings: reply.reply,
-        total=lambda marking: {"percent": 100 * marking.metrics()["accuracy"]},
+        total=lambda score_table: {"percent": 100 * score_table.metrics()["accuracy"]},
     )
     monkeypatch.setitem(PROTOCOLS, "strict", strict)
     run = run_of(tmp_path, "choice", [("A", "A"), ("A", "(A)")], extra={"protocol": "strict"})

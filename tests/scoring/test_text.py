@@ -7,12 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenebench.errors import SceneBenchError
-from scenebench.scoring.text import meteor as meteor_module
-from scenebench.scoring.text.meteor import meteor, meteor_statistics
-from scenebench.scoring.text.ngrams import bleu, ngram_statistics
-from scenebench.scoring.text.rouge import rouge_l
-from scenebench.scoring.text.tokens import tokenise
+from scenebench.core.errors import SceneBenchError
+from scenebench.scoring import meteor as meteor_module
+from scenebench.scoring.meteor import meteor, meteor_statistics
+from scenebench.scoring.text_metrics import bleu, ngram_statistics, rouge_l, tokenise
 
 needs_java = pytest.mark.skipif(not shutil.which("java"), reason="needs Java")
 

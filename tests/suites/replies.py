@@ -1,6 +1,6 @@
-from scenebench.formats.questions import read_questions
-from scenebench.formats.rows import write_json_lines
-from scenebench.formats.runs import Run
+from scenebench.io.documents import write_json_lines
+from scenebench.io.questions import read_questions
+from scenebench.io.runs import Run
 from scenebench.scoring.score import score
 
 

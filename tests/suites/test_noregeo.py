@@ -10,12 +10,11 @@ from PIL import Image
 from sympy import Rational, simplify
 
 from scenebench.cli.main import scenebench
-from scenebench.errors import SceneBenchError
-from scenebench.formats.questions import read_questions
-from scenebench.records.wording import answer_text
-from scenebench.suites.noregeo.drawing import draw
-from scenebench.suites.noregeo.problems import TASKS, problems
-from scenebench.suites.noregeo.suite import noregeo
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.questions import answer_text
+from scenebench.io.questions import read_questions
+from scenebench.suites.noregeo.suite import draw, noregeo
+from scenebench.suites.noregeo.tasks import TASKS, problems
 from scenebench.suites.settings import NoReGeoSettings
 from tests.suites.replies import scored
 from tests.suites.solver import solve
@@ -127,4 +126,4 @@ def test_json_answers_are_right_or_wrong_in_each_format(sample, tmp_path):
 
     scores = scored(sample, tmp_path, reply)
     assert [scores.metrics[f"noregeo_{form}"] for form in ("text", "dots", "full")] == [1, 0, 1]
-    assert scores.metrics["noregeo"] == scores.marking.scores.mean() == pytest.approx(2 / 3)
+    assert scores.metrics["noregeo"] == scores.score_table.scores.mean() == pytest.approx(2 / 3)

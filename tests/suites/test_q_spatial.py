@@ -5,9 +5,9 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
-from scenebench.errors import SceneBenchError
-from scenebench.formats.questions import read_questions
-from scenebench.suites.q_spatial.published import HUB_ID, published_q_spatial
+from scenebench.core.errors import SceneBenchError
+from scenebench.io.questions import read_questions
+from scenebench.suites.q_spatial import HUB_ID, published_q_spatial
 from tests.suites.replies import scored
 
 
@@ -53,7 +53,7 @@ def test_both_splits_load_and_overall_is_their_plain_mean(copy, tmp_path):
         "scannet/0": "About 5 ft 6 in.",
     }
     scores = scored(tmp_path / "out" / "questions.jsonl", tmp_path, lambda q: replies[q.id])
-    assert scores.marking.scores.tolist() == [1, 0, 0, 1]
+    assert scores.score_table.scores.tolist() == [1, 0, 0, 1]
     assert (scores.metrics["delta_2"], scores.metrics["delta_1.25"]) == (0.5, 0.25)
     assert scores.metrics["q_spatial_overall"] == pytest.approx((1 / 3 + 1) / 2)
 

@@ -10,17 +10,17 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.geometry import Box
+from scenebench.core.scene import Node
 from scenebench.export.export import export
 from scenebench.export.settings import ExportSettings
-from scenebench.formats.cameras import read_cameras
-from scenebench.formats.questions import read_questions
-from scenebench.formats.scene_json import write_scene
-from scenebench.formats.splats import write_ply
-from scenebench.geometry.boxes import Box
+from scenebench.io.cameras import read_cameras
+from scenebench.io.questions import read_questions
+from scenebench.io.scene_json import write_scene
+from scenebench.io.splats.ply import write_ply
 from scenebench.renderers.backends import open_renderer
-from scenebench.scene.nodes import Node
-from scenebench.suites.q_spatial.generated import WORDING, generate_q_spatial
+from scenebench.suites.q_spatial_scenes import WORDING, generate_q_spatial
 from scenebench.suites.settings import QSpatialSettings
 from tests.homes import Home, joined
 

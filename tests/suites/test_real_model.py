@@ -5,7 +5,7 @@ import pytest
 
 from scenebench.agents.settings import Strategy
 from scenebench.cli.main import scenebench
-from scenebench.formats.replies import iter_replies
+from scenebench.io.questions import iter_replies
 from scenebench.scoring.score import score
 from scenebench.suites.noregeo.suite import noregeo
 from scenebench.suites.settings import NoReGeoSettings
@@ -16,7 +16,7 @@ MODEL = "hf/HuggingFaceTB/SmolVLM-256M-Instruct"
 
 @pytest.mark.real_model
 def test_both_suites_run_under_every_strategy_and_format(made, tmp_path, monkeypatch):  # noqa: F811
-    from scenebench.models.adapters import local
+    from scenebench.models import local
 
     monkeypatch.setattr(local, "load_checkpoint", functools.cache(local.load_checkpoint))
     noregeo(tmp_path, NoReGeoSettings(1, ("collinearity",)))

@@ -2,12 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from scenebench.formats.questions import write_questions
-from scenebench.models.settings import ModelSettings
-from scenebench.records.question import Question
-from scenebench.report.report import report
-from scenebench.scoring.score import score
-from scenebench.suites.q_spatial.analysis import (
+from scenebench.core.questions import Question
+from scenebench.evaluation.report.reference_use import (
     DISTANCE,
     REFERENCE,
     NoEstimateError,
@@ -15,6 +11,10 @@ from scenebench.suites.q_spatial.analysis import (
     rank_correlation,
     regression,
 )
+from scenebench.evaluation.report.report import report
+from scenebench.io.questions import write_questions
+from scenebench.models.settings import ModelSettings
+from scenebench.scoring.score import score
 from tests.suites.replies import run_of
 
 PAPER = (45, 9, 114, 63)
@@ -105,7 +105,7 @@ def test_judged_runs_give_the_report_its_section(tmp_path):
         assert scores.metrics["reference_use"] == pytest.approx(used.mean())
         runs.append(run)
 
-    sections = report(runs, tmp_path / "report.html")
+    sections = report(runs, tmp_path / "report.html").sections
     (section,) = [section for section in sections if section.title == "Reference objects"]
     shown = {
         (table.title, row.label): [text for text, _, _ in cells]

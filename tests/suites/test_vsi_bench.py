@@ -10,11 +10,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from scenebench.cli.main import scenebench
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.questions import answer_text
 from scenebench.export.export import export
-from scenebench.formats.questions import read_questions
-from scenebench.formats.rows import write_json_lines
-from scenebench.records.wording import answer_text
+from scenebench.io.documents import write_json_lines
+from scenebench.io.questions import read_questions
 from scenebench.suites.vsi_bench import vsi_bench
 from tests.suites.replies import scored
 
@@ -96,7 +96,7 @@ def test_an_export_keeps_the_protocol(copy, tmp_path):
     harness = """
 import json, sys
 sys.modules["scenebench"] = None
-from scenebench_scoring.export.shipped.marking import metrics_of
+from scenebench_scoring.export.shipped.scoring import metrics_of
 answers = [(json.loads(line)["record"], "A", "ok") for line in open("test.jsonl")]
 print(metrics_of(answers)["vsi_bench"])
 """

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 import trimesh
 
-from scenebench.errors import SceneBenchError
-from scenebench.geometry.transforms import look_along, rotations_from_quats
+from scenebench.core.cameras import Cameras
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.gaussians import SH_C0
+from scenebench.core.geometry import look_along, rotations_from_quats
+from scenebench.core.scene import NO_INSTANCE
 from scenebench.renderers.backends import open_renderer
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.gaussians import SH_C0
-from scenebench.scene.nodes import NO_INSTANCE
 from scenebench.synth.apartment import generate_apartment
 
 DIGEST = "from tests.synth.test_apartment import *; print(digest(generate_apartment(0, 2)))"

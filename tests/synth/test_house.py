@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 import pytest
 
-from scenebench.errors import SceneBenchError
-from scenebench.geometry.boxes import Box
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.geometry import Box
 from scenebench.synth.apartment import build_apartment
-from scenebench.synth.design import design_apartment
-from scenebench.synth.hierarchy import build_nodes
+from scenebench.synth.hierarchy import build_nodes, design_apartment
 from tests.synth import checks
 
 

@@ -7,10 +7,9 @@ import cv2
 import numpy as np
 import pytest
 
-from scenebench.geometry.boxes import Box
-from scenebench.scene.nodes import Node
-from scenebench.synth.design import design_apartment
-from scenebench.synth.hierarchy import build_nodes
+from scenebench.core.geometry import Box
+from scenebench.core.scene import Node
+from scenebench.synth.hierarchy import build_nodes, design_apartment
 from tests.synth import checks
 
 SIZES = [1, 2, 3, 4, 4, 4, 4, 4, 4, 4, 4, 5, 6, 12]

@@ -5,10 +5,9 @@ from pathlib import Path
 import imageio_ffmpeg
 import numpy as np
 
+from scenebench.core.cameras import Cameras
+from scenebench.core.scene import Node, StoredScene
 from scenebench.renderers.interface import Frame
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.nodes import Node
-from scenebench.scene.scene import StoredScene
 
 GREY = 90
 

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from embreex import mesh_construction, rtcore_scene
 
-from scenebench.tours.film import render_views
+from scenebench.tours.overlays.anchors import drawing_scale
 from scenebench.tours.overlays.labels import label_views
 from scenebench.tours.overlays.tags import Tags
-from scenebench.tours.overlays.view import drawing_scale
+from scenebench.tours.render_video import render_views
 
 WELL_SEEN_PIXELS = 200
 SMALL_PIXELS = 1000

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from scenebench import api
-from scenebench.tours.background import sky_up
-from scenebench.tours.decoding import read_frames
+from scenebench.tours.folder import sky_up
+from scenebench.tours.video import read_frames
 from tests.test_stored_files import SAMPLES
 
 STORED = api.TourSettings(("mid",), (160, 120), frames=8)

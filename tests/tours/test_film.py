@@ -5,9 +5,9 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from scenebench.errors import SceneBenchError
-from scenebench.scene.nodes import Node
-from scenebench.tours.film import film
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.scene import Node
+from scenebench.tours.render_video import render_video
 from scenebench.tours.visibility import most_pixels, read_visibility
 from tests.tours.flat_scenes import GREY, Slides, blank, objects, panning, read_video, scene_of
 
@@ -26,7 +26,9 @@ def slide(frame):
 
 def film_slides(folder, frames, nodes=NODES, overlay="ids", advance=lambda: None):
     cameras = panning(np.zeros(frames), *SIZE)
-    film(folder, scene_of(nodes), Slides(map(slide, range(frames))), cameras, overlay, advance)
+    render_video(
+        folder, scene_of(nodes), Slides(map(slide, range(frames))), cameras, overlay, advance
+    )
 
 
 def names_in(folder):
@@ -100,7 +102,7 @@ def test_memory_does_not_grow_with_length(tmp_path):
 
 def test_a_video_that_shows_no_object_has_an_empty_table(tmp_path):
     slides, cameras = Slides([blank(*SIZE)] * 2), panning([0, 0], *SIZE)
-    film(tmp_path, scene_of(NODES), slides, cameras, "boxes", lambda: None)
+    render_video(tmp_path, scene_of(NODES), slides, cameras, "boxes", lambda: None)
     assert most_pixels(tmp_path / "visibility.parquet") == {}
 
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scenebench.geometry.transforms import look_along
+from scenebench.core.cameras import Cameras
+from scenebench.core.geometry import look_along
 from scenebench.renderers.backends import open_renderer
-from scenebench.scene.cameras import Cameras
 from scenebench.synth.apartment import generate_apartment
 from scenebench.tours.overlays.labels import MAX_LABELS
 from tests.tours.flat_scenes import Slides, blank, objects, panning, scene_of

@@ -4,9 +4,9 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 
-from scenebench.errors import SceneBenchError
-from scenebench.scene.scene import Capture
-from scenebench.tours.native import capture_cameras, film_capture
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.scene import Capture
+from scenebench.tours.render_video import capture_cameras, copy_capture
 from scenebench.tours.visibility import read_visibility
 from tests.tours.flat_scenes import Slides, blank, objects, panning, read_video, scene_of
 
@@ -34,7 +34,7 @@ def captured(video, frames=POSED, size=(1920, 1440)):
 def film_it(folder, scene, frames=None):
     cameras = capture_cameras(scene, (100, 100), frames)
     slides = Slides([blank(cameras.width, cameras.height) + 1] * len(cameras))
-    return film_capture(folder, scene, slides, (100, 100), frames, "ids", lambda: None)
+    return copy_capture(folder, scene, slides, (100, 100), frames, "ids", lambda: None)
 
 
 @pytest.mark.parametrize(("frames", "expected"), [(None, POSED), (99, POSED), (3, (0, 7, 19))])

@@ -6,14 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.transforms import rotation_about_z
-from scenebench.scene.nodes import Node
-from scenebench.tours.film import render_views
-from scenebench.tours.overlays.lettering import set_text
-from scenebench.tours.overlays.shapes import clip_segments
-from scenebench.tours.overlays.styles import draw_overlay
-from scenebench.tours.overlays.tags import node_colours
+from scenebench.core.geometry import Box, rotation_about_z
+from scenebench.core.scene import Node
+from scenebench.tours.overlays.styles import clip_segments, draw_overlay
+from scenebench.tours.overlays.tags import node_colours, set_text
+from scenebench.tours.render_video import render_views
 from tests.tours.flat_scenes import GREY, Slides, blank, objects, panning, scene_of
 
 

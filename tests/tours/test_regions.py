@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import ndimage
 
-from scenebench.tours.regions import find_regions
+from scenebench.tours.visibility import find_regions
 from tests.tours.flat_scenes import blank
 
 IS_OBJECT = np.array([True, False, True, True])

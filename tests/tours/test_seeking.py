@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scenebench.geometry.boxes import Box
+from scenebench.core.cameras import Cameras
+from scenebench.core.geometry import Box
+from scenebench.core.scene import Node
 from scenebench.renderers.backends import open_renderer
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.nodes import Node
 from scenebench.tours.plan import plan_tours
-from scenebench.trajectories.trajectory import upright_poses
+from scenebench.trajectories.curve import upright_poses
 from tests.homes import Home, joined
 from tests.trajectories.test_planning import SETTINGS, assert_safe_and_smooth
 

@@ -6,7 +6,7 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
 from scenebench.tours.video import video_writer
 
 COLOURS = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [0, 0, 0], [255, 255, 255], [200, 120, 40]]

@@ -13,21 +13,19 @@ import transformers
 from PIL import Image
 from torch.testing import assert_close
 
+from scenebench.agents.inputs import load_samples, samples_for
+from scenebench.agents.registry import open_agent
 from scenebench.agents.settings import AgentSettings
-from scenebench.agents.table import open_agent
 from scenebench.cli.main import scenebench
-from scenebench.export.conversation import exchange
-from scenebench.formats.cameras import write_cameras
-from scenebench.formats.questions import read_questions, write_questions
+from scenebench.core.files import write_json
+from scenebench.core.questions import Question, ReasoningStep, exchange
+from scenebench.io.cameras import write_cameras
+from scenebench.io.questions import read_questions, write_questions
 from scenebench.models.checkpoints import load_checkpoint
 from scenebench.models.geothinker.card import Card, read_card
-from scenebench.records.question import Question, ReasoningStep
-from scenebench.runs.episodes import load_items
-from scenebench.runs.inputs import items_for
-from scenebench.storage import write_json
 from scenebench.tours.folder import open_tour
-from scenebench.training.geothinker.examples import examples_of, step_examples
-from scenebench.training.geothinker.learner import Learner, rate_at
+from scenebench.training.examples import examples_of, step_examples
+from scenebench.training.learner import Learner, rate_at
 from scenebench.training.settings import TuningSettings
 from tests.agents.flats import CRATES, HOME, HOME_TO_FILE, film_home, rows_of
 from tests.homes import Home
@@ -206,7 +204,7 @@ def test_rendered_depth_is_in_metres_above_the_floor(tour, tmp_path):
     agent = open_agent(AgentSettings("geothinker", frames=4, backend="cpu"))
     agent = replace(agent, card=Card("rendered", 64))
     task = Question("0", "yes_no", "?", "yes", tour=tour).task()
-    (loaded,) = load_items(items_for([task], agent, tmp_path), agent)
+    (loaded,) = load_samples(samples_for([task], agent, tmp_path), agent)
     home, scene = (
         Home(slabs=[*HOME.slabs, *map(np.array, CRATES.values())]),
         open_tour(tour).scene(),

@@ -5,11 +5,10 @@ import pytest
 from PIL import Image
 
 from scenebench.cli.main import scenebench
-from scenebench.errors import SceneBenchError
-from scenebench.formats.questions import write_questions
-from scenebench.records.question import Question
-from scenebench.training.linear import held_out
-from scenebench.training.probe import train_probe
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.questions import Question
+from scenebench.io.questions import write_questions
+from scenebench.training.probe import held_out, train_probe
 
 
 def test_copies_of_a_figure_are_held_out_together():

@@ -6,8 +6,8 @@ import time
 import pytest
 from torch.testing import assert_close
 
-from scenebench.formats.questions import write_questions
-from scenebench.records.question import Question
+from scenebench.core.questions import Question
+from scenebench.io.questions import write_questions
 from tests.agents.flats import film_home, rows_of
 from tests.training.trainings import PROGRAM, ask, launch, losses, weights_in
 

@@ -5,10 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.transforms import Similarity
-from scenebench.scene.floor_map import FloorMap
-from scenebench.scene.nodes import Node
+from scenebench.core.geometry import Box, Similarity
+from scenebench.core.scene import FloorMap, Node
 from scenebench.tours.plan import plan_tours
 from scenebench.trajectories.settings import PlanSettings
 from tests.homes import Home, blobs, joined, random_home, two_rooms

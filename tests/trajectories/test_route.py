@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from scenebench.space.occupancy import free_space_of
+from scenebench.spatial.occupancy import free_space_of
 from scenebench.trajectories.curve import smooth_curve
-from scenebench.trajectories.heights import height_under
 from scenebench.trajectories.layout import lay_out
-from scenebench.trajectories.route import short_tour
+from scenebench.trajectories.settings import height_under
+from scenebench.trajectories.waypoints import short_tour
 from tests.homes import Home, two_rooms
 
 

@@ -7,19 +7,19 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from scenebench.formats.loading import placed
-from scenebench.formats.scene_options import SceneOptions
-from scenebench.geometry.transforms import Similarity, look_along
+from scenebench.core.cameras import Cameras
+from scenebench.core.geometry import Similarity, look_along
+from scenebench.core.scene import StoredScene
+from scenebench.io.scenes import placed
+from scenebench.io.settings import SceneOptions
 from scenebench.renderers.backends import open_renderer
-from scenebench.scene.cameras import Cameras
-from scenebench.scene.scene import StoredScene
-from scenebench.space.occupancy import free_space_of
-from scenebench.space.placement import place
-from scenebench.tours.pixel_ids import STRUCTURE, UNLABELLED, gaussian_ids
+from scenebench.spatial.occupancy import free_space_of
+from scenebench.spatial.placement import place
+from scenebench.tours.stills import STRUCTURE, UNLABELLED, gaussian_ids
 from scenebench.trajectories.layout import lay_out
 from tests.homes import Home, blobs, joined, two_rooms
 from tests.mirrors import mirror_case
-from tests.space.simple_splats import bare_room, degrees_between, moved
+from tests.spatial.simple_splats import bare_room, degrees_between, moved
 from tests.trajectories.test_planning import plan
 
 UPSTAIRS_M = 2.8
@@ -125,7 +125,7 @@ def test_training_cameras_give_open_ground_its_up_and_scale():
 def test_training_cameras_settle_which_way_up_a_bare_room_is():
     cameras = cameras_at([(2, 2, 1.5)] * 8)
     placement = place(bare_room(), usual_up=(0, 0, -1), cameras=cameras)
-    assert placement.up[2] > 0.99 and "--up" not in " ".join(placement.doubts)
+    assert placement.up[2] > 0.99 and "--up" not in " ".join(placement.warnings)
 
 
 def test_a_tour_stays_near_the_training_cameras():

@@ -8,8 +8,8 @@ from inspect_ai.dataset import json_dataset
 from inspect_ai.scorer import SampleScore, Score, Target, metric, scorer
 from inspect_ai.solver import TaskState, generate
 
-from scenebench.export.shipped.marking import Answered, metrics_of, score_of
-from scenebench.records.reply import Outcome
+from scenebench.core.questions import Outcome
+from scenebench.export.shipped.scoring import Answered, metrics_of, score_of
 
 _OUTCOMES: dict[str, Outcome] = {
     "max_tokens": "truncated",

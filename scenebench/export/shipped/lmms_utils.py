@@ -14,7 +14,7 @@ FOLDER = Path(__file__).resolve().parent
 if str(FOLDER) not in sys.path:
     sys.path.append(str(FOLDER))
 
-from scenebench.export.shipped.marking import metrics_of  # noqa: E402
+from scenebench.export.shipped.scoring import metrics_of  # noqa: E402
 
 _metrics = lru_cache(maxsize=1)(metrics_of)
 

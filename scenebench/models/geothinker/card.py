@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import write_json
 from scenebench.models.hub import local_folder, model_json, weight_files, weights_version
-from scenebench.storage import write_json
 
 FORMAT = "scenebench.geothinker/1"
 CARD_FILE = "geothinker.json"

@@ -10,10 +10,10 @@ import torch
 import transformers
 from safetensors.torch import save_file
 
-from scenebench.errors import SceneBenchError
+from scenebench.core.errors import SceneBenchError
 from scenebench.models.checkpoints import Checkpoint, load_checkpoint, read_tensors
 from scenebench.models.geothinker.card import NONE, Card, write_card
-from scenebench.models.geothinker.fusion import Fusion
+from scenebench.models.geothinker.network import Fusion
 from scenebench.models.hub import model_file, weight_files
 
 FUSION_FILE = "fusion.safetensors"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from scenebench.records.question import Kind
+from scenebench.core.questions import Kind
 
 REACH = 9  # of any point from either axis; the grid goes one further
 _LEAST_CORNER_DEG = 25

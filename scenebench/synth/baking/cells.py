@@ -1,4 +1,8 @@
-"""Cut quads into cells, one for each Gaussian: long and thin along edges, wide in between."""
+"""Cutting quads into cells, one for each Gaussian: smaller at edges, contacts and texture detail.
+
+Splats are sorted by their centres, so a wide Gaussian of a table would spill over the foot of a cup
+that stands on it. Hidden cells therefore go, and those around a contact shrink.
+"""
 
 from __future__ import annotations
 
@@ -6,10 +10,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenebench.geometry.arrays import Bool, Float32, Float64, Int64
-from scenebench.synth.modelling.surfaces import Surfaces
+from scenebench.core.geometry import Bool, Float32, Float64, Int64
+from scenebench.synth.modelling.primitives import WIDEST_CELL_M
+from scenebench.synth.modelling.surfaces import NO_SOLID, Surfaces
 
 _GROWTH = 0.66  # a cell is wider than one at the edge by this share of its distance from it
+
+_LIFT_M = 0.003  # a cell is hidden if the point this far above it is inside a solid
+_SPILL = 1.3  # how many of its own widths a Gaussian visibly reaches
+_FINEST_M = 0.011
+
+_VISIBLE_CHANGE = 0.14  # in sRGB, across the area that a Gaussian colours
+_FOOTPRINT = 2.2  # the width of that area, in cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +61,7 @@ def joined_cells(parts: list[Cells]) -> Cells:
     )
 
 
-class Field:
+class CellField:
     """A vector given at the corners of quads, [Q, 2, 2, 3], and blended in between."""
 
     def __init__(self, at_corners: Float64) -> None:
@@ -118,3 +130,125 @@ def _graded_intervals(length: Float64, edge: Float64, widest: Float64) -> tuple[
     inwards = edge[owner] * np.expm1(_GROWTH * ramp_steps) / _GROWTH
     inwards = (inwards + (steps - ramp_steps) * widest[owner]) / length[owner]
     return counts, np.where(share <= 0.5, inwards, 1 - inwards).T.astype(np.float32, order="C")
+
+
+class Solids:
+    """Signed distances to the solids of some surfaces."""
+
+    def __init__(self, surfaces: Surfaces) -> None:
+        solids = surfaces.solids
+        self._center = np.array([s.solid_to_parent.translation for s in solids], np.float32)
+        self._rotation = np.array([s.solid_to_parent.rotation for s in solids], np.float32)
+        self._half = np.array([s.half_size for s in solids], np.float32)
+        self._rounding = np.array([s.rounding for s in solids], np.float32)
+        self._cylinder = np.array([s.cylinder for s in solids])
+
+    def nearest(self, points: Float32, own: Int64, reach_m: float) -> tuple[Int64, Float32]:
+        """The nearest solid within reach other than each point's `own`, and its distance."""
+        order = np.argsort(points[:, 0], kind="stable")
+        points, own = points.take(order, 0), own[order]
+        x, y, z = points.T.copy()
+        found = np.full(len(points), NO_SOLID)
+        least = np.full(len(points), reach_m, np.float32)
+        extents = np.einsum("sij,sj->si", np.abs(self._rotation), self._half) + reach_m
+        for solid, (center, extent) in enumerate(zip(self._center, extents, strict=True)):
+            start, end = np.searchsorted(x, center[0] + extent[0] * np.array([-1, 1], np.float32))
+            near = np.abs(y[start:end] - center[1]) < extent[1]
+            near &= np.abs(z[start:end] - center[2]) < extent[2]
+            rows = start + np.flatnonzero(near)
+            rows = rows[own[rows] != solid]
+            local = (points.take(rows, 0) - center) @ self._rotation[solid]
+            distance = self.distance(local, np.array([solid]))
+            nearer = distance < least[rows]
+            found[rows[nearer]], least[rows[nearer]] = solid, distance[nearer]
+        back = np.empty_like(order)
+        back[order] = np.arange(len(order))
+        return found[back], least[back]
+
+    def to_local(self, solid: Int64, points: Float32, *vectors: Float32) -> list[Float32]:
+        rotation = self._rotation.take(solid, 0)
+        offsets = points - self._center.take(solid, 0)
+        return [np.einsum("ni,nij->nj", each, rotation) for each in (offsets, *vectors)]
+
+    def distance(self, local: Float32, solid: Int64) -> Float32:
+        """From points in their solids' own frames; negative inside."""
+        x, y, z = np.abs(local).T
+        cylinder, rounding = self._cylinder[solid], self._rounding[solid]
+        if cylinder.any():
+            x, y = np.where(cylinder, np.sqrt(x * x + y * y), x), np.where(cylinder, 0, y)
+        half_x, half_y, half_z = self._half.take(solid, 0).T - rounding
+        x, y, z = x - half_x, y - half_y, z - half_z
+        outside = np.sqrt(np.maximum(x, 0) ** 2 + np.maximum(y, 0) ** 2 + np.maximum(z, 0) ** 2)
+        return outside + np.minimum(np.maximum(np.maximum(x, y), z), 0) - rounding
+
+
+def trimmed_at_contacts(cells: Cells, surfaces: Surfaces, solids: Solids) -> Cells:
+    positions = CellField(surfaces.corners)
+
+    def lifted(cells: Cells) -> tuple[Float32, Float32, Float32]:
+        centers, along_u, along_v = positions.at(cells)
+        return centers + _LIFT_M * units(np.cross(along_u, along_v)), along_u, along_v
+
+    solid, _ = solids.nearest(lifted(cells)[0], surfaces.solid[cells.quad], _SPILL * WIDEST_CELL_M)
+    done = [cells[np.flatnonzero(solid == NO_SOLID)]]
+    cells, solid = cells[np.flatnonzero(solid != NO_SOLID)], solid[solid != NO_SOLID]
+    while len(cells):
+        centers, *sides = solids.to_local(solid, *lifted(cells))
+        distance = solids.distance(centers, solid)
+        gap = np.maximum(distance, 0)
+        cut = np.empty((len(cells), 2), bool)
+        for axis, side in enumerate(sides):
+            width = lengths(side)
+            ahead, behind = (
+                np.abs(np.maximum(solids.distance(centers + way * side, solid), 0) - gap)
+                for way in (1, -1)
+            )
+            approaches = np.maximum(ahead, behind) > 0.45 * width
+            cut[:, axis] = approaches & (gap < _SPILL * width) & (width > 2 * _FINEST_M)
+        again = cut[:, 0] | cut[:, 1]
+        done.append(cells[np.flatnonzero(~again & (distance > 0))])
+        cells, source = cells[np.flatnonzero(again)].halved(cut[again])
+        solid = solid[again][source]
+    return joined_cells(done)
+
+
+def painted_cells(cells: Cells, surfaces: Surfaces) -> tuple[Cells, Float32]:
+    """Finer cells and their unlit sRGB colours, [N, 3]."""
+    paints = surfaces.paints
+    base = np.array([paint.base for paint in paints], np.float32)[surfaces.paint]
+    swing = np.array([paint.second for paint in paints], np.float32)[surfaces.paint] - base
+    contrast = np.abs(swing).max(axis=1, keepdims=True)
+    textures = list(dict.fromkeys(paint.texture for paint in paints))
+    texture_of = np.array([textures.index(paint.texture) for paint in paints])[surfaces.paint]
+    positions = CellField(surfaces.corners)
+    uv = surfaces.uv.astype(np.float32)
+    upright = np.diff(uv[:, 1] - uv[:, 0], axis=1)[:, 0] > 0
+    done, colors = [], []
+    which = texture_of[cells.quad]
+    for index, texture in enumerate(textures):
+        todo = cells[np.flatnonzero(which == index)]
+        if texture is None:
+            done.append(todo)
+            colors.append(base.take(todo.quad, 0))
+            continue
+        turned = upright & texture.grain
+        while len(todo):
+            first, last = uv.take(todo.quad, 0).transpose(1, 0, 2)
+            swap = turned[todo.quad, None]
+            center, extent = first + (last - first) * todo.center, (last - first) * todo.size
+            center, extent = _swapped(center, swap), _swapped(extent, swap)
+            changes = texture.changes(center, _FOOTPRINT * extent).astype(np.float32)
+            widths = np.stack([lengths(side) for side in positions.at(todo)[1:]], axis=1)
+            cut = _swapped(changes, swap) * contrast[todo.quad] > _VISIBLE_CHANGE
+            cut &= widths > 1.5 * texture.finest_m
+            again = cut[:, 0] | cut[:, 1]
+            rows = np.flatnonzero(~again)
+            done.append(todo[rows])
+            shown = texture.colors(center[rows], extent[rows]).astype(np.float32)
+            colors.append(base.take(done[-1].quad, 0) + swing.take(done[-1].quad, 0) * shown)
+            todo, _ = todo[np.flatnonzero(again)].halved(cut[again])
+    return joined_cells(done), np.concatenate(colors)
+
+
+def _swapped(pairs: Float32, where: Bool) -> Float32:
+    return np.where(where, pairs[:, ::-1], pairs)

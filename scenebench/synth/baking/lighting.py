@@ -1,14 +1,27 @@
-"""Baked light: a soft ambient, lamps and windows with their shadows, and a little gloss."""
+"""Baked light: ambient light, lamps, windows and patches of sun, with soft shadows.
+
+For shadows, surfaces are binned into layers across the light. The shade of each layer is carried to
+the next and blurred, so shadows are sharp at contact and soften with distance.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
+from scipy.ndimage import map_coordinates
 
-from scenebench.geometry.arrays import Float32
+from scenebench.core.geometry import Float32, Float64, rotation_to_z
 from scenebench.synth.baking.cells import dots, lengths, units
-from scenebench.synth.baking.shadows import Occluders, ambient_shade, light_shade, sun_shade
+from scenebench.synth.building.room import WALL_M, Room
 from scenebench.synth.modelling.model import Light
+
+_VOXEL_M = 0.05
+_SUN_VOXEL_M = 0.03
+_SUN_REACH_M = 2.0
+_LAYER_M = 0.07
+_FITTING_M = 0.35  # a lamp's own parts, this close to it, would throw only blotches
+_ANGLE_RAD = 0.03
 
 _GAMMA = 2.2
 _FROM_ABOVE = np.array([0.38, 0.39, 0.41], np.float32)
@@ -17,6 +30,101 @@ _SUN = np.array([2.8, 2.35, 1.7], np.float32)
 _DIRECT_LEVEL = 0.36  # each room is exposed so that its lights add this much on average
 _BRIGHTEST_DIRECT = 1.1
 _SHOULDER = 0.6  # brighter values are eased towards white
+
+_PENUMBRA_M = 0.035  # at the glass; it widens with distance
+_WIDENING = 0.012
+_BAR_M = 0.06
+
+
+@dataclass(frozen=True, eq=False)
+class Occluders:
+    points: Float32  # [N, 3]
+    areas: Float32  # [N, 3], normals as long as the area that each point stands for
+
+
+def ambient_shade(occluders: Occluders, points: Float32, normals: Float32) -> Float32:
+    """The share, [N], of light from all around that does not reach each point."""
+    low = points.min(axis=0) - 2 * _VOXEL_M
+    size = (points.max(axis=0) + 2 * _VOXEL_M - low) / _VOXEL_M
+    sources = (occluders.points - low) / _VOXEL_M
+    targets = (points - low) / _VOXEL_M + 0.6 * normals
+    shade = np.zeros(len(points), np.float32)
+    for axis in range(3):
+        order = [axis, (axis + 1) % 3, (axis + 2) % 3]
+        cover = np.abs(occluders.areas[:, axis]) / _VOXEL_M**2
+        layers = _binned(sources[:, order], cover, size[order])
+        for way in (1, -1):
+            rows = np.flatnonzero(way * normals[:, axis] < -0.1)
+            volume = _carried(layers[::way], blur=1.0, fade=0.95)[::way]
+            at = targets.take(rows, 0)[:, order]
+            shade[rows] += normals[rows, axis] ** 2 * _sampled(volume, at)
+    return shade
+
+
+def light_shade(occluders: Occluders, light: Light, points: Float32, normals: Float32) -> Float32:
+    """The share, [N], of a light that does not reach each point."""
+    world_to_light = rotation_to_z(light.axis).astype(np.float32)
+    position = light.position.astype(np.float32)
+
+    def polar(offsets: Float32) -> tuple[Float32, Float32]:
+        """Layer and place in a fisheye picture, and the area across the light of a cell there."""
+        x, y, z = world_to_light @ offsets.T
+        distance, sideways = lengths(offsets) + 1e-6, np.sqrt(x * x + y * y) + 1e-6
+        spread = np.arctan2(sideways, z) / sideways / _ANGLE_RAD
+        at = np.stack([distance / _LAYER_M, x * spread, y * spread], axis=1)
+        return at, distance * _ANGLE_RAD / (spread + 1e-6)
+
+    offsets = occluders.points - position
+    sources, cell_area = polar(offsets)
+    cover = np.abs(dots(occluders.areas, offsets)) / (lengths(offsets) + 1e-6) / (cell_area + 1e-9)
+    cover *= lengths(offsets) > _FITTING_M
+    targets, _ = polar(points + 0.06 * normals - position)
+    targets[:, 0] -= 0.8
+    low = np.floor(targets.min(axis=0))
+    low[0] = 0
+    layers = _binned(sources - low, cover, targets.max(axis=0) - low + 1)
+    return _sampled(_carried(layers, blur=0.55 + light.radius, fade=1.0), targets - low)
+
+
+def sun_shade(occluders: Occluders, to_sun: Float32, points: Float32, normals: Float32) -> Float32:
+    """The share, [N], of parallel light that does not reach each point."""
+    world_to_beam = rotation_to_z(-to_sun).astype(np.float32)[[2, 0, 1]] / _SUN_VOXEL_M
+    sources = occluders.points @ world_to_beam.T
+    targets = (points + 2 * _SUN_VOXEL_M * normals) @ world_to_beam.T - (1, 0, 0)
+    low = targets.min(axis=0) - 2
+    low[0] -= _SUN_REACH_M / _SUN_VOXEL_M
+    cover = np.abs(dots(occluders.areas, to_sun[None])) / _SUN_VOXEL_M**2
+    layers = _binned(sources - low, cover, targets.max(axis=0) - low + 2)
+    return _sampled(_carried(layers, blur=0.42, fade=1.0), targets - low)
+
+
+def _binned(at: Float32, weights: Float32 | Float64, size: Float32) -> Float32:
+    depth, rows, columns = (int(side) + 1 for side in size)
+    layer, row, column = np.rint(at).astype(np.int64).T
+    inside = (
+        (layer >= 0)
+        & (layer < depth)
+        & (row >= 0)
+        & (row < rows)
+        & (column >= 0)
+        & (column < columns)
+    )
+    cells = ((layer * rows + row) * columns + column)[inside]
+    sums = np.bincount(cells, weights[inside], depth * rows * columns)
+    return sums.astype(np.float32).reshape(depth, rows, columns)
+
+
+def _carried(layers: Float32, blur: float, fade: float) -> Float32:
+    """The shade that arrives at each layer from the ones before it."""
+    volume = np.zeros_like(layers)
+    for index in range(1, len(layers)):
+        spread = cv2.GaussianBlur(fade * volume[index - 1] + layers[index - 1], (5, 5), blur)
+        np.minimum(spread, 1, out=volume[index])
+    return volume
+
+
+def _sampled(volume: Float32, at: Float32) -> Float32:
+    return map_coordinates(volume, at.T, order=1, mode="nearest")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,3 +186,33 @@ def lit_colors(
     linear *= (eased / peak)[:, None]
     linear += samples.glow[:, None] * (albedo - linear)
     return np.clip(linear, 0, 1) ** np.float32(1 / _GAMMA)
+
+
+def sun_share(room: Room, points: Float32) -> Float32:
+    """How much of the sun, [N], each point would see through the windows of the bare room."""
+    share = np.zeros(len(points), np.float32)
+    for wall in room.walls:
+        world_to_wall = wall.wall_to_world.inverse()
+        sun_x, sun_y, sun_z = (world_to_wall.rotation @ room.to_sun).tolist()
+        windows = [opening for opening in wall.openings if opening.kind == "window"]
+        if sun_y < 0.2 or not windows:
+            continue
+        x, y, z = world_to_wall.apply(points).astype(np.float32).T
+        way = (WALL_M / 2 - y) / sun_y
+        soft = _PENUMBRA_M + _WIDENING * np.abs(way)
+        for window in windows:
+            across, up = x + way * sun_x - window.middle, z + way * sun_z
+            inside = np.minimum(up - window.bottom, window.top - up)
+            inside = np.minimum(inside, window.width / 2 - np.abs(across)) - _BAR_M
+            rows = np.flatnonzero((inside > -soft) & (way > 0))
+            pane = window.width / window.panes
+            to_bar = np.abs((across[rows] + window.width / 2 + pane / 2) % pane - pane / 2)
+            lit = _eased(inside[rows] / soft[rows]) * _eased((to_bar - _BAR_M / 2) / soft[rows])
+            halfway = points[rows] + way[rows, None] / 2 * room.to_sun.astype(np.float32)
+            share[rows] += lit * (room.distance_to_walls(halfway) > -WALL_M)
+    return share
+
+
+def _eased(values: Float32) -> Float32:
+    """From 0 at -1 smoothly to 1 at 1."""
+    return 0.5 + 0.5 * np.sin(np.clip(values, -1, 1) * (np.pi / 2))

@@ -4,14 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scenebench.geometry.arrays import Bool, Float32, Int64
-from scenebench.scene.gaussians import SH_C0, Gaussians
-from scenebench.synth.baking.cells import Cells, Field, dots, graded_cells, lengths, units
-from scenebench.synth.baking.contact import Solids, trimmed_at_contacts
-from scenebench.synth.baking.lighting import Samples, lit_colors
-from scenebench.synth.baking.shadows import Occluders
-from scenebench.synth.baking.sunlight import sun_share
-from scenebench.synth.baking.texturing import painted_cells
+from scenebench.core.gaussians import SH_C0, Gaussians
+from scenebench.core.geometry import Bool, Float32, Int64
+from scenebench.synth.baking.cells import (
+    CellField,
+    Cells,
+    Solids,
+    dots,
+    graded_cells,
+    lengths,
+    painted_cells,
+    trimmed_at_contacts,
+    units,
+)
+from scenebench.synth.baking.lighting import Occluders, Samples, lit_colors, sun_share
 from scenebench.synth.building.room import WALL_M, Room
 from scenebench.synth.modelling.model import Light
 from scenebench.synth.modelling.surfaces import Surfaces
@@ -30,7 +36,7 @@ def bake(
     room: Room, surfaces: Surfaces, furniture: Bool, lights: Sequence[Light]
 ) -> tuple[Gaussians, Int64]:
     """The Gaussians, and the quad that each lies on. `furniture`, [Q], marks what casts shadows."""
-    positions, solids = Field(surfaces.corners), Solids(surfaces)
+    positions, solids = CellField(surfaces.corners), Solids(surfaces)
     cells = graded_cells(surfaces)
     one_sided = (furniture & ~surfaces.two_sided)[cells.quad]
     cells = cells[np.flatnonzero(~_unseen(room, positions.at(cells), one_sided))]
@@ -41,7 +47,7 @@ def bake(
     quad = cells.quad
     points, along_u, along_v = positions.at(cells)
     areas = np.cross(along_u, along_v)
-    normals = units(Field(surfaces.normals).at(cells)[0])
+    normals = units(CellField(surfaces.normals).at(cells)[0])
     inwards = np.array([*room.middle, room.height], np.float32) - points
     normals[surfaces.two_sided[quad] & (dots(normals, inwards) < 0)] *= -1
     finishes = np.array([(p.gloss, p.glow, p.speckle) for p in surfaces.paints], np.float32)
@@ -72,7 +78,7 @@ def _unseen(room: Room, frames: tuple[Float32, Float32, Float32], one_sided: Boo
     return one_sided & (at_wall | at_floor) | (depth < 0.005 - WALL_M)
 
 
-def _finer_in_the_sun(cells: Cells, positions: Field, room: Room) -> Cells:
+def _finer_in_the_sun(cells: Cells, positions: CellField, room: Room) -> Cells:
     """Halve wide cells in sunlight, which has sharper edges than any other light."""
     points, *sides = positions.at(cells)
     wide = np.stack([lengths(side) > _SUNLIT_CELL_M for side in sides], axis=1)

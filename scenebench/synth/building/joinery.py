@@ -6,13 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from scenebench.geometry.arrays import Float64
+from scenebench.core.geometry import Float64
 from scenebench.synth.building.room import Room
 from scenebench.synth.building.stairs import SLAB_M, Flight, Staircase
 from scenebench.synth.modelling.model import Model
-from scenebench.synth.modelling.paint import Paint
 from scenebench.synth.modelling.primitives import rectangle
-from scenebench.synth.modelling.surfaces import Surfaces
+from scenebench.synth.modelling.surfaces import Paint, Surfaces
 from scenebench.synth.style import TRIM
 
 RAILING_M = 0.9

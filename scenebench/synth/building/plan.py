@@ -1,4 +1,4 @@
-"""A seeded floor plan: rooms are added one at a time, each with a doorway into an earlier one."""
+"""Seeded floor plans. Rooms are added one at a time, and every storey grows from one stair hall."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -6,11 +6,9 @@ from random import Random
 
 import numpy as np
 
-from scenebench.geometry.arrays import Float64
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.transforms import normalized
+from scenebench.core.geometry import Box, Float64, normalized
 from scenebench.synth.building.room import DOOR_HEIGHT_M, WALL_M, Opening, Room, Wall
-from scenebench.synth.building.stairs import Staircase
+from scenebench.synth.building.stairs import SLAB_M, Staircase, StairKind, draw_staircase, prism
 
 MAX_ROOMS = 12
 
@@ -33,16 +31,20 @@ _CANDIDATES = 30
 _OVERHANG_COST = 3.0
 _BESIDE_STAIRS_M = 0.3
 
+MAX_STOREYS = 4
+
+_BEFORE_DOORS_M = 1.1
+
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class StoreyPlan:
     rooms: tuple[Room, ...]
     doors: tuple[Box, ...]  # x runs along the wall and y through it
     stairs: tuple[Staircase, ...] = ()  # from the lowest up
 
 
 @dataclass(frozen=True, eq=False)
-class Plot:
+class RoomRect:
     """A room's rectangle, out to the middle of its walls."""
 
     kind: str
@@ -51,15 +53,15 @@ class Plot:
     stairs: tuple[Float64, ...] = ()  # the rectangles, [2, 2], that a staircase takes up in it
 
 
-def draw_plan(rng: Random, count: int) -> Plan:
+def draw_plan(rng: Random, count: int) -> StoreyPlan:
     first, *others = _kinds(rng, count)
-    plots = [Plot(first, np.zeros(2), _size(rng, first))]
+    plots = [RoomRect(first, np.zeros(2), _size(rng, first))]
     doors: list[Box] = []
     for kind in others:
         plot, door = annex(rng, kind, plots, doors)
         plots.append(plot)
         doors.append(door)
-    return Plan(wall_in(rng, plots, doors, draw_height(rng), draw_sun(rng)), tuple(doors))
+    return StoreyPlan(wall_in(rng, plots, doors, draw_height(rng), draw_sun(rng)), tuple(doors))
 
 
 def draw_height(rng: Random) -> float:
@@ -71,7 +73,7 @@ def draw_sun(rng: Random) -> Float64:
 
 
 def wall_in(
-    rng: Random, plots: list[Plot], doors: list[Box], height: float, to_sun: Float64
+    rng: Random, plots: list[RoomRect], doors: list[Box], height: float, to_sun: Float64
 ) -> tuple[Room, ...]:
     """A room on each plot of one storey, with its doorways and windows."""
     rooms = []
@@ -108,11 +110,11 @@ def _size(rng: Random, kind: str) -> Float64:
 def annex(
     rng: Random,
     kind: str,
-    plots: list[Plot],
+    plots: list[RoomRect],
     doors: list[Box],
-    below: Sequence[Plot] = (),
+    below: Sequence[RoomRect] = (),
     allows: Callable[[Box], bool] = lambda door: True,
-) -> tuple[Plot, Box]:
+) -> tuple[RoomRect, Box]:
     """Of many places for a new room, the one that keeps the home compact and sensible.
 
     Args:
@@ -120,7 +122,7 @@ def annex(
         allows: Whether a doorway may go there.
     """
     lows, highs = np.array([p.low for p in plots]), np.array([p.high for p in plots])
-    options: list[tuple[float, Plot, Box]] = []
+    options: list[tuple[float, RoomRect, Box]] = []
     while len(options) < _CANDIDATES * (4 if below else 1):
         host, size, across = rng.choice(plots), _size(rng, kind), rng.randrange(2)
         along, forwards = 1 - across, rng.random() < 0.5
@@ -149,21 +151,21 @@ def annex(
         cost = waste + _THOROUGHFARES.get(host.kind, 1.5) + 0.12 * crowding
         if below:
             cost += _OVERHANG_COST * _overhang(low, high, below)
-        options.append((cost + 0.1 * extent.max() / extent.min(), Plot(kind, low, high), door))
+        options.append((cost + 0.1 * extent.max() / extent.min(), RoomRect(kind, low, high), door))
     return min(options, key=lambda option: option[0])[1:]
 
 
-def _overhang(low: Float64, high: Float64, below: Sequence[Plot]) -> float:
+def _overhang(low: Float64, high: Float64, below: Sequence[RoomRect]) -> float:
     """The share of a rectangle that has no plot under it."""
     sides = [np.minimum(high, plot.high) - np.maximum(low, plot.low) for plot in below]
     return float(1 - np.maximum(sides, 0).prod(axis=1).sum() / (high - low).prod())
 
 
-def _is_beside(plot: Plot, door: Box) -> bool:
+def _is_beside(plot: RoomRect, door: Box) -> bool:
     return bool(np.all((door.center[:2] > plot.low - 0.01) & (door.center[:2] < plot.high + 0.01)))
 
 
-def _outline(rng: Random, plot: Plot, doors: list[Box]) -> Float64:
+def _outline(rng: Random, plot: RoomRect, doors: list[Box]) -> Float64:
     """Clockwise corners. A large room may lose a corner, squarely or on the slant."""
     (x0, y0), (x1, y1) = plot.low + WALL_M / 2, plot.high - WALL_M / 2
     corners = [np.array(corner) for corner in ((x0, y0), (x0, y1), (x1, y1), (x1, y0))]
@@ -189,7 +191,7 @@ def _doorways(wall: Wall, doors: list[Box]) -> tuple[Opening, ...]:
     return tuple(openings)
 
 
-def _shared(wall: Wall, neighbours: list[Plot]) -> tuple[tuple[float, float], ...]:
+def _shared(wall: Wall, neighbours: list[RoomRect]) -> tuple[tuple[float, float], ...]:
     world_to_wall, stretches = wall.wall_to_world.inverse(), []
     for plot in neighbours:
         xs, ys = np.stack([plot.low, plot.high], axis=1)
@@ -199,7 +201,7 @@ def _shared(wall: Wall, neighbours: list[Plot]) -> tuple[tuple[float, float], ..
     return tuple(stretches)
 
 
-def _beside_stairs(wall: Wall, plot: Plot) -> tuple[tuple[float, float], ...]:
+def _beside_stairs(wall: Wall, plot: RoomRect) -> tuple[tuple[float, float], ...]:
     world_to_wall, stretches = wall.wall_to_world.inverse(), []
     for corners in plot.stairs:
         along, behind, _ = world_to_wall.apply(np.c_[corners, (0, 0)]).T
@@ -208,7 +210,7 @@ def _beside_stairs(wall: Wall, plot: Plot) -> tuple[tuple[float, float], ...]:
     return tuple(stretches)
 
 
-def _with_windows(rng: Random, plot: Plot, walls: list[Wall]) -> tuple[Wall, ...]:
+def _with_windows(rng: Random, plot: RoomRect, walls: list[Wall]) -> tuple[Wall, ...]:
     """Windows go where no other room is in the way."""
     area = float(np.prod(plot.high - plot.low))
     wanted = 1 if area < 15 else rng.randint(1, 2)
@@ -229,3 +231,56 @@ def _with_windows(rng: Random, plot: Plot, walls: list[Wall]) -> tuple[Wall, ...
             walls[index] = replace(wall, openings=(*wall.openings, window))
             wanted -= 1
     return tuple(walls)
+
+
+def draw_house(rng: Random, rooms: int, storeys: int, kind: StairKind) -> StoreyPlan:
+    """The rooms are shared out among the storeys, and each storey has a stair hall besides."""
+    height, to_sun = draw_height(rng), draw_sun(rng)
+    staircase, size = draw_staircase(rng, kind, round(height + SLAB_M, 6))
+    staircase = staircase.moved(np.eye(2), np.full(2, WALL_M / 2))
+    # Not "landing" upstairs: "the hallway" would then pass for the name of one room.
+    hall = RoomRect("hallway", np.zeros(2), size + WALL_M, staircase.footprint)
+    floors = [round(storey * staircase.rise, 6) for storey in range(storeys)]
+    stairs = [replace(staircase, floor_z=floor_z) for floor_z in floors[:-1]]
+    all_rooms, all_doors = [], []
+    below: list[RoomRect] = []
+    for storey, floor_z in enumerate(floors):
+        plots = [hall]
+        doors: list[Box] = []
+        for room_kind in _kinds_on_storey(rng, storey, len(range(storey, rooms, storeys))):
+            plot, door = annex(
+                rng, room_kind, plots, doors, below, lambda door: _is_clear(door, staircase)
+            )
+            plots.append(plot)
+            doors.append(door)
+        first, *others = wall_in(rng, plots, doors, height, to_sun)
+        first = replace(
+            first,
+            stairs_down=stairs[storey - 1] if storey else None,
+            stairs_up=stairs[storey] if storey < len(stairs) else None,
+        )
+        all_rooms += [replace(room, floor_z=floor_z) for room in (first, *others)]
+        lift = np.array([0, 0, floor_z])
+        all_doors += [replace(door, center=door.center + lift) for door in doors]
+        below = plots
+    return StoreyPlan(tuple(all_rooms), tuple(all_doors), tuple(stairs))
+
+
+def _kinds_on_storey(rng: Random, storey: int, count: int) -> list[str]:
+    """Rooms for the day downstairs, and for the night upstairs."""
+    if storey:
+        usual = ["bedroom", rng.choice(["bathroom"] * 3 + ["study"]) if storey > 1 else "bathroom"]
+        usual += [*rng.sample(["children's room", "bedroom", "study"], 3), "bathroom"]
+    else:
+        usual = ["living room", "kitchen", *rng.sample(["dining room", "study", "bathroom"], 3)]
+        usual.append("laundry room")
+    return usual[:count]
+
+
+def _is_clear(door: Box, staircase: Staircase) -> bool:
+    """Whether there is room to stand between the doorway and the stairs, on every storey."""
+    reach = np.abs(door.rotation[:2, :2]) @ (door.size[0] / 2 + 0.2, _BEFORE_DOORS_M)
+    boxes = (prism(rectangle, 0, 1) for rectangle in staircase.footprint)
+    return not any(
+        np.all(np.abs(box.center - door.center)[:2] < box.size[:2] / 2 + reach) for box in boxes
+    )

@@ -10,9 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenebench.geometry.arrays import Float32, Float64
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.transforms import Similarity, rotation_about_z
+from scenebench.core.geometry import Box, Float32, Float64, Similarity, rotation_about_z
 from scenebench.synth.building.stairs import Staircase
 
 WALL_M = 0.14

@@ -6,13 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from scenebench.synth.art import patterns
 from scenebench.synth.building.room import WALL_M, Opening, Room, Wall
 from scenebench.synth.building.stairs import Staircase
+from scenebench.synth.modelling import textures
 from scenebench.synth.modelling.model import Model
-from scenebench.synth.modelling.paint import Paint, mix, rgb
 from scenebench.synth.modelling.primitives import rectangle
-from scenebench.synth.modelling.surfaces import Surfaces, joined
+from scenebench.synth.modelling.surfaces import Paint, Surfaces, joined, mix, rgb
 from scenebench.synth.style import TRIM, Style
 
 SKIRTING_M = 0.016
@@ -72,10 +71,10 @@ def _floor_paint(room: Room, style: Style) -> Paint:
         return style.floorboards
     if rng.random() < 0.35:
         dark = rgb(rng.choice(["4b5054", "7d8f8a", "a9765c", "66788c"]))
-        return Paint(rgb("e9e5dc"), texture=patterns.chequerboard(0.35), second=dark)
+        return Paint(rgb("e9e5dc"), texture=textures.chequerboard(0.35), second=dark)
     tile = rgb(rng.choice(["cfc9bf", "a8a9a6", "b08468", "ddd6c8", "74797c"]))
     side = rng.choice([0.35, 0.45, 0.6])
-    return Paint(tile, texture=patterns.tiles(side, side), second=mix(tile, rgb("4a4540"), 0.55))
+    return Paint(tile, texture=textures.tiles(side, side), second=mix(tile, rgb("4a4540"), 0.55))
 
 
 def _wall_bands(room: Room, style: Style, splashed: Collection[Wall]) -> list[Bands]:
@@ -84,11 +83,11 @@ def _wall_bands(room: Room, style: Style, splashed: Collection[Wall]) -> list[Ba
     if room.is_wet or splashed:
         tile = mix(deep.base, rgb("ffffff"), rng.choice([0.1, 0.4, 0.9]))
         grout = rgb("f4f2ec" if sum(tile) < 2.1 else "999996")
-        texture = patterns.tiles(*rng.choice([(0.4, 0.2), (0.24, 0.24), (0.6, 0.3)]))
+        texture = textures.tiles(*rng.choice([(0.4, 0.2), (0.24, 0.24), (0.6, 0.3)]))
         tiled = Paint(tile, texture=texture, second=grout, gloss=0.15)
         if room.is_wet:
             return [[(1.2, tiled), (top, pale)] for _ in room.walls]
-        tiled = replace(tiled, texture=patterns.tiles(0.3, 0.15, staggered=True))
+        tiled = replace(tiled, texture=textures.tiles(0.3, 0.15, staggered=True))
         splashback = [(0.9, pale), (1.5, tiled), (top, pale)]
         return [splashback if wall in splashed else [(top, pale)] for wall in room.walls]
     scheme = rng.choice(["feature", "feature", "feature", "striped", "dado", "tinted"])
@@ -97,7 +96,7 @@ def _wall_bands(room: Room, style: Style, splashed: Collection[Wall]) -> list[Ba
     if scheme == "tinted":
         return [[(top, Paint(mix(deep.base, pale.base, 0.55)))] for _ in room.walls]
     if scheme == "striped":
-        stripes = patterns.pattern("striped", 0.24)
+        stripes = textures.pattern("striped", 0.24)
         deep = Paint(mix(deep.base, pale.base, 0.45), texture=stripes, second=pale.base)
     feature = max(room.walls, key=lambda wall: wall.length - 2 * len(wall.openings))
     return [[(top, deep if wall is feature else pale)] for wall in room.walls]

@@ -10,8 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from scenebench.geometry.arrays import Float64
-from scenebench.geometry.boxes import Box
+from scenebench.core.geometry import Box, Float64
 
 StairKind = Literal["straight", "quarter-turn", "half-turn"]
 STAIR_KINDS: tuple[StairKind, ...] = ("straight", "quarter-turn", "half-turn")

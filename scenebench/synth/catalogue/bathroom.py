@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from scenebench.synth.catalogue.parts import arc, basin, fronts, gathered, tap
 from scenebench.synth.modelling.model import Model, pose
-from scenebench.synth.modelling.paint import Paint, rgb
+from scenebench.synth.modelling.surfaces import Paint, rgb
 from scenebench.synth.style import DARK, PORCELAIN, STEEL, Style
 
 

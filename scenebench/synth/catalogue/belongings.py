@@ -3,12 +3,12 @@
 import math
 from dataclasses import replace
 
-from scenebench.synth.art import artwork, patterns
-from scenebench.synth.art.subjects import SUBJECTS
 from scenebench.synth.catalogue.parts import SIDES, arc, clock_face, frame
+from scenebench.synth.modelling import artwork, textures
+from scenebench.synth.modelling.drawings import SUBJECTS
 from scenebench.synth.modelling.model import Model, pose
-from scenebench.synth.modelling.paint import Paint, rgb
 from scenebench.synth.modelling.primitives import box
+from scenebench.synth.modelling.surfaces import Paint, rgb
 from scenebench.synth.style import BRASS, DARK, STEEL, TRIM, Style
 
 _PAGES = Paint(rgb("efe8d6"))
@@ -26,7 +26,7 @@ def row_of_books(style: Style) -> Model:
     while x < width:
         thick, height = style.between(0.025, 0.05), tallest * style.between(0.76, 1)
         cover, depth = _cover(style), style.between(0.15, 0.18)
-        spine = replace(cover, texture=patterns.spine_bands(), second=rgb("e6d5a5"))
+        spine = replace(cover, texture=textures.spine_bands(), second=rgb("e6d5a5"))
         front = spine if style.chance(0.6) else None
         model.add(box(cover, (thick, depth, height), front=front), (x + thick / 2, -depth / 2, 0))
         x += thick

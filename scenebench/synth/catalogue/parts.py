@@ -5,12 +5,11 @@ import math
 
 import numpy as np
 
-from scenebench.geometry.arrays import Float64
-from scenebench.geometry.transforms import Similarity
-from scenebench.synth.art import artwork
+from scenebench.core.geometry import Float64, Similarity
+from scenebench.synth.modelling import artwork
 from scenebench.synth.modelling.model import ORIGIN, Model, Point, as_pose, pose
-from scenebench.synth.modelling.paint import Paint, printed
 from scenebench.synth.modelling.primitives import disc, sheet
+from scenebench.synth.modelling.surfaces import Paint, printed
 from scenebench.synth.style import STEEL, Style
 
 SIDES = (-1, 1)

@@ -11,12 +11,19 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.transforms import Similarity
+from scenebench.core.geometry import Box, Similarity
 from scenebench.synth.building.room import Room, Wall
 from scenebench.synth.building.shell import SKIRTING_M
-from scenebench.synth.layout.pieces import Cluster, Piece, footing, grown, space_before, turned_size
-from scenebench.synth.layout.space import Space, overlap
+from scenebench.synth.layout.space import (
+    Cluster,
+    Piece,
+    Space,
+    footing,
+    grown,
+    overlap,
+    space_before,
+    turned_size,
+)
 from scenebench.synth.modelling.model import Model, pose
 from scenebench.synth.style import Style
 

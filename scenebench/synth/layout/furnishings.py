@@ -4,29 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 
 from scenebench.synth.building.stairs import Staircase
-from scenebench.synth.catalogue import (
-    bathroom,
-    beds,
-    belongings,
-    electronics,
-    kitchen,
-    lamps,
-    openings,
-    plants,
-    storage,
-    tableware,
-    wall_things,
-)
+from scenebench.synth.catalogue import bathroom, belongings, decor, electrics, furniture, kitchen
 from scenebench.synth.layout.furnisher import Builder, Furnisher
-from scenebench.synth.layout.pieces import Piece
+from scenebench.synth.layout.space import Piece
 from scenebench.synth.modelling.model import pose
 
 ORNAMENTS: Sequence[Builder] = (
-    plants.vase,
-    plants.vase,
-    plants.small_plant,
-    plants.small_plant,
-    plants.cactus,
+    decor.vase,
+    decor.vase,
+    decor.small_plant,
+    decor.small_plant,
+    decor.cactus,
     belongings.photo_frame,
     belongings.photo_frame,
     belongings.candle,
@@ -37,62 +25,62 @@ ON_SHELVES: Sequence[Builder] = (
     *ORNAMENTS,
     belongings.storage_box,
     belongings.storage_box,
-    electronics.speaker,
-    tableware.bowl,
+    electrics.speaker,
+    kitchen.bowl,
 )
 ON_LOW_TABLES: Sequence[Builder] = (
     belongings.magazine,
     belongings.magazine,
     belongings.stack_of_books,
     belongings.candle,
-    tableware.mug,
-    tableware.fruit_bowl,
-    plants.vase,
-    plants.small_plant,
+    kitchen.mug,
+    kitchen.fruit_bowl,
+    decor.vase,
+    decor.small_plant,
 )
-ON_TRAYS: Sequence[Builder] = (tableware.mug, tableware.mug, tableware.teapot, belongings.candle)
+ON_TRAYS: Sequence[Builder] = (kitchen.mug, kitchen.mug, kitchen.teapot, belongings.candle)
 ON_DESKS: Sequence[Builder] = (
-    tableware.mug,
+    kitchen.mug,
     belongings.row_of_books,
     belongings.magazine,
     *ORNAMENTS,
 )
 IN_PANTRIES: Sequence[Builder] = (
-    tableware.jar,
-    tableware.jar,
-    tableware.food_box,
-    tableware.food_box,
-    tableware.bottle,
-    tableware.mug,
-    tableware.bowl,
-    tableware.teapot,
-    plants.small_plant,
+    kitchen.jar,
+    kitchen.jar,
+    kitchen.food_box,
+    kitchen.food_box,
+    kitchen.bottle,
+    kitchen.mug,
+    kitchen.bowl,
+    kitchen.teapot,
+    decor.small_plant,
 )
 APPLIANCES: Sequence[Builder] = (
     kitchen.microwave,
     kitchen.kettle,
     kitchen.toaster,
-    tableware.fruit_bowl,
+    kitchen.fruit_bowl,
 )
 TOILETRIES: Sequence[Builder] = (
     bathroom.stack_of_towels,
     bathroom.soap_dispenser,
     bathroom.rubber_duck,
     belongings.candle,
-    plants.small_plant,
-    tableware.jar,
+    decor.small_plant,
+    kitchen.jar,
 )
 TOYS: Sequence[Builder] = (
-    beds.teddy_bear,
+    furniture.teddy_bear,
     belongings.toy_block,
     belongings.toy_block,
     belongings.toy_car,
 )
 WALL_ART: Sequence[Builder] = (
-    partial(wall_things.picture, widest=0.8),
-    partial(wall_things.picture, widest=0.55),
-    wall_things.poster,
-    wall_things.sign,
+    partial(decor.picture, widest=0.8),
+    partial(decor.picture, widest=0.55),
+    decor.poster,
+    decor.sign,
 )
 
 
@@ -103,11 +91,11 @@ def fit_windows(f: Furnisher) -> None:
         for opening in (opening for opening in wall.openings if opening.kind == "window"):
             spot = wall.wall_to_world @ pose((opening.middle, 0, opening.bottom))
             with f.cluster("window area"):
-                window = f.fix(openings.window(f.style, opening), spot, wall)
+                window = f.fix(decor.window(f.style, opening), spot, wall)
                 if not f.room.is_wet and f.room.kind != "kitchen" and f.style.chance(0.75):
                     panel = f.style.between(0.3, 0.42)
                     shift = (window.box.size[0] + panel) / 2 + 0.005
-                    model = openings.curtain(f.style, cloth, panel, opening.top + 0.09)
+                    model = decor.curtain(f.style, cloth, panel, opening.top + 0.09)
                     with f.cluster("pair of curtains"):
                         f.hang_all(window, model, 0.03, (-shift, shift))
 
@@ -116,9 +104,7 @@ def fit_radiators(f: Furnisher) -> None:
     for window in [piece for piece in f.pieces if piece.model.label == "window"]:
         if f.style.chance(0.6):
             with f.joining(window):
-                f.above(
-                    window, wall_things.radiator(f.style, min(0.7 * window.box.size[0], 1)), 0.14
-                )
+                f.above(window, decor.radiator(f.style, min(0.7 * window.box.size[0], 1)), 0.14)
 
 
 def hang_art_over(f: Furnisher, anchor: Piece | None) -> None:
@@ -130,7 +116,7 @@ def hang_art_over(f: Furnisher, anchor: Piece | None) -> None:
     count = f.rng.choice([1, 1, 2, 3]) if width > 1.3 else 1
     with f.cluster("picture wall"):
         for index in range(count):
-            model = wall_things.picture(f.style, min(1.25, 0.85 * width / count + 0.05))
+            model = decor.picture(f.style, min(1.25, 0.85 * width / count + 0.05))
             raised = height + (0.3 - model.bounds.size[2] / 2) * (count > 1)
             f.above(
                 anchor, model, raised, (index - (count - 1) / 2) * (width + 0.3) / (count + 0.3)
@@ -146,12 +132,12 @@ def decorate_walls(f: Furnisher, builders: Sequence[Builder], most: int) -> None
 
 def hang_clock(f: Furnisher, probability: float) -> None:
     if f.style.chance(probability):
-        f.against_wall(wall_things.clock(f.style), sides=0.3, height=f.style.between(1.6, 1.85))
+        f.against_wall(decor.clock(f.style), sides=0.3, height=f.style.between(1.6, 1.85))
 
 
 def hang_shelf(f: Furnisher, contents: Sequence[Builder]) -> None:
     shelf = f.against_wall(
-        storage.wall_shelf(f.style), sides=0.15, height=f.style.between(1.1, 1.25)
+        furniture.wall_shelf(f.style), sides=0.15, height=f.style.between(1.1, 1.25)
     )
     f.scatter(shelf, contents, 4)
 
@@ -165,7 +151,7 @@ def fill_bookshelf(
 
 def add_plants(f: Furnisher, most: int) -> None:
     for _ in range(f.rng.randint(most // 2, most)):
-        f.against_wall(plants.floor_plant(f.style), front=0, corner=True)
+        f.against_wall(decor.floor_plant(f.style), front=0, corner=True)
 
 
 def leave_about(f: Furnisher, builders: Sequence[Builder], most: int) -> None:
@@ -176,7 +162,7 @@ def leave_about(f: Furnisher, builders: Sequence[Builder], most: int) -> None:
 
 def light_stairs(f: Furnisher, stairs: Staircase) -> None:
     """A lamp at either end, since the middle of the ceiling may be open."""
-    model = lamps.ceiling_light(f.style)
+    model = electrics.ceiling_light(f.style)
     with f.cluster("stair area"):
         for landing in stairs.landings:
             f.fix(model, pose((*landing.center[:2], f.room.height - model.bounds.size[2])))
@@ -186,7 +172,7 @@ def light_ceiling(f: Furnisher) -> None:
     """One lamp, or two in a long room."""
     wet = f.room.kind in ("bathroom", "laundry room")
     flush = wet or f.room.height < 2.65 or f.style.chance(0.4)
-    model = lamps.ceiling_light(f.style) if flush else lamps.pendant_lamp(f.style)
+    model = electrics.ceiling_light(f.style) if flush else electrics.pendant_lamp(f.style)
     length = max(wall.length for wall in f.room.walls)
     for shift in (-length / 4.5, length / 4.5) if length > 5.6 else (0,):
         if not f.overhead(model, shift=shift):

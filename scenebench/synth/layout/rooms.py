@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from scenebench.synth.building.room import Room
-from scenebench.synth.catalogue import belongings, seating, storage, wall_things
-from scenebench.synth.layout import areas, service_areas
+from scenebench.synth.catalogue import belongings, decor, furniture
+from scenebench.synth.layout import areas
 from scenebench.synth.layout import furnishings as usual
 from scenebench.synth.layout.furnisher import Furnisher
-from scenebench.synth.layout.pieces import Piece
+from scenebench.synth.layout.space import Piece
 from scenebench.synth.style import Style
 
 
@@ -30,13 +30,13 @@ def _bedroom(f: Furnisher) -> None:
 
 
 def _kitchen(f: Furnisher) -> None:
-    service_areas.cooking(f)
+    areas.cooking(f)
     areas.dining(f, 1.5)
 
 
 def _bathroom(f: Furnisher) -> None:
-    service_areas.bathing(f)
-    service_areas.laundry(f, int(f.style.chance(0.4)))
+    areas.bathing(f)
+    areas.laundry(f, int(f.style.chance(0.4)))
 
 
 def _study(f: Furnisher) -> None:
@@ -59,14 +59,14 @@ def _childrens_room(f: Furnisher) -> None:
 
 def _hallway(f: Furnisher) -> None:
     areas.sideboard(f)
-    service_areas.waiting(f)
+    areas.waiting(f)
 
 
 def _laundry_room(f: Furnisher) -> None:
-    service_areas.laundry(f, f.rng.randint(1, 2))
+    areas.laundry(f, f.rng.randint(1, 2))
     with f.cluster("storage area"):
         supplies = (belongings.storage_box, *usual.TOILETRIES[:2])
-        usual.fill_bookshelf(f, f.against_wall(storage.bookshelf(f.style)), supplies)
+        usual.fill_bookshelf(f, f.against_wall(furniture.bookshelf(f.style)), supplies)
         usual.leave_about(f, (belongings.cardboard_box, belongings.suitcase), 3)
 
 
@@ -89,7 +89,7 @@ def furnish(room: Room, style: Style, has_entrance: bool) -> list[Piece]:
     if room.staircase:
         usual.light_stairs(f, room.staircase)
     if has_entrance:
-        service_areas.entrance(f)
+        areas.entrance(f)
     _PROGRAMMES[room.kind](f)
     usual.fit_radiators(f)
     with f.among_nearest_area():
@@ -101,7 +101,7 @@ def _add_last_touches(f: Furnisher) -> None:
     if not f.room.staircase:
         usual.light_ceiling(f)
     if f.room.is_wet:
-        service_areas.hang_towels(f)
+        areas.hang_towels(f)
         usual.decorate_walls(f, usual.WALL_ART[1:], 1)
         usual.add_plants(f, 1)
         return
@@ -110,13 +110,13 @@ def _add_last_touches(f: Furnisher) -> None:
     usual.hang_clock(f, 0.8 if cooks else 0.35)
     if f.style.chance(0.45):
         usual.hang_shelf(f, usual.IN_PANTRIES if cooks else usual.ON_SHELVES)
-    art = (*usual.WALL_ART, *[wall_things.chalkboard] * (2 * cooks))
+    art = (*usual.WALL_ART, *[decor.chalkboard] * (2 * cooks))
     usual.decorate_walls(f, art, round(f.room.area / 9) + 1)
     odds_and_ends = (
-        seating.stool,
+        furniture.stool,
         belongings.basket,
         belongings.cardboard_box,
         belongings.guitar,
-        seating.ottoman,
+        furniture.ottoman,
     )
     usual.leave_about(f, odds_and_ends[: 3 if cooks else None], f.rng.randint(1, 2))

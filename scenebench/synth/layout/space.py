@@ -1,15 +1,18 @@
-"""What is taken in a room, what must stay clear, and where one can still walk."""
+"""Placed objects, what must stay clear in a room, and where one can still walk."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
-from scenebench.geometry.arrays import Bool, Float32, Float64
-from scenebench.geometry.boxes import Box
-from scenebench.synth.building.room import WALL_M, Room
+from scenebench.core.geometry import Bool, Box, Float32, Float64, Similarity
+from scenebench.synth.building.room import WALL_M, Room, Wall
 from scenebench.synth.building.stairs import Staircase, prism
+from scenebench.synth.modelling.model import Model
 
 _CELL_M = 0.05
 _HALF_WALKWAY_M = 0.39  # for 0.7 m, with room for skirting boards and the grid's coarseness
@@ -18,6 +21,52 @@ _REACH_M = 1.5  # every object is at most this far from the middle of a walkway
 _OPEN_SHARE = 0.14  # of the floor, that stays walkway
 _TOUCH_M = 0.001
 _RIM_M = 0.08  # round a stairwell, for its railing
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    """A functional area, or a group within one."""
+
+    label: str
+
+
+@dataclass(eq=False)
+class Piece:
+    model: Model
+    model_to_world: Similarity
+    clusters: tuple[Cluster, ...]  # its area, then its groups from the outermost in
+    holder: Piece | None = None
+    wall: Wall | None = None
+    box: Box = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.box = self.model.bounds.transformed(self.model_to_world)
+
+    def lineage(self) -> list[Piece]:
+        """Itself, what holds it, and so on down to the floor or the wall."""
+        return [self, *(self.holder.lineage() if self.holder else [])]
+
+
+def turned_size(model: Model, turn: float) -> tuple[float, float]:
+    """The width and depth that it takes up when turned by these degrees."""
+    width, depth, _ = model.bounds.size
+    cos, sin = abs(math.cos(math.radians(turn))), abs(math.sin(math.radians(turn)))
+    return width * cos + depth * sin, width * sin + depth * cos
+
+
+def footing(box: Box) -> Similarity:
+    """The frame on the floor under a box's middle."""
+    return Similarity(box.rotation, box.center * (1, 1, 0))
+
+
+def grown(box: Box, x: float, y: float, ahead: float = 0, up: float = 0) -> Box:
+    center = box.center + box.rotation @ (0, -ahead / 2, up / 2)
+    return Box(center, box.size + np.array([2 * x, 2 * y + ahead, up]), box.rotation)
+
+
+def space_before(box: Box, depth: float) -> Box:
+    center = box.center - box.rotation[:, 1] * (box.size[1] + depth) / 2
+    return Box(center, np.array([box.size[0], depth, box.size[2]]), box.rotation)
 
 
 class _Boxes:

@@ -1,26 +1,27 @@
-"""An object under construction: its parts, and the truth about how it looks."""
+"""An object under construction: its parts, its attributes and its description."""
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenebench.geometry.arrays import Float64
-from scenebench.geometry.boxes import Box
-from scenebench.geometry.transforms import Similarity, rotation_about_z, rotation_to_z
-from scenebench.synth.art.artwork import Artwork
+from scenebench.core.geometry import Box, Float64, Similarity, rotation_about_z, rotation_to_z
 from scenebench.synth.modelling import primitives
-from scenebench.synth.modelling.paint import Paint, Rgb, printed
-from scenebench.synth.modelling.surfaces import Surfaces, joined
+from scenebench.synth.modelling.artwork import Artwork
+from scenebench.synth.modelling.surfaces import Paint, Rgb, Surfaces, joined, printed
 
 Point = tuple[float, float, float]
 ORIGIN = (0.0, 0.0, 0.0)
+
+_FLAME = {"on": "burning", "off": "not burning"}
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
 def pose(at: ArrayLike = ORIGIN, turn: float = 0, lean: float = 0, roll: float = 0) -> Similarity:
@@ -168,3 +169,41 @@ class Model:
 
 def as_pose(at: Point | Similarity) -> Similarity:
     return at if isinstance(at, Similarity) else Similarity(translation=np.array(at, np.float64))
+
+
+def with_article(words: str) -> str:
+    return f"{'an' if words[0] in 'aeio' else 'a'} {words}"
+
+
+def several(count: int, label: str) -> str:
+    """Such as "a shelf", "two shelves" or "three rows of books"."""
+    if count == 1:
+        return with_article(label)
+    head, of, tail = label.partition(" of ")
+    if head.endswith("f"):
+        head = head[:-1] + "ve"
+    elif head.endswith(("s", "x", "ch", "sh")):
+        head += "e"
+    elif head.endswith("y") and head[-2] not in "aeo":
+        head = head[:-1] + "ie"
+    return f"{_NUMBERS[count] if count < len(_NUMBERS) else count} {head}s{of}{tail}"
+
+
+def counted(labels: Iterable[str]) -> str:
+    *first, last = (several(count, label) for label, count in Counter(labels).items())
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def describe_object(model: Model, place: str) -> str:
+    stated = model.attributes
+    words = [stated.get("pattern"), stated.get("color"), stated.get("material"), model.label]
+    name = " ".join("wooden" if w == "wood" else w for w in words if w and w != "plain")
+    text = " ".join(filter(None, ["A" + with_article(name)[1:], model.detail])) + f", {place}."
+    if "depicts" in stated:
+        text += f" It shows {with_article(stated['depicts'])}."
+    if "text" in stated:
+        text += f' It reads "{stated["text"]}".'
+    if "lighting" in stated:
+        state = stated["lighting"]
+        text += f" It is {_FLAME[state] if model.label == 'candle' else f'switched {state}'}."
+    return text

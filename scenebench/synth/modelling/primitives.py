@@ -8,10 +8,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenebench.geometry.arrays import Float64
-from scenebench.geometry.transforms import Similarity, normalized
-from scenebench.synth.modelling.paint import Paint
-from scenebench.synth.modelling.surfaces import NO_SOLID, Solid, Surfaces
+from scenebench.core.geometry import Float64, Similarity, normalized
+from scenebench.synth.modelling.surfaces import NO_SOLID, Paint, Solid, Surfaces
 
 SHARP_CELL_M = 0.005
 """Cells shrink to this at a sharp edge, which is what keeps outlines crisp."""

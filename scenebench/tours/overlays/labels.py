@@ -12,14 +12,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenebench.geometry.arrays import Float64, Int64
-from scenebench.tours.footing import STAY, find_footing
-from scenebench.tours.overlays.anchors import is_substantial, settle_anchors
-from scenebench.tours.overlays.crowding import uncrowded
-from scenebench.tours.overlays.faces import Faces
-from scenebench.tours.overlays.layout import Layout, Mark, Point
+from scenebench.core.geometry import Bool, Float64, Int64
+from scenebench.tours.overlays.anchors import Faces, OverlayFrame, is_substantial, settle_anchors
+from scenebench.tours.overlays.layout import Pixel, TagLayout, TagRequest
 from scenebench.tours.overlays.tags import TEXT_PX, Tag, Tags
-from scenebench.tours.overlays.view import View
+from scenebench.tours.visibility import STAY, find_footing
 
 STEADY_TICKS = 8  # a label is shown for at least this long, and stays away as long
 FLOW_PER_TICK_PX = 20.0  # about what a tour's fastest turn does to a frame
@@ -30,11 +27,18 @@ JUMP_PX = 28.0  # an anchor that moves this far over its object in a tick has ju
 
 _GRID = (np.indices((7, 7)).reshape(2, -1).T + 0.5) / 7
 
+NEAR_PX = 50.0
+STAYING_NEAR = 0.8  # two labels that are already shown may come this much closer
+MAX_NEIGHBOURS = 3
+FAR_DEPTH = 1.5  # times the view's usual depth: as a rule, seen through a doorway
+SPECK_PIXELS = 200
+STAYING_BONUS = 2.0
+
 
 @dataclass(frozen=True)
 class Label:
     node: int
-    tip: Point  # what the tag lies on or points at: one of the object's own pixels
+    tip: Pixel  # what the tag lies on or points at: one of the object's own pixels
     left: int
     top: int
     tag: Tag
@@ -52,7 +56,7 @@ class _Stay:
 class _Track:
     """One unbroken appearance of a label. Brief stays at either end of it are never drawn."""
 
-    mark: Mark
+    mark: TagRequest
     stay: _Stay
     point: Float64 | None = None  # [3], the anchor in the world
     nudge: int = STAY
@@ -66,13 +70,13 @@ class _Track:
 
 
 def label_views(
-    views: Iterable[View], tags: Tags, scale: float
-) -> Iterator[tuple[View, list[Label]]]:
+    views: Iterable[OverlayFrame], tags: Tags, scale: float
+) -> Iterator[tuple[OverlayFrame, list[Label]]]:
     """Yield each view with its labels, a few frames late so that blinks can be left out."""
     tracker = _Tracker(tags, scale)
-    waiting: deque[tuple[View, list[tuple[_Stay, Label]]]] = deque()
+    waiting: deque[tuple[OverlayFrame, list[tuple[_Stay, Label]]]] = deque()
 
-    def release() -> tuple[View, list[Label]]:
+    def release() -> tuple[OverlayFrame, list[Label]]:
         view, labels = waiting.popleft()
         return view, [label for stay, label in labels if not stay.is_dropped]
 
@@ -95,7 +99,7 @@ class _Tracker:
         self._landmarks = np.empty((0, 3))
         self._landmarks_uv = np.empty((0, 2))
 
-    def step(self, view: View) -> list[tuple[_Stay, Label]]:
+    def step(self, view: OverlayFrame) -> list[tuple[_Stay, Label]]:
         pace = self._pace(view)
         self._now += pace
         self._resting = {node: end for node, end in self._resting.items() if end > self._now}
@@ -103,7 +107,9 @@ class _Tracker:
         nodes, tracks, anchors = self._follow(view, faces, pace)
         extents = _extents(view, faces.regions, view.regions.cores[faces.regions]).tolist()
         marks = [track.mark for track in tracks]
-        layout = Layout(marks, extents, faces.are_hidden_by, view.ids.shape, self._tag_scale, pace)
+        layout = TagLayout(
+            marks, extents, faces.are_hidden_by, view.ids.shape, self._tag_scale, pace
+        )
         habits = np.array([track.nudge for track in tracks], np.int64)
         tips, nudges = find_footing(view.ids, view.depth, view.regions.insets, anchors, habits)
 
@@ -119,7 +125,7 @@ class _Tracker:
         return labels
 
     def _follow(
-        self, view: View, faces: Faces, pace: float
+        self, view: OverlayFrame, faces: Faces, pace: float
     ) -> tuple[list[int], list[_Track], Float64]:
         """The nodes that may be labelled in this view, their tracks, and their anchors, [L, 2]."""
         staying, newcomers = self._candidates(view)
@@ -150,9 +156,9 @@ class _Tracker:
 
     def _new_track(self, node: int) -> _Track:
         tag = self._tags.of(node)
-        return _Track(Mark(tag.width, tag.height), _Stay(self._now))
+        return _Track(TagRequest(tag.width, tag.height), _Stay(self._now))
 
-    def _pace(self, view: View) -> float:
+    def _pace(self, view: OverlayFrame) -> float:
         """The ticks since the last frame, by how far a grid of points in it has moved."""
         flows = np.sort(np.hypot(*(view.project(self._landmarks) - self._landmarks_uv).T))
         typical = flows[len(flows) // 2] if len(flows) else math.inf
@@ -162,7 +168,7 @@ class _Tracker:
         self._landmarks = view.unproject(self._landmarks_uv)
         return min(max(float(typical) / (FLOW_PER_TICK_PX * self._scale), 1), STEADY_TICKS)
 
-    def _candidates(self, view: View) -> tuple[Int64, Int64]:
+    def _candidates(self, view: OverlayFrame) -> tuple[Int64, Int64]:
         """Regions whose labels may stay, oldest first, and may appear, largest first."""
         nodes = view.regions.nodes
         pixels = view.regions.pixels * is_substantial(view, self._scale)
@@ -189,7 +195,7 @@ class _Tracker:
         self._tracks = tracks
 
 
-def _relative_depths(view: View, anchors: Float64) -> Float64:
+def _relative_depths(view: OverlayFrame, anchors: Float64) -> Float64:
     """The depth at each anchor, [L], over the view's median."""
     sample = view.depth[::16, ::16]
     drawn = sample[sample > 0]
@@ -198,7 +204,7 @@ def _relative_depths(view: View, anchors: Float64) -> Float64:
     return depths / float(np.median(drawn)) if len(drawn) else np.ones(len(anchors))
 
 
-def _extents(view: View, regions: Int64, anchors: Float64) -> Float64:
+def _extents(view: OverlayFrame, regions: Int64, anchors: Float64) -> Float64:
     """Regions' bounds, [L, 4], cut back where stray pixels stretch them far from the anchor."""
     pixels, bounds = view.regions.pixels[regions], view.regions.bounds[regions]
     sides = bounds[:, 2:] - bounds[:, :2]
@@ -206,3 +212,33 @@ def _extents(view: View, regions: Int64, anchors: Float64) -> Float64:
     return np.hstack(
         [np.maximum(bounds[:, :2], anchors - reach), np.minimum(bounds[:, 2:], anchors + reach)]
     )
+
+
+def uncrowded(
+    anchors: Float64, pixels: Int64, depths: Float64, is_staying: Bool, scale: float
+) -> Bool:
+    """Which labels, [L], have room. Large and near objects come first.
+
+    Args:
+        anchors: [L, 2].
+        pixels: [L], the size of each object in the picture.
+        depths: [L], as multiples of the view's usual depth.
+        is_staying: [L], whether the label was in the last frame.
+        scale: The size of a tag, over its size at 640x480.
+    """
+    x, y = anchors.T
+    reach = NEAR_PX * scale * np.where(is_staying[:, None] & is_staying, STAYING_NEAR, 1)
+    is_near = np.hypot(x[:, None] - x, y[:, None] - y) < reach
+    worth = pixels / np.maximum(depths, 1e-6) * np.where(is_staying, STAYING_BONUS, 1)
+    is_minor = (depths > FAR_DEPTH) | (pixels < SPECK_PIXELS * scale**2)
+    allowed = np.where(is_minor, 1 + is_staying, MAX_NEIGHBOURS)
+
+    kept, neighbours = np.zeros(len(anchors), bool), np.zeros(len(anchors), np.int64)
+    for label in np.argsort(-worth, kind="stable").tolist():
+        if neighbours[label] > allowed[label]:
+            continue
+        # It must not make a pile of its neighbours either.
+        if is_staying[label] or (neighbours[is_near[label] & kept] <= MAX_NEIGHBOURS).all():
+            kept[label] = True
+            neighbours += is_near[label]
+    return kept

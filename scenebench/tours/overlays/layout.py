@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-Point = tuple[float, float]
+Pixel = tuple[float, float]
 Rect = tuple[float, float, float, float]
 """Left, top, right, bottom."""
 
@@ -18,35 +18,35 @@ MAX_TRIES = 24
 
 
 @dataclass(eq=False)
-class Mark:
+class TagRequest:
     """A tag's size and place, carried from frame to frame."""
 
     width: int
     height: int
-    tips: Sequence[Point] = ()  # what the tag may point at: its anchor, or else a face's rim
+    tips: Sequence[Pixel] = ()  # what the tag may point at: its anchor, or else a face's rim
     side: int = 0  # the tip in use
     spared: Rect | None = None  # the extent of its object, if that is small
-    offset: Point | None = None  # from the tip to the tag's centre, once it has been placed
+    offset: Pixel | None = None  # from the tip to the tag's centre, once it has been placed
 
-    def follow(self, tips: Sequence[Point], extent: Rect, pixels: int) -> None:
+    def follow(self, tips: Sequence[Pixel], extent: Rect, pixels: int) -> None:
         tag_areas = SMALL_TAG_AREAS[self.spared is not None]
         if len(tips) != len(self.tips):
             self.side = 0
         self.tips = tips
         self.spared = extent if pixels < tag_areas * self.width * self.height else None
 
-    def around(self, centre: Point) -> Rect:
+    def around(self, centre: Pixel) -> Rect:
         left, top = centre[0] - self.width / 2, centre[1] - self.height / 2
         return left, top, left + self.width, top + self.height
 
 
 @dataclass(eq=False)
-class Layout:
+class TagLayout:
     """The tags of one frame."""
 
-    marks: list[Mark]
+    marks: list[TagRequest]
     faces: list[Rect]  # the extents of the objects that bear lettering or a picture
-    hides_face: Callable[[Rect, Point], bool]  # by the pixel, for a tag and its tip
+    hides_face: Callable[[Rect, Pixel], bool]  # by the pixel, for a tag and its tip
     shape: tuple[int, ...]
     scale: float
     pace: float  # ticks since the last frame
@@ -55,7 +55,7 @@ class Layout:
         self._spared = [mark.spared for mark in self.marks if mark.spared]
         self._taken: list[Rect] = []
 
-    def place(self, mark: Mark) -> tuple[int, int] | None:
+    def place(self, mark: TagRequest) -> tuple[int, int] | None:
         """Move a mark, and give its tag's top left corner, or None where there is no room.
 
         Later marks give way to earlier ones.
@@ -74,8 +74,8 @@ class Layout:
         return None
 
     def _centre(
-        self, mark: Mark, tip: Point, offset: Point | None, faces: list[Rect]
-    ) -> Point | None:
+        self, mark: TagRequest, tip: Pixel, offset: Pixel | None, faces: list[Rect]
+    ) -> Pixel | None:
         image_height, image_width = self.shape
         gap, reach = GAP_PX * self.scale, REACH_PX * self.scale
         (x, y), dx, dy = tip, mark.width / 2, mark.height / 2
@@ -103,7 +103,7 @@ class Layout:
         return nearest_free(wish, half, within, barred + named)
 
 
-def _slid(now: Point, goal: Point, scale: float, pace: float) -> Point:
+def _slid(now: Pixel, goal: Pixel, scale: float, pace: float) -> Pixel:
     distance = math.dist(now, goal)
     if distance <= 1:
         return now
@@ -111,7 +111,7 @@ def _slid(now: Point, goal: Point, scale: float, pace: float) -> Point:
     return now[0] + share * (goal[0] - now[0]), now[1] + share * (goal[1] - now[1])
 
 
-def nearest_free(wish: Point, half: Point, within: Rect, obstacles: list[Rect]) -> Point | None:
+def nearest_free(wish: Pixel, half: Pixel, within: Rect, obstacles: list[Rect]) -> Pixel | None:
     """The nearest centre `within` at which a rectangle of these half sides touches no obstacle.
 
     The result is in exact contact with what pushed it, so it moves as smoothly as they do.
@@ -128,7 +128,7 @@ def nearest_free(wish: Point, half: Point, within: Rect, obstacles: list[Rect]) 
     ]
     wish_x, wish_y = wish
     queue = [(0.0, min(max(wish_x, left), right), min(max(wish_y, top), bottom))]
-    queued: set[Point] = set()
+    queued: set[Pixel] = set()
     for _ in range(MAX_TRIES):
         if not queue:
             break

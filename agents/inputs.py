@@ -1,0 +1,171 @@
+"""What an agent is shown for each question: which files, their digests, and loading them."""
+
+import functools
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from scenebench.agents.frames import DepthRenderer, VideoFrames, read_image, read_video_frames
+from scenebench.agents.registry import Agent
+from scenebench.agents.world import World
+from scenebench.core.digests import bytes_digest, json_digest
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.questions import Reply, Task
+from scenebench.io.cameras import read_cameras
+from scenebench.io.corrections import Corrections
+from scenebench.io.maps import read_ros_map
+from scenebench.io.runs import wording_digest
+from scenebench.models.interface import Picture
+from scenebench.tours.folder import open_tour
+
+logger = logging.getLogger(__name__)
+
+_CLEAN, _WITH_IDS = "video.mp4", "video_ids.mp4"
+_END_BYTES = 1 << 19
+_LOOSE_QUESTIONS_A_BATCH = 64
+
+
+@dataclass(frozen=True)
+class EvalSample:
+    """A task that names only the files that its agent needs."""
+
+    task: Task
+    digests: dict[str, str | None]  # of its question and each file; None for a missing file
+
+
+def samples_for(tasks: Iterable[Task], agent: Agent, source: Path) -> list[EvalSample]:
+    """Raises if the agent needs something that a question does not name."""
+    best_video, file_digest = functools.cache(_best_video), functools.cache(_file_digest)
+    digesters = {"tour": functools.cache(_tour_digest), "video": file_digest, "image": file_digest}
+    explores, settings = "camera" in agent.takes, agent.settings
+    samples = []
+    for task in tasks:
+        if agent.needs_scene and not task.tour:
+            raise SceneBenchError(
+                f'{source}: question {task.id} has no "tour", and --agent {settings.agent} needs '
+                "its scene. Add the tour's folder, or use --agent video or blind."
+            )
+        video = task.video if settings.frames else None
+        if settings.frames and not video and task.tour and (explores or not task.image):
+            video = best_video(task.tour)
+        if settings.ids and not (video and video.name in (_CLEAN, _WITH_IDS)):
+            raise SceneBenchError(
+                f"{source}: question {task.id} has no tour video to show ids on. Leave out --ids."
+            )
+        if video and video.name in (_CLEAN, _WITH_IDS):
+            video = video.with_name(_WITH_IDS if settings.ids else _CLEAN)
+        image = task.image if "footage" in agent.takes else None
+        task = replace(
+            task, tour=task.tour if agent.needs_scene else None, video=video, image=image
+        )
+        digests: dict[str, str | None] = {"question": wording_digest(task)}
+        for name, digest_of in digesters.items():
+            if path := getattr(task, name):
+                digests[name] = digest_of(path)
+        samples.append(EvalSample(task, digests))
+    return samples
+
+
+def by_scene(samples: Iterable[EvalSample]) -> list[list[EvalSample]]:
+    """The units of work: questions that share a tour or else a video, and batches of the rest."""
+    scenes: defaultdict[Path | None, list[EvalSample]] = defaultdict(list)
+    for sample in samples:
+        scenes[sample.task.tour or sample.task.video].append(sample)
+    loose, size = scenes.pop(None, []), _LOOSE_QUESTIONS_A_BATCH
+    return [*scenes.values(), *(loose[n : n + size] for n in range(0, len(loose), size))]
+
+
+def _best_video(tour: Path) -> Path:
+    """For a tour that is broken or unfilmed, a path that fails when its scene's turn comes."""
+    with suppress(SceneBenchError, IndexError):
+        return tour / open_tour(tour).videos()[0] / _CLEAN
+    return tour / "mid" / _CLEAN
+
+
+def _file_digest(path: Path) -> str | None:
+    """Of its size and both ends, which is all of a small file and the frame index of a video."""
+    try:
+        with path.open("rb") as file:
+            size, head = os.fstat(file.fileno()).st_size, file.read(_END_BYTES)
+            file.seek(max(len(head), size - _END_BYTES))
+            return bytes_digest(b"%d %b%b" % (size, head, file.read()))
+    except OSError:
+        return None
+
+
+def _tour_digest(tour: Path) -> str | None:
+    with suppress(SceneBenchError):
+        manifest = open_tour(tour).manifest
+        placed = [manifest.get(key) for key in ("scene_digest", "world", "metres_per_unit")]
+        # An agent moves in metres, so a scale that was set in review changes what it sees.
+        scales = [entry.metres_per_unit for entry in Corrections(tour).in_force()]
+        return json_digest(placed + [scale for scale in scales if scale][-1:])
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedSample:
+    sample: EvalSample
+    footage: VideoFrames
+    world: World | None
+
+
+def load_samples(samples: Sequence[EvalSample], agent: Agent) -> list[LoadedSample | Reply]:
+    """One scene's questions, with each file read once. A bad file fails those that need it."""
+    settings, kept = agent.settings, dict[Path, Any]()
+
+    def read(path: Path | None, reader: Callable[[Path], Any]) -> Any:
+        if path and path not in kept:
+            try:
+                kept[path] = reader(path)
+            except SceneBenchError as error:
+                kept[path] = error
+        if path and isinstance(kept[path], SceneBenchError):
+            raise kept[path].with_traceback(None)
+        return path and kept[path]
+
+    def scene_of(folder: Path) -> World | DepthRenderer:
+        tour = open_tour(folder)
+        scene = tour.scene()
+        if not tour.is_of(scene.stored):
+            logger.warning("%s: its scene has changed since the tour was filmed.", folder)
+        if agent.needs_depth:
+            return DepthRenderer(scene, settings.backend)
+        occupancy = tour.record.occupancy
+        return World(
+            scene, settings.backend, read_ros_map(folder / occupancy) if occupancy else None
+        )
+
+    def footage_of(video: Path) -> VideoFrames:
+        budget = None if settings.frames == "all" else settings.frames
+        footage = read_video_frames(video, budget, posed=agent.needs_scene)
+        if not agent.needs_depth:
+            return footage
+        return replace(footage, frames=tuple(scene.with_depth(footage.frames, footage.cameras)))
+
+    def image_of(path: Path) -> Picture:
+        if not agent.needs_depth:
+            return read_image(path)
+        if not (camera := path.with_suffix(".json")).is_file():
+            raise SceneBenchError(
+                f"{path}: has no {camera.name} beside it to render depth from. Save its camera "
+                "there, or use a model whose --geometry is not rendered."
+            )
+        return next(scene.with_depth([read_image(path)], read_cameras(camera)[:1]))
+
+    loaded: list[LoadedSample | Reply] = []
+    for sample in samples:
+        try:
+            scene = read(sample.task.tour, scene_of)
+            footage = read(sample.task.video, footage_of) or VideoFrames()
+            if image := read(sample.task.image, image_of):
+                footage = replace(footage, image=image)
+            loaded.append(LoadedSample(sample, footage, None if agent.needs_depth else scene))
+        except SceneBenchError as error:
+            loaded.append(Reply(sample.task.id, "", "failed", str(error)))
+    return loaded

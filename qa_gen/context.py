@@ -1,0 +1,172 @@
+"""What a question type is given: the scene, its referring expressions, and a way to ask."""
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from string import ascii_uppercase
+from typing import Any
+
+import numpy as np
+
+from scenebench.core.questions import Kind
+from scenebench.core.scene import Node
+from scenebench.qa_gen.balance import class_gains, number_gains, option_gains
+from scenebench.qa_gen.candidates import NO_SCALE, UNNAMED, UNSEEN, BlindGains, Candidate, Rejected
+from scenebench.qa_gen.descriptions import Description, Reference
+from scenebench.qa_gen.facts import Evidence, SceneFacts, evidence_for
+from scenebench.qa_gen.naming import Namer
+from scenebench.qa_gen.reasoning_types import ReasoningType
+
+_FAIR_MRA = 0.35
+_GUESSES = tuple(np.geomspace(0.01, 10_000, 121).tolist())
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """What a model proposed, once checked against the scene."""
+
+    source: str = "rule"
+    existence: Sequence[Description] = ()
+    subsets: Sequence[Description] = ()
+    reasoning: Sequence[Candidate] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class QuestionContext:
+    """One scene, as a question type sees it. Lengths are metres, and +Z is up."""
+
+    facts: SceneFacts
+    namer: Namer
+    rng: Random
+    attempts: int  # how many pairs or triples to try, where there are too many to try all
+    reasoning_types: Sequence[ReasoningType]
+    met: Mapping[tuple[str, str], set[str]]  # category and kind: values in the scenes so far
+    proposals: Proposals
+
+    def same_room(
+        self, size: int, among: Iterable[Reference] | None = None
+    ) -> Iterator[list[Reference]]:
+        """Yield random groups of references, each from one room and in a random order."""
+        rooms: dict[tuple[Node | None, int], list[Reference]] = {}
+        for reference in self.references if among is None else among:
+            rooms.setdefault(self.facts.place(reference.node), []).append(reference)
+        if full := [room for room in rooms.values() if len(room) >= size]:
+            for room in self.rng.choices(full, list(map(len, full)), k=self.attempts):
+                yield self.rng.sample(room, size)
+
+    def distance(self, first: Reference, second: Reference) -> float:
+        """Return the metres between the closest points of two objects' boxes."""
+        return self.facts.gaps(first.node)[second.node]
+
+    def ask(
+        self,
+        about: Sequence[Reference],
+        question: str,
+        answer: bool | float | str | Reference,
+        *,
+        options: Sequence[str | Reference] = (),
+        unit: str | None = None,
+        whole: bool = False,
+        cues: Iterable[Hashable] = (),
+    ) -> Candidate | Rejected:
+        """Propose a question, with its evidence and its balancing worked out.
+
+        Args:
+            about: The objects that the question and its options name, in that order.
+            answer: One of `options`; without them a bool, a number or a text.
+            unit: Of a number: "m", "cm" or another. Lengths wait until the scale is known.
+            whole: The video must show each object whole, as a question about its size needs.
+            cues: More things that a reader sees in the words, and must not be able to guess from.
+        """
+        about = [about] if isinstance(about, Reference) else about
+        if not about or not all(isinstance(one, Reference) for one in about):
+            raise ValueError("`about` must be a list of the question's references")
+        if unit in ("m", "cm") and self.facts.scene.placement.scale_source == "assumed":
+            return NO_SCALE
+        if is_confusing(about):
+            return Rejected("the expressions overlap or are too long")
+        more: list[Evidence] = [(one.node, "whole") for one in about if whole]
+        if not all(self.facts.shows(*evidence) for evidence in more):
+            return UNSEEN
+        seen: list[Hashable] = [None, *(("own", cue) for cue in cues)]
+        seen += [(place, cue) for place, one in enumerate(about) for cue in self._cues(one)]
+        kind, key, gains = self._keyed(answer, list(options), seen)
+        texts = list(map(str, options))
+        return candidate_about(
+            about, kind, question, key, gains, options=texts, unit=unit, more_needs=more
+        )
+
+    def _cues(self, named: str | Reference) -> list[Hashable]:
+        if isinstance(named, str):
+            return [named]
+        return [self.facts.category(named.node), ("told by", named.description.attribute_kind)]
+
+    def _keyed(
+        self, answer: Any, options: list[str | Reference], cues: Sequence[Hashable]
+    ) -> tuple[Kind, str | float, BlindGains]:
+        """Return the kind of question, its key, and what guessing from the cues would gain."""
+        if options:
+            if options.count(answer) != 1 or not 2 <= len(options) <= len(ascii_uppercase):
+                raise ValueError(f"the answer {answer} must be exactly one of 2 to 26 options")
+            right, letters = options.index(answer), ascii_uppercase[: len(options)]
+            own = [[("place", n), *self._cues(option)] for n, option in enumerate(options)]
+            gains = {**option_gains(own, right)}
+            if not isinstance(answer, Reference):
+                gains |= class_gains(cues, answer, list(map(str, options)))
+            # With many options, even the first right guess would seem more than luck.
+            scale = min(1, 0.75 / (1 - 1 / len(options)))
+            return "choice", letters[right], {rule: scale * gain for rule, gain in gains.items()}
+        answer = answer.item() if isinstance(answer, np.generic) else answer
+        if isinstance(answer, bool) or answer in ("yes", "no"):
+            word = "yes" if answer in (True, "yes") else "no"
+            return "yes_no", word, class_gains(cues, word, ("yes", "no"))
+        if isinstance(answer, str | Reference):
+            return "text", str(answer), {}
+        if not math.isfinite(answer):
+            raise ValueError(f"the answer {answer} is not a finite number")
+        size = max(abs(answer), _GUESSES[0])
+        return "number", answer, number_gains(cues, size, _FAIR_MRA, _GUESSES)
+
+    @cached_property
+    def references(self) -> list[Reference]:
+        """An expression for each object that the video shows and that words can single out."""
+        return list(filter(None, map(self.namer.name, self.facts.objects)))
+
+    def unnamed(self) -> list[Rejected]:
+        """Return why each of the other objects has no reference."""
+        lost = (node for node in self.facts.objects if self.namer.name(node) is None)
+        return [UNNAMED if self.facts.shows(node) else UNSEEN for node in lost]
+
+
+def candidate_about(
+    names: Sequence[Reference],
+    kind: Kind,
+    question: str,
+    answer: str | float,
+    gains: BlindGains,
+    *,
+    options: Sequence[str] = (),
+    unit: str | None = None,
+    more_needs: Sequence[Evidence] = (),
+) -> Candidate:
+    """A question about named objects, given in the order in which it names them."""
+    nodes = [name.node for name in names]
+    needs = [need for name in names for need in evidence_for([name.node], name.description)]
+    kinds = (name.description.attribute_kind for name in names)
+    return Candidate(
+        *(kind, question, answer, nodes, [*needs, *more_needs], frozenset(nodes), gains),
+        options=tuple(options),
+        unit=unit,
+        attribute_kind=next(filter(None, kinds), None),
+        source=next((name.source for name in names if name.source != "rule"), "rule"),
+    )
+
+
+def is_confusing(names: Sequence[Reference]) -> bool:
+    """Whether they mention an object twice, which gives places away, or are tiring to read."""
+    nodes = [mention.node for name in names for mention in name.mentions()]
+    comparisons = sum(name.description.relation == "nearest" for name in names)
+    rooms = sum(bool(mention.description.room) for name in names for mention in name.mentions())
+    return len(set(nodes)) < len(nodes) or comparisons > 1 or rooms > 2

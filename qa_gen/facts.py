@@ -1,0 +1,204 @@
+"""A toured scene as the writers question it."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from scenebench.core.geometry import Box, Float64, box_gaps
+from scenebench.core.questions import sample_frames
+from scenebench.core.scene import Level, Node, Scene, distinct_floors, storeys_at
+from scenebench.qa_gen.descriptions import Description, Match, Matcher
+from scenebench.qa_gen.evidence import LOOSE_BOXES_M
+from scenebench.qa_gen.visibility import LOOK_FOR, Visibility, VisibilityLevel
+
+Evidence = tuple[Node, VisibilityLevel]
+
+_CONFIDENT = 0.6
+"""Something that the video has to show."""
+
+TOUCHING_M = 0.15
+_POINTS_AN_OBJECT = 300  # a sample can only overstate a distance, so nothing loose slips through
+
+
+class SceneFacts:
+    def __init__(
+        self, scene: Scene, visibility: Visibility, matcher: Matcher, budget: int | None
+    ) -> None:
+        self.scene, self.visibility, self.matcher, self.words = (
+            scene,
+            visibility,
+            matcher,
+            matcher.words,
+        )
+        self.by_id = {node.id: node for node in scene.nodes}
+        self.objects = [n for n in scene.objects if not self.words.vocabulary.ignores(n.label)]
+        self.rooms = [node for node in scene.nodes if node.level == "room"]
+        self.children: dict[str | None, list[Node]] = defaultdict(list)
+        for node in scene.nodes:
+            self.children[node.parent].append(node)
+        self.boxes: dict[Node, Box] = {node: node.box for node in self.objects if node.box}
+        outlined = [self._height(room.outline) for room in self.rooms if room.outline is not None]
+        # A sunken room is part of the lowest storey, and must not stand in for its floor.
+        self.floors_m = distinct_floors([*scene.placement.storeys, *(z for z in outlined if z > 0)])
+        self.storey = cache(self._storey)
+        self.sampled = frozenset(sample_frames(visibility.frame_count, budget))
+        self.shows = cache(self._shows)
+        self.ancestors = cache(self._ancestors)
+        self.gaps = cache(self._gaps)
+        self.boxes_are_tight = cache(self._boxes_are_tight)
+        self._kin, self._tree = cache(self._kin_of), cache(self._tree_of)
+
+    def _shows(self, node: Node, look: VisibilityLevel = "seen") -> bool:
+        return not self.sampled.isdisjoint(self.visibility.frames(node.id, look))
+
+    def _ancestors(self, node: Node) -> tuple[Node, ...]:
+        """From the parent up to the root."""
+        parent = self.by_id.get(node.parent or "")
+        return (parent, *self.ancestors(parent)) if parent else ()
+
+    def enclosing(self, node: Node, level: Level) -> Node | None:
+        return next((above for above in self.ancestors(node) if above.level == level), None)
+
+    def _height(self, points: Float64) -> float:
+        """Of the middle of points, [N, 3], over the lowest floor, which may slope."""
+        return float(np.mean(points[:, 2] - points[:, :2] @ self.scene.placement.floor_slope))
+
+    def _storey(self, node: Node) -> int:
+        """From 0 for the lowest."""
+        if node.box is None:
+            parents = self.ancestors(node)
+            return self.storey(parents[0]) if parents else 0
+        return int(storeys_at(np.array([self._height(node.box.center[None])]), self.floors_m)[0])
+
+    def floor_m(self, node: Node) -> float:
+        """The height of the floor of its storey."""
+        return float(self.floors_m[self.storey(node)])
+
+    def place(self, node: Node) -> tuple[Node | None, int]:
+        """Its room and its storey: a scene may have no rooms, or one that is the whole house."""
+        return self.enclosing(node, "room"), self.storey(node)
+
+    def on_one_storey(self, nodes: Iterable[Node]) -> bool:
+        return len(set(map(self.storey, nodes))) <= 1
+
+    def holder(self, node: Node) -> Node | None:
+        parents = self.ancestors(node)
+        return parents[0] if parents and parents[0] in self.boxes else None
+
+    @cached_property
+    def nameable_rooms(self) -> list[Node]:
+        """Those that "the kitchen" would pick out. In a single room, saying so adds nothing."""
+        return [
+            room
+            for room in self.rooms
+            if len(self.rooms) > 1
+            and can_be_said(room.label)
+            and room.label.casefold() != "room"
+            and sum(bool(self.matcher.is_a(other.label, room.label)) for other in self.rooms) == 1
+        ]
+
+    def category(self, node: Node) -> str:
+        return self.words.vocabulary.category(node.label)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """One label for each category that is present, and then the broader categories."""
+        own: dict[str, str] = {}
+        for node in self.objects:
+            category = self.category(node)
+            # Sinks and washbasins together are sinks.
+            own[category] = node.label if own.get(category, node.label) == node.label else category
+        broader = (name for label in own.values() for name in self.words.vocabulary.lineage(label))
+        return list(filter(can_be_said, (own | {n: n for n in broader if n not in own}).values()))
+
+    def _kin_of(self, label: str) -> dict[Node, Match]:
+        fits = {node: self.matcher.is_a(node.label, label) for node in self.objects}
+        return {node: fit for node, fit in fits.items() if fit}
+
+    def fitting(self, description: Description) -> dict[Node, Match]:
+        """Every object that fits or may fit. Being nearest is a comparison, left to the caller."""
+        found = {}
+        for node, fit in self._kin(description.label).items():
+            fit = min([fit, *(self.matcher.has(node, trait) for trait in description.traits)])
+            if fit and description.room:
+                fit = min(fit, self.is_in(node, description.room))
+            if fit and description.relation == "on" and description.landmark:
+                fit = min(fit, self._is_on(node, description.landmark.node))
+            if fit:
+                found[node] = fit
+        return found
+
+    def is_in(self, node: Node, room: Node) -> Match:
+        own = self.enclosing(node, "room")
+        return Match.PERHAPS if own is None else Match.YES if own is room else Match.NO
+
+    def _is_on(self, node: Node, holder: Node) -> Match:
+        if self.holder(node) is holder:
+            return Match.YES
+        near = self.gaps(holder).get(node, 0) < TOUCHING_M or holder in self.ancestors(node)
+        return Match.PERHAPS if near else Match.NO
+
+    def _gaps(self, node: Node) -> dict[Node, float]:
+        """Metres from this object's box to every other."""
+        gaps = box_gaps(self.boxes[node], list(self.boxes.values()))
+        return dict(zip(self.boxes, gaps.tolist(), strict=True))
+
+    def _boxes_are_tight(self, first: Node, second: Node) -> bool:
+        """Whether the gap between two boxes is about the gap that a viewer sees."""
+        one, other = self._tree(first), self._tree(second)
+        if not (one.n and other.n):
+            return False
+        reach = self.gaps(first)[second] + LOOSE_BOXES_M
+        return bool(one.count_neighbors(other, reach))
+
+    def _tree_of(self, node: Node) -> KDTree:
+        return KDTree(self._points.get(node, np.empty((0, 3))))
+
+    @cached_property
+    def _points(self) -> dict[Node, Float64]:
+        instances, nodes = self.scene.stored.instances, self.scene.nodes
+        if instances is None:
+            return {}
+        rows = np.flatnonzero(instances >= 0)
+        rows = rows[np.argsort(instances[rows], kind="stable")]
+        parts = np.split(rows, np.searchsorted(instances[rows], np.arange(1, len(nodes))))
+        means = self.scene.gaussians.means
+        return {
+            node: self.scene.file_to_world.apply(means[part[:: 1 + len(part) // _POINTS_AN_OBJECT]])
+            for node, part in zip(nodes, parts, strict=True)
+        }
+
+    def may_be_incomplete(self, label: str) -> bool:
+        """Whether a detector may have missed such objects, and nobody has checked."""
+        checked = self.scene.stored.extra.get("complete_categories") or ()
+        complete = [self.words.vocabulary.category(str(name)) for name in checked]
+        return self._is_detected and not self.matcher.is_among(label, complete)
+
+    def is_doubtful(self, node: Node) -> bool:
+        """Whether a detector's views barely agreed on it, and nobody has checked."""
+        confidence = node.extra.get("confidence")
+        is_low = isinstance(confidence, int | float) and confidence < _CONFIDENT
+        return is_low and "corrected_by" not in node.extra and self.may_be_incomplete(node.label)
+
+    @cached_property
+    def _is_detected(self) -> bool:
+        return any(node.extra.get("labelled_by") for node in self.scene.objects)
+
+
+def can_be_said(label: str) -> bool:
+    """Labels such as `chair_03` would give away an id."""
+    is_plain = all(unicodedata.category(c)[0] in "LM" or c in " _-'" for c in label)
+    return is_plain and any(map(str.isalpha, label))
+
+
+def evidence_for(nodes: Iterable[Node], description: Description) -> Iterator[Evidence]:
+    """What must be shown for a viewer to tell whether these objects fit."""
+    for node in nodes:
+        yield node, "seen"
+        yield from ((node, LOOK_FOR[kind]) for kind, _ in description.traits)
+    if description.landmark:
+        yield from evidence_for([description.landmark.node], description.landmark.description)

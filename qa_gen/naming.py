@@ -1,0 +1,112 @@
+"""Referring expressions that fit exactly one object."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import combinations
+from random import Random
+
+from scenebench.core.scene import Node
+from scenebench.qa_gen.descriptions import Description, Match, Reference, Trait, definite
+from scenebench.qa_gen.facts import SceneFacts, can_be_said, evidence_for
+from scenebench.qa_gen.visibility import LOOK_FOR
+from scenebench.qa_gen.words import FREE_KINDS
+
+# "The chair nearest the window" is beside it, and every other chair is clearly further off.
+_BESIDE_M, _FURTHER_M = 0.8, 0.6
+
+
+class Namer:
+    def __init__(self, facts: SceneFacts, seed: str) -> None:
+        self.facts, self._seed = facts, seed
+        self.proposed: dict[Node, Reference] = {}  # by a model; set before any name is asked for
+        self.name = cache(self._name)
+        self._landmark = cache(self._landmark_name)
+
+    def _name(self, node: Node) -> Reference | None:
+        """The simplest name, if the object has any."""
+        return self.proposed.get(node) or next(self.names(node, node.label), None)
+
+    def names(self, node: Node, label: str) -> Iterator[Reference]:
+        """By its looks, then by its room, then by a neighbour."""
+        if self.facts.shows(node) and can_be_said(label):
+            for descriptions in (self._by_looks_or_room, self._by_holder, self._by_nearness):
+                yield from filter(None, (self.checked(node, d) for d in descriptions(node, label)))
+
+    def fullest_name(self, node: Node) -> Reference | None:
+        """One that says how the object looks and where it is, as an answer should."""
+        looks = Description(node.label, tuple(self._traits(node)[:1]))
+        placed = (d for d in self._by_holder(node, node.label) if d.traits == looks.traits)
+        names = filter(None, (self.checked(node, description) for description in placed))
+        return self.name(node) and next(names, self.name(node))
+
+    def checked(self, node: Node, description: Description) -> Reference | None:
+        """The description as a name, if it fits this object alone and the video shows that."""
+        facts = self.facts
+        fitting = facts.fitting(description)
+        if fitting.pop(node, None) is not Match.YES:
+            return None
+        if description.relation == "nearest" and description.landmark:
+            gaps = facts.gaps(description.landmark.node)
+            if any(gaps.get(rival, 0) < gaps[node] + _FURTHER_M for rival in fitting):
+                return None
+        elif fitting:
+            return None
+        if not all(facts.shows(*need) for need in evidence_for([node], description)):
+            return None
+        return Reference(node, description, definite(description, facts.words))
+
+    def _traits(self, node: Node) -> list[Trait]:
+        """Those that the video shows, in an order that varies between objects."""
+        traits = self.facts.matcher.traits(node)
+        Random(f"{self._seed} {node.id}").shuffle(traits)
+        # "The fabric curtain" and "the lit lamp" are said only to tell one from another.
+        traits.sort(key=lambda trait: trait[0] in ("material", "lighting"))
+        return [trait for trait in traits if self.facts.shows(node, LOOK_FOR[trait[0]])]
+
+    def _by_looks_or_room(self, node: Node, label: str) -> Iterator[Description]:
+        bare, traits = Description(label), self._traits(node)
+        singles = [bare.having(trait) for trait in traits]
+        # A model's attributes may be wrong, so a name rests on them only where it has to.
+        if (
+            traits
+            and traits[0][0] not in ("material", "lighting")
+            and "described_by" not in node.extra
+        ):
+            yield singles[0]
+        yield bare
+        yield from singles
+        yield from (bare.having(*pair) for pair in combinations(traits, 2))
+        if (room := self.facts.enclosing(node, "room")) in self.facts.nameable_rooms:
+            yield from (replace(description, room=room) for description in (bare, *singles))
+
+    def _by_holder(self, node: Node, label: str) -> Iterator[Description]:
+        holder = self.facts.holder(node)
+        if holder and (landmark := self._landmark(holder)):
+            placed = Description(label, relation="on", landmark=landmark)
+            yield placed
+            adjectives = (t for t in self._traits(node) if t[0] not in (*FREE_KINDS, "lighting"))
+            yield from map(placed.having, adjectives)
+
+    def _by_nearness(self, node: Node, label: str) -> Iterator[Description]:
+        facts = self.facts
+        if facts.matcher.is_among(label, facts.words.uncountable):
+            return
+        gaps = facts.gaps(node)
+        beside = [other for other, gap in gaps.items() if gap <= _BESIDE_M]
+        # Large things make the best landmarks.
+        for other in sorted(beside, key=lambda other: -facts.boxes[other].size.max()):
+            unrelated = not facts.matcher.is_a(other.label, label) and other not in facts.ancestors(
+                node
+            )
+            in_room = facts.place(other) == facts.place(node)
+            landmark = self._landmark(other) if unrelated and in_room else None
+            if landmark and not landmark.description.room:
+                yield Description(label, relation="nearest", landmark=landmark)
+
+    def _landmark_name(self, node: Node) -> Reference | None:
+        """The shortest name that needs no landmark of its own."""
+        if not can_be_said(node.label):
+            return None
+        names = (self.checked(node, d) for d in self._by_looks_or_room(node, node.label))
+        return self.checked(node, Description(node.label)) or next(filter(None, names), None)

@@ -1,1 +1,0 @@
-"""One rule-based writer for each type of question."""

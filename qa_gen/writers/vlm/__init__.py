@@ -1,1 +1,0 @@
-"""Writers that ask a vision-language model, and check what it proposes."""

@@ -1,1 +1,0 @@
-"""The CUDA back end, on gsplat. Of its modules, only `checks` can be imported without torch."""

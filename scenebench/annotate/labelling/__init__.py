@@ -1,1 +1,0 @@
-"""Finding the objects and rooms in a splat that has no labels."""

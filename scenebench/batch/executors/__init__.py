@@ -1,1 +1,0 @@
-"""Ways of starting workers. Each module has a `connect(settings)` that yields an Executor."""

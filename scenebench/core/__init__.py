@@ -1,0 +1,1 @@
+"""Typed records, geometry, the one projection, errors and files."""

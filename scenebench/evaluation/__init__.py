@@ -1,0 +1,1 @@
+"""Putting questions to an agent, and reporting the results."""

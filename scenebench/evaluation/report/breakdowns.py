@@ -1,0 +1,184 @@
+"""The sections that score each run over some part of the questions."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from scenebench.core.questions import Question, Reply
+from scenebench.evaluation.report.scored_runs import Filter, ScoredRuns, everything
+from scenebench.evaluation.report.tables import Column, Row, Section, Table, TableCell
+
+METRICS = {
+    column.metric: column
+    for column in (
+        Column("Accuracy", "accuracy"),
+        Column("Precision", "precision"),
+        Column("Recall", "recall"),
+        Column("F1", "f1"),
+        Column("MRA", "mra"),
+        Column("δ≤2", "delta_2"),
+        Column("δ≤1.25", "delta_1.25"),
+        Column("Numbers right", "number_accuracy"),
+        Column("Points right", "point_accuracy"),
+        Column("BLEU-1", "bleu_1"),
+        Column("BLEU-4", "bleu_4"),
+        Column("METEOR", "meteor"),
+        Column("ROUGE-L", "rouge_l"),
+        Column("CIDEr", "cider", "decimal"),
+        Column("Judge (1\u20135)", "judge", "decimal"),
+    )
+}
+HEADLINE = ("accuracy", "f1", "mra", "delta_2", "delta_1.25", "point_accuracy", "rouge_l", "judge")
+_YES_NO = ("precision", "recall", "f1", "accuracy")
+_TEXT = ("bleu_1", "bleu_4", "meteor", "rouge_l", "cider", "judge")
+_FAMILIES = ("existence", "spatial", "reasoning")
+
+
+def overview(scored: ScoredRuns) -> Section:
+    table = replace(scored.table("All questions", _metric_columns(HEADLINE)), plot="dots")
+    totals = {entry.label: entry.scores.metrics for entry in scored.runs if entry.scores}
+    own = list(dict.fromkeys(n for found in totals.values() for n in found if n not in METRICS))
+    rows = [
+        Row(label, [TableCell(found[name]) if name in found else None for name in own])
+        for label, found in totals.items()
+    ]
+    protocol = Table("The benchmark's own totals", [Column(_words(n), n) for n in own], rows)
+    return Section(
+        "Overview",
+        "Accuracy is over yes/no and choice questions, F1 over yes/no, MRA over numbers and δ over "
+        "lengths. Chance guesses uniformly. Commonest answer always gives the most frequent key "
+        "of the question's type: it shows what the keys' skew is worth, and flatters a small set.",
+        [table, protocol],
+    )
+
+
+def families(scored: ScoredRuns) -> Section:
+    tables = []
+    names = _distinct(scored.questions, lambda question: question.family)
+    datasets = _distinct(scored.questions, lambda question: question.dataset)
+    for family in sorted(names, key=lambda name: (*_FAMILIES, name).index(name)):
+        members = [question for question in scored.questions if question.family == family]
+        for part, columns in _family_columns(scored, members):
+            title = f"{_words(family or 'questions')}{part}"
+            inside = _having("family", family)
+            plot = "dots" if part == " by type" else None
+            tables.append(replace(scored.table(title, columns, inside), plot=plot))  # type: ignore[arg-type]
+            for dataset in datasets if len(datasets) > 1 else ():
+                scope = _both(inside, _having("dataset", dataset))
+                tables.append(scored.table(f"{title}: {dataset or 'other'}", columns, scope))
+    return Section(
+        "By family, type and dataset",
+        "A type is scored by accuracy or MRA, unless its suite has a score of its own. "
+        "Texts are scored by the judge where one has marked "
+        "them, and otherwise by ROUGE-L.",
+        tables,
+    )
+
+
+def attributes(scored: ScoredRuns) -> Section:
+    def table(title: str, field: str) -> Table:
+        values = [
+            v for v in _distinct(scored.questions, lambda q: getattr(q, field)) if v is not None
+        ]
+        columns = [(Column(_words(str(v)), "score"), _having(field, v)) for v in sorted(values)]
+        return scored.table(title, columns)
+
+    return Section(
+        "By attribute and hierarchy depth",
+        "The mean of accuracy and MRA over the questions, without texts. Depth is that of the "
+        "deepest object named, counted from the scene's root.",
+        [
+            replace(table("Attribute kind", "attribute_kind"), plot="dots"),
+            replace(table("Depth in the hierarchy", "depth"), plot="lines"),
+        ],
+    )
+
+
+def evidence(scored: ScoredRuns) -> Section:
+    share = []
+    for entry in scored.runs:
+        known = entry.where(lambda q, reply: bool(q.evidence and reply and reply.frames)).sum()
+        if known:
+            seen = int(entry.where(was_shown).sum())
+            share.append(
+                Row(entry.label, [TableCell(seen), TableCell(seen / known, questions=int(known))])
+            )
+    columns = [Column("Questions", style="whole"), Column("Share of those with evidence")]
+    return Section(
+        "Where the evidence was in the frames sent",
+        "Only the questions for which every object that the key rests on is in a video frame that "
+        "the model was sent. Runs may differ in which those are, and views that an agent rendered "
+        "for itself are not counted.",
+        [
+            Table("Evidence sent", columns, share, is_ranked=False),
+            scored.table("Evidence sent: all metrics", _metric_columns(METRICS), was_shown),
+            scored.table(
+                "Evidence sent: by type", _type_columns(scored, scored.questions), was_shown
+            ),
+        ],
+    )
+
+
+def was_shown(question: Question, reply: Reply | None) -> bool:
+    sent = set(reply.frames if reply else ())
+    return bool(question.evidence) and not any(map(sent.isdisjoint, question.evidence.values()))
+
+
+def sources(scored: ScoredRuns) -> Section:
+    scopes: dict[str, Filter] = {
+        "Written by rule": lambda question, _: question.source == "rule",
+        "Written by a model": lambda question, _: question.source not in ("rule", None),
+    }
+    written = {question.source for question in scored.questions} - {None, "rule"}
+    return Section(
+        "By who wrote the question",
+        "A rule's key is computed from the scene's labels; a model's is only as good as that "
+        f"model. Other sources here: {', '.join(sorted(map(str, written))) or 'none'}.",
+        [scored.table(title, _metric_columns(HEADLINE), keep) for title, keep in scopes.items()],
+    )
+
+
+def _family_columns(
+    scored: ScoredRuns, members: Sequence[Question]
+) -> Iterable[tuple[str, list[tuple[Column, Filter]]]]:
+    kinds = {question.kind for question in members}
+    by_type = _type_columns(scored, members)
+    if kinds == {"yes_no"}:
+        yield "", _metric_columns(_YES_NO)
+    elif kinds == {"text"}:
+        yield "", _metric_columns(_TEXT)
+    elif len(by_type) < 2 or kinds & {"yes_no", "text"}:
+        yield "", _metric_columns(METRICS)
+    if len(by_type) > 1:
+        yield " by type", by_type
+
+
+def _type_columns(scored: ScoredRuns, questions: Sequence[Question]) -> list[tuple[Column, Filter]]:
+    is_judged = any("judge" in entry.statistics for entry in scored.runs)
+    columns = {}
+    for name, kind in dict.fromkeys((q.type, q.kind) for q in questions if q.type):
+        column = Column("", "score")
+        if kind == "text":
+            column = METRICS["judge" if is_judged else "rouge_l"]
+        columns[name, column.metric] = replace(column, title=_words(name)), _having("type", name)
+    return [columns[key] for key in sorted(columns)]
+
+
+def _metric_columns(names: Iterable[str]) -> list[tuple[Column, Filter]]:
+    return [(METRICS[name], everything) for name in names]
+
+
+def _having(field: str, value: object) -> Filter:
+    return lambda question, _: getattr(question, field) == value
+
+
+def _both(first: Filter, second: Filter) -> Filter:
+    return lambda question, reply: first(question, reply) and second(question, reply)
+
+
+def _distinct(questions: Iterable[Question], value: Callable[[Question], Any]) -> list[Any]:
+    return list(dict.fromkeys(map(value, questions)))
+
+
+def _words(name: str) -> str:
+    return name[:1].upper() + name[1:].replace("_", " ")

@@ -1,0 +1,190 @@
+"""A run's folder: run.json, a file for each reply and picture, and whether it can be resumed.
+
+Any number of processes may write to it at once, on NFS too, with no lock. Two writers of one name
+hold replies to the same question, so either may win.
+"""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from scenebench.agents.inputs import EvalSample
+from scenebench.agents.registry import Agent
+from scenebench.core.digests import package_versions
+from scenebench.core.errors import OutputExistsError, SceneBenchError
+from scenebench.core.files import earlier_record, read_json, relative_path, write_bytes
+from scenebench.core.plugins import is_plugin, plugin_digest
+from scenebench.core.questions import Reply, scene_key, scene_of
+from scenebench.io.documents import write_json_lines
+from scenebench.io.questions import iter_questions, iter_replies, reply_from_row, reply_row
+from scenebench.io.runs import FORMAT, REPLIES_FILE, RUN_FILE
+from scenebench.models.interface import Picture, shrink
+from scenebench.models.settings import ModelSettings
+
+# Failures are kept apart, so that one can never replace a finished reply.
+_FINISHED, _FAILED, _PICTURES, _CACHE = "finished", "failed", "pictures", "cache"
+
+logger = logging.getLogger(__name__)
+
+_PACKAGES = (
+    *("scenebench", "numpy", "pillow", "imageio-ffmpeg", "openai", "anthropic", "google-genai"),
+    *("transformers", "torch", "gsplat", "open3d", "open3d-cpu"),
+)
+
+
+class RunStore:
+    def __init__(self, folder: Path, image_side: int | None = None) -> None:
+        self.folder, self.cache = folder, folder / _CACHE
+        self._image_side = image_side
+        self._picture_names: dict[str, str] = {}
+
+    def save(self, reply: Reply) -> None:
+        state = _FAILED if reply.outcome == "failed" else _FINISHED
+        write_json_lines(self._path(state, reply.id), [reply_row(reply)])
+
+    def finished(self, id: str) -> Reply | None:
+        return _read(self._path(_FINISHED, id))
+
+    def newest(self, id: str) -> Reply | None:
+        return self.finished(id) or _read(self._path(_FAILED, id))
+
+    def forget(self, id: str) -> None:
+        for state in (_FINISHED, _FAILED):
+            self._path(state, id).unlink(missing_ok=True)
+
+    def finished_files(self) -> Iterator[Path]:
+        return self._files(_FINISHED)
+
+    def picture_name(self, picture: Picture) -> str:
+        """Keep a picture as the model received it, and say where, relative to the folder."""
+        if picture.digest not in self._picture_names:
+            sent = shrink(picture, self._image_side) if self._image_side else picture
+            suffix = "png" if sent.media_type == "image/png" else "jpg"
+            name = f"{_PICTURES}/{sent.digest[:2]}/{sent.digest[2:20]}.{suffix}"
+            if not (self.folder / name).exists():
+                write_bytes(self.folder / name, sent.data)
+            self._picture_names[picture.digest] = name
+        return self._picture_names[picture.digest]
+
+    def clear(self) -> None:
+        """Remove the files that a run wrote. A user's own, in a folder of the same name, stay."""
+        try:
+            (self.folder / REPLIES_FILE).unlink(missing_ok=True)
+            for name in (_FINISHED, _FAILED, _PICTURES, _CACHE):
+                for path in self._files(name):
+                    path.unlink()
+        except OSError as error:
+            raise SceneBenchError(
+                f"{self.folder}: cannot be emptied ({error.strerror}). Choose another --out."
+            ) from error
+
+    def _files(self, name: str) -> Iterator[Path]:
+        digit = "[0-9a-f]"
+        return self.folder.glob(f"{name}/{digit * 2}/{digit * 18}*")
+
+    def _path(self, state: str, id: str) -> Path:
+        digest = hashlib.sha256(id.encode()).hexdigest()
+        return self.folder / state / digest[:2] / f"{digest[2:32]}.json"
+
+
+def _read(path: Path) -> Reply | None:
+    try:
+        return reply_from_row(json.loads(path.read_bytes()))
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None  # absent, or left empty by a machine that lost power
+    except OSError as error:
+        raise SceneBenchError(f"{path}: cannot be read ({error.strerror}). Run again.") from error
+
+
+def job_of(agent: Agent, model: ModelSettings) -> dict[str, Any]:
+    """The fields that decide replies, which therefore cannot change on resuming."""
+    job: dict[str, Any] = {"format": FORMAT, "agent": agent.settings.agent}
+    if agent.is_baseline:
+        return job | {"settings": {"seed": model.seed or 0}}
+    settings = agent.record() | model.record()
+    if is_plugin(model.model):
+        settings["model_code_digest"] = plugin_digest(model.model)
+    prompts = {f"prompt_{name}_digest": prompt.digest for name, prompt in agent.prompts.items()}
+    return job | {"model": settings.pop("model"), "settings": settings, "prompts": prompts}
+
+
+def is_resumed(store: RunStore, job: dict[str, Any], *, overwrite: bool) -> bool:
+    """Raises if the folder holds another run's results.
+
+    A start that finished nothing, as with a misspelt model, is in nobody's way.
+    """
+    record, replies = store.folder / RUN_FILE, store.folder / REPLIES_FILE
+    if overwrite:
+        return False
+    results, job = [replies] if replies.exists() else [], _without_newer_prompts(job, record)
+    if any(store.finished_files()):
+        return earlier_record(record, job, [store.folder], overwrite=False) is not None
+    if earlier_record(record, {"format": FORMAT}, results, overwrite=False) is None:
+        return False
+    if any(reply.outcome != "failed" for path in results for reply in iter_replies(path)):
+        cause = "has replies, but not the folder finished/ that a run resumes from"
+        raise OutputExistsError(store.folder, cause)
+    # Its cache may hold the first steps of episodes, which are worth keeping for the same job.
+    with suppress(OutputExistsError):
+        return earlier_record(record, job, (), overwrite=False) is not None
+    return False
+
+
+def _without_newer_prompts(job: dict[str, Any], record: Path) -> dict[str, Any]:
+    """A prompt that came with a later agent cannot have been used by an earlier run."""
+    stored = read_json(record) if record.is_file() else None
+    known = stored.get("prompts") if isinstance(stored, dict) else None
+    if not isinstance(known, dict) or "prompts" not in job:
+        return job
+    return job | {
+        "prompts": {name: job["prompts"][name] for name in job["prompts"] if name in known}
+    }
+
+
+def check_unchanged(sample: EvalSample, reply: Reply, out: Path) -> None:
+    """A finished reply stands only for the words and files that it was given."""
+    before = reply.extra["inputs"]
+    for name in {**before, **sample.digests}:
+        is_gone = name in sample.digests and sample.digests[name] is None
+        if before.get(name) != sample.digests.get(name) and not is_gone:
+            changed = "its wording" if name == "question" else getattr(sample.task, name) or name
+            raise OutputExistsError(
+                out, f"question {reply.id} was answered before {changed} changed"
+            )
+
+
+def run_record(
+    job: dict[str, Any], agent: Agent, questions: Path, out: Path, samples: Sequence[EvalSample]
+) -> dict[str, Any]:
+    inputs = {
+        relative_path(getattr(sample.task, name), out): digest
+        for sample in samples
+        for name, digest in sample.digests.items()
+        if name != "question"
+    }
+    notes, known = agent.notes(), _scenes_trained_on(agent, questions, samples)
+    if known:
+        notes.append(
+            f"The model was trained on {len(known):,} of these questions' scenes, such as "
+            f"{known[0]}, so its scores say little about new ones."
+        )
+        logger.warning("%s Train with --holdout, and ask its holdout.jsonl.", notes[-1])
+    return job | {
+        "questions": relative_path(questions, out),
+        "notes": notes,
+        **({"scenes_trained_on": known} if known else {}),
+        "versions": package_versions(*_PACKAGES),
+        "inputs": inputs,
+    }
+
+
+def _scenes_trained_on(agent: Agent, questions: Path, samples: Sequence[EvalSample]) -> list[str]:
+    if not (agent.card and agent.card.scenes):
+        return []
+    asked, trained = {sample.task.id for sample in samples}, set(map(scene_key, agent.card.scenes))
+    scenes = {scene_of(question) for question in iter_questions(questions) if question.id in asked}
+    return sorted(scene for scene in scenes if scene_key(scene) in trained)

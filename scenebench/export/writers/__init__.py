@@ -1,1 +1,0 @@
-"""One module a format, each with a `write(bundle)`."""

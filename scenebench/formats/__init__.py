@@ -1,1 +1,0 @@
-"""One reader for each outside format."""

@@ -1,1 +1,0 @@
-"""The scene folders of InteriorGS and ScanNet++."""

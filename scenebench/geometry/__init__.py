@@ -1,1 +1,0 @@
-"""Boxes, transforms and array types."""

@@ -1,0 +1,251 @@
+"""TOUR/corrections.jsonl: reviewers' corrections of a scene, and the scene with them applied.
+
+The scene's own files are never changed. Boxes are in the splat file's coordinates.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from scenebench.core.geometry import Box, Int32
+from scenebench.core.questions import Question
+from scenebench.core.scene import NO_INSTANCE, Node, Scene
+from scenebench.core.vocabulary import plain_label
+from scenebench.io.journal import Journal, JournalEntry
+from scenebench.io.labels import BoxRecord, boxes_from
+from scenebench.io.records import Line, Positive, Text, read_record
+from scenebench.spatial.instances import instances_from_boxes
+
+FORMAT = "scenebench.correction/1"
+CORRECTIONS_FILE = "corrections.jsonl"
+STAMP_FIELD = "corrections"
+"""In a corrected scene, and in a question or verdict made from one: the log's last entry then."""
+
+_COMPLETE = "complete_categories"
+
+
+_NEEDS = {
+    "change": ("id",),
+    "add": ("id", "label"),
+    "delete": ("id",),
+    "merge": ("id", "into"),
+    "complete": ("label",),
+    "scale": ("metres_per_unit",),
+}
+Action = Literal["change", "add", "delete", "merge", "complete", "scale"]
+
+
+class Correction(JournalEntry):
+    FORMAT = FORMAT
+    action: Action | None = None
+    scene_digest: Text | None = None
+    id: Text = ""
+    into: Text = ""
+    parent: Text | None = None
+    label: Line | None = None
+    description: Text | None = None  # if given as empty, the node's is removed
+    attributes: dict[str, Any] | None = None
+    box: BoxRecord | None = None
+    metres_per_unit: Positive | None = None
+    words: tuple[Text, ...] = ()  # questions that use any of them become stale
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        for name in () if self.undo else _NEEDS.get(self.action or "", ("action",)):
+            if not getattr(self, name):
+                raise ValueError(f'"{name}" is missing. Add it')
+        return self
+
+
+class Corrections:
+    def __init__(self, tour: Path) -> None:
+        self._tour = tour
+        self.journal = Journal(tour / CORRECTIONS_FILE, Correction)
+        self._since: dict[tuple[object, ...], list[tuple[Correction, re.Pattern[str] | None]]] = {}
+        self.refresh()
+
+    def refresh(self) -> bool:
+        """Whether anyone has added to the log."""
+        if fresh := self.journal.read():
+            self._since.clear()
+        return bool(fresh)
+
+    def append(self, by: str, fields: Mapping[str, Any]) -> str:
+        return self.journal.append(by, {"scene_digest": self._scene_digest, **fields})
+
+    @property
+    def stamp(self) -> str | None:
+        return next(reversed(self.journal.entries), None)
+
+    def ids_used(self) -> list[str]:
+        """With those of objects whose adding was undone, which questions may still name."""
+        return [entry.id for entry in self.journal.entries.values() if entry.id]
+
+    def in_force(self) -> list[Correction]:
+        return self._in_force(len(self.journal.entries))
+
+    def in_force_at(self, *stamps: object) -> list[Correction]:
+        """As of the latest of these stamps. One that the log does not know is its beginning."""
+        places = (n for n, name in enumerate(self.journal.entries, 1) if name in stamps)
+        return self._in_force(max(places, default=0))
+
+    def outdating(self, question: Question, stamp: str | None = None) -> Correction | None:
+        """A correction that the question depends on, made or undone since it or `stamp` was."""
+        if not self.journal.entries:
+            return None
+        stamps = (stamp_of(question), stamp)
+        if stamps not in self._since:
+            changed = {e.entry for e in self.in_force()} ^ {
+                e.entry for e in self.in_force_at(*stamps)
+            }
+            entries = (entry for entry in self.journal.entries.values() if entry.entry in changed)
+            self._since[stamps] = [(entry, _any_word(entry)) for entry in entries]
+        steps = question.reasoning
+        ids = {*question.objects, *question.evidence, *(id for s in steps for id in s.nodes)}
+        texts = [question.question, *question.options, *(step.text for step in steps)]
+        wording = plain_label(" ".join([*texts, str(question.answer), question.unit or ""]))
+        for entry, words in self._since[stamps]:
+            is_about = entry.id in ids or entry.into in ids
+            if is_about or (words and words.search(wording)):
+                return entry
+        return None
+
+    def _in_force(self, count: int) -> list[Correction]:
+        entries: Sequence[Correction] = list(self.journal.entries.values())[:count]
+        undone = {entry.undo for entry in entries}
+        return [
+            entry
+            for entry in entries
+            if not entry.undo
+            and entry.entry not in undone
+            # If another scene has been filmed into the folder, its ids mean other things.
+            and entry.scene_digest in (None, self._scene_digest)
+        ]
+
+    @cached_property
+    def _scene_digest(self) -> object:
+        return read_record(dict[str, Any], self._tour / "tour.json").get("scene_digest")
+
+
+def stamp_of(question: Question) -> str | None:
+    stamp = question.extra.get(STAMP_FIELD)
+    return None if stamp is None else str(stamp)
+
+
+def _any_word(entry: Correction) -> re.Pattern[str] | None:
+    words = list(map(plain_label, entry.words))
+    return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)") if words else None
+
+
+@dataclass
+class CorrectedLabels:
+    """What corrections can change, apart from which Gaussians belong to which object."""
+
+    nodes: dict[str, Node]
+    complete: list[str] = field(default_factory=list)  # categories
+    metres_per_unit: float | None = None  # if a person has set it
+    heirs: dict[str, str] = field(default_factory=dict)  # merged object: the one that it joined
+    reshaped: set[str] = field(default_factory=set)
+
+    def correct(self, entry: Correction) -> None:
+        """Apply a correction. One of an object that is no longer there does nothing."""
+        if entry.action == "scale":
+            self.metres_per_unit = entry.metres_per_unit
+        elif entry.action == "complete":
+            self.complete.append(entry.label or "")
+        elif entry.action == "add":
+            parent = entry.parent if entry.parent in self.nodes else None
+            self._change(Node(entry.id, "object", "", parent), entry)
+        elif node := self.nodes.get(entry.id):
+            if entry.action == "change":
+                self._change(node, entry)
+            elif entry.action == "delete":
+                self._remove(node, node.parent)
+            elif (heir := self.nodes.get(entry.into)) and heir is not node:
+                self._merge(node, heir)
+
+    def _change(self, node: Node, entry: Correction) -> None:
+        extra = {**node.extra, "corrected_by": entry.by}
+        if "description" in entry.model_fields_set:
+            node = replace(node, description=entry.description)
+        if entry.attributes is not None:
+            node = replace(node, attributes=entry.attributes)
+            extra = {k: v for k, v in extra.items() if k not in ("described_by", "described")}
+        if entry.box:
+            node = replace(node, box=boxes_from([entry.place], [entry.box])[0])
+            self.reshaped.add(node.id)
+        self.nodes[node.id] = replace(node, label=entry.label or node.label, extra=extra)
+
+    def _merge(self, node: Node, heir: Node) -> None:
+        # An heir that lay inside the merged object takes its place, or parents would form a cycle.
+        above = heir.parent
+        while above is not None and above != node.id:
+            above = self.nodes[above].parent
+        parent = node.parent if above else heir.parent
+        self.nodes[heir.id] = replace(heir, parent=parent, box=_enclosing(heir.box, node.box))
+        self._remove(node, heir.id)
+        self.heirs = {id: heir.id if to == node.id else to for id, to in self.heirs.items()}
+        self.heirs[node.id] = heir.id
+
+    def _remove(self, node: Node, foster: str | None) -> None:
+        del self.nodes[node.id]
+        for child in [child for child in self.nodes.values() if child.parent == node.id]:
+            self.nodes[child.id] = replace(child, parent=foster)
+
+
+def corrected_labels(nodes: Sequence[Node], entries: Sequence[Correction]) -> CorrectedLabels:
+    labels = CorrectedLabels({node.id: node for node in nodes})
+    for entry in entries:
+        labels.correct(entry)
+    return labels
+
+
+def corrected_scene(scene: Scene, corrections: Corrections, stamp: str | None) -> Scene:
+    """The scene with the corrections that were in force at `stamp`."""
+    if stamp is None:
+        return scene
+    stored, placement = scene.stored, scene.placement
+    labels = corrected_labels(stored.nodes, corrections.in_force_at(stamp))
+    extra = {**stored.extra, STAMP_FIELD: stamp}
+    if labels.complete:
+        extra[_COMPLETE] = list(dict.fromkeys([*(extra.get(_COMPLETE) or ()), *labels.complete]))
+    nodes = tuple(labels.nodes.values())
+    stored = replace(stored, nodes=nodes, instances=_instances(scene, labels), extra=extra)
+    if labels.metres_per_unit:
+        stored = replace(stored, metres_per_unit=labels.metres_per_unit, scale_source="user")
+        placement = placement.rescaled(labels.metres_per_unit, "user")
+    return Scene(stored, placement)
+
+
+def _instances(scene: Scene, labels: CorrectedLabels) -> Int32 | None:
+    """Gaussians follow their object. One with a new box has those that the box holds."""
+    stored, means = scene.stored, scene.gaussians.means
+    index = {id: number for number, id in enumerate(labels.nodes)}
+    instances = None
+    if stored.instances is not None:
+        moved = [index.get(labels.heirs.get(n.id, n.id), NO_INSTANCE) for n in stored.nodes]
+        instances = np.array([*moved, NO_INSTANCE], np.int32)[stored.instances]
+    reshaped = [index[id] for id in {labels.heirs.get(r, r) for r in labels.reshaped} & set(index)]
+    if not reshaped:
+        return instances
+    nodes, (x, y, z) = list(labels.nodes.values()), scene.placement.up.tolist()
+    scale = labels.metres_per_unit or scene.placement.metres_per_unit
+    by_box = instances_from_boxes(means, nodes, (x, y, z), scale)
+    if instances is None or by_box is None:
+        return by_box
+    return np.where(np.isin(instances, reshaped) | np.isin(by_box, reshaped), by_box, instances)
+
+
+def _enclosing(box: Box | None, other: Box | None) -> Box | None:
+    """The least box with the first one's axes that holds both."""
+    if box is None or other is None:
+        return box or other
+    corners = np.concatenate([box.corners(), other.corners()]) @ box.rotation
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    return Box(box.rotation @ (low + high) / 2, high - low, box.rotation)

@@ -1,0 +1,1 @@
+"""Gaussian splat formats. `reading` tells them apart."""

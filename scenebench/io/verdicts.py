@@ -1,0 +1,168 @@
+"""NAME.verdicts.jsonl: what people have decided about the questions in NAME.jsonl, which stays.
+
+Whatever uses a question set reads it through `reviewed_questions`.
+"""
+
+import functools
+import json
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from scenebench.core.digests import fingerprint
+from scenebench.core.errors import file_error
+from scenebench.core.questions import Question
+from scenebench.io.corrections import Correction, Corrections
+from scenebench.io.journal import Journal, JournalEntry
+from scenebench.io.questions import RowError, iter_questions, question_from_row, question_row
+from scenebench.io.records import Text
+
+FORMAT = "scenebench.verdict/1"
+EDITABLE = ("question", "options", "answer", "unit", "reasoning")
+VERIFIED_FIELD = "verified"
+
+ReviewStatus = Literal["unreviewed", "accepted", "edited", "rejected", "stale"]
+
+
+class Verdict(JournalEntry):
+    FORMAT = FORMAT
+    id: Text = ""
+    verdict: Literal["accept", "edit", "reject"] | None = None
+    digest: Text | None = None  # of the question's content; left out of lines written by hand
+    changes: dict[str, Any] = Field(default_factory=dict)
+    note: Text | None = None
+    corrections: Text | None = None  # the last entry of the scene's corrections at the time
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not (self.undo or (self.id and self.verdict)):
+            raise ValueError('"id" or "verdict" is missing. Add it')
+        return self
+
+
+class ReviewedQuestion(NamedTuple):
+    question: Question  # with any edits
+    status: ReviewStatus
+    verdict: Verdict | None = None
+    outdated_by: Correction | None = None  # the correction that has made it stale
+
+
+def reviewed_questions(
+    path: Path | str, *, verified_only: bool = False, left_out: dict[str, str] | None = None
+) -> Iterator[Question]:
+    """The set as review has left it: edits are in, and rejected and stale questions are out.
+
+    `left_out` is given the reason for each id that is left out.
+    """
+    verdicts = Verdicts(path := Path(path))
+    # The page's verdicts outlive their questions as a matter of course, but these may be misspelt.
+    entries = verdicts.journal.entries.values()
+    by_hand = {e.id: e for e in entries if not (e.digest or e.undo)}
+    for original in iter_questions(path):
+        by_hand.pop(original.id, None)
+        question, status, *_ = verdicts.standing(original)
+        is_out = status in ("rejected", "stale")
+        if not is_out and (is_verified(question) or not verified_only):
+            yield question
+        elif left_out is not None:
+            left_out[question.id] = status if is_out else "not verified"
+    if by_hand:
+        id, entry = next(iter(by_hand.items()))
+        fault = file_error(
+            entry.place, f"{path.name} has no question {id!r}", "The verdict is ignored."
+        )
+        logging.getLogger(__name__).warning("%s", fault)
+
+
+def is_verified(question: Question) -> bool:
+    """Whether a person has accepted it, here or in the set that it was exported from."""
+    return question.extra.get(VERIFIED_FIELD) is True
+
+
+def reasons_text(left_out: Mapping[str, str]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in Counter(left_out.values()).items())
+
+
+def verdicts_path(questions: Path) -> Path:
+    return questions.with_name(f"{questions.stem}.verdicts.jsonl")
+
+
+class Verdicts:
+    def __init__(self, questions: Path) -> None:
+        self.journal = Journal(verdicts_path(questions), Verdict)
+        self.corrections = functools.cache(Corrections)  # by tour
+        self._by_id: defaultdict[str, list[Verdict]] = defaultdict(list)
+        self._undone: set[str] = set()
+        self.refresh()
+
+    def refresh(self) -> set[str]:
+        """Read what anyone has added, and return the ids of the questions that it concerns."""
+        ids = set()
+        for entry in self.journal.read():
+            if entry.undo:
+                self._undone.add(entry.undo)
+            else:
+                self._by_id[entry.id].append(entry)
+            ids.add(self.journal.entries.get(entry.undo or "", entry).id)
+        return ids - {""}
+
+    def history(self, question: Question) -> list[Verdict]:
+        """The verdicts on this very content that have not been undone. The last one stands."""
+        if not (entries := self._by_id.get(question.id)):
+            return []
+        digest = content_digest(question)
+        return [
+            entry
+            for entry in entries
+            if entry.entry not in self._undone and entry.digest in (None, digest)
+        ]
+
+    def standing(self, question: Question) -> ReviewedQuestion:
+        status: ReviewStatus = "unreviewed"
+        verdict = next(reversed(self.history(question)), None)
+        if verdict:
+            status = "edited" if (changes := verdict.changes) else "accepted"
+            try:
+                question = edited(question, changes)
+            except RowError as error:
+                raise file_error(
+                    verdict.place, str(error).rstrip("."), "Correct or delete the line."
+                ) from None
+            if verdict.verdict == "reject":
+                return ReviewedQuestion(question, "rejected", verdict)
+        if question.tour:
+            stamp = verdict.corrections if verdict else None
+            if correction := self.corrections(question.tour).outdating(question, stamp):
+                return ReviewedQuestion(question, "stale", verdict, correction)
+        if verdict:
+            extra = {**question.extra, VERIFIED_FIELD: True}
+            question = replace(question, needs_review=False, extra=extra)
+        return ReviewedQuestion(question, status, verdict)
+
+    def was_edited(self, id: str) -> bool:
+        """At any time, so that a reply may be to another wording than the one that stands."""
+        return any(verdict.changes for verdict in self._by_id.get(id, ()))
+
+
+def edited(question: Question, changes: Mapping[str, Any]) -> Question:
+    """Changes are fields as a question file has them, and are checked in the same way."""
+    if not changes:
+        return question
+    for name in changes.keys() - EDITABLE:
+        raise RowError(f'"{name}" cannot be edited. Change only {", ".join(EDITABLE)}.')
+    row = question_row(replace(question, tour=None, video=None, image=None, evidence={}), Path())
+    read = question_from_row({**row, **changes}, Path())
+    return replace(question, **{name: getattr(read, name) for name in EDITABLE})
+
+
+def content_digest(question: Question) -> str:
+    """Of all that a reviewer judges. It does not change when the files are moved."""
+    steps = [astuple(step) for step in question.reasoning]
+    asked = [question.kind, question.question, question.options, question.answer, question.unit]
+    grounds = [question.scene, question.objects, sorted(question.evidence.items()), steps]
+    return fingerprint(json.dumps([*asked, *grounds, question.image and question.image.name]))

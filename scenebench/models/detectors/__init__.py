@@ -1,1 +1,0 @@
-"""Object detectors and segmenters: transformers models, or a user's own function."""

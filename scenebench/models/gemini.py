@@ -1,0 +1,121 @@
+"""Google's Gemini API."""
+
+import json
+import re
+from collections.abc import Sequence
+
+import httpx2
+from google import genai
+from google.genai import errors, types
+
+from scenebench.core.questions import Outcome
+from scenebench.models.adapter import (
+    RequestError,
+    connection_error,
+    ending_with_user,
+    status_error,
+    system_text,
+    unreadable_error,
+)
+from scenebench.models.interface import Completion, Message, Picture, Schema
+from scenebench.models.keys import find_endpoint
+from scenebench.models.settings import ModelSettings
+
+_REFUSALS = ("SAFETY", "RECITATION", "PROHIBITED_CONTENT", "IMAGE_SAFETY", "BLOCKLIST", "SPII")
+_OUTCOMES: dict[str, Outcome] = {"MAX_TOKENS": "truncated", **dict.fromkeys(_REFUSALS, "refused")}
+
+
+class Gemini:
+    def __init__(self, name: str, settings: ModelSettings) -> None:
+        variables = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", "GEMINI_API_KEY")
+        endpoint = find_endpoint(settings, *variables)
+        self.identity = endpoint.url or ""
+        self._name, self._settings = name, settings
+        limits = httpx2.Limits(max_connections=settings.concurrency)
+        http = types.HttpOptions(
+            base_url=endpoint.url,
+            headers=endpoint.headers,
+            timeout=round(settings.timeout * 1000),
+            httpx_client=httpx2.Client(limits=limits, params=endpoint.query),
+        )
+        self._client = genai.Client(vertexai=False, api_key=endpoint.key, http_options=http)
+
+    def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+        contents: list[types.ContentUnionDict] = [
+            types.Content(
+                role="model" if message.role == "assistant" else "user",
+                parts=[_part(part) for part in message.parts],
+            )
+            for message in ending_with_user(messages)
+            if message.role != "system"
+        ]
+        config = types.GenerateContentConfig(
+            system_instruction=system_text(messages) or None,
+            max_output_tokens=self._settings.max_tokens,
+            temperature=self._settings.temperature,
+            seed=self._settings.seed,
+            thinking_config=_thinking(self._settings),
+            response_mime_type=None if schema is None else "application/json",
+            response_json_schema=schema,
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+        )
+        try:
+            reply = self._client.models.generate_content(
+                model=self._name, contents=contents, config=config
+            )
+        except errors.APIError as error:
+            raise _request_error(error) from error
+        except httpx2.RequestError as error:
+            raise connection_error(error) from error
+        except ValueError as error:
+            raise unreadable_error(error) from error
+        return _completion(reply)
+
+
+def _thinking(settings: ModelSettings) -> types.ThinkingConfig | None:
+    if settings.thinking == "default":
+        return None
+    if settings.thinking == "off":
+        return types.ThinkingConfig(thinking_budget=0)
+    return types.ThinkingConfig(thinking_level=types.ThinkingLevel(settings.thinking.upper()))
+
+
+def _part(part: str | Picture) -> types.Part:
+    if isinstance(part, str):
+        return types.Part(text=part)
+    return types.Part.from_bytes(data=part.data, mime_type=part.media_type)
+
+
+def _request_error(error: errors.APIError) -> RequestError:
+    detail, headers = json.dumps(error.details), dict(error.response.headers)
+    # Gemini says how long to wait in the body.
+    if delay := re.search(r'"retryDelay": "([\d.]+)s"', detail):
+        headers.setdefault("retry-after", delay[1])
+    return status_error(error.code, detail, headers)
+
+
+def _completion(reply: types.GenerateContentResponse) -> Completion:
+    outcome: Outcome
+    parts: list[types.Part] = []
+    if reply.candidates:
+        candidate = reply.candidates[0]
+        reason = candidate.finish_reason.value if candidate.finish_reason else ""
+        outcome = _OUTCOMES.get(reason, "ok")
+        parts = (candidate.content and candidate.content.parts) or []
+    elif reply.prompt_feedback and reply.prompt_feedback.block_reason:
+        outcome, reason = "refused", reply.prompt_feedback.block_reason.value
+    else:
+        raise unreadable_error("it has no candidates")
+    usage = reply.usage_metadata or types.GenerateContentResponseUsageMetadata()
+    return Completion(
+        "".join(part.text or "" for part in parts if not part.thought),
+        outcome,
+        error=None if outcome == "ok" else reason,
+        input_tokens=usage.prompt_token_count or 0,
+        output_tokens=(usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0),
+        reasoning="".join(part.text or "" for part in parts if part.thought),
+        served_by=reply.model_version or "",
+    )
+
+
+connect = Gemini

@@ -1,1 +1,0 @@
-"""Frozen encoders, from the pictures of a request to a grid of features for each."""

@@ -1,0 +1,130 @@
+"""OpenAI's chat completions, and every server that imitates them."""
+
+import json
+import uuid
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+import openai
+
+from scenebench.core.questions import Outcome
+from scenebench.models.adapter import (
+    connection_error,
+    ending_with_user,
+    status_error,
+    unreadable_error,
+)
+from scenebench.models.interface import Completion, Message, Picture, Schema
+from scenebench.models.keys import find_endpoint
+from scenebench.models.settings import ModelSettings
+
+_OPENAI_HOSTS = (".openai.com", ".openai.azure.com", ".cognitiveservices.azure.com")
+_OUTCOMES: dict[str, Outcome] = {"length": "truncated", "content_filter": "refused"}
+_REFUSAL_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
+_PICTURE_MARK = uuid.uuid4().hex
+
+
+class OpenAIChat:
+    def __init__(self, name: str, settings: ModelSettings) -> None:
+        endpoint = find_endpoint(settings, "OPENAI_BASE_URL", "OPENAI_API_KEY")
+        self.identity = endpoint.url or ""
+        self._client = openai.OpenAI(
+            api_key=endpoint.key,
+            base_url=endpoint.url,
+            default_query=endpoint.query,
+            default_headers=endpoint.headers,
+            timeout=settings.timeout,
+            max_retries=0,
+        )
+        host = urlsplit(endpoint.url or "").hostname
+        self._fields = {"model": name} | _fields(settings, not host or host.endswith(_OPENAI_HOSTS))
+
+    def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+        try:
+            data = self._client.post(
+                "/chat/completions", cast_to=bytes, content=self._body(messages, schema)
+            )
+        except openai.APIStatusError as error:
+            if error.code in _REFUSAL_CODES:
+                return Completion("", "refused", error.response.text)
+            response = error.response
+            raise status_error(response.status_code, response.text, response.headers) from error
+        except openai.APIConnectionError as error:
+            raise connection_error(error) from error
+        try:
+            return _completion(json.loads(data))
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise unreadable_error(data.decode(errors="replace")) from error
+
+    def _body(self, messages: Sequence[Message], schema: Schema | None) -> bytes:
+        """Pictures are spliced in afterwards: passing them through a JSON encoder for every
+        question of a video would cost more than the rest of the call."""
+        body = self._fields | {"messages": [_message(m) for m in ending_with_user(messages)]}
+        if schema is not None:
+            held = {"name": "reply", "schema": schema, "strict": _is_strict(schema)}
+            body["response_format"] = {"type": "json_schema", "json_schema": held}
+        first, *rest = json.dumps(body, default=dict).encode().split(_PICTURE_MARK.encode())
+        pictures = (picture.base64 for message in messages for picture in message.pictures)
+        return b"".join([first, *(b for pair in zip(pictures, rest, strict=True) for b in pair)])
+
+
+def _fields(settings: ModelSettings, is_openai: bool) -> dict[str, Any]:
+    fields: dict[str, Any] = {"temperature": settings.temperature, "seed": settings.seed}
+    # OpenAI's reasoning models refuse max_tokens, and Ollama knows no other name.
+    fields["max_completion_tokens" if is_openai else "max_tokens"] = settings.max_tokens
+    if not is_openai:
+        fields["temperature"] = settings.temperature or 0.0
+    if settings.thinking != "default":
+        fields["reasoning_effort"] = "none" if settings.thinking == "off" else settings.thinking
+        if not is_openai:
+            fields["chat_template_kwargs"] = {"enable_thinking": settings.thinking != "off"}
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _message(message: Message) -> dict[str, Any]:
+    content = [_part(part) for part in message.parts] if message.pictures else message.text
+    return {"role": message.role, "content": content}
+
+
+def _part(part: str | Picture) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    url = f"data:{part.media_type};base64,{_PICTURE_MARK}"
+    return {"type": "image_url", "image_url": {"url": url}}
+
+
+def _is_strict(schema: Any) -> bool:
+    """OpenAI enforces a schema only if every object in it requires all of its properties."""
+    if isinstance(schema, list | tuple):
+        return all(map(_is_strict, schema))
+    if not isinstance(schema, dict):
+        return True
+    is_closed = schema.get("type") != "object" or (
+        schema.get("additionalProperties") is False
+        and set(schema.get("required", ())) == set(schema.get("properties", ()))
+    )
+    return is_closed and _is_strict(list(schema.values()))
+
+
+def _completion(reply: dict[str, Any]) -> Completion:
+    choice, usage = reply["choices"][0], reply.get("usage") or {}
+    message, reason = choice["message"], choice.get("finish_reason")
+    if reason in ("error", "abort"):
+        raise unreadable_error(choice)
+    text = message.get("content") or ""
+    if not isinstance(text, str):
+        text = "".join(part["text"] for part in text if part["type"] == "text")
+    outcome = "refused" if message.get("refusal") else _OUTCOMES.get(reason, "ok")
+    return Completion(
+        text,
+        outcome,
+        error=None if outcome == "ok" else str(message.get("refusal") or reason),
+        input_tokens=int(usage.get("prompt_tokens") or 0),
+        output_tokens=int(usage.get("completion_tokens") or 0),
+        reasoning=str(message.get("reasoning") or message.get("reasoning_content") or ""),
+        served_by=str(reply.get("model") or ""),
+    )
+
+
+connect = OpenAIChat

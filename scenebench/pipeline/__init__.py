@@ -1,1 +1,0 @@
-"""Stages in a row: the demo, and whole experiments."""

@@ -1,0 +1,183 @@
+"""A user study's sample and spoiled controls, and NAME.study.jsonl, which holds its ratings."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain, islice, zip_longest
+from pathlib import Path
+from random import Random
+from string import ascii_uppercase
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from scenebench.core.errors import file_error
+from scenebench.core.questions import Answer, Question, answer_text
+from scenebench.io.journal import Journal, JournalEntry
+from scenebench.io.records import Count, Real, Record, Text, parse
+
+Control = Literal["wrong_answer", "wrong_scene"]
+"""The first should be rated inaccurate, and the second irrelevant."""
+
+FORMAT = "scenebench.study/1"
+SCALES = ("accuracy", "relevance")
+
+
+class Drawn(NamedTuple):
+    shown: Question  # its words and answer
+    seen: Question  # the one whose video or picture goes with them
+    control: Control | None = None
+
+
+def draw(
+    scenes: Sequence[Sequence[int]],
+    question_at: Callable[[int], Question],
+    clean: int,
+    controls: int,
+    scene_count: int,
+    random: Random,
+) -> list[Drawn]:
+    """Evenly from some of the scenes, each given as its questions' places. None is used twice.
+
+    More scenes are taken if those hold too few. If all do, both parts shrink in proportion.
+    """
+    scenes, size = random.sample(scenes, len(scenes)), clean + controls
+    enough = 1 + bisect_left(list(accumulate(map(len, scenes))), size)
+    turns = zip_longest(*(random.sample(s, len(s)) for s in scenes[: max(scene_count, enough)]))
+    places = (place for place in chain.from_iterable(turns) if place is not None)
+    questions = [question_at(place) for place in islice(places, size)]
+    random.shuffle(questions)
+    wanted, made, drawn = round(len(questions) * controls / size), Counter[Control | None](), []
+    for question in questions:
+        control = None
+        if made["wrong_scene"] + made["wrong_answer"] < wanted:
+            others = random.sample(questions, len(questions))
+            if made["wrong_scene"] < made["wrong_answer"]:
+                control = _in_another_scene(question, others)
+            control = control or _with_wrong_answer(question, others, random)
+        drawn.append(control or Drawn(question, question))
+        made[drawn[-1].control] += 1
+    random.shuffle(drawn)
+    return drawn
+
+
+def _in_another_scene(question: Question, others: list[Question]) -> Drawn | None:
+    """Whether something is there, or how many there are, can be asked of any scene."""
+    is_general = question.kind == "yes_no" or (question.kind == "number" and not question.unit)
+    if is_general or not (here := _place(question)):
+        return None
+    elsewhere = (other for other in others if _place(other) not in (None, here))
+    return next((Drawn(question, other, "wrong_scene") for other in elsewhere), None)
+
+
+def _place(question: Question) -> object:
+    shown = question.video or question.image or question.tour
+    return shown and (question.scene or shown)
+
+
+def _with_wrong_answer(question: Question, others: list[Question], random: Random) -> Drawn | None:
+    answer = _wrong_answer(question, others, random)
+    if answer is None:
+        return None
+    return Drawn(replace(question, answer=answer), question, "wrong_answer")
+
+
+def _wrong_answer(question: Question, others: list[Question], random: Random) -> Answer | None:
+    """Plainly wrong to one who looks, and of the same form as a right one."""
+    key = question.answer
+    if question.kind == "yes_no":
+        return "no" if key == "yes" else "yes"
+    if question.kind == "choice":
+        letters = ascii_uppercase[: len(question.options)].replace(str(key), "")
+        return random.choice(letters) if letters else None
+    if isinstance(key, float):
+        return _wrong_number(key, is_length=question.unit is not None, random=random)
+    if question.kind == "point":
+        return tuple(_wrong_number(float(part), False, random) for part in key)
+    words = set(answer_text(question).casefold().split())
+    for other in others:
+        if other.kind == "text" and other.question != question.question:
+            theirs = set(answer_text(other).casefold().split())
+            if 2 * len(words & theirs) < min(len(words), len(theirs)):
+                return answer_text(other)
+    return None
+
+
+def _wrong_number(key: float, is_length: bool, random: Random) -> float:
+    decimals = len(f"{key:.6f}".rstrip("0").partition(".")[2])
+    if is_length and key > 0:
+        factor = random.uniform(2.5, 3.5)
+        smaller = round(key / factor, decimals)
+        is_usable = smaller > 0 and key / smaller >= 2
+        return smaller if is_usable and random.random() < 0.5 else round(key * factor, decimals)
+    step = max(2, round(abs(key) * 0.6)) + random.randrange(2)
+    return round(key - step if key > step and random.random() < 0.5 else key + step, decimals)
+
+
+class StudyItem(Record):
+    """An item as it is shown, so that the study stays the same when the set is edited."""
+
+    id: Text  # of the question whose words these are
+    question: Text
+    answer: Text = ""
+    options: tuple[Text, ...] = ()
+    control: Control | None = None
+    scene: Text | None = None
+    video: Text | None = None  # relative to the log
+    image: Text | None = None
+    start_s: Real = 0.0
+
+
+class StudyEntry(JournalEntry):
+    """A sample, which has `items`, or one rating of an item of a `study`."""
+
+    FORMAT = FORMAT
+    items: list[StudyItem] | None = None
+    study: Text | None = None
+
+
+class _Rating(Record):
+    by: Text
+    item: Count
+    accuracy: Annotated[int, Field(ge=1, le=5)]
+    relevance: Annotated[int, Field(ge=1, le=5)]
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    items: list[StudyItem]
+    ratings: dict[str, dict[int, dict[str, int]]]  # by rater, item and scale: from 1 to 5
+
+
+class StudyLog:
+    """Of a file of questions, or of a run's replies."""
+
+    def __init__(self, subject: Path) -> None:
+        self.journal = Journal(subject.with_name(f"{subject.stem}.study.jsonl"), StudyEntry)
+
+    def start(self, by: str, items: Sequence[StudyItem]) -> None:
+        rows = [{name: value for name, value in dict(item).items() if value} for item in items]
+        self.journal.append(by, {"items": rows})
+
+    def rate(self, by: str, study: Study, item: int, ratings: dict[str, int]) -> None:
+        self.journal.append(by, {"study": study.name, "item": item, **ratings})
+
+    def samples(self) -> list[StudyEntry]:
+        self.journal.read()
+        return [entry for entry in self.journal.entries.values() if entry.items is not None]
+
+    def latest(self) -> Study | None:
+        """Return the newest study, with each rater's last rating of each item."""
+        if not (samples := self.samples()):
+            return None
+        study = Study(samples[-1].entry, samples[-1].items or [], {})
+        for entry in self.journal.entries.values():
+            if entry.study == study.name:
+                rating = parse(_Rating, entry.extra | {"by": entry.by}, entry.place)
+                if rating.item >= len(study.items):
+                    raise file_error(entry.place, 'the study has no such "item"')
+                marks = {scale: getattr(rating, scale) for scale in SCALES}
+                study.ratings.setdefault(rating.by, {})[rating.item] = marks
+        return study

@@ -1,0 +1,193 @@
+"""Study: drawing a sample, and showing it to raters without a word on which items are controls."""
+
+import functools
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.files import relative_path
+from scenebench.core.questions import Question, answer_text
+from scenebench.io.runs import Run
+from scenebench.review.catalogue import (
+    Catalogue,
+    KnownRuns,
+    ListMove,
+    SignedRequest,
+    moved,
+    run_label,
+)
+from scenebench.review.media import ServedMedia, evidence_marks, video_info, video_of
+from scenebench.review.study_sample import SCALES, Drawn, Study, StudyItem, StudyLog, draw
+
+Rating = Annotated[int, Field(ge=1, le=5)]
+
+
+class StudyRequest(BaseModel):
+    run: str = ""  # whose free-text answers are rated; none for the set's own keys
+
+
+class SampleRequest(SignedRequest, StudyRequest):
+    clean: int = Field(ge=1, le=2000)
+    controls: int = Field(ge=0, le=2000)
+    scenes: int = Field(ge=1)
+
+
+class RatingTurn(SignedRequest, StudyRequest):
+    at: int | None = Field(None, ge=0, lt=1 << 31)  # in this rater's own order
+    move: ListMove = "here"
+
+
+class Ratings(SignedRequest, StudyRequest):
+    study: str
+    at: int = Field(ge=0)
+    accuracy: Rating
+    relevance: Rating
+
+
+class ResultsRequest(StudyRequest):
+    attentive_only: bool = False
+
+
+class StudyMode:
+    def __init__(self, catalogue: Catalogue, runs: KnownRuns, media: ServedMedia) -> None:
+        self._catalogue, self._runs, self._media = catalogue, runs, media
+        self._logs, self._lock = functools.cache(StudyLog), threading.Lock()
+
+    def subjects(self, request: BaseModel) -> list[dict[str, Any]]:
+        with self._catalogue.current():
+            has_texts = "text" in self._catalogue.values("kind")
+        labels = {"": "The set's questions and keys"}
+        for key, run in self._runs.all().items() if has_texts else ():
+            labels[key] = f"Free-text answers of {run_label(run)}"
+        return [
+            {"run": key, "label": label, "items": len(study.items) if study else 0}
+            for key, label in labels.items()
+            for study in [self._latest(key)]
+        ]
+
+    def start(self, request: SampleRequest) -> dict[str, Any]:
+        catalogue, log = self._catalogue, self._log(request.run)
+        marks = self._runs.scored(request.run).marks if request.run else {}
+
+        def question_at(place: int) -> Question:
+            question = catalogue.standing(place).question
+            return replace(question, answer=marks[question.id]["parsed"]) if marks else question
+
+        with self._lock:
+            random = Random(len(log.samples()))
+        with catalogue.current():
+            usable = catalogue.in_use()
+            if marks:
+                answered = [
+                    n for id, n in catalogue.places.items() if marks.get(id, {}).get("parsed")
+                ]
+                usable &= catalogue.matching({"kind": "text"})
+                usable &= np.isin(np.arange(len(catalogue)), answered)
+            scenes, scene_of = defaultdict(list), catalogue.column("scene")
+            for place in np.flatnonzero(usable).tolist():
+                scenes[scene_of[place]].append(place)
+            if not scenes:
+                raise SceneBenchError("There is nothing to rate. Choose another subject.")
+            sizes = (request.clean, request.controls, request.scenes)
+            drawn = draw(list(scenes.values()), question_at, *sizes, random)
+        drawn_in_order = sorted(drawn, key=lambda each: str(each.seen.video))
+        log.start(request.by, [_item(each, log.journal.path.parent) for each in drawn_in_order])
+        return {"items": len(drawn)}
+
+    def view(self, request: RatingTurn) -> dict[str, Any]:
+        study = self._started(request.run)
+        order, given = _order(study, request.by), study.ratings.get(request.by, {})
+        pending = np.array([number not in given for number in order])
+        at = moved(np.ones(len(order), bool), pending, request.at, request.move) or 0
+        item, folder = study.items[order[at]], self._log(request.run).journal.path.parent
+        video, image = (_located(folder, name) for name in (item.video, item.image))
+        return {
+            "study": study.name,
+            "at": at,
+            "number": at + 1,
+            "total": len(order),
+            "done": len(given),
+            "item": {n: getattr(item, n) for n in ("question", "options", "answer", "start_s")},
+            "media": self._media.shown(video, image),
+            "ratings": given.get(order[at]),
+        }
+
+    def rate(self, request: Ratings) -> dict[str, Any]:
+        study = self._started(request.run)
+        if study.name != request.study or request.at >= len(study.items):
+            raise SceneBenchError("A new sample has been drawn. Reload the page.")
+        item, ratings = _order(study, request.by)[request.at], request.model_dump(include={*SCALES})
+        self._log(request.run).rate(request.by, study, item, ratings)
+        return {}
+
+    def results(self, request: ResultsRequest) -> dict[str, Any]:
+        from scenebench.review.study_results import results
+
+        run = self._runs.scored(request.run) if request.run else None
+        return results(self._started(request.run), run, attentive_only=request.attentive_only)
+
+    def plot(self, request: ResultsRequest) -> bytes:
+        from scenebench.review.study_results import plot_pdf
+
+        return plot_pdf(self.results(request))
+
+    def _log(self, run: str) -> StudyLog:
+        return self._logs(self._runs.named(run).replies if run else self._catalogue.path)
+
+    def _latest(self, run: str) -> Study | None:
+        with self._lock:
+            return self._log(run).latest()
+
+    def _started(self, run: str) -> Study:
+        if (study := self._latest(run)) is None:
+            path = self._log(run).journal.path
+            raise SceneBenchError(f"{path}: no study has been started. Draw a sample in Study.")
+        return study
+
+
+def study_results(questions: Path, named: Sequence[Run]) -> dict[str, Any]:
+    """Of the first run's answers, or else of the set's own keys."""
+    catalogue = Catalogue(questions)
+    runs = KnownRuns(catalogue, named)
+    key = next(iter(runs.all())) if named else ""
+    return StudyMode(catalogue, runs, ServedMedia()).results(ResultsRequest(run=key))
+
+
+def _item(drawn: Drawn, folder: Path) -> StudyItem:
+    shown, seen = drawn.shown, drawn.seen
+    answer = f"{answer_text(shown)} {shown.unit or ''}".strip()
+    video, marks = video_of(seen), evidence_marks(seen)
+    frame, fps = marks[0]["best"] if marks else None, video_info(video).fps
+    names = [relative_path(path, folder) if path else None for path in (video, seen.image)]
+    start_s = round((frame + 0.5) / fps, 3) if frame and fps else 0.0
+    return StudyItem(
+        id=shown.id,
+        question=shown.question,
+        answer=answer,
+        options=shown.options,
+        control=drawn.control,
+        scene=seen.scene,
+        video=names[0],
+        image=names[1],
+        start_s=start_s,
+    )
+
+
+def _located(folder: Path, name: str | None) -> Path | None:
+    return (folder / name).resolve() if name else None
+
+
+def _order(study: Study, rater: str) -> list[int]:
+    """Each rater's own, so that tiredness falls evenly, but a scene at a time."""
+    random = Random(f"{study.name} {rater}")
+    numbers = random.sample(range(len(study.items)), len(study.items))
+    scenes = list(dict.fromkeys(study.items[number].scene for number in numbers))
+    return sorted(numbers, key=lambda number: scenes.index(study.items[number].scene))

@@ -1,0 +1,219 @@
+"""Scoring protocols, ours and other benchmarks', and scoring a stream of replies under one."""
+
+import math
+import sys
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from string import ascii_uppercase
+from typing import NamedTuple
+
+import numpy as np
+
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.questions import Question, Reply
+from scenebench.scoring.meteor import meteor_statistics
+from scenebench.scoring.metrics import (
+    AnswerScores,
+    ReplyStatus,
+    ScoredReply,
+    ScoreTable,
+    Statistic,
+    score_answer,
+)
+from scenebench.scoring.parsing.answers import Parsed, read_answer
+from scenebench.scoring.parsing.statements import visible
+from scenebench.scoring.settings import Meteor, ScoreSettings
+from scenebench.scoring.text_metrics import ngram_statistics, rouge_l, tokenise
+
+_SPLITS = {"q-spatial-scannet": "q_spatial_scannet", "q-spatial-plus": "q_spatial_plus"}
+
+_DIRECTION = "object_rel_direction"
+
+
+def _read(question: Question, reply: Reply, settings: ScoreSettings) -> Parsed | None:
+    if reply.outcome != "ok":
+        return None
+    if question.kind == "text" and settings.whole_reply:
+        return visible(reply.reply) or None
+    return read_answer(question, reply.reply)
+
+
+@dataclass(frozen=True)
+class ScoringProtocol:
+    """The defaults are ours."""
+
+    read: Callable[[Question, Reply, ScoreSettings], Parsed | None] = _read
+    score_answer: Callable[[Question, Parsed | None, ScoreSettings], AnswerScores] = score_answer
+    total: Callable[[ScoreTable], dict[str, float]] = ScoreTable.metrics
+    judges_reference_use: bool = False  # a judge also reads how each length was worked out
+
+
+def _noregeo_score(
+    question: Question, answer: Parsed | None, settings: ScoreSettings
+) -> AnswerScores:
+    """A question's family names its format, which gets a total of its own."""
+    marks = score_answer(question, answer, settings)
+    if not marks:
+        return marks
+    right = marks.get("number_accuracy") or next(iter(marks.values()))
+    is_format = str(question.family).startswith("noregeo_")
+    return {"noregeo": right, **({str(question.family): right} if is_format else {}), **marks}
+
+
+NOREGEO = ScoringProtocol(score_answer=_noregeo_score)
+
+
+def _q_spatial_score(
+    question: Question, answer: Parsed | None, settings: ScoreSettings
+) -> AnswerScores:
+    marks = score_answer(question, answer, settings)
+    if "delta_2" not in marks:
+        return marks
+    split = _SPLITS.get(question.dataset or "")
+    return {"delta_2": marks["delta_2"], **marks, **({split: marks["delta_2"]} if split else {})}
+
+
+def _q_spatial_total(score_table: ScoreTable) -> dict[str, float]:
+    """The paper's overall figure is the plain mean of its two splits."""
+    metrics = score_table.metrics()
+    if all(split in metrics for split in _SPLITS.values()):
+        metrics["q_spatial_overall"] = fmean(metrics[split] for split in _SPLITS.values())
+    return metrics
+
+
+Q_SPATIAL = ScoringProtocol(
+    score_answer=_q_spatial_score, total=_q_spatial_total, judges_reference_use=True
+)
+
+
+def _vsi_bench_read(question: Question, reply: Reply, settings: ScoreSettings) -> Parsed | None:
+    """The benchmark stops every reply at 16 tokens, so one that is cut short still counts."""
+    if reply.outcome not in ("ok", "truncated"):
+        return None
+    word = reply.reply.split(" ")[0].rstrip(".").strip()
+    if question.kind == "choice":
+        return word.upper() if word.upper() in tuple(ascii_uppercase) else None
+    if question.kind != "number":  # which VSI-Bench has none of
+        return ScoringProtocol().read(question, reply, settings)
+    try:
+        return number if math.isfinite(number := float(word)) else None
+    except ValueError:
+        return None
+
+
+def _vsi_bench_total(score_table: ScoreTable) -> dict[str, float]:
+    means = score_table.type_means()
+    if levels := [means.pop(name) for name in list(means) if name.startswith(_DIRECTION)]:
+        means[_DIRECTION] = fmean(levels)
+    overall = {"vsi_bench": fmean(means.values())} if means else {}
+    return score_table.metrics() | overall | means
+
+
+VSI_BENCH = ScoringProtocol(read=_vsi_bench_read, total=_vsi_bench_total)
+
+
+PROTOCOLS = {
+    "scenebench": ScoringProtocol(),
+    "noregeo": NOREGEO,
+    "q-spatial": Q_SPATIAL,
+    "vsi-bench": VSI_BENCH,
+}
+
+
+def protocol_name(first: Question, settings: ScoreSettings) -> str:
+    """Chosen by the settings, or else by the field `protocol` of a set's first question."""
+    name = settings.protocol or str(first.extra.get("protocol") or "scenebench")
+    if name not in PROTOCOLS:
+        raise SceneBenchError(f"{name!r} is not a protocol. Use one of {', '.join(PROTOCOLS)}.")
+    return name
+
+
+class TextAnswer(NamedTuple):
+    row: int
+    id: str
+    question: str
+    references: tuple[str, ...]
+    answer: str  # empty where there is none
+    source: str | None
+
+
+class _ScoreCollector:
+    """Collects each question's marks in turn."""
+
+    def __init__(self) -> None:
+        self.questions: list[ScoredReply] = []
+        self._scores = array("d")
+        self._rows: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+        self._values: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
+
+    def add(self, question: ScoredReply, marks: AnswerScores) -> None:
+        for name, values in marks.items():
+            self._rows[name].append(len(self.questions))
+            self._values[name].extend(values)
+        self._scores.append(next(iter(marks.values()))[0] if marks else np.nan)
+        self.questions.append(question)
+
+    def score_table(self) -> ScoreTable:
+        statistics = {
+            name: Statistic(np.array(rows), np.array(self._values[name]).reshape(len(rows), -1))
+            for name, rows in self._rows.items()
+        }
+        return ScoreTable(self.questions, np.array(self._scores), statistics)
+
+
+def score_pairs(
+    pairs: Iterable[tuple[Question, Reply | None]],
+    protocol: ScoringProtocol,
+    settings: ScoreSettings,
+) -> tuple[ScoreTable, list[TextAnswer]]:
+    """The marks, and the texts that are still to be compared."""
+    tally, texts = _ScoreCollector(), []
+    for row, (question, reply) in enumerate(pairs):
+        parsed = protocol.read(question, reply, settings) if reply else None
+        status: ReplyStatus = "read"
+        if parsed is None:
+            outcome = reply.outcome if reply else "missing"
+            status = "unreadable" if outcome == "ok" else outcome
+        kind, type_name = question.kind, question.type and sys.intern(question.type)
+        marks = protocol.score_answer(question, parsed, settings)
+        tally.add(ScoredReply(question.id, kind, type_name, parsed, status), marks)
+        if kind == "text" and not marks:
+            keys = question.answer if isinstance(question.answer, tuple) else (question.answer,)
+            references, answer = tuple(map(str, keys)), str(parsed or "")
+            asked = (question.id, question.question, references)
+            texts.append(TextAnswer(row, *asked, answer, question.source))
+    return tally.score_table(), texts
+
+
+def with_text_metrics(
+    score_table: ScoreTable, texts: Sequence[TextAnswer], variant: Meteor
+) -> tuple[ScoreTable, str]:
+    """Adds the text metrics, with ROUGE-L as each text's score. Also gives METEOR's variant."""
+    candidates = [tokenise(text.answer) for text in texts]
+    references = [[tokenise(reference) for reference in text.references] for text in texts]
+    rows, rouge = (
+        np.array([t.row for t in texts]),
+        np.array([*map(rouge_l, candidates, references)]),
+    )
+    bleu, cider = ngram_statistics(candidates, references)
+    meteor, variant_used = meteor_statistics(candidates, references, variant)
+    values = {"bleu": bleu, "meteor": meteor, "rouge_l": rouge[:, None], "cider": cider[:, None]}
+    statistics = {name: Statistic(rows, value) for name, value in values.items()}
+    return _with(score_table, statistics, Statistic(rows, rouge[:, None])), variant_used
+
+
+def with_judge(score_table: ScoreTable, marks: dict[int, int]) -> ScoreTable:
+    """Adds marks from 1 to 5, by row. They replace those texts' scores."""
+    rows, values = np.array(list(marks)), np.array(list(marks.values()), np.float64)[:, None]
+    return _with(score_table, {"judge": Statistic(rows, values)}, Statistic(rows, (values - 1) / 4))
+
+
+def _with(
+    score_table: ScoreTable, statistics: dict[str, Statistic], new_scores: Statistic
+) -> ScoreTable:
+    scores = score_table.scores.copy()
+    scores[new_scores.rows] = new_scores.values[:, 0]
+    return replace(score_table, scores=scores, statistics={**score_table.statistics, **statistics})

@@ -1,1 +1,0 @@
-"""Benchmarks' own ways of marking."""

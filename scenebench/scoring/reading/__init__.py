@@ -1,1 +1,0 @@
-"""Finding the answer in what a model wrote. No reader looks at the key."""

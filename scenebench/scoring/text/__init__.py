@@ -1,1 +1,0 @@
-"""Text metrics, as pycocoevalcap defines them."""

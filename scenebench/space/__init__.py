@@ -1,1 +1,0 @@
-"""Up, scale, occupancy, rooms and hierarchy, from geometry alone."""

@@ -1,0 +1,1 @@
+"""Up, scale, storeys, free space, rooms and hierarchy, from geometry."""

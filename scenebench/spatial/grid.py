@@ -1,0 +1,111 @@
+"""The occupancy grid, with distance transforms and morphology in metres."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.geometry import Bool, Float32, Float64, Int64
+from scenebench.core.limits import MAX_AREA_M2
+
+CELL_M = 0.05
+
+FAR_M = 0.8
+"""Distances stop counting here: more room than this makes no difference to a camera."""
+
+
+def layer_at(height_m: float) -> int:
+    """Volumes are indexed [layer, x, y], and layer k is centred k cells above the floor."""
+    return round(height_m / CELL_M)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Square cells on the floor, along the world's X and Y."""
+
+    origin: Float64  # [2], the centre of cell [0, 0]
+    shape: tuple[int, int]
+
+    @classmethod
+    def covering(cls, low: Float64, high: Float64) -> Grid:
+        first = np.floor(low / CELL_M)
+        count_x, count_y = np.ceil(high / CELL_M) - first + 1
+        if count_x * count_y * CELL_M**2 > MAX_AREA_M2:
+            width, depth = high - low
+            raise SceneBenchError(
+                f"the space to plan in is {width:.0f} m by {depth:.0f} m, and the limit is "
+                f"{MAX_AREA_M2:,} m². Check --scale, or crop the scene."
+            )
+        return cls(first * CELL_M, (int(count_x), int(count_y)))
+
+    def centres(self, cells: ArrayLike) -> Float64:
+        """World x, y of cells, [..., 2]."""
+        return np.asarray(cells) * CELL_M + self.origin
+
+    def every_centre(self) -> Float64:
+        """[X, Y, 2]"""
+        return self.centres(np.moveaxis(np.indices(self.shape), 0, -1))
+
+    def cells(self, points: Float64) -> tuple[Int64, Int64]:
+        """Indices of the cells under points, [..., 2 or 3], clamped to the grid."""
+        i, j = (
+            np.rint((points[..., axis] - self.origin[axis]) / CELL_M).clip(0, count - 1)
+            for axis, count in enumerate(self.shape)
+        )
+        return i.astype(np.int64), j.astype(np.int64)
+
+    def cropped_to(self, mask: Bool, margin: int) -> tuple[Grid, tuple[slice, slice]]:
+        """The part of the grid around a non-empty mask, and its slices."""
+        cells = np.argwhere(mask)
+        low = np.maximum(cells.min(axis=0) - margin, 0)
+        high = np.minimum(cells.max(axis=0) + margin + 1, self.shape)
+        count_x, count_y = (high - low).tolist()
+        window = slice(low[0], high[0]), slice(low[1], high[1])
+        return Grid(self.centres(low), (count_x, count_y)), window
+
+
+def distance_in_plan_m(blocked: Bool) -> Float32:
+    """Distance from each cell's centre to the nearest blocked cell's centre, [X, Y]."""
+    open_cells = (~blocked).astype(np.uint8)
+    cells = cv2.distanceTransform(open_cells, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    # OpenCV's square roots vary in their last bit from call to call; the squares are whole.
+    squared = np.rint(np.minimum(cells, sum(blocked.shape), dtype=np.float32) ** 2)
+    return np.sqrt(squared) * np.float32(CELL_M)
+
+
+def distance_to_voxels_m(blocked: Bool, layers: int, far_m: float = FAR_M) -> Float32:
+    """Distance to blocked voxels, up to `far_m`, for the lowest `layers` layers."""
+    reach = layer_at(far_m)
+    squared = np.full((layers, *blocked.shape[1:]), (far_m + CELL_M / 2) ** 2, np.float32)
+    for source, plan in enumerate(blocked[: layers + reach]):
+        in_plan = distance_in_plan_m(plan) ** 2
+        for layer in range(max(0, source - reach), min(layers, source + reach + 1)):
+            np.minimum(
+                squared[layer], in_plan + ((layer - source) * CELL_M) ** 2, out=squared[layer]
+            )
+    distance = np.sqrt(squared, out=squared)
+    # A surface can lie anywhere in its voxel, so measure to the voxel's face.
+    distance -= CELL_M / 2
+    return distance
+
+
+def side_clearance_m(blocked: Bool, layers: int) -> Float32:
+    """Sideways distance to whatever is blocked at about each layer's height."""
+    reach = layer_at(0.15)
+    slabs = (blocked[max(0, k - reach) : k + reach + 1].any(axis=0) for k in range(layers))
+    return np.stack([distance_in_plan_m(np.asarray(slab)) for slab in slabs])
+
+
+def grown(mask: Bool, radius_m: float) -> Bool:
+    return distance_in_plan_m(mask) <= radius_m + 1e-4
+
+
+def closed(mask: Bool, radius_m: float) -> Bool:
+    """The mask with its gaps and holes of up to twice this radius filled."""
+    margin = round(radius_m / CELL_M) + 1
+    padded = np.pad(mask, margin)
+    return ~grown(~grown(padded, radius_m), radius_m)[margin:-margin, margin:-margin]

@@ -1,0 +1,153 @@
+"""Mirrors. A capture has no glass there, but a hole in the wall and a reflected room behind it.
+
+A hole is taken for a mirror if what shows through it, furniture and all, is also in front of it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from scenebench.core.geometry import Bool, Float64
+from scenebench.spatial.grid import CELL_M, Grid, layer_at
+from scenebench.spatial.symmetry import Patches, Plane
+
+_WIDTHS_M = (0.3, 4.0)
+_LOWEST_TOP_M = 1.0  # lower holes are the gaps under furniture
+_LEAST_FRAMED = 0.2  # of a hole's rim is wall, unlike the cross-section of a symmetric room
+_RAYS = 1000
+_DEPTHS_M = np.arange(0.15, 8.0, 0.04)
+_LEAST_VIEW_M, _LEAST_WITH_ROOM = 0.8, 0.42
+_SAME_DEPTH_M, _LEAST_AS_DEEP = 0.3, 0.8
+_JAMB_M = 0.3  # a doorway's own sides are symmetric
+_LEAST_TWINNED = 0.7
+_LEAST_DISTINCTIVE_TWINS = 20
+_WIDEST_VIEW = np.tan(np.radians(75))
+
+
+@dataclass(frozen=True, eq=False)
+class Mirror:
+    """Upright glass. Its heights are over the floor of its storey."""
+
+    plane: Plane  # the reflection lies past it
+    span_m: tuple[float, float]  # along the wall
+    heights_m: tuple[float, float]
+
+    def points(self, along: Float64, up: Float64) -> Float64:
+        """On the glass, [..., 3], at these shares of its width and its height."""
+        along_m, up_m = np.interp(along, (0, 1), self.span_m), np.interp(up, (0, 1), self.heights_m)
+        return _on(self.plane, along_m, up_m)
+
+    def flipped(self) -> "Mirror":
+        plane = Plane(-self.plane.normal, -self.plane.offset_m)
+        return Mirror(plane, (-self.span_m[1], -self.span_m[0]), self.heights_m)
+
+    def may_show(self, points: Float64) -> Bool:
+        """Whether points, [..., 3], are behind the wall, and could be seen in the glass."""
+        along_m, depth_m = points @ _along(self.plane), self.plane.depth_m(points)
+        aside_m = np.abs(along_m - along_m.clip(*self.span_m))
+        return (depth_m > 2 * CELL_M) & (aside_m < _WIDEST_VIEW * depth_m)
+
+
+def find_mirrors(patches: Patches, solid: Bool, grid: Grid) -> list[Mirror]:
+    """On one storey, whose voxels are `solid`, [Z, X, Y], from its floor to its ceiling."""
+    mirrors: list[Mirror] = []
+    for plane in patches.planes_of_symmetry():
+        for hole in _framed_holes(plane, solid, grid):
+            middle = hole.points(np.array(0.5), np.array(0.5))
+            if any(_is_on(mirror, middle) for mirror in mirrors):
+                continue
+            if mirror := _as_mirror(hole, patches, solid, grid):
+                mirrors.append(mirror)
+    return mirrors
+
+
+def glass_columns(mirror: Mirror, grid: Grid) -> Bool:
+    """The cells, [X, Y], that the glass stands in."""
+    along = np.linspace(0, 1, 4 * layer_at(np.ptp(mirror.span_m)))
+    columns = np.zeros(grid.shape, bool)
+    columns[grid.cells(mirror.points(along, np.zeros_like(along)))] = True
+    return ndimage.binary_dilation(columns)
+
+
+def _framed_holes(plane: Plane, solid: Bool, grid: Grid) -> Iterator[Mirror]:
+    ends_m = grid.centres([(0, 0), (0, grid.shape[1]), (grid.shape[0], 0), grid.shape])
+    ends_m = ends_m @ _along(plane)[:2]
+    along_m = np.arange(ends_m.min(), ends_m.max(), CELL_M)
+    line = _on(plane, along_m, np.zeros_like(along_m))
+
+    def section(*depths_m: float) -> Bool:
+        cuts = [solid[:, *grid.cells(line + depth_m * plane.normal)] for depth_m in depths_m]
+        return np.asarray(np.any(cuts, axis=0))
+
+    wall = section(-CELL_M, 0, CELL_M)
+    is_frame = wall & ~(section(-0.3, -0.35) & section(0.3, 0.35))
+    least = layer_at(_WIDTHS_M[0])
+    holes, _ = ndimage.label(ndimage.binary_opening(~wall, np.ones((least, least))))
+    for number, (rows, columns) in enumerate(ndimage.find_objects(holes), start=1):
+        span_m = along_m[columns.start] - CELL_M, along_m[columns.stop - 1] + CELL_M
+        heights_m = rows.start * CELL_M, (rows.stop - 1) * CELL_M
+        if np.ptp(span_m) <= _WIDTHS_M[1] and heights_m[1] >= _LOWEST_TOP_M:
+            inner, outer = (ndimage.binary_dilation(holes == number, iterations=n) for n in (2, 5))
+            rim = outer & ~inner
+            if rim.any() and is_frame[rim].mean() >= _LEAST_FRAMED:
+                yield Mirror(plane, span_m, heights_m)
+
+
+def _as_mirror(hole: Mirror, patches: Patches, solid: Bool, grid: Grid) -> Mirror | None:
+    """The mirror, facing its room, if rays out of the hole meet the same things on both sides."""
+    along, up, aside, rise = np.random.default_rng(0).random((4, _RAYS))
+    rays = hole.plane.normal + np.outer(2.4 * aside - 1.2, _along(hole.plane))
+    rays[:, 2] = rise - 0.6
+    rays /= np.linalg.norm(rays, axis=1, keepdims=True)
+    starts = hole.points(along, up)
+    both_ways = rays, hole.plane.reflected(starts + rays) - starts
+    depths_m = np.array([_cast(starts, way, solid, grid) for way in both_ways])
+    met = np.isfinite(depths_m)
+
+    # A person stood in front of the glass to film it, so it is no cut through a cupboard.
+    has_room = met & (depths_m > _LEAST_VIEW_M)
+    apart_m = np.abs(np.subtract(*depths_m[:, met.all(axis=0) & has_room.any(axis=0)]))
+    as_deep = np.count_nonzero(apart_m < _SAME_DEPTH_M) >= _LEAST_AS_DEEP * len(apart_m)
+    if has_room.mean(axis=1).max() < _LEAST_WITH_ROOM or not as_deep:
+        return None
+
+    seen = []
+    for way, depth_m, is_met in zip(both_ways, depths_m, met, strict=True):
+        hits = starts[is_met] + depth_m[is_met, None] * way[is_met]
+        seen.append(patches.at(hits[np.abs(hole.plane.depth_m(hits)) > _JAMB_M]))
+    twinned = [patches.has_twin(rows, hole.plane) for rows in seen]
+    # A reflection holds only a part of what is in front of the glass.
+    sides = np.sign(hole.plane.depth_m(patches.points))
+    behind = min((0, 1), key=lambda n: ((~twinned[n]).sum() // 10, (sides == 1 - 2 * n).sum()))
+    telling = twinned[behind][patches.is_distinctive[seen[behind]]]
+    if telling.sum() < _LEAST_DISTINCTIVE_TWINS:
+        return None
+    if min(twinned[behind].mean(), telling.mean()) < _LEAST_TWINNED:
+        return None
+    return hole.flipped() if behind else hole
+
+
+def _cast(starts: Float64, rays: Float64, solid: Bool, grid: Grid) -> Float64:
+    """How far each unit ray goes; infinitely far if it meets nothing."""
+    samples = starts[:, None] + _DEPTHS_M[:, None] * rays[:, None]
+    layers = np.rint(samples[..., 2] / CELL_M).astype(int).clip(0, len(solid) - 1)
+    met = solid[layers, *grid.cells(samples)]
+    return np.where(met.any(axis=1), _DEPTHS_M[met.argmax(axis=1)], np.inf)
+
+
+def _is_on(mirror: Mirror, point: Float64) -> bool:
+    start_m, end_m = mirror.span_m
+    is_beside = not start_m <= point @ _along(mirror.plane) <= end_m
+    return bool(abs(mirror.plane.depth_m(point)) < 0.3 and not is_beside)
+
+
+def _along(plane: Plane) -> Float64:
+    return np.array([-plane.normal[1], plane.normal[0], 0])
+
+
+def _on(plane: Plane, along_m: Float64, up_m: Float64) -> Float64:
+    points = plane.offset_m * plane.normal + along_m[..., None] * _along(plane)
+    points[..., 2] = up_m
+    return points

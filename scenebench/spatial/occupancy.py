@@ -1,0 +1,260 @@
+"""Free space from a splat's Gaussians, without the outdoors and the rooms that mirrors show."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from scenebench.core.gaussians import SH_C0
+from scenebench.core.geometry import Bool, Box, Float32
+from scenebench.core.limits import HIGHEST_CAMERA_M
+from scenebench.core.scene import Scene, StoreyHeights
+from scenebench.spatial.free_space import FreeSpace, Storey, free_cells
+from scenebench.spatial.grid import (
+    CELL_M,
+    FAR_M,
+    Grid,
+    closed,
+    distance_in_plan_m,
+    distance_to_voxels_m,
+    grown,
+    layer_at,
+    side_clearance_m,
+)
+from scenebench.spatial.mirrors import Mirror, find_mirrors, glass_columns
+from scenebench.spatial.symmetry import Patches
+from scenebench.spatial.terrain import Terrain, find_terrain
+from scenebench.spatial.voxels import SOLID, Datum, Voxels, above_floor, grid_around, voxelize
+from scenebench.spatial.walking import ways_on_foot
+
+logger = logging.getLogger(__name__)
+
+_LOWEST_CEILING_M = 1.5
+
+_MOST_GAUSSIANS = 600_000
+_CLEAR_OF_FLOOR_M = 0.15  # floors and ceilings are the same on both sides of any doorway
+_USUAL_CEILING_M = 2.4
+_EYE_LEVEL_M = 1.4
+
+_HAZY = 0.25
+_LARGEST_FLOATER_VOXELS = 60
+_TRUSTED_WITHIN_M = 3.0  # of a training camera
+_MARGIN_WIDENING = 4  # outdoors, a camera keeps this much further from an edge than from a wall
+_VOXELS_PER_BATCH = 1 << 18
+# A camera may come this much closer to an object's box than to its surface.
+_BOX_ALLOWANCE_M = 0.12
+# What a dataset's map rules out is too tight for a camera, but can still be seen across.
+_OFF_LIMITS_M = 0.16
+# The box of a doorway spans the way through it, and that of a staircase the way up it.
+_PASSAGE_LABEL = re.compile(
+    r"\b(door ?(way|frame)?|arch(way)?|opening|stair ?(case|way)?|step)s?$", re.IGNORECASE
+)
+
+
+def indoors(opacity: Float32, ceiling_m: float | None, *, upstairs: bool = False) -> Bool:
+    """Columns with something below, and either a ceiling above or walls all round.
+
+    False floor carries on beyond windows and balconies, so a floor alone is not enough.
+    """
+
+    def covered(layers: Float32) -> Bool:
+        cover = ndimage.uniform_filter(np.minimum(layers.sum(axis=0), 1), size=3)
+        return closed(cover > SOLID, 0.2)
+
+    head_m = min(2.0, (ceiling_m or np.inf) - 0.3)
+    floor = covered(opacity[: layer_at(1.1)])  # furniture hides the floor under it
+    walls = opacity[layer_at(0.3) : layer_at(head_m)].max(axis=0, initial=0) > SOLID
+    roofed = covered(opacity[layer_at(head_m) :]) if ceiling_m else np.zeros_like(floor)
+    enclosed = ndimage.binary_fill_holes(roofed | closed(walls, 0.2))
+    # Glossy or dark floors leave holes, which do no harm under a ceiling. So do stairwells.
+    floor |= (ndimage.binary_fill_holes(floor) & roofed) | (upstairs & enclosed)
+    if ceiling_m is None and (enclosed & floor & ~walls).sum() < 0.5 * (floor & ~walls).sum():
+        return floor  # an open-topped scan whose walls do not close: the floor is all there is
+    return floor & enclosed
+
+
+def main_building(known: Bool, opacity: Float32) -> Bool:
+    """The known space around the largest open one and its neighbours, which keeps volumes small."""
+    walls = (opacity[layer_at(1.1) : layer_at(1.6)] > SOLID).mean(axis=0) > 0.5
+    passable = ~grown(walls | ~known, 0.1)
+    if not passable.any():
+        return known
+    spaces, _ = ndimage.label(passable)
+    largest = spaces == np.bincount(spaces[passable]).argmax()
+    near = np.unique(spaces[grown(largest, 1.5) & passable])
+    main = known & grown(np.isin(spaces, near), 1.0)
+    if (apart_m2 := (passable & ~main).sum() * CELL_M**2) > 0.25 * passable.sum() * CELL_M**2:
+        logger.info("%.0f m² lies apart from the largest space, and is left out.", apart_m2)
+    return main
+
+
+def window_openings(solid: Bool, ceiling_m: float | None) -> Bool:
+    """Columns with wall both under and over a gap: glass and mirrors leave no Gaussians."""
+    if ceiling_m is None or ceiling_m < _LOWEST_CEILING_M:
+        return np.zeros(solid.shape[1:], bool)
+    ceiling_m = min(ceiling_m, (len(solid) - 1) * CELL_M)
+    under = solid[layer_at(0.15) : layer_at(0.75)].mean(axis=0) > 0.8
+    over = solid[layer_at(ceiling_m - 0.3) : layer_at(ceiling_m - 0.1)]
+    return under & grown(np.asarray(over.all(axis=0)), CELL_M)
+
+
+def mirrors_of(scene: Scene, level: StoreyHeights, solid: Bool, grid: Grid) -> list[Mirror]:
+    """`solid`, [Z, X, Y], starts at this storey's floor."""
+    top_m = (level.ceiling_m or _USUAL_CEILING_M) - _CLEAR_OF_FLOOR_M
+    sample = scene.gaussians[:: 1 + len(scene.gaussians) // _MOST_GAUSSIANS]
+    points = above_floor(scene.file_to_world.apply(sample.means), scene.placement)
+    points[:, 2] -= level.floor_m
+    kept = (points[:, 2] > _CLEAR_OF_FLOOR_M) & (points[:, 2] < top_m) & (sample.opacities > 0.1)
+    kept &= ((points[:, :2] > grid.origin) & (points[:, :2] < grid.centres(grid.shape))).all(axis=1)
+    if not kept.any():
+        return []
+    colours = (0.5 + SH_C0 * sample.sh[kept, 0].astype(np.float64)).clip(0, 1)
+    patches = Patches(points[kept], colours, sample.opacities[kept].astype(np.float64))
+    return find_mirrors(patches, solid[: layer_at(top_m) + 1], grid)
+
+
+def without_reflections(known: Bool, mirrors: list[Mirror], solid: Bool, grid: Grid) -> Bool:
+    """The known columns, less the glass and whatever lies behind it with no other way in."""
+    if not mirrors:
+        return known
+    for mirror in mirrors:
+        known = known & ~glass_columns(mirror, grid)
+    walls = solid[min(layer_at(_EYE_LEVEL_M), len(solid) - 1)]
+    spaces, _ = ndimage.label(~grown(walls | ~known, 2 * CELL_M))
+    centres = np.insert(grid.every_centre(), 2, 0, axis=-1)
+    for mirror in mirrors:
+        real = np.isin(spaces, spaces[mirror.plane.depth_m(centres) < 0]) & (spaces > 0)
+        known &= ~mirror.may_show(centres) | grown(real, 0.3)
+    return known
+
+
+def free_space_of(scene: Scene) -> FreeSpace | None:
+    """None where the splat has nowhere to stand."""
+    placement, levels = scene.placement, scene.placement.levels
+    terrain = find_terrain(scene) if placement.outdoors else None
+    if (grid := terrain.grid() if terrain else grid_around(scene.gaussians, placement)) is None:
+        return None
+    voxels = voxelize(scene.gaussians, placement, grid, terrain.z_at if terrain else None)
+    allowed = None
+    if scene.stored.floor_map is not None:
+        allowed = free_cells(scene.stored.floor_map, placement, grid)
+    solid, hazy = (voxels.opacity > least for least in (SOLID, _HAZY))
+    known = _near_training_cameras(_known_columns(voxels, levels, terrain, allowed), scene, grid)
+    mirrors = []
+    for columns, layers, level in zip(known, _layers_of(levels), levels, strict=True):
+        mirrors.append(found := [] if terrain else mirrors_of(scene, level, solid[layers], grid))
+        real = without_reflections(columns, found, solid[layers], grid)
+        columns[:] = main_building(real, voxels.opacity[layers])
+    if not known.any():
+        return None
+    grid, window = grid.cropped_to(np.asarray(known.any(axis=0)), margin=6)
+    known, solid, hazy, datum = known[:, *window], solid[:, *window], hazy[:, *window], voxels.datum
+    del voxels  # the largest array here
+
+    solid = _without_floaters(solid)
+    for columns, layers, level in zip(known, _layers_of(levels), levels, strict=True):
+        solid[layers] |= ~columns | window_openings(solid[layers], level.ceiling_m)
+    solid[0] = True
+    ways = ways_on_foot(solid, list(known), levels, climbs=terrain is None)
+    off_limits = None if allowed is None else ~allowed[window]
+    clearance, side_clearance = _distances(scene, grid, datum, solid, hazy, off_limits)
+    if terrain:  # the owner walked down the middle, and the view worsens towards the margins
+        np.minimum(
+            side_clearance, distance_in_plan_m(~known[0]) / _MARGIN_WIDENING, out=side_clearance
+        )
+    storeys = (
+        Storey(*level, known[n], ways[n], clearance[floor:], side_clearance[floor:], mirrors[n])
+        for n, level in enumerate(levels)
+        for floor in [layer_at(level.floor_m)]
+    )
+    return FreeSpace(grid, datum(grid.every_centre()), tuple(storeys))
+
+
+def _layers_of(levels: Sequence[StoreyHeights]) -> list[slice]:
+    """From each floor to the next."""
+    floors = [layer_at(level.floor_m) for level in levels]
+    return [slice(*ends) for ends in zip(floors, [*floors[1:], None], strict=True)]
+
+
+def _known_columns(
+    voxels: Voxels, levels: Sequence[StoreyHeights], terrain: Terrain | None, allowed: Bool | None
+) -> Bool:
+    """[storey, X, Y]. `allowed` is a dataset's own map of the lowest floor."""
+    known = np.zeros((len(levels), *voxels.grid.shape), bool)
+    for storey, (layers, level) in enumerate(zip(_layers_of(levels), levels, strict=True)):
+        # The floor above is this one's roof, and this floor may lie a layer lower than was found.
+        opacity = voxels.opacity[max(0, layers.start - 1) : layers.stop and layers.stop + 1]
+        if terrain:
+            columns = terrain.is_well_captured(voxels.grid.every_centre())
+        else:
+            columns = indoors(opacity, level.ceiling_m, upstairs=storey > 0)
+        if allowed is not None and storey == 0:
+            columns = columns & grown(allowed, 2.5) | grown(allowed, 0.3)
+        known[storey, 1:-1, 1:-1] = columns[1:-1, 1:-1]
+    return known
+
+
+def _near_training_cameras(known: Bool, scene: Scene, grid: Grid) -> Bool:
+    """Further from where its photographs were taken, a splat is a guess."""
+    if (cameras := scene.stored.training_cameras) is None:
+        return known
+    eyes = above_floor(scene.file_to_world.apply(cameras.eyes), scene.placement)
+    stood = np.zeros_like(known)
+    stood[np.searchsorted(scene.placement.storeys[1:], eyes[:, 2]), *grid.cells(eyes)] = True
+    # A storey in which no camera stood was filmed from outside, or its cameras are missing.
+    for columns, places in zip(known, stood & known, strict=True):
+        if places.any():
+            columns &= grown(places, _TRUSTED_WITHIN_M)
+    return known
+
+
+def _distances(
+    scene: Scene, grid: Grid, datum: Datum, solid: Bool, hazy: Bool, off_limits: Bool | None
+) -> tuple[Float32, Float32]:
+    """Clearance and side clearance, as high as a camera goes."""
+    layers = layer_at(scene.placement.storeys[-1] + HIGHEST_CAMERA_M) + 1
+    clearance = distance_to_voxels_m(solid, layers)
+    boxes = [
+        node.box for node in scene.objects if node.box and not _PASSAGE_LABEL.search(node.label)
+    ]
+    unwelcome = solid | hazy
+    if boxes:
+        in_boxes = _box_voxels(boxes, datum, grid, len(solid))
+        from_boxes_m = distance_to_voxels_m(in_boxes, layers, FAR_M - _BOX_ALLOWANCE_M)
+        np.minimum(clearance, from_boxes_m + np.float32(_BOX_ALLOWANCE_M), out=clearance)
+        unwelcome |= in_boxes
+    if off_limits is not None:
+        lowest = _layers_of(scene.placement.levels)[0]
+        from_edge_m = np.maximum(distance_to_voxels_m(off_limits[None], layers=1), _OFF_LIMITS_M)
+        np.minimum(clearance[lowest], from_edge_m, out=clearance[lowest])
+        unwelcome[lowest] |= off_limits
+    return clearance, side_clearance_m(unwelcome, layers)
+
+
+def _without_floaters(solid: Bool) -> Bool:
+    """Drop small clumps that touch nothing."""
+    clumps, _ = ndimage.label(solid, np.ones((3, 3, 3)))
+    found = clumps[solid]
+    kept = solid.copy()
+    kept[solid] = np.bincount(found)[found] > _LARGEST_FLOATER_VOXELS
+    return kept
+
+
+def _box_voxels(boxes: Sequence[Box], datum: Datum, grid: Grid, layers: int) -> Bool:
+    marked = np.zeros((layers, *grid.shape), bool)
+    for box in boxes:
+        corners = box.corners()
+        corners[:, 2] -= datum(corners)
+        (i0, i1), (j0, j1) = grid.cells(np.array([corners.min(axis=0), corners.max(axis=0)]))
+        k0, k1 = max(0, layer_at(corners[:, 2].min())), layer_at(corners[:, 2].max())
+        k1 = min(k1 + 1, layers)
+        step = 1 + _VOXELS_PER_BATCH // ((i1 + 1 - i0) * (j1 + 1 - j0))
+        for first in range(k0, k1, step):
+            k, i, j = np.mgrid[first : min(first + step, k1), i0 : i1 + 1, j0 : j1 + 1]
+            xy = grid.centres(np.stack([i, j], axis=-1))
+            z = k * CELL_M + datum(xy)
+            inside = box.distance_to(np.concatenate([xy, z[..., None]], axis=-1)) <= 0.7 * CELL_M
+            marked[k[inside], i[inside], j[inside]] = True
+    return marked

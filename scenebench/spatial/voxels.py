@@ -1,0 +1,160 @@
+"""How opaque each voxel is, from the Gaussians' extent and opacity."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.special import ndtri
+
+from scenebench.core.gaussians import Gaussians
+from scenebench.core.geometry import Float32, Float64, Int32, rotations_from_quats
+from scenebench.core.scene import Placement, storeys_at
+from scenebench.spatial.grid import CELL_M, Grid, layer_at
+
+SOLID = 0.5  # the opacity from which a voxel is in the way
+# Shiny floors are modelled partly by their reflections, which lie below them.
+BELOW_FLOOR_M = 0.4
+# Other rooms can be higher than the ceiling that was found.
+_ABOVE_CEILING_M = 1.0
+_LEAST_TOP_M = 3.6
+# All that is higher over the top floor shares one layer, since no camera goes there.
+_FINE_TOP_M = 3.2
+_OPACITY_PER_SAMPLE = 0.25
+_SAMPLE_COUNTS = np.unique(np.geomspace(1, 1 << 16, 50).round().astype(int)).tolist()
+_SAMPLES_PER_BATCH = 1 << 16
+_GAUSSIANS_PER_BATCH = 1 << 18
+# Wider Gaussians are sky or backdrop, not parts of a room.
+_MAX_SIGMA_M = 4.0
+_SURVEY_M = 250  # how far from its middle a scene is looked for
+
+
+Datum = Callable[[Float64], Float64]
+"""The z of the lowest floor, or of the terrain, under world points, [..., 2 or 3]."""
+
+
+@dataclass(frozen=True, eq=False)
+class Voxels:
+    grid: Grid
+    datum: Datum
+    # [Z, X, Y]. One opaque sheet through a voxel gives about 1. The first and last layers also
+    # hold what lies a little below and above them.
+    opacity: Float32
+
+
+def voxelize(
+    gaussians: Gaussians, placement: Placement, grid: Grid, datum: Datum | None = None
+) -> Voxels:
+    """Spread each Gaussian over the voxels that it covers. Layers follow the floor by default."""
+    datum, top_m = datum or floor_of(placement), _top_m(placement)
+    opacity = np.zeros((layer_at(placement.storeys[-1] + _FINE_TOP_M) + 1, *grid.shape), np.float32)
+    normals = _even_normal_samples(_SAMPLE_COUNTS[-1])
+    for start in range(0, len(gaussians), _GAUSSIANS_PER_BATCH):
+        batch = gaussians[start : start + _GAUSSIANS_PER_BATCH]
+        for cells, weights in _samples(batch, placement, grid, datum, normals):
+            i, j, k = cells
+            inside = (i >= 0) & (i < grid.shape[0]) & (j >= 0) & (j < grid.shape[1])
+            inside &= (k >= layer_at(-BELOW_FLOOR_M)) & (k <= layer_at(top_m))
+            flat = (k.clip(0, len(opacity) - 1) * grid.shape[0] + i) * grid.shape[1] + j
+            np.add.at(opacity.reshape(-1), flat[inside], weights[inside])
+    return Voxels(grid, datum, opacity)
+
+
+def floor_of(placement: Placement) -> Datum:
+    """The lowest floor, which may lean."""
+    return lambda points: points[..., :2] @ placement.floor_slope
+
+
+def above_floor(points: Float64, placement: Placement) -> Float64:
+    """World points, [..., 3], with z replaced by the height over the lowest floor."""
+    levelled = points.copy()
+    levelled[..., 2] -= floor_of(placement)(points)
+    return levelled
+
+
+def over_own_floor_m(points: Float64, placement: Placement) -> Float64:
+    """The height of world points, [..., 3], over the floor of the storey that each is in."""
+    heights_m, floors_m = above_floor(points, placement)[..., 2], np.array(placement.storeys)
+    return heights_m - floors_m[storeys_at(heights_m, floors_m)]
+
+
+def grid_around(gaussians: Gaussians, placement: Placement) -> Grid | None:
+    """Cover the patches of the plan that hold many Gaussians, but not the strays around them.
+
+    None if no Gaussian is at room height.
+    """
+    top_m = _top_m(placement)
+    stride = max(1, len(gaussians) // 300_000)
+    sample = gaussians[::stride]
+    centres = above_floor(placement.file_to_world.apply(sample.means), placement)
+    _, middle_m, long_m = np.sort(sample.scales, axis=1).T * placement.metres_per_unit
+    kept = (centres[:, 2] > -BELOW_FLOOR_M) & (centres[:, 2] < top_m) & (long_m < _MAX_SIGMA_M)
+    if not kept.any():
+        return None
+    xy, reach_m = centres[kept, :2], 1.5 * long_m[kept, None]
+    areas_m2 = (stride * 2 * math.pi * sample.opacities * middle_m * long_m)[kept]
+    middle = np.median(xy, axis=0)
+    lows, highs = (
+        np.floor(xy - middle + side * reach_m).clip(-_SURVEY_M, _SURVEY_M).astype(int) + _SURVEY_M
+        for side in (-1, 1)
+    )
+    # Spread each area over its square of one-metre cells, by summing marks at the corners.
+    cover = np.zeros((2 * _SURVEY_M + 2,) * 2)
+    density = areas_m2 / np.prod(highs + 1 - lows, axis=1)
+    for (x, x_sign), (y, y_sign) in itertools.product([(lows, 1), (highs + 1, -1)], repeat=2):
+        np.add.at(cover, (x[:, 0], y[:, 1]), x_sign * y_sign * density)
+    cover = cover.cumsum(axis=0).cumsum(axis=1)
+    patches, _ = ndimage.label(cover >= min(0.5, cover.max() / 2))
+    members = np.bincount(patches[*((lows + highs) // 2).T], minlength=patches.max() + 1)
+    is_built = (patches > 0) & (members >= 0.1 * members[1:].max())[patches]
+    built = np.argwhere(is_built) + middle - _SURVEY_M
+    return Grid.covering(built.min(axis=0) - 1, built.max(axis=0) + 2)
+
+
+def _top_m(placement: Placement) -> float:
+    floor_m, ceiling_m = placement.levels[-1]
+    return floor_m + max(_LEAST_TOP_M, (ceiling_m or 0) + _ABOVE_CEILING_M)
+
+
+def _samples(
+    gaussians: Gaussians, placement: Placement, grid: Grid, datum: Datum, normals: Float32
+) -> Iterator[tuple[Int32, Float32]]:
+    """Yield batches of voxel indices, [3, S] as x, y, layer, with the opacity that each adds."""
+    file_to_world, corner = placement.file_to_world, (*grid.origin, 0.0)
+    sigmas = gaussians.scales * np.float32(file_to_world.scale / CELL_M)
+    centres = file_to_world.apply(gaussians.means)
+    centres[:, 2] -= datum(centres)
+    centres = (centres - corner) / CELL_M
+    widest = sigmas.max(axis=1, keepdims=True)
+    low, high = (0, 0, layer_at(-BELOW_FLOOR_M)), (*grid.shape, layer_at(_top_m(placement)))
+    usable = ((centres + widest > low) & (centres - widest < high)).all(axis=1)
+    usable &= widest[:, 0] < _MAX_SIGMA_M / CELL_M
+    gaussians, sigmas, centres = gaussians[usable], sigmas[usable], centres[usable].astype("f4")
+    axes = file_to_world.rotation.astype(np.float32) @ rotations_from_quats(gaussians.quats)
+    axes *= sigmas[:, None, :]
+
+    # Seen face on, a Gaussian hides an area of 2π·σ₁·σ₂·opacity. One that is thicker than a
+    # voxel hides it in each layer that it fills, up to a few: thicker ones are mist.
+    thin, middle, long = np.sort(sigmas, axis=1).T
+    layers = (math.sqrt(2 * math.pi) * thin).clip(1, 3)
+    totals = gaussians.opacities * (2 * math.pi) * middle * long * layers
+    size_class = np.searchsorted(_SAMPLE_COUNTS[:-1], totals / _OPACITY_PER_SAMPLE)
+
+    for index, count in enumerate(_SAMPLE_COUNTS):
+        members = np.flatnonzero(size_class == index)
+        for start in range(0, len(members), step := _SAMPLES_PER_BATCH // count):
+            rows = members[start : start + step]
+            offsets = axes[rows].transpose(1, 0, 2).reshape(-1, 3) @ normals[:count].T
+            points = offsets.reshape(3, len(rows), count) + centres[rows].T[..., None]
+            # A vast Gaussian runs out of samples, and none of them may be a wall by itself.
+            weights = np.minimum(totals[rows] / count, _OPACITY_PER_SAMPLE).astype(np.float32)
+            yield np.rint(points).astype(np.int32).reshape(3, -1), np.repeat(weights, count)
+
+
+def _even_normal_samples(count: int) -> Float32:
+    """Standard normal points, [count, 3], from the centre on, of which any prefix is even."""
+    plastic = 1.2207440846  # the root of x⁴ = x + 1, whose powers fill a cube most evenly
+    uniform = (0.5 + np.arange(count)[:, None] * plastic ** -np.arange(1.0, 4.0)) % 1
+    return ndtri(uniform).clip(-2.5, 2.5).astype(np.float32)

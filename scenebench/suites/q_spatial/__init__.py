@@ -1,1 +1,0 @@
-"""Q-Spatial: lengths judged from one picture."""

@@ -1,1 +1,0 @@
-"""Textures, pictures and lettering, all drawn by code."""
