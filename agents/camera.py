@@ -10,7 +10,7 @@ import numpy as np
 from scenebench.agents.actions import ActionError, within
 from scenebench.agents.episode import PosedImage
 from scenebench.agents.world import World, birds_eye
-from scenebench.core.cameras import Cameras, unproject
+from scenebench.core.cameras import Cameras
 from scenebench.core.gaussians import Gaussians
 from scenebench.core.geometry import Bool, Float64, UInt8, normalized, rotations_from_quats
 from scenebench.core.scene import Scene
@@ -86,8 +86,8 @@ class VirtualCamera:
     def surface_at(self, across: float, down: float) -> Float64 | None:
         """The world point seen at these shares of the view's width and height, if any."""
         lens = self.world.in_file(self.lens())
-        [ahead] = unproject(lens.projections[0], [(across * lens.width, down * lens.height)], 1)
-        eye, ray = lens.eyes[0], normalized(ahead - lens.eyes[0])
+        local = np.linalg.solve(lens.K[0], [across * lens.width, down * lens.height, 1])
+        eye, ray = lens.eyes[0], normalized(local @ lens.world_to_camera[0, :3, :3])
         reach = median_range(self.world.gaussians, eye, ray, lens.K[0, 0, 0])
         return (
             None if reach is None else self.world.placement.file_to_world.apply(eye + reach * ray)

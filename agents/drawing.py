@@ -53,5 +53,8 @@ class Sketch:
 
     def _pixels(self, points: Float64) -> list[tuple[float, float]]:
         """Of the points that are in front of the camera."""
-        pixels, depth = project(self._camera.projections[0], np.reshape(points, (-1, 3)))
+        # In two steps: marks lie on pixel borders, where the last bit decides a cached picture.
+        pose, K = self._camera.world_to_camera[0], self._camera.K[0]
+        in_camera = np.reshape(points, (-1, 3)) @ pose[:3, :3].T + pose[:3, 3]
+        pixels, depth = project(K @ np.eye(3, 4), in_camera)
         return [(x, y) for x, y in pixels[depth > 0.05].tolist()]

@@ -1,4 +1,4 @@
-"""The figures of docs/questions.md and docs/audit.md.
+"""The figures of docs/figures.md.
 
 From the repository's root: python -m benchmarks.questions FOLDER [--samples ../shared/data]
 FOLDER holds scenes/ and tours/ of generated apartments, which are made if they are not there.

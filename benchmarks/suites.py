@@ -1,4 +1,4 @@
-"""How long the default NoReGeo suite takes, and the probe's figures in docs/suites.md.
+"""How long the default NoReGeo suite takes, and the probe's figures in docs/figures.md.
 
 python benchmarks/suites.py noregeo
 python benchmarks/suites.py probe

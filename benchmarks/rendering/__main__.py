@@ -1,4 +1,4 @@
-"""Print the tables of docs/speed.md. It needs Linux, and takes about ten minutes.
+"""Print the tables of docs/figures.md. It needs Linux, and takes about ten minutes.
 
 From the repository's root: python -m benchmarks.rendering --peers FOLDER
 """

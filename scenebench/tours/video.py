@@ -18,7 +18,7 @@ from scenebench.core.geometry import UInt8
 from scenebench.renderers.cpu import usable_cores
 
 # x264's fastest preset, with the three cheap tools that win back most of its size and quality. A
-# constant quantiser keeps frames in a turn as sharp as the rest. docs/speed.md compares settings.
+# constant quantiser keeps frames in a turn as sharp as the rest. docs/figures.md compares settings.
 ENCODER = ("-preset", "ultrafast", "-qp", "20", "-x264-params", "subme=1:deblock=0,0:8x8dct=1")
 KEYFRAME_INTERVAL = 48
 
