@@ -68,7 +68,7 @@ def explore(
 
 
 def action_lines(reply: str) -> list[str]:
-    """The different lines that are labelled as actions; or else the last line.
+    """Return the different lines that are labelled as actions; or else the last line.
 
     A verb inside a sentence never counts, so "I cannot answer yet" does not stop an episode.
     """

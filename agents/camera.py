@@ -41,7 +41,7 @@ _SAME_SPOT_M = 0.05
 
 
 class VirtualCamera:
-    """Always upright, and never in or through anything solid. It starts in the most open spot."""
+    """An upright camera that never enters anything solid. It starts in the most open spot."""
 
     def __init__(self, world: World, width: int, frame_cameras: Cameras | None = None) -> None:
         """`frame_cameras` are those of the sampled frames, in the splat file's coordinates."""
@@ -66,25 +66,25 @@ class VirtualCamera:
         return 2 * math.degrees(math.atan(math.tan(math.radians(FOV_DEG) / 2) / self.magnification))
 
     def lens(self) -> Cameras:
-        """The one current camera, in the world."""
+        """Return the one current camera, in the world."""
         yaw, pitch = np.radians([[self.heading_deg], [self.pitch_deg]])
         pose = upright_poses(self.spot[None], yaw, pitch)
         return Cameras.from_fov(pose, self.width, self.width * 3 // 4, self.fov_deg)
 
     def frame(self) -> Frame:
-        """What the camera sees now, with depth in metres."""
+        """Return what the camera sees now, with depth in metres."""
         state = (*self.spot, self.heading_deg, self.pitch_deg, self.magnification)
         if self._newest is None or self._newest[0] != state:
             self._newest = state, self.world.render(self.lens())[0]
         return self._newest[1]
 
     def look(self, rgb: UInt8 | None = None) -> PosedImage:
-        """The current view to send to a model, or `rgb` if that has been drawn on."""
+        """Return the current view to send to a model, or `rgb` if that has been drawn on."""
         picture = encode(self.frame().rgb if rgb is None else rgb)
         return PosedImage(picture, self.world.in_file(self.lens()).world_to_camera[0])
 
     def surface_at(self, across: float, down: float) -> Float64 | None:
-        """The world point seen at these shares of the view's width and height, if any."""
+        """Return the world point at these shares of the view's width and height, if any."""
         lens = self.world.in_file(self.lens())
         local = np.linalg.solve(lens.K[0], [across * lens.width, down * lens.height, 1])
         eye, ray = lens.eyes[0], normalized(local @ lens.world_to_camera[0, :3, :3])
@@ -94,7 +94,7 @@ class VirtualCamera:
         )
 
     def move(self, direction: MoveDirection, metres: float) -> str:
-        """Along the ground or straight up and down, whatever the tilt, while the way is clear."""
+        """Move along the ground, or straight up or down, until something is in the way."""
         within("METRES", metres, 0, 100)
         if direction in _BEARINGS_DEG:
             angle = math.radians(self.heading_deg + _BEARINGS_DEG[direction])
@@ -155,7 +155,7 @@ class VirtualCamera:
         return f"You are where frame {frame} was taken."
 
     def start_at(self, frame: int) -> str:
-        """As `view`, with no trail leading there."""
+        """Jump to where a frame was taken, leaving no trail."""
         said = self.view(frame)
         self.trail = [self.spot]
         return said

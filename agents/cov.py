@@ -42,7 +42,7 @@ def _select(episode: Episode, footage: VideoFrames) -> list[int]:
 
 
 def chosen_frames(reply: str, count: int) -> list[int]:
-    """The reply's last list of numbers; or, if it has none, each frame that it mentions."""
+    """Return the reply's last list of numbers; or, if it has none, each frame that it mentions."""
     text = without_thinking(reply)
     found = [re.findall(r"\d+", run) for run in _LIST.findall(text)]
     lists = [numbers for numbers in found if len(numbers) > 1]

@@ -38,7 +38,7 @@ class Sketch:
             self._pen.circle(pixel, radius * self._unit, color, WHITE, round(self._unit / 2))
 
     def label(self, point: Float64, text: str, color: Color, *, beside: bool = False) -> None:
-        """On the point or just beside it; further off, on a line, if another label is there."""
+        """Draw a label on or beside the point, or further off if another is there."""
         half = np.array([self._font.getlength(text) / 2, 3 * self._unit]) + 1.5 * self._unit
         for pixel in np.array(self._pixels(point)):
             places = pixel + _PLACES[int(beside) :] * (half + 4 * self._unit)
@@ -52,7 +52,7 @@ class Sketch:
             self._pen.text(tuple(place), text, WHITE, self._font, "mm")
 
     def _pixels(self, points: Float64) -> list[tuple[float, float]]:
-        """Of the points that are in front of the camera."""
+        """Return the pixels of the points that are in front of the camera."""
         # In two steps: marks lie on pixel borders, where the last bit decides a cached picture.
         pose, K = self._camera.world_to_camera[0], self._camera.K[0]
         in_camera = np.reshape(points, (-1, 3)) @ pose[:3, :3].T + pose[:3, 3]

@@ -64,11 +64,11 @@ class Episode:
 
     @property
     def question(self) -> str:
-        """With its lettered options."""
+        """The question's text, with its lettered options."""
         return question_text(self.task)
 
     def prompt(self, name: str, **values: object) -> str:
-        """A shipped prompt, or the user's edit of it, filled in."""
+        """Return a shipped prompt, or the user's edit of it, filled in."""
         return self._prompts[name].fill(question=self.question, **values)
 
     def ask(self, *parts: Part, passing: Sequence[Part] = (), schema: Schema | None = None) -> str:

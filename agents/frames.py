@@ -37,7 +37,7 @@ class VideoFrames:
         return (*self.frames, self.image) if self.image else self.frames
 
     def frame_parts(self, numbers: list[int] | None = None) -> list[str | Picture]:
-        """These frames or all of them, each after its number, which counts from 1."""
+        """Return these frames, or all, each after a text with its number from 1."""
         chosen = range(1, len(self.frames) + 1) if numbers is None else numbers
         return [part for n in chosen for part in (f"Frame {n}:", self.frames[n - 1])]
 
@@ -60,7 +60,7 @@ def read_video_frames(video: Path, budget: int | None, *, posed: bool) -> VideoF
 
 
 def read_image(path: Path) -> Picture:
-    """As an image viewer shows it: upright, and on white. A plain JPEG or PNG is sent as it is."""
+    """Read an image, upright and on white. A plain JPEG or PNG keeps its bytes."""
     data = read_bytes(path)
     try:
         with Image.open(io.BytesIO(data)) as image:
@@ -89,7 +89,7 @@ class DepthRenderer:
         self._renderer = open_renderer(scene.gaussians, backend=backend, quality="fast", near=near)
 
     def with_depth(self, pictures: Sequence[Picture], cameras: Cameras) -> Iterator[Picture]:
-        """`cameras` are theirs, in the splat file's coordinates."""
+        """Yield each picture with its depth. `cameras` are in the splat file's coordinates."""
         scale = min(1, _LONGEST_SIDE / max(cameras.width, cameras.height))
         size = (max(2, round(scale * side)) for side in (cameras.width, cameras.height))
         cameras = cameras.resized(*size)

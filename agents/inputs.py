@@ -39,7 +39,7 @@ class EvalSample:
 
 
 def samples_for(tasks: Iterable[Task], agent: Agent, source: Path) -> list[EvalSample]:
-    """Raises if the agent needs something that a question does not name."""
+    """Return each task with the files that the agent needs. Raises if one is not named."""
     best_video, file_digest = functools.cache(_best_video), functools.cache(_file_digest)
     digesters = {"tour": functools.cache(_tour_digest), "video": file_digest, "image": file_digest}
     explores, settings = "camera" in agent.takes, agent.settings
@@ -81,14 +81,14 @@ def by_scene(samples: Iterable[EvalSample]) -> list[list[EvalSample]]:
 
 
 def _best_video(tour: Path) -> Path:
-    """For a tour that is broken or unfilmed, a path that fails when its scene's turn comes."""
+    """Return the tour's best video. If it has none, the path fails when it is loaded."""
     with suppress(SceneBenchError, IndexError):
         return tour / open_tour(tour).videos()[0] / _CLEAN
     return tour / "mid" / _CLEAN
 
 
 def _file_digest(path: Path) -> str | None:
-    """Of its size and both ends, which is all of a small file and the frame index of a video."""
+    """Digest a file's size and both ends, which hold the frame index of a video."""
     try:
         with path.open("rb") as file:
             size, head = os.fstat(file.fileno()).st_size, file.read(_END_BYTES)
@@ -116,7 +116,7 @@ class LoadedSample:
 
 
 def load_samples(samples: Sequence[EvalSample], agent: Agent) -> list[LoadedSample | Reply]:
-    """One scene's questions, with each file read once. A bad file fails those that need it."""
+    """Load one scene's samples, reading each file once. A bad file gives failed replies."""
     settings, kept = agent.settings, dict[Path, Any]()
 
     def read(path: Path | None, reader: Callable[[Path], Any]) -> Any:
@@ -133,7 +133,7 @@ def load_samples(samples: Sequence[EvalSample], agent: Agent) -> list[LoadedSamp
         tour = open_tour(folder)
         scene = tour.scene()
         if not tour.is_of(scene.stored):
-            logger.warning("%s: its scene has changed since the tour was filmed.", folder)
+            logger.warning("%s: its scene has changed since the tour was rendered.", folder)
         if agent.needs_depth:
             return DepthRenderer(scene, settings.backend)
         occupancy = tour.record.occupancy

@@ -25,7 +25,7 @@ def _panoramas(world: World, width: int) -> list[Picture]:
 
 
 def room_spots(world: World) -> list[Float64]:
-    """In each room, a spot at eye level that is clear of things and near the middle."""
+    """Return a spot in each room that is at eye level, clear of things and near the middle."""
     points, grid = world.graph.points, world.space.grid
     room_of = world.layout.room_at(points)
     merit = np.minimum(world.graph.side_clearance_m, _AMPLE_ROOM_M)
@@ -39,7 +39,7 @@ def room_spots(world: World) -> list[Float64]:
 
 
 def equirectangular(world: World, spot: Float64, width: int) -> UInt8:
-    """[width / 2, width, 3], with +X in the middle and +Y a quarter of the way from the left."""
+    """Render a panorama, [width / 2, width, 3], with +X in the middle and +Y to its left."""
     height, side = width // 2, width // 3
     yaw, pitch = np.meshgrid(
         np.pi * (1 - 2 * (np.arange(width) + 0.5) / width),

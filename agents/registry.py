@@ -88,7 +88,7 @@ class Agent:
         return "camera" in self.takes or self.needs_depth
 
     def record(self) -> dict[str, Any]:
-        """The settings that decide replies."""
+        """Return the settings that decide replies."""
         settings = self.settings
         record: dict[str, Any] = {
             "strategy": None if self.is_baseline else settings.strategy,
@@ -106,7 +106,7 @@ class Agent:
         return {name: value for name, value in record.items() if value is not None}
 
     def notes(self) -> list[str]:
-        """What a reader of the scores has to know."""
+        """Return what a reader of the scores has to know."""
         settings = self.settings
         notes = [self.entry.note] if self.entry.note else []
         if settings.agent == "think3d":

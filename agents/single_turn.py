@@ -25,7 +25,7 @@ def video(episode: Episode, footage: VideoFrames) -> str:
 
 
 def about_frames(episode: Episode, footage: VideoFrames) -> list[Part]:
-    """What follows the frames, for any agent that shows them all."""
+    """Return what follows the frames, for any agent that shows them all."""
     tags = [episode.prompt("agent_ids")] if episode.settings.ids else []
     count = len(footage.frames)
     return [episode.prompt("agent_video", count=count), *tags, *footage.image_parts()]

@@ -79,7 +79,7 @@ class _Display:
 
 
 def draw_map(camera: VirtualCamera, marks: Mapping[str, Float64]) -> Picture:
-    """Of the storey that the camera is on."""
+    """Draw the camera's storey, with its trail, the frames' places and the marks."""
 
     def is_here(point: Float64) -> bool:
         return bool(camera.world.space.storey_at(point + _OVER_THE_FLOOR) == camera.storey)

@@ -76,7 +76,7 @@ def depth_source(name: str) -> DepthSource:
 
 
 def fuse(views: Sequence[DepthView]) -> Cloud:
-    """One point a voxel, without those that stray from the rest."""
+    """Return one point a voxel, without those that stray from the rest."""
     open3d = _open3d()
     geometry, cloud = open3d.geometry, open3d.geometry.PointCloud()
     for view in views:
@@ -132,7 +132,7 @@ def think3d(episode: Episode, footage: VideoFrames, camera: VirtualCamera) -> st
 
 
 class CloudViewer:
-    """Points are drawn as small round Gaussians, so no OpenGL or display is needed."""
+    """Renders a point cloud as small round Gaussians, so that no OpenGL or display is needed."""
 
     def __init__(
         self,

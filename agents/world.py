@@ -34,7 +34,7 @@ _WIDEST_SIGMA_M = 0.4  # wider Gaussians are haze from above
 
 
 class World:
-    """Shared by a scene's episodes. In metres with +Z up.
+    """A scene as its episodes share it, in metres with +Z up.
 
     It has the splat and its placement, and no labels. Even its free space and rooms are worked out
     afresh, since a tour's are shaped by the objects' boxes and the rooms' outlines.
@@ -75,14 +75,14 @@ class World:
         return cameras.transformed(self.placement.file_to_world)
 
     def render(self, cameras: Cameras) -> list[Frame]:
-        """From cameras in the world, with depth in metres."""
+        """Render cameras that are in the world, with depth in metres."""
         with self._rendering:
             frames = list(self._renderer.render(self.in_file(cameras), depth=True))
         scale = np.float32(self.placement.metres_per_unit)
         return [replace(frame, depth=np.asarray(frame.depth) * scale) for frame in frames]
 
     def route(self, start: Float64, goal: Float64) -> Float64:
-        """Spots, [N, 3], of a walk that ends as near to the goal as a camera can get.
+        """Return the points, [N, 3], of a walk that ends as near the goal as a camera can get.
 
         Where no stair leads to the goal's storey it cuts there, as the video does.
         """
@@ -94,7 +94,7 @@ class World:
         return self.graph.points[nodes]
 
     def once(self, make: Callable[..., T], *arguments: Hashable) -> T:
-        """`make(self, *arguments)`, worked out for the first episode and kept for the rest."""
+        """Return `make(self, *arguments)`, computed for the first episode and kept for the rest."""
         with self._making:
             if (make, arguments) not in self._made:
                 self._made[make, arguments] = make(self, *arguments)
@@ -102,12 +102,12 @@ class World:
 
 
 def cut_height_m(world: World) -> float:
-    """Under the tops of doors, so that doorways show as gaps."""
+    """Return the height at which overviews are cut: under the tops of doors."""
     return min(1.95, (world.space.ceiling_m or math.inf) - 0.4)
 
 
 def from_above(world: World, side: int, fov_deg: float, storey: int) -> tuple[UInt8, Cameras]:
-    """A picture with +X to the right and +Y up, at most `side` pixels a side, and its camera."""
+    """Render a storey from above, with +X right and +Y up. Returns the image and its camera."""
     grid, cut_m = world.space.grid, cut_height_m(world)
     indoors = grown(world.layout.rooms[storey] > 0, _BEYOND_ROOMS_M)
     corners = grid.centres(np.argwhere(indoors))

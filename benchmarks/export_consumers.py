@@ -126,9 +126,9 @@ def main(questions, *formats):
     for name in formats or CONSUMERS:
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
             first = Path(scratch, "first")
-            manifest = export(questions, name, first, ExportSettings(include_unreviewed=True))
+            exported = export(questions, name, first, ExportSettings(include_unreviewed=True))
             count, note = CONSUMERS[name](first.rename(Path(scratch, "moved here")), questions)
-        assert count == sum(split["questions"] for split in manifest["splits"].values())
+        assert count == sum(exported.splits.values())
         print(f"{name}: loaded {count:,} questions; {note}")
 
 

@@ -6,14 +6,20 @@ set. The next question is the one that helps the leading strategies least, and n
 would put a strategy further ahead than luck could.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from random import Random
 
 import numpy as np
 
-from scenebench.qa_gen.candidates import BlindGains, Candidate
+from scenebench.core.questions import Kind, ReasoningStep
+from scenebench.core.scene import Node
+from scenebench.qa_gen.facts import Evidence
 from scenebench.scoring.metrics import guess_scores
+
+BlindGains = Mapping[Hashable, float]
+"""Ways of answering blind, each with what it would score on a question above a fair guess."""
 
 _LUCK = 0.8  # a rule may lead by this times the root of the number of its guesses
 _NOISE = 0.5  # a set kept too even would itself be a clue, to be read backwards
@@ -28,13 +34,59 @@ _GUESSES = (
 )
 
 
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A true question that may or may not be asked."""
+
+    kind: Kind
+    question: str
+    answer: str | float
+    objects: Sequence[Node]
+    needs: Sequence[Evidence]
+    topic: Hashable  # one question is asked on each
+    gains: BlindGains = field(default_factory=dict)
+    options: tuple[str, ...] = ()
+    unit: str | None = None
+    attribute_kind: str | None = None
+    needs_review: bool = False
+    source: str = "rule"
+    type: str | None = None  # where it is not the writer's own name
+    reasoning: tuple[ReasoningStep, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rejected:
+    reason: str
+
+
+Candidates = Iterator[Candidate | Rejected]
+
+
+UNSEEN = Rejected("the video does not show the evidence")
+
+
+UNSURE = Rejected("an attribute or category is unknown or too alike")
+
+
+UNNAMED = Rejected("no expression fits the object alone")
+
+
+STOREYS_APART = Rejected("on different storeys")
+
+
+LOOSE = Rejected("the Gaussians lie much further apart than the boxes")
+
+
+NO_SCALE = Rejected("the scale is only assumed")
+
+
 def class_gains(cues: Iterable[Hashable], answer: str, classes: Sequence[str]) -> BlindGains:
-    """Always giving one answer wherever a cue is present."""
+    """Return the gains of always giving one answer wherever a cue is present."""
     return {(cue, c): (c == answer) - 1 / len(classes) for cue in cues for c in classes}
 
 
 def option_gains(cues: Sequence[Iterable[Hashable]], answer: int) -> BlindGains:
-    """Picking, or avoiding, the options that have a cue. `cues` has those of each option."""
+    """Return the gains of picking or avoiding options with a cue. `cues` lists each option's."""
     gains: dict[Hashable, float] = {}
     for option, own in enumerate(cues):
         for key in ((cue, sign) for cue in own for sign in (1, -1)):
@@ -45,7 +97,7 @@ def option_gains(cues: Sequence[Iterable[Hashable]], answer: int) -> BlindGains:
 def number_gains(
     cues: Iterable[Hashable], answer: float, fair: float, guesses: tuple[float, ...] = _GUESSES
 ) -> BlindGains:
-    """Always guessing one count, or one length in metres, wherever a cue is present."""
+    """Return the gains of always guessing one number wherever a cue is present."""
     scores = _scores(answer, guesses)
     return {(cue, guess): score - fair for cue in cues for guess, score in enumerate(scores)}
 
@@ -64,7 +116,7 @@ class Balancer:
     def choose(
         self, candidates: Sequence[Candidate], most: int, rng: Random
     ) -> tuple[list[Candidate], int]:
-        """The drafts to ask, and how many of the others were too easy to guess."""
+        """Return the candidates to ask, and how many of the others were too easy to guess."""
         columns: dict[Hashable, int] = {}
         rules = np.array(
             [columns.setdefault(k, len(columns)) for d in candidates for k in d.gains], int

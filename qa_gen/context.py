@@ -12,8 +12,17 @@ import numpy as np
 
 from scenebench.core.questions import Kind
 from scenebench.core.scene import Node
-from scenebench.qa_gen.balance import class_gains, number_gains, option_gains
-from scenebench.qa_gen.candidates import NO_SCALE, UNNAMED, UNSEEN, BlindGains, Candidate, Rejected
+from scenebench.qa_gen.balance import (
+    NO_SCALE,
+    UNNAMED,
+    UNSEEN,
+    BlindGains,
+    Candidate,
+    Rejected,
+    class_gains,
+    number_gains,
+    option_gains,
+)
 from scenebench.qa_gen.descriptions import Description, Reference
 from scenebench.qa_gen.facts import Evidence, SceneFacts, evidence_for
 from scenebench.qa_gen.naming import Namer
@@ -151,7 +160,7 @@ def candidate_about(
     unit: str | None = None,
     more_needs: Sequence[Evidence] = (),
 ) -> Candidate:
-    """A question about named objects, given in the order in which it names them."""
+    """Return a question about named objects, given in the order in which it names them."""
     nodes = [name.node for name in names]
     needs = [need for name in names for need in evidence_for([name.node], name.description)]
     kinds = (name.description.attribute_kind for name in names)

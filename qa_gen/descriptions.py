@@ -58,7 +58,7 @@ class Reference:
     source: str = "rule"
 
     def mentions(self) -> Iterator[Reference]:
-        """Itself, and the landmark by which it is told."""
+        """Yield this reference, and that of its landmark."""
         yield self
         if self.description.landmark:
             yield self.description.landmark
@@ -102,7 +102,7 @@ def _in_room(description: Description) -> str:
 
 
 def _parts(description: Description, words: Words, *, many: bool) -> tuple[str, str]:
-    """The noun with its adjectives, and what has to be said of it with a verb."""
+    """Return the noun with its adjectives, and what has to be said of it with a verb."""
     traits, noun = dict(description.traits), noun_for(description.label)
     ending, verb = ("", "are") if many else ("s", "is")
     clauses = []
@@ -125,7 +125,7 @@ def _parts(description: Description, words: Words, *, many: bool) -> tuple[str, 
 
 
 class Match(IntEnum):
-    """Ordered, so that `min` is "and" and `max` is "or"."""
+    """Whether an object fits a description. Ordered, so that `min` is "and" and `max` is "or"."""
 
     NO = 0
     PERHAPS = 1
@@ -139,7 +139,7 @@ class Matcher:
         self._read = cache(self._reading)
 
     def _is_a(self, label: str, name: str) -> Match:
-        """Whether a viewer would call something with this label by this name."""
+        """Return whether a viewer would call something with this label by this name."""
         vocabulary = self.words.vocabulary
         lineage, wanted = vocabulary.lineage(label), vocabulary.lineage(name)
         if lineage[0] == wanted[0]:
@@ -167,13 +167,13 @@ class Matcher:
         )
 
     def traits(self, node: Node) -> list[Trait]:
-        """Those that the object surely has, and that can be put in a question."""
+        """Return the attributes that the object surely has, and that a question can use."""
         found = ((kind, self._values(node, kind)) for kind in ATTRIBUTE_KINDS)
         sole = (self.trait(kind, values[0]) for kind, values in found if values and not values[1:])
         return list(filter(None, sole))
 
     def trait(self, kind: str, written: str) -> Trait | None:
-        """A value in the words that a question would use, if there are any."""
+        """Return an attribute in the words that a question would use, if there are any."""
         values = self._read(kind, written) if kind in ATTRIBUTE_KINDS else ()
         if len(values) != 1 or values[0] in (_UNREADABLE, "plain"):
             return None
@@ -181,7 +181,7 @@ class Matcher:
         return (kind, values[0]) if form is None or form.fullmatch(values[0]) else None
 
     def _values(self, node: Node, kind: str) -> tuple[str, ...] | None:
-        """None where the attribute is unknown, and empty where it was looked for and is absent."""
+        """Return an attribute's values: None if it is unknown, and none if it is absent."""
         written = node.attributes.get(kind)
         if written is None:
             return None

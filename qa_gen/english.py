@@ -16,7 +16,7 @@ def is_plural(noun: str) -> bool:
 
 
 def plural(noun: str) -> str:
-    """ "shelf" gives "shelves", and "row of books" gives "rows of books"."""
+    """Return a noun's plural: "shelves" for "shelf", and "rows of books" for "row of books"."""
     head, of, tail = noun.partition(" of ")
     start, space, last = head.rpartition(" ")
     if last in _IRREGULAR:

@@ -51,12 +51,12 @@ class _FaceRecord(Record):
 
 
 def shrinkage(width: int, height: int) -> float:
-    """Pixels are counted in the video as it is, or as shrunk to the area of 640x480 if larger."""
+    """Return the factor that shrinks a larger video to the area of 640x480, or 1."""
     return min(1.0, math.sqrt(640 * 480 / (width * height)))
 
 
 def face_of(node: Node) -> PrintedFace | None:
-    """The stated face, or else the broad side of a flat thing. Others cannot be known legible."""
+    """Return a node's stated face, or else the broad side of a flat thing, or else None."""
     if "face" in node.extra:
         face = parse(_FaceRecord, node.extra["face"], place := f"scene.json: node {node.id!r}.face")
         if face.size.min() <= 0 or not np.cross(face.normal, face.up).any():
@@ -78,19 +78,19 @@ def face_of(node: Node) -> PrintedFace | None:
 
 
 def question_id(question: Question) -> str:
-    """The same words and options about the same objects in the same video give the same id."""
+    """Return an id made from the question's words, options, objects and video."""
     video = question.video.parent.name if question.video else None
     content = json.dumps([video, question.question, question.options, question.objects])
     return f"{question.scene}/{fingerprint(content)[:10]}"
 
 
 def stamp_of(scene: StoredScene) -> dict[str, Any]:
-    """The field that says which of review's corrections a question was written after, if any."""
+    """Return the field that names the scene's last correction, or no field if it has none."""
     return {key: value for key, value in scene.extra.items() if key == STAMP_FIELD}
 
 
 def objects_digest(nodes: Iterable[Node]) -> str:
-    """Changes with the label, attributes or box of any of these nodes, given as in the world."""
+    """Digest the labels, attributes and world boxes of these nodes."""
     states = [
         (
             node.id,

@@ -56,7 +56,7 @@ class SceneFacts:
         return not self.sampled.isdisjoint(self.visibility.frames(node.id, look))
 
     def _ancestors(self, node: Node) -> tuple[Node, ...]:
-        """From the parent up to the root."""
+        """Return the node's ancestors, from its parent up to the root."""
         parent = self.by_id.get(node.parent or "")
         return (parent, *self.ancestors(parent)) if parent else ()
 
@@ -64,22 +64,22 @@ class SceneFacts:
         return next((above for above in self.ancestors(node) if above.level == level), None)
 
     def _height(self, points: Float64) -> float:
-        """Of the middle of points, [N, 3], over the lowest floor, which may slope."""
+        """Return the mean height of points, [N, 3], over the lowest floor, which may slope."""
         return float(np.mean(points[:, 2] - points[:, :2] @ self.scene.placement.floor_slope))
 
     def _storey(self, node: Node) -> int:
-        """From 0 for the lowest."""
+        """Return the node's storey, from 0 for the lowest."""
         if node.box is None:
             parents = self.ancestors(node)
             return self.storey(parents[0]) if parents else 0
         return int(storeys_at(np.array([self._height(node.box.center[None])]), self.floors_m)[0])
 
     def floor_m(self, node: Node) -> float:
-        """The height of the floor of its storey."""
+        """Return the height of the floor of its storey."""
         return float(self.floors_m[self.storey(node)])
 
     def place(self, node: Node) -> tuple[Node | None, int]:
-        """Its room and its storey: a scene may have no rooms, or one that is the whole house."""
+        """Return the node's room and storey. A scene may have no rooms, or one for all storeys."""
         return self.enclosing(node, "room"), self.storey(node)
 
     def on_one_storey(self, nodes: Iterable[Node]) -> bool:
@@ -91,7 +91,7 @@ class SceneFacts:
 
     @cached_property
     def nameable_rooms(self) -> list[Node]:
-        """Those that "the kitchen" would pick out. In a single room, saying so adds nothing."""
+        """The rooms that a phrase such as "the kitchen" singles out among several."""
         return [
             room
             for room in self.rooms
@@ -120,7 +120,7 @@ class SceneFacts:
         return {node: fit for node, fit in fits.items() if fit}
 
     def fitting(self, description: Description) -> dict[Node, Match]:
-        """Every object that fits or may fit. Being nearest is a comparison, left to the caller."""
+        """Return every object that fits or may fit. "Nearest" is left to the caller."""
         found = {}
         for node, fit in self._kin(description.label).items():
             fit = min([fit, *(self.matcher.has(node, trait) for trait in description.traits)])
@@ -143,12 +143,12 @@ class SceneFacts:
         return Match.PERHAPS if near else Match.NO
 
     def _gaps(self, node: Node) -> dict[Node, float]:
-        """Metres from this object's box to every other."""
+        """Return the metres from this object's box to every other."""
         gaps = box_gaps(self.boxes[node], list(self.boxes.values()))
         return dict(zip(self.boxes, gaps.tolist(), strict=True))
 
     def _boxes_are_tight(self, first: Node, second: Node) -> bool:
-        """Whether the gap between two boxes is about the gap that a viewer sees."""
+        """Return whether the gap between two boxes is about the gap that a viewer sees."""
         one, other = self._tree(first), self._tree(second)
         if not (one.n and other.n):
             return False
@@ -173,13 +173,13 @@ class SceneFacts:
         }
 
     def may_be_incomplete(self, label: str) -> bool:
-        """Whether a detector may have missed such objects, and nobody has checked."""
+        """Return whether a detector may have missed such objects, and nobody has checked."""
         checked = self.scene.stored.extra.get("complete_categories") or ()
         complete = [self.words.vocabulary.category(str(name)) for name in checked]
         return self._is_detected and not self.matcher.is_among(label, complete)
 
     def is_doubtful(self, node: Node) -> bool:
-        """Whether a detector's views barely agreed on it, and nobody has checked."""
+        """Return whether a detector's views barely agreed on it, and nobody has checked."""
         confidence = node.extra.get("confidence")
         is_low = isinstance(confidence, int | float) and confidence < _CONFIDENT
         return is_low and "corrected_by" not in node.extra and self.may_be_incomplete(node.label)
@@ -190,13 +190,13 @@ class SceneFacts:
 
 
 def can_be_said(label: str) -> bool:
-    """Labels such as `chair_03` would give away an id."""
+    """Return whether a label is plain words. One such as `chair_03` would give away an id."""
     is_plain = all(unicodedata.category(c)[0] in "LM" or c in " _-'" for c in label)
     return is_plain and any(map(str.isalpha, label))
 
 
 def evidence_for(nodes: Iterable[Node], description: Description) -> Iterator[Evidence]:
-    """What must be shown for a viewer to tell whether these objects fit."""
+    """Yield what must be shown for a viewer to tell whether these objects fit."""
     for node in nodes:
         yield node, "seen"
         yield from ((node, LOOK_FOR[kind]) for kind, _ in description.traits)

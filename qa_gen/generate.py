@@ -47,7 +47,7 @@ _UNSAYABLE = (
     "Use plain words for them in scene.json."
 )
 _CHANGED = (
-    "the scene's objects have changed since it was filmed, so the evidence may be out of date. "
+    "the scene's objects have changed since it was rendered, so the evidence may be out of date. "
     "Render the tour again; scenebench review --save-scenes writes a corrected scene to render."
 )
 
@@ -152,7 +152,7 @@ def _video(tour: Tour, wanted: str) -> Path:
     video = tour.folder / found[0] / VIDEO
     if not video.with_name(VISIBILITY).exists():
         raise SceneBenchError(
-            f"{tour.folder}: was filmed without labelled objects. "
+            f"{tour.folder}: was rendered without labelled objects. "
             "Find them with scenebench label, and make a tour of the folder that it writes."
         )
     return video

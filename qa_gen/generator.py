@@ -11,8 +11,7 @@ from scenebench.core.errors import SceneBenchError
 from scenebench.core.plugins import explain, is_plugin, load_plugin
 from scenebench.core.questions import FRAME_BUDGETS, Question, sample_frames
 from scenebench.core.scene import Scene
-from scenebench.qa_gen.balance import Balancer
-from scenebench.qa_gen.candidates import Candidate, Candidates, Rejected
+from scenebench.qa_gen.balance import Balancer, Candidate, Candidates, Rejected
 from scenebench.qa_gen.context import Proposals, QuestionContext
 from scenebench.qa_gen.descriptions import Matcher
 from scenebench.qa_gen.evidence import DIGEST_FIELD, objects_digest, question_id, stamp_of
@@ -34,7 +33,7 @@ _GUESSABLE = "it could be guessed without the video"
 
 @dataclass
 class TypeCounts:
-    """Of one type of question."""
+    """How many questions of one type were asked, and why candidates were rejected."""
 
     asked: int = 0
     by_model: int = 0

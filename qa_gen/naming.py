@@ -24,24 +24,24 @@ class Namer:
         self._landmark = cache(self._landmark_name)
 
     def _name(self, node: Node) -> Reference | None:
-        """The simplest name, if the object has any."""
+        """Return the object's simplest reference, if it has any."""
         return self.proposed.get(node) or next(self.names(node, node.label), None)
 
     def names(self, node: Node, label: str) -> Iterator[Reference]:
-        """By its looks, then by its room, then by a neighbour."""
+        """Yield references to the object: by its looks, then by its room, then by a neighbour."""
         if self.facts.shows(node) and can_be_said(label):
             for descriptions in (self._by_looks_or_room, self._by_holder, self._by_nearness):
                 yield from filter(None, (self.checked(node, d) for d in descriptions(node, label)))
 
     def fullest_name(self, node: Node) -> Reference | None:
-        """One that says how the object looks and where it is, as an answer should."""
+        """Return a reference that says how the object looks and where it is."""
         looks = Description(node.label, tuple(self._traits(node)[:1]))
         placed = (d for d in self._by_holder(node, node.label) if d.traits == looks.traits)
         names = filter(None, (self.checked(node, description) for description in placed))
         return self.name(node) and next(names, self.name(node))
 
     def checked(self, node: Node, description: Description) -> Reference | None:
-        """The description as a name, if it fits this object alone and the video shows that."""
+        """Return the description as a reference, if the video shows that it fits only this."""
         facts = self.facts
         fitting = facts.fitting(description)
         if fitting.pop(node, None) is not Match.YES:
@@ -57,7 +57,7 @@ class Namer:
         return Reference(node, description, definite(description, facts.words))
 
     def _traits(self, node: Node) -> list[Trait]:
-        """Those that the video shows, in an order that varies between objects."""
+        """Return the attributes that the video shows, in an order that varies between objects."""
         traits = self.facts.matcher.traits(node)
         Random(f"{self._seed} {node.id}").shuffle(traits)
         # "The fabric curtain" and "the lit lamp" are said only to tell one from another.
@@ -105,7 +105,7 @@ class Namer:
                 yield Description(label, relation="nearest", landmark=landmark)
 
     def _landmark_name(self, node: Node) -> Reference | None:
-        """The shortest name that needs no landmark of its own."""
+        """Return the shortest reference that needs no landmark of its own."""
         if not can_be_said(node.label):
             return None
         names = (self.checked(node, d) for d in self._by_looks_or_room(node, node.label))

@@ -93,7 +93,7 @@ def _legible(
 
 
 def _project(points: Float64, cameras: Cameras) -> tuple[Float64, Bool]:
-    """Pixels, [F, P, 2], and whether all the points are before each camera."""
+    """Return the pixels, [F, P, 2], and whether all the points are before each camera, [F]."""
     pixels, depth = project(cameras.projections, points)
     return pixels, depth.min(axis=1) > 1e-6
 

@@ -21,7 +21,7 @@ from scenebench.models.interface import (
     read_object,
 )
 from scenebench.models.prompts import Prompt
-from scenebench.qa_gen.candidates import Candidate, Rejected
+from scenebench.qa_gen.balance import Candidate, Rejected
 from scenebench.qa_gen.descriptions import Description, Reference
 from scenebench.qa_gen.facts import SceneFacts, can_be_said
 from scenebench.qa_gen.naming import Namer
@@ -47,7 +47,7 @@ class ModelWriter:
     def ask_all(
         self, requests: Sequence[tuple[Sequence[Picture], str]], schema: Schema
     ) -> list[dict[str, Any] | Rejected]:
-        """The JSON object in reply to each set of pictures with its text."""
+        """Return the JSON object in reply to each set of pictures with its text."""
 
         def ask(request: tuple[Sequence[Picture], str]) -> dict[str, Any] | Rejected:
             pictures, text = request
@@ -111,7 +111,7 @@ def propose_subsets(
 def propose_names(
     asker: ModelWriter, namer: Namer, video: Path, rng: Random, most: int
 ) -> Iterator[Reference | Rejected]:
-    """For objects that share their category, from a picture of each and the descriptions."""
+    """Have the model name objects that share their category, from a picture of each."""
     facts = namer.facts
     kin = {node: facts.fitting(Description(node.label)) for node in facts.objects}
     nodes = [

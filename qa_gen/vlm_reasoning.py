@@ -10,7 +10,7 @@ from scenebench.core.questions import ReasoningStep, sample_frames
 from scenebench.core.scene import Node
 from scenebench.core.vocabulary import plain_label
 from scenebench.models.interface import encode, object_schema
-from scenebench.qa_gen.candidates import Candidate, Candidates, Rejected
+from scenebench.qa_gen.balance import Candidate, Candidates, Rejected
 from scenebench.qa_gen.context import Proposals
 from scenebench.qa_gen.descriptions import Description, Match
 from scenebench.qa_gen.english import plural
@@ -56,7 +56,7 @@ def mentions(facts: SceneFacts, text: str, node: Node) -> bool:
 def checked_claims(
     facts: SceneFacts, question: str, statements: Sequence[str], objects: Sequence[Node]
 ) -> list[Evidence] | str:
-    """What the video must show for the texts to hold, or what is wrong with them.
+    """Return what the video must show for the texts to hold, or what is wrong with them.
 
     `objects` are those that the reasoning is tied to.
     """
@@ -84,7 +84,7 @@ def checked_claims(
 
 
 def _noun_phrases(facts: SceneFacts, text: str) -> Iterator[tuple[Description, bool]]:
-    """Each category that is named, and whether it is "the" one with nothing to narrow it."""
+    """Yield each category that is named, and whether it is "the" one with nothing to narrow it."""
     vocabulary = facts.words.vocabulary
     known = {*vocabulary.synonyms.values(), *vocabulary.parents, *map(plain_label, facts.labels)}
     nouns = {form: name for name in sorted(known) for form in (plural(name), name)}
@@ -140,7 +140,7 @@ def _storey_note(facts: SceneFacts, node: Node) -> str:
 
 
 def _checked(facts: SceneFacts, reply: dict[str, Any], key: str, source: str) -> Candidate | str:
-    """The draft, or what is wrong with it."""
+    """Return the draft, or what is wrong with it."""
     question, answer = _sentence(reply.get("question")), _sentence(reply.get("answer"))
     if not question:
         return "no question was offered"
@@ -210,7 +210,7 @@ def propose(
     settings: QuestionSettings,
     reject: Callable[[str, Rejected], None],
 ) -> Proposals:
-    """What passed the checks for the wanted types of question. Names go to `namer`."""
+    """Return what passed the checks for the wanted types of question. Names go to `namer`."""
     facts, most = namer.facts, settings.model_requests
     seed = f"{settings.seed} {facts.scene.stored.name}"
 

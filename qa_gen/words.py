@@ -25,7 +25,7 @@ NOTHING = frozenset({"none", "no", "nothing", "false"})
 
 @dataclass(frozen=True, eq=False)
 class Words:
-    """See configs/question_words.yaml."""
+    """The word tables of configs/question_words.yaml."""
 
     vocabulary: Vocabulary
     values: Mapping[str, Mapping[str, str]]  # kind, any word for a value: the value

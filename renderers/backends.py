@@ -58,7 +58,7 @@ def open_renderer(
 
 
 class CudaAbsentError(BackendError):
-    """No GPU, or no wish to use it. Unlike a failure, this deserves no warning."""
+    """There is no GPU, or it is hidden. Unlike a failure, this deserves no warning."""
 
 
 @contextmanager

@@ -22,14 +22,14 @@ MAX_BAND_PIXELS = 1 << 18  # keeps a thread's working memory near its cache
 
 
 def usable_cores() -> int:
-    """Cluster jobs rarely own the whole node, so ask for this process's own share."""
+    """Return the number of cores that this process may use: on a cluster, not the node's."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
 class CpuRenderer:
-    """Its images do not depend on the number of threads."""
+    """Renders with the C++ kernel. Its images do not depend on the number of threads."""
 
     name = "cpu"
 
@@ -86,7 +86,7 @@ class CpuRenderer:
                 yield frame
 
     def _bands(self, cameras: Cameras) -> list[tuple[int, int]]:
-        """Ranges of rows. Whole frames are cheapest, so cut only to keep every thread busy."""
+        """Return ranges of rows. Whole frames are cheapest, so cut only to keep threads busy."""
         count = math.ceil(cameras.width * cameras.height / MAX_BAND_PIXELS)
         if 0 < len(cameras) < self._threads:
             count = max(count, math.ceil(2 * self._threads / len(cameras)))

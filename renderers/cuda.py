@@ -67,7 +67,7 @@ class CullingGrid:
 
 
 def _plane_tests(cameras: Cameras, near: float) -> Float64:
-    """Rows, [F, 5, 8], whose product with a cell's bounds is negative if it is out of view."""
+    """Return rows, [F, 5, 8], whose product with a cell's bounds is negative out of view."""
     planes = np.zeros((len(cameras), 5, 4))  # in camera axes, positive inside
     stretch = np.zeros((len(cameras), 5, 1))  # how far a unit of reach can cross each plane
     planes[:, 4] = [0, 0, 1, -near / 2]
@@ -101,7 +101,7 @@ class IdPainter:
         self._bits = ((self._codes[:, None] >> torch.arange(BITS, device=device)) & 1).float()
 
     def paint(self, rows: Tensor, meta: Meta) -> Tensor:
-        """The id images, [F, H, W], of a rasterization of these rows of the splat."""
+        """Return the id images, [F, H, W], of a rasterization of these rows of the splat."""
         numbers = self._number_of_row[rows[meta["gaussian_ids"]]]
         nominees = self._nominate(numbers, meta)
         return self._ids[nominees * (self._shares(nominees, numbers, meta) > 0.5)]
@@ -115,7 +115,7 @@ class IdPainter:
         return places * is_code
 
     def _shares(self, nominees: Tensor, numbers: Tensor, meta: Meta) -> Tensor:
-        """How much of each pixel its nominee supplies."""
+        """Return how much of each pixel its nominee supplies."""
         # A key is a tile and an instance. gsplat lists (tile, splat) pairs tile by tile.
         starts, splats, span = meta["isect_offsets"], meta["flatten_ids"], len(self._ids)
         tiles = torch.arange(starts.numel(), device=starts.device).view_as(starts)
@@ -136,7 +136,7 @@ class IdPainter:
 
 
 def _find(ordered: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
-    """Each value's place in `ordered`, and whether it is really there."""
+    """Return each value's place in `ordered`, and whether it is really there."""
     places = torch.searchsorted(ordered, values).clamp(max=len(ordered) - 1)
     return places, ordered[places] == values
 

@@ -59,7 +59,7 @@ def project_gaussians(gaussians: Gaussians, camera: Cameras, near: float = NEAR)
 
 
 def colours(sh: Float64, directions: Float64) -> Float64:
-    """Colours, [M, 3], of coefficients, [M, K, 3], seen along directions in the file's axes."""
+    """Return the colours, [M, 3], of SH coefficients, [M, K, 3], seen along these directions."""
     x, y, z = normalized(directions).T
     basis = [
         np.full_like(x, SH_C0),
@@ -101,7 +101,7 @@ def weights(splats: Splats, width: int, height: int) -> Iterator[tuple[int, Wind
 
 
 def majority(splats: Splats, instances: Int32, width: int, height: int) -> Int32:
-    """For each pixel, the instance that supplies more than half of it, or NO_INSTANCE."""
+    """Return for each pixel the instance that supplies over half of it, or NO_INSTANCE."""
     shares: dict[int, list[tuple[Window, Float64]]] = {}
     for index, window, weight in weights(splats, width, height):
         shares.setdefault(int(instances[splats.rows[index]]), []).append((window, weight))
@@ -116,7 +116,7 @@ def majority(splats: Splats, instances: Int32, width: int, height: int) -> Int32
 
 @dataclass(frozen=True, eq=False)
 class ReferenceRenderer:
-    """Takes seconds a frame."""
+    """The slow, readable renderer that the others are tested against."""
 
     gaussians: Gaussians
     instances: Int32 | None = None

@@ -34,7 +34,7 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 @dataclass(eq=False)
 class SkyRenderer:
-    """Changes only the colours: alpha, depth and ids are those of `renderer`."""
+    """Puts a sky behind another renderer's frames. Alpha, depth and ids stay as they are."""
 
     renderer: Renderer
     up: Float64  # [3], a unit vector in the splat file's axes
@@ -53,12 +53,12 @@ class SkyRenderer:
 
 
 def with_sky(renderer: Renderer, placement: Placement) -> Renderer:
-    """A place gets a sky. A single object, which has no floor, stays on black."""
+    """Wrap the renderer in a sky, unless the scene is a single object with no floor."""
     return SkyRenderer(renderer, placement.up) if placement.has_floor else renderer
 
 
 def over_sky(rgb: UInt8, alpha: Float32, K: Float64, up_in_camera: Float64) -> UInt8:
-    """A picture on black, [H, W, 3], with the sky behind its openings."""
+    """Return a picture on black, [H, W, 3], with the sky behind its openings."""
     height, width = alpha.shape
     step = max(1.0, math.sqrt(width * height / GRID_CELLS))
     grid = max(1, round(width / step)), max(1, round(height / step))
@@ -75,7 +75,7 @@ def over_sky(rgb: UInt8, alpha: Float32, K: Float64, up_in_camera: Float64) -> U
 
 
 def _allowed_share(transmittance: Float32) -> UInt8:
-    """The most of each cell, out of 255, that may be sky. It never crosses an opaque cell.
+    """Return the most of each cell, out of 255, that may be sky. It never crosses an opaque cell.
 
     It is continuous in `transmittance`, so it does not flicker from frame to frame.
     """
@@ -92,7 +92,7 @@ def _allowed_share(transmittance: Float32) -> UInt8:
 
 
 def _colours(K: Float64, up_in_camera: Float64, width: int, height: int) -> UInt8:
-    """The sky that a camera sees, [64, 64, 3], to be stretched over its picture."""
+    """Return the sky that a camera sees, [64, 64, 3], to be stretched over its picture."""
     centres = (np.arange(64) + 0.5) / 64
     x = (centres * width - K[0, 2]) / K[0, 0]
     y = (centres[:, None] * height - K[1, 2]) / K[1, 1]

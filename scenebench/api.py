@@ -41,7 +41,7 @@ _MODULES = {
     "qa_gen.generate": "QuestionSet generate_questions",
     "qa_gen.context": "QuestionContext",
     "qa_gen.descriptions": "Reference",
-    "qa_gen.candidates": "Rejected",
+    "qa_gen.balance": "Rejected",
     "qa_gen.audit.report": "Audit audit",
     "agents.settings": "AgentSettings",
     "agents.actions": "explore",

@@ -70,7 +70,7 @@ from scenebench.models.providers import open_model as open_model
 from scenebench.models.settings import ModelSettings as ModelSettings
 from scenebench.qa_gen.audit.report import Audit as Audit
 from scenebench.qa_gen.audit.report import audit as audit
-from scenebench.qa_gen.candidates import Rejected as Rejected
+from scenebench.qa_gen.balance import Rejected as Rejected
 from scenebench.qa_gen.context import QuestionContext as QuestionContext
 from scenebench.qa_gen.descriptions import Reference as Reference
 from scenebench.qa_gen.generate import QuestionSet as QuestionSet

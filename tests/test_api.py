@@ -3,7 +3,12 @@
 import inspect
 import json
 import re
+import subprocess
+import sys
+from collections import Counter
 from contextlib import redirect_stdout, suppress
+from importlib import import_module
+from importlib.metadata import version
 from io import StringIO
 from pathlib import Path
 
@@ -53,6 +58,36 @@ def test_every_recorded_call_and_flag_is_still_taken():
             by_place = [parameter for parameter in promised if not parameter.startswith("*")]
             assert now[name][: len(by_place)] == by_place, name
             assert all(added.endswith("=") for added in set(now[name]) - set(promised)), name
+
+
+def test_type_checkers_see_the_same_names():
+    stub = Path(api.__file__).with_suffix(".pyi").read_text()
+    for module, name in re.findall(r"from (\S+) import \(?\s*(\w+) as", stub):
+        assert getattr(import_module(module), name) is getattr(api, name)
+    assert sorted(re.findall(r" as (\w+)", stub.partition("\n")[2])) == api.__all__
+
+
+def test_importing_loads_nothing_and_packages_do_not_hide_their_commands():
+    program = """
+import sys, scenebench
+assert [name for name in sys.modules if name.startswith(("scenebench.", "numpy"))] == ["scenebench.api"]
+import scenebench.export.settings, scenebench.review.guard, scenebench.synth.style
+assert all(map(callable, (scenebench.export, scenebench.review, scenebench.synth)))
+print(scenebench.__version__)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed.strip() == version("scenebench")
+
+
+def test_no_two_classes_share_a_name():
+    root = Path(api.__file__).parent
+    files = [
+        *root.rglob("*.py"),
+        *(f for link in root.iterdir() if link.is_symlink() for f in link.rglob("*.py")),
+    ]
+    texts = {file.resolve(): file.read_text() for file in files}.values()
+    names = Counter(name for text in texts for name in re.findall(r"^class ([A-Z]\w*)", text, re.M))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 if __name__ == "__main__":

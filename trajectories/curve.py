@@ -104,7 +104,7 @@ def _relaxed(route: Float64, pins: Float64, space: FreeSpace) -> Float64:
 def _push(
     space: FreeSpace, distance_m: Float32, wished_m: float, points: Float64, axes: int
 ) -> Float64:
-    """A force up the distance's gradient, as strong as the distance falls short."""
+    """Return a force up the distance's gradient, as strong as the distance falls short."""
     shortfall = wished_m - space.interpolate(distance_m, points)
     short = shortfall > 0
     probes = 0.04 * np.eye(3)[:axes]
@@ -117,7 +117,7 @@ def _push(
 
 
 def _spline(controls: Float64) -> BSpline:
-    """The closed uniform cubic B-spline whose parameter counts control points."""
+    """Return the closed uniform cubic B-spline whose parameter counts control points."""
     wrapped = np.pad(controls, ((1, 2), (0, 0)), mode="wrap")
     return BSpline(np.arange(-3, len(controls) + 4), wrapped, k=3, extrapolate="periodic")
 
@@ -151,14 +151,14 @@ class Trajectory:
         return float(sum(np.linalg.norm(step, axis=1).sum() for step in steps))
 
     def sampled(self, frames: int) -> tuple[Float64, Float64, Float64]:
-        """Eyes, yaws and pitches of frames that span the whole of it."""
+        """Return the centres, yaws and pitches of frames that span the whole trajectory."""
         ticks, instants = np.arange(len(self.eyes)), self._instants(frames)
         columns = (*self.eyes.T, self.yaw, self.pitch)
         *position, yaw, pitch = (np.interp(instants, ticks, column) for column in columns)
         return np.column_stack(position), yaw, pitch
 
     def cut_frames(self, frames: int) -> Int64:
-        """Which of so many frames come straight after a cut."""
+        """Return which of so many frames come straight after a cut."""
         return np.setdiff1d(np.searchsorted(self._instants(frames), self.cuts), frames)
 
     def _instants(self, frames: int) -> Float64:
@@ -179,5 +179,5 @@ def cut_together(shots: Sequence[Trajectory]) -> Trajectory:
 
 
 def upright_poses(eyes: Float64, yaw: Float64, pitch: Float64) -> Float64:
-    """World-to-camera matrices, [F, 4, 4]."""
+    """Return world-to-camera matrices, [F, 4, 4], from centres, yaws and pitches."""
     return look_along(eyes, np.column_stack([np.cos(yaw), np.sin(yaw), np.tan(pitch)]))

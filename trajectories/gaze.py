@@ -46,7 +46,7 @@ class LineOfSight:
     opaque: Bool  # [storey, X, Y]
 
     def depth_m(self, eyes: Float64, yaws: Float64) -> Float64:
-        """How far eyes, [E, 3], see in their directions, [E, R]."""
+        """Return how far eyes, [E, 3], see in their directions, [E, R]."""
         # The storeys lie side by side in one picture. No ray gets past the rim of its own.
         plans = self.opaque.view(np.uint8).reshape(-1, self.opaque.shape[2])
         starts = (eyes[:, :2] - self.space.grid.origin) / CELL_M
@@ -66,7 +66,7 @@ class LineOfSight:
         return depths.reshape(yaws.shape)
 
     def seen(self, eyes: Float64, yaws: Float64, fov_deg: float) -> Bool:
-        """The cells, [storey, X, Y], that come into any of these views."""
+        """Return the cells, [storey, X, Y], that come into any of these views."""
         fans = yaws[:, None] + np.radians(fov_deg) * np.linspace(-0.5, 0.5, 25)
         ends = eyes[:, None, :2] + unit_vectors(fans) * self.depth_m(eyes, fans)[..., None]
         outlines = np.concatenate([eyes[:, None, :2], ends], axis=1)
@@ -94,13 +94,13 @@ def yaw_of(vectors: Float64) -> Float64:
 
 
 def wrapped(angles: Float64) -> Float64:
-    """The same angles, between -π and π."""
+    """Return the same angles, between -π and π."""
     return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
 @dataclass(frozen=True, eq=False)
 class Glance:
-    """When passing `eye`, look at `target`."""
+    """An instruction to look at `target` when passing `eye`."""
 
     eye: Float64  # [3]
     target: Float64  # [3]
@@ -179,7 +179,7 @@ class GazePlanner:
         return Gaze(first * self._step_m, yaw, pitches, lingers[stations], dullness)
 
     def _station_for(self, glance: Glance, taken: list[int]) -> int:
-        """The nearest station; of two passes by one place, the one that faces the target."""
+        """Return the nearest station; of two passes by one place, the one that faces the target."""
         aside = np.abs(wrapped(yaw_of(glance.target - self._eyes) - self._heading))
         cost = np.linalg.norm(self._eyes - glance.eye, axis=1) + 0.05 * aside
         cost[taken] += 1
@@ -187,7 +187,7 @@ class GazePlanner:
 
 
 def _slope(curve: Curve, along_m: Float64, space: FreeSpace) -> Float64:
-    """Of the ground ahead, in radians. Ducking under a lintel is no slope."""
+    """Return the slope of the ground ahead, in radians. Ducking under a lintel is no slope."""
     points = curve.at(along_m[:, None] + np.append(0, _LOOK_AHEAD_M))
     heights_m = space.height_at(points)
     grounds_m = points[..., 2] - np.where(np.isfinite(heights_m), heights_m, np.nan)
@@ -196,7 +196,7 @@ def _slope(curve: Curve, along_m: Float64, space: FreeSpace) -> Float64:
 
 
 def _pitches(usual: Float64, pitch_at: dict[int, float], lingers: Bool, step_m: float) -> Float64:
-    """The usual pitch at each station, easing to that of each glance over about a metre."""
+    """Return the usual pitch at each station, easing to that of each glance over about a metre."""
     pitch, stations = usual.copy(), np.arange(len(usual))
     pitch[list(pitch_at)] = list(pitch_at.values())
     reach = max(1, round(1.0 / step_m))
@@ -205,7 +205,7 @@ def _pitches(usual: Float64, pitch_at: dict[int, float], lingers: Bool, step_m: 
 
 
 def _cheapest_yaws(costs: Float64, dullness: Float64) -> Float64:
-    """Viterbi over directions, ending as it began.
+    """Choose the yaws by Viterbi over directions, ending as they began.
 
     A turn pays for the views that it sweeps, so in a dead end the camera turns the way that
     shows the room.

@@ -43,7 +43,7 @@ class SceneLayout:
         return self.rooms[self.space.storey_at(points), *self.space.grid.cells(points)]
 
     def is_reflection(self, points: Float64) -> Bool:
-        """Whether points, [N, 3], lie in what a mirror shows, and not in a room."""
+        """Return whether points, [N, 3], lie in what a mirror shows, and not in a room."""
         shown, storey_of = np.zeros(len(points), bool), self.space.storey_at(points)
         for index, storey in enumerate(self.space.storeys):
             in_a_room = grown(self.rooms[index] > 0, _DEEPEST_FURNITURE_M) & storey.known
@@ -53,7 +53,7 @@ class SceneLayout:
         return shown
 
     def graph_at(self, height: Height) -> NavigationGraph | None:
-        """Each storey's largest connected part at a height; None if a camera has no room.
+        """Return each storey's largest connected part at a height; None if no camera fits.
 
         Stairs join these into one, where they are open.
         """
@@ -63,7 +63,7 @@ class SceneLayout:
 
 
 def lay_out(space: FreeSpace, outlines: Sequence[Float64] = ()) -> SceneLayout | None:
-    """On each storey, take the largest space that is connected at eye level; None if none is."""
+    """Find each storey's largest space connected at eye level, and its rooms; None if none."""
     height = height_under("mid", space.ceiling_m)
     graph = navigation_graph(space, height)
     points = graph.points[_main_nodes(space, graph, counts=~graph.on_stairs)]
@@ -85,7 +85,7 @@ def lay_out(space: FreeSpace, outlines: Sequence[Float64] = ()) -> SceneLayout |
 
 
 def _main_nodes(space: FreeSpace, graph: NavigationGraph, counts: Bool) -> Int64:
-    """The nodes of the parts that have the most counted nodes on some storey."""
+    """Return the nodes of the parts that have the most counted nodes on some storey."""
     _, part_of = csgraph.connected_components(graph.costs, directed=False)
     storey_of, main = space.storey_at(graph.points), []
     for storey in range(len(space.storeys)):

@@ -30,7 +30,7 @@ class NavigationGraph:
     costs: sparse.csr_array  # [N, N], symmetric, never less than an edge's length
 
     def parts(self) -> list[Int64]:
-        """The nodes of each connected part, largest first."""
+        """Return the nodes of each connected part, largest first."""
         _, part_of = csgraph.connected_components(self.costs, directed=False)
         order = np.argsort(part_of, kind="stable")
         parts = np.split(order, np.flatnonzero(np.diff(part_of[order])) + 1)
@@ -49,7 +49,7 @@ class NavigationGraph:
         return int(np.argmin(((self.points - point) ** 2).sum(axis=1)))
 
     def a_star(self, start: int, goal: int, at_most: float) -> Int64:
-        """The nodes of the cheapest path, given the cost of any path between the two.
+        """Return the nodes of the cheapest path, given the cost of any path between the two.
 
         A* is Dijkstra's search on costs reduced by the heuristic, which lets SciPy run it.
         """
@@ -82,7 +82,7 @@ class _Sheet:
 
 
 def navigation_graph(space: FreeSpace, height: Height) -> NavigationGraph:
-    """Nodes fill the usual height, and other heights only around places that are tight."""
+    """Build the graph. Nodes fill the usual height, and others only around tight places."""
     sheets = [
         _sheet(space, height, ground_m, floor_m=storey.floor_m)
         for storey in space.storeys
@@ -155,7 +155,7 @@ def _at_height(
 
 
 def _worth_a_node(clearance: Float32, steps: Int64) -> Bool:
-    """Of clearances, [height, X, Y], where a camera fits and may have to be."""
+    """Return where, in clearances [height, X, Y], a camera fits and may have to be."""
     fits = clearance >= _NODE_CLEARANCE_M
     usual = clearance[steps == 0][0]
     helps = fits & (usual < CLEARANCE_M + 0.1) & (clearance > usual + 0.1) | (
@@ -168,7 +168,7 @@ def _worth_a_node(clearance: Float32, steps: Int64) -> Bool:
 
 
 def _links(one: _Sheet, other: _Sheet) -> sparse.csr_array:
-    """The edges from one sheet to another, which are on landings."""
+    """Return the edges from one sheet to another, which are on landings."""
     if one is other:
         return one.graph.costs
     _, tails, heads = np.intersect1d(one.keys, other.keys, assume_unique=True, return_indices=True)
@@ -179,7 +179,7 @@ def _links(one: _Sheet, other: _Sheet) -> sparse.csr_array:
 
 
 def _edges(fits: Bool) -> tuple[Int64, Int64]:
-    """Pairs of neighbouring nodes in a volume, [X, Y, Z]. A diagonal never cuts a corner."""
+    """Return pairs of neighbouring nodes in a volume, [X, Y, Z]. No diagonal cuts a corner."""
     padded = np.pad(fits, 1)
     cells = np.flatnonzero(padded)
     node_at = np.full(padded.size, -1, np.int32)

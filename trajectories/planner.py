@@ -94,7 +94,7 @@ class Planner:
         return trajectory
 
     def coverage(self, trajectory: Trajectory) -> float:
-        """The share of the rooms' open floor that comes into view."""
+        """Return the share of the rooms' open floor that comes into view."""
         return float(self._seen(trajectory)[self._floor].mean()) if self._floor.any() else 0.0
 
     def rooms_missed(self, trajectory: Trajectory) -> list[int]:
@@ -102,7 +102,7 @@ class Planner:
         return np.setdiff1d(self.layout.rooms, [0, *np.unique(entered)]).tolist()
 
     def _room_centres(self) -> list[int]:
-        """Waypoints that are alone in their rooms, which smoothing must not pull outside."""
+        """Return the waypoints alone in their rooms, which smoothing must not pull outside."""
         rooms = self.layout.room_at(self.waypoints)
         return self._route.waypoints[np.bincount(rooms)[rooms] == 1].tolist()
 
@@ -129,7 +129,7 @@ class Planner:
         return glances
 
     def _middles_of(self, unseen: Bool) -> Iterator[tuple[int, Float64]]:
-        """The storey and the x, y of the middle of each patch that is worth turning for."""
+        """Yield the storey and the x, y of the middle of each patch that is worth turning for."""
         room_m2 = np.bincount(self.layout.rooms.ravel()) * CELL_M**2
         for storey, rooms in enumerate(self.layout.rooms):
             patches, _ = ndimage.label(unseen[storey])
@@ -174,7 +174,7 @@ def paced(curve: Curve, gaze: Gaze) -> Trajectory:
 
 
 def _speed_round_bends(points: Float64, step_m: float) -> Float64:
-    """The speed on each step, [S], at which a bend pulls sideways no harder than allowed."""
+    """Return the speed on each step, [S], at which a bend pulls sideways no harder than allowed."""
     steps = np.diff(points, axis=0)
     bend_m = np.linalg.norm(np.roll(steps, -1, axis=0) - steps, axis=1)
     curvature = np.maximum(bend_m, np.roll(bend_m, 1)) / step_m**2

@@ -33,7 +33,7 @@ def choose_waypoints(
     settings: PlanSettings,
     dullness: Dullness,
 ) -> Int64:
-    """Graph nodes, at least one in each room that the graph reaches."""
+    """Return graph nodes, at least one in each room that the graph reaches."""
     off_height_m = np.abs(graph.height_m - height.usual_m) + graph.on_stairs
     storey, (i, j) = layout.space.storey_at(graph.points), layout.space.grid.cells(graph.points)
     furthest_first = np.argsort(-off_height_m, kind="stable")
@@ -87,7 +87,7 @@ def without_spurs(ordered: Int64, layout: SceneLayout, graph: NavigationGraph) -
 
 
 def _near_another_room(rooms: Int32) -> Float64:
-    """From 1 at a threshold to 0 well inside a room."""
+    """Rate cells from 1 at a threshold to 0 well inside a room."""
     others_last = np.where(rooms > 0, rooms, rooms.max())
     windows = [(1, side, side) for side in range(3, 2 * round(_DOORWAY_M / CELL_M), 4)]
     meet = [
@@ -97,14 +97,14 @@ def _near_another_room(rooms: Int32) -> Float64:
 
 
 def _best_first(nodes: Int64, graph: NavigationGraph, merit: Float64, dullness: Dullness) -> Int64:
-    """By merit, and among the few best also by what there is to see all round."""
+    """Order nodes by merit, and the few best also by what there is to see all round."""
     likely, rest = np.split(nodes[np.argsort(-merit[nodes], kind="stable")], [_MOST_RENDERED])
     worth = merit[likely] - _VIEW_WEIGHT * dullness(graph.points[likely]).mean(axis=1)
     return np.concatenate([likely[np.argsort(-worth, kind="stable")], rest])
 
 
 def _centroid_nodes(node_at: Int64) -> Int64:
-    """One node for each grid cell of a room, given its nodes, [X, Y], with -1 for none."""
+    """Return one node for each grid cell of a room, given its nodes, [X, Y], with -1 for none."""
     free = node_at >= 0
     if not free.any():
         return np.array([], np.int64)
@@ -115,7 +115,7 @@ def _centroid_nodes(node_at: Int64) -> Int64:
 
 
 def _centroid(free: Bool) -> tuple[int, int]:
-    """The free cell nearest to the centroid of the largest connected free space."""
+    """Return the free cell nearest to the centroid of the largest connected free space."""
     parts, _ = ndimage.label(free)
     cells = np.argwhere(parts == np.bincount(parts[free]).argmax())
     i, j = cells[((cells - cells.mean(axis=0)) ** 2).sum(axis=1).argmin()]
@@ -172,7 +172,7 @@ def short_tour(costs: Float64) -> list[int]:
 
 
 def _uncross(costs: Float64, order: list[int]) -> bool:
-    """One pass of 2-opt: reverse stretches where that shortens the loop."""
+    """Return one pass of 2-opt: reverse stretches where that shortens the loop."""
     improved = False
     for start in range(len(order) - 2):
         a, b = order[start : start + 2]
@@ -186,7 +186,7 @@ def _uncross(costs: Float64, order: list[int]) -> bool:
 
 
 def _relocate(costs: Float64, order: list[int]) -> bool:
-    """One pass of moving single visits to where they cost least."""
+    """Return one pass of moving single visits to where they cost least."""
     improved = False
     for visit in list(order):
         slot = order.index(visit)
@@ -207,7 +207,7 @@ def _cheapest_slot(costs: Float64, order: list[int], visit: int) -> tuple[int, f
 
 
 def _costs_between(graph: NavigationGraph, nodes: Int64) -> Float64:
-    """The cost of a real, nearly cheapest path between each two nodes, [W, W].
+    """Return the cost of a real, nearly cheapest path between each two nodes, [W, W].
 
     One search from all the nodes at once finds which are neighbours. Paths between the others
     go by way of those.

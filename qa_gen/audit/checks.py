@@ -41,7 +41,7 @@ class VisibilityCheck:
         self._known: dict[tuple[str, str | None], set[int]] = {}
 
     def frames(self, id: str, attribute: str | None = None) -> set[int]:
-        """Those that show the object, and well enough to judge this kind of attribute."""
+        """Return the frames that show the object well enough to judge this kind of attribute."""
         if (id, attribute) not in self._known:
             needs_detail = attribute in ("pattern", "material")
             least = evidence.CLOSE_PIXELS if needs_detail else evidence.SEEN_PIXELS
@@ -80,50 +80,50 @@ def check_question(
     types: Sequence[ReasoningType],
     as_written: Mapping[str, Node],
 ) -> AuditFinding:
-    inquiry = Derivation(question, world)
+    derivation = Derivation(question, world)
     try:
-        _check_key(inquiry, types)
+        _check_key(derivation, types)
     except Stop as stop:
-        inquiry.flag(stop.flag, stop.cause)
-    check_steps(inquiry)
-    _check_evidence(inquiry, visibility)
+        derivation.flag(stop.flag, stop.cause)
+    check_steps(derivation)
+    _check_evidence(derivation, visibility)
     if DIGEST_FIELD in question.extra:
         present = (as_written[id] for id in question.evidence if id in as_written)
         if objects_digest(present) != question.extra[DIGEST_FIELD]:
-            inquiry.flag("stale", "an object in its evidence has changed")
-    return AuditFinding(question.id, inquiry.flags)
+            derivation.flag("stale", "an object in its evidence has changed")
+    return AuditFinding(question.id, derivation.flags)
 
 
-def _check_key(inquiry: Derivation, types: Sequence[ReasoningType]) -> None:
-    question = inquiry.question
+def _check_key(derivation: Derivation, types: Sequence[ReasoningType]) -> None:
+    question = derivation.question
     try:
         if question.kind != "text" and (sentence := read_sentence(question.question)):
-            return check_sentence(inquiry, sentence)
-        if check_reasoning(inquiry, types):
+            return check_sentence(derivation, sentence)
+        if check_reasoning(derivation, types):
             return None
     except Stop as stop:
         if stop.flag != "unchecked":
             raise
-        inquiry.flag(stop.flag, stop.cause)
+        derivation.flag(stop.flag, stop.cause)
     if question.reasoning and question.source not in (None, "rule"):
-        inquiry.flag("unverified", f"{question.source} wrote the reasoning and the answer")
+        derivation.flag("unverified", f"{question.source} wrote the reasoning and the answer")
     else:
-        inquiry.flag("unchecked", "its wording is not a form that the audit can read")
-    return check_by_definition(inquiry)
+        derivation.flag("unchecked", "its wording is not a form that the audit can read")
+    return check_by_definition(derivation)
 
 
-def _check_evidence(inquiry: Derivation, visibility: VisibilityCheck) -> None:
-    question = inquiry.question
+def _check_evidence(derivation: Derivation, visibility: VisibilityCheck) -> None:
+    question = derivation.question
     for id, frames in question.evidence.items():
         if wrong := set(frames) - visibility.frames(id):
-            inquiry.flag("unseen_evidence", f"frame {min(wrong)} does not show object {id}")
-    for node, kind in inquiry.to_see:
+            derivation.flag("unseen_evidence", f"frame {min(wrong)} does not show object {id}")
+    for node, kind in derivation.to_see:
         showing = visibility.frames(node.id, kind)
         what = f"the {kind} of object {node.id}" if kind else f"object {node.id}"
         if not showing:
-            inquiry.flag("unseen_evidence", f"no frame shows {what}")
+            derivation.flag("unseen_evidence", f"no frame shows {what}")
         elif node.id in question.evidence and showing.isdisjoint(question.evidence[node.id]):
-            inquiry.flag("unseen_evidence", f"none of the listed frames shows {what}")
+            derivation.flag("unseen_evidence", f"none of the listed frames shows {what}")
         for budget in question.frame_budgets:
             if showing.isdisjoint(sample_frames(visibility.frame_count, budget)):
-                inquiry.flag("unseen_evidence", f"{budget} sampled frames do not show {what}")
+                derivation.flag("unseen_evidence", f"{budget} sampled frames do not show {what}")

@@ -42,12 +42,12 @@ class AuditFinding:
 
     @property
     def is_right(self) -> bool:
-        """Recomputed, and resting on nothing that a model wrote."""
+        """Whether the key was recomputed, and rests on nothing that a model wrote."""
         return not self.is_faulty and not self.flags.keys() & {"unverified", "unchecked"}
 
 
 class Stop(Exception):
-    """A question cannot be taken any further."""
+    """Ends the checking of one question, with a flag."""
 
     def __init__(self, flag: Flag, cause: str) -> None:
         super().__init__(cause)

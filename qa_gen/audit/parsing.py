@@ -66,7 +66,7 @@ class Sentence:
 
 
 def tidy(text: str) -> str:
-    """Lower case with straight quotes. Quoted words are joined by _ so that they stay whole."""
+    """Return lower case with straight quotes. Quoted words are joined by _ to stay whole."""
     straight = text.translate({0x201C: '"', 0x201D: '"', 0x2019: "'"})
     return re.sub(
         r'"[^"]*"', lambda q: q[0].replace(" ", "_"), " ".join(straight.casefold().split())
@@ -99,7 +99,7 @@ class Phrase:
 
 
 def read_phrase(text: str, nouns: Mapping[str, str], words: Words) -> Phrase:
-    """`text` is tidied, and `nouns` gives the singular for each way of naming a category."""
+    """Parse a tidied noun phrase. `nouns` maps each name of a category to its singular."""
     rest, relation, neighbour = re.sub(r"^(the|an?) ", "", text), None, None
     if match := _NEIGHBOUR.fullmatch(rest):
         rest, relation, neighbour = match[1], match[2], read_phrase(match[3], nouns, words)

@@ -29,7 +29,7 @@ FORMAT = "scenebench.audit/1"
 def check_questions(
     questions: Sequence[Question], *, files: WordFiles | None = None, progress: Progress = silent
 ) -> dict[str, AuditFinding]:
-    """The flags alone, by question id. Each scene is read once, as its files are now."""
+    """Return each question's flags, by id. Each scene is read once, as its files are now."""
     files = files or WordFiles()
     words = read_words(files.words, files.vocabulary)
     types = read_reasoning_types(files.reasoning_types, words)

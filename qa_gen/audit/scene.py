@@ -92,7 +92,7 @@ def _stems(text: str) -> set[str]:
 
 
 def gap_m(first: Box, second: Box) -> float:
-    """Between closest points, as a bounded least-squares problem in a point of each box."""
+    """Return the distance between two boxes' closest points, by bounded least squares."""
     spans = np.hstack([first.rotation * first.size, -second.rotation * second.size])
     offset = second.center - first.center
     fit = lsq_linear(spans, offset, bounds=(-0.5, 0.5), method="bvls", tol=1e-12, max_iter=100)
@@ -104,7 +104,7 @@ def underside_m(box: Box) -> float:
 
 
 def ahead_and_left(standing: Float64, faced: Float64, asked: Float64) -> tuple[float, float]:
-    """Where `asked` lies for someone upright at `standing`, up to a common factor."""
+    """Return where `asked` lies for someone upright at `standing`, up to a common factor."""
     forward = (faced - standing) * (1, 1, 0)
     offset = asked - standing
     return float(offset @ forward), float(offset @ np.cross((0, 0, 1), forward))
@@ -173,7 +173,7 @@ class AuditScene:
         return fitting[0]
 
     def candidates(self, phrase: Phrase, holder: Node | None = None) -> dict[Node, bool | None]:
-        """The objects of which the phrase is true, and with None those of which it may be."""
+        """Return the objects that fit the phrase (True), and those that may (None)."""
         room = self.room_called(phrase.room) if phrase.room else None
         found: dict[Node, bool | None] = {}
         for node in self._objects:

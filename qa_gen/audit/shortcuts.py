@@ -42,7 +42,7 @@ _RESAMPLES = 2000
 
 
 def number_guesses(questions: Sequence[Question]) -> Float64:
-    """The score of each of some likely guesses on each question, [questions, guesses]."""
+    """Return the score of each of some likely guesses on each question, [questions, guesses]."""
     truths = np.array([question.answer for question in questions], np.float64)
     guesses = np.unique(truths)
     if len(guesses) > _MOST_GUESSES:
@@ -51,7 +51,7 @@ def number_guesses(questions: Sequence[Question]) -> Float64:
 
 
 def blind_scores(questions: Sequence[Question], scenes: Sequence[str]) -> dict[str, Float64]:
-    """Each model's score on each question, all of one kind, when trained on other scenes."""
+    """Return each text-only model's score on each question, when trained on other scenes."""
     if questions[0].kind == "choice":
         rows = [
             (i, o) for i, question in enumerate(questions) for o in range(len(question.options))
@@ -91,7 +91,7 @@ def _phrases(question: Question) -> list[list[str]]:
 
 
 def _question_features(question: Question) -> list[str]:
-    """Words and word pairs; each phrase's words by its role; pairs within and between phrases."""
+    """Return the words and word pairs, each phrase's words by role, and pairs of those."""
     words, phrases = _words(question.question), _phrases(question)
     features = ["", *words, *map(" ".join, pairwise(words))]
     for role, phrase in enumerate(phrases):
@@ -127,7 +127,7 @@ def _option_features(question: Question, index: int) -> list[str]:
 
 @dataclass(frozen=True)
 class Shortcuts:
-    """Scores are accuracy, or mean relative accuracy for numbers."""
+    """What blind strategies score on one type: accuracy, or MRA for numbers."""
 
     questions: int
     best_constant: float
@@ -140,7 +140,7 @@ class Shortcuts:
 
 
 def measure_shortcuts(questions: Sequence[Question]) -> dict[str, Shortcuts]:
-    """By type. Free-text answers, and numbers that are not above zero, are left out."""
+    """Measure each type's shortcuts. Texts, and numbers not above zero, are left out."""
     groups: dict[tuple[str, str], list[Question]] = defaultdict(list)
     for question in questions:
         is_number = isinstance(question.answer, int | float) and question.answer > 0

@@ -3,8 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from scenebench.qa_gen.balance import class_gains, number_gains
-from scenebench.qa_gen.candidates import (
+from scenebench.qa_gen.balance import (
     NO_SCALE,
     UNNAMED,
     UNSEEN,
@@ -12,6 +11,8 @@ from scenebench.qa_gen.candidates import (
     Candidate,
     Candidates,
     Rejected,
+    class_gains,
+    number_gains,
 )
 from scenebench.qa_gen.context import QuestionContext, candidate_about
 from scenebench.qa_gen.descriptions import Description, Match, how_many, indefinite
@@ -60,7 +61,7 @@ def existence(context: QuestionContext) -> Candidates:
 def existence_candidate(
     facts: SceneFacts, description: Description, form: str = _EXISTENCE_FORMS[0]
 ) -> Candidate | Rejected:
-    """ "Yes" where exactly one object fits, and "no" where every one of the category does not."""
+    """Return a "yes" if exactly one object fits, or a "no" if its whole category does not."""
     fitting, kin = facts.fitting(description), facts.fitting(description.having())
     if Match.PERHAPS in fitting.values() or Match.YES not in kin.values():
         return UNSURE

@@ -8,7 +8,7 @@ from dataclasses import replace
 from scenebench.core.questions import ReasoningStep
 from scenebench.core.scene import Node
 from scenebench.core.vocabulary import plain_label
-from scenebench.qa_gen.candidates import (
+from scenebench.qa_gen.balance import (
     LOOSE,
     STOREYS_APART,
     UNNAMED,
@@ -50,7 +50,7 @@ def seven_steps(
     anchor: Reference | None,
     answer: str,
 ) -> tuple[ReasoningStep, ...]:
-    """Only what the video shows is mentioned."""
+    """Write the seven reasoning steps, mentioning only what the video shows."""
     facts, name = namer.facts, namer.name(target)
     above = facts.ancestors(target)
     root = above[-1:] or (target,)
@@ -120,7 +120,7 @@ def reasoning(context: QuestionContext) -> Candidates:
     for kind in context.reasoning_types:
         for case in kind.cases:
             for room, anchor in _settings(context, case):
-                found = _draft(context, case, room, anchor)
+                found = _candidate(context, case, room, anchor)
                 if isinstance(found, Candidate):
                     yield replace(found, type=kind.key, topic=kind.key)
                 elif found:
@@ -152,10 +152,10 @@ def _can_stand_by(facts: SceneFacts, node: Node) -> bool:
     )
 
 
-def _draft(
+def _candidate(
     context: QuestionContext, case: Case, room: Node | None, anchor: Reference | None
 ) -> Candidate | Rejected | None:
-    """None where the scene has nothing for the case."""
+    """Return the case's candidate, or None if the scene has nothing for it."""
     facts = context.facts
     fits: dict[Node, Match] = {}
     for thing in case.things:

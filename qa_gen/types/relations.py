@@ -6,14 +6,16 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 
 from scenebench.core.geometry import Float64
-from scenebench.qa_gen.balance import class_gains, number_gains, option_gains
-from scenebench.qa_gen.candidates import (
+from scenebench.qa_gen.balance import (
     LOOSE,
     NO_SCALE,
     STOREYS_APART,
     BlindGains,
     Candidates,
     Rejected,
+    class_gains,
+    number_gains,
+    option_gains,
 )
 from scenebench.qa_gen.context import QuestionContext, candidate_about, is_confusing
 from scenebench.qa_gen.descriptions import Reference
@@ -116,7 +118,7 @@ def relative_distance(context: QuestionContext) -> Candidates:
 
 
 def _cues(facts: SceneFacts, anchor: Reference, option: Reference) -> list[Hashable]:
-    """What a reader could know or infer about an option: large things tend to be near."""
+    """Return what a reader could know or infer about an option: large things tend to be near."""
     nodes, box = (anchor.node, option.node), facts.boxes[option.node]
     areas = {facts.enclosing(node, "area") for node in nodes}
     return [
@@ -130,7 +132,7 @@ def _cues(facts: SceneFacts, anchor: Reference, option: Reference) -> list[Hasha
 
 
 def bearings_deg(standing: Float64, faced: Float64, points: Float64) -> Float64:
-    """Of points, [..., 3], anticlockwise from straight ahead when seen from above: 0 to 360."""
+    """Return the bearings of points, [..., 3]: 0 to 360, anticlockwise from straight ahead."""
     ahead, towards = faced - standing, points - standing
     turn = np.arctan2(towards[..., 1], towards[..., 0]) - math.atan2(ahead[1], ahead[0])
     return np.degrees(turn) % 360
@@ -182,24 +184,27 @@ def _directions(
                 f"You are standing by {standing.text} and facing {faced.text}. "
                 f"Is {asked.text} {_ENDINGS[len(options)]}"
             )
-            letter, gains = "ABCD"[options.index(answer)], _bets(facts, trio, options, answer)
+            letter, gains = (
+                "ABCD"[options.index(answer)],
+                _direction_gains(facts, trio, options, answer),
+            )
             yield candidate_about(trio, "choice", question, letter, gains, options=options)
 
 
 def _clear_sector(
     sectors: dict[str, tuple[float, float]], middle: float, edges: Sequence[float]
 ) -> str | None:
-    """The one that holds the whole object, with its middle well away from either boundary."""
+    """Return the sector that holds the whole object, with its middle far from either edge."""
     for answer, (low, high) in sectors.items():
         if low + _MARGIN_DEG <= middle <= high - _MARGIN_DEG:
             return answer if all(low < edge < high for edge in edges) else None
     return None
 
 
-def _bets(
+def _direction_gains(
     facts: SceneFacts, trio: Sequence[Reference], options: Sequence[str], answer: str
 ) -> BlindGains:
-    """Left and right are as likely as each other, but ahead and behind can be inferred."""
+    """Return the blind gains. Left and right are equally likely, but ahead can be inferred."""
     level, letters = len(options), "ABCD"[: len(options)]
     behind = [option for option in options if option.startswith(("behind", "back"))]
     gain = (answer in behind) - len(behind) / level

@@ -51,13 +51,13 @@ COLORS = tuple(_RANGES)
 
 
 def possible_colors(pixels: UInt8) -> set[str]:
-    """From [N, 3] RGB."""
+    """Return the colour names that these RGB pixels, [N, 3], could go by."""
     shares = _shares(_RANGES, np.divide(pixels, 255, dtype=np.float32))
     return {name for name, share in shares.items() if share >= _LEAST_SHARE}
 
 
 def main_color(rgb: Float32, weights: Float32) -> str | None:
-    """The name that plainly fits most of these colours, [N, 3] from 0 to 1, if one does."""
+    """Return the name that plainly fits most of these colours, [N, 3] from 0 to 1, if any."""
     shares = _shares(_CORES, rgb, weights)
     return next((name for name, share in shares.items() if share > _MAIN_SHARE), None)
 

@@ -108,7 +108,7 @@ def _job(
 def _claim(
     out: Path, scene_digest: str, jobs: dict[DescribeStage, dict[str, Any]], overwrite: bool
 ) -> dict[str, Any]:
-    """The record for describe.json, unless OUT holds results that this run would replace."""
+    """Return the record for describe.json. Raises if `out` holds another job's results."""
     path, result = out / "describe.json", out / "scene.json"
     before = read_json(path) if path.is_file() else {}
     before = before if isinstance(before, dict) and before.get("format") == FORMAT else {}

@@ -56,7 +56,7 @@ class _Result:
 
 
 class Describer:
-    """`nodes` holds the scene's own, with all that has been found so far."""
+    """Asks a model about each node. `nodes` holds the scene's, with what has been found so far."""
 
     def __init__(
         self,

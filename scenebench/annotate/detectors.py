@@ -77,14 +77,14 @@ def areas(boxes: Float64) -> Float64:
 
 
 def overlaps(first: Float64, second: Float64) -> Float64:
-    """Intersection over union, of boxes [..., 4] that broadcast."""
+    """Return the intersection over union of boxes, [..., 4], that broadcast."""
     corners = np.maximum(first, second)[..., :2], np.minimum(first, second)[..., 2:]
     shared = areas(np.concatenate(corners, axis=-1))
     return shared / np.maximum(areas(first) + areas(second) - shared, 1e-9)
 
 
 def open_detector(settings: LabelSettings, vocabulary: Vocabulary) -> Detector:
-    """The detector that the settings name, followed by their segmenter."""
+    """Return the detector that the settings name, followed by their segmenter."""
     name, classes, device = settings.detector, settings.wanted, settings.device
     try:
         if is_plugin(name):
@@ -127,7 +127,7 @@ def write_detections(path: Path, digest: str, detections: Sequence[Detection]) -
 
 
 def read_detections(path: Path, digest: str) -> list[Detection] | None:
-    """None if the file is missing, damaged, or of another picture or detector."""
+    """Read a view's detections; None if they are missing, damaged or of another job."""
     with contextlib.suppress(SceneBenchError, LookupError, TypeError, ValueError):
         file = read_json(path)
         if (file["format"], file["digest"]) == (FORMAT, digest):
@@ -139,7 +139,7 @@ def read_detections(path: Path, digest: str) -> list[Detection] | None:
 
 
 def _run_lengths(mask: Bool) -> dict[str, Any]:
-    """COCO's uncompressed form: runs down the columns, starting with what is not in the mask."""
+    """Encode a mask as COCO's uncompressed runs: down the columns, starting with zeros."""
     changes = np.flatnonzero(np.diff(mask.ravel(order="F"), prepend=False))
     return {"size": mask.shape, "counts": np.diff(changes, prepend=0, append=mask.size).tolist()}
 

@@ -58,7 +58,7 @@ _FILLER = {"a", "an", "the", "this", "it", "is", "of", "in", "object", "group", 
 
 @dataclass(frozen=True)
 class Annotation:
-    """Without a description, the whole reply was rejected."""
+    """What was kept of a model's reply. It has no description if all was rejected."""
 
     description: str | None = None
     name: str | None = None
@@ -69,7 +69,7 @@ class Annotation:
 def read_object_reply(
     completion: Completion, instructions: str, label: str, colors: Collection[str]
 ) -> Annotation:
-    """`instructions` is the prompt before it is filled; `colors` are those the pixels allow."""
+    """Check a reply. `instructions` is the unfilled prompt, and `colors` those the pixels allow."""
     reply, finding = _described(completion, instructions, label)
     if finding.description is None:
         return finding
@@ -161,13 +161,13 @@ def _attribute_fault(
 
 
 def _tidy(value: object) -> str:
-    """Printable text on one line."""
+    """Return the value as printable text on one line."""
     text = str(value) if isinstance(value, str | int | float) else ""
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
 def _words(text: str) -> list[str]:
-    """Chinese and Japanese have no spaces, so each of their characters counts as a word."""
+    """Split a text into words. In Chinese and Japanese, each character counts as one."""
     return re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", text.casefold())
 
 

@@ -139,7 +139,7 @@ def label(
 
 
 def _job(scene: StoredScene, settings: LabelSettings, options: SceneOptions) -> dict[str, Any]:
-    """The scale is no part of it: one that is given afterwards leaves the labels as they are."""
+    """Return the settings that decide the labels. The scale is not one, so it can come later."""
     names = ("detector", "segmenter", "threshold", "min_confidence", "views", "seed")
     return {
         "format": FORMAT,
@@ -153,7 +153,7 @@ def _job(scene: StoredScene, settings: LabelSettings, options: SceneOptions) -> 
 def _finished(
     out: Path, job: dict[str, Any], files: list[Path], overwrite: bool
 ) -> dict[str, Any] | None:
-    """The results of this very job. Another's are refused, unless it never got to detect."""
+    """Return this job's results if it has finished. Raises if `out` holds another's."""
     outputs = [*filter(Path.exists, (*files, out / "detections"))]
     record = earlier_record(out / "label.json", job, outputs, overwrite=overwrite or not outputs)
     return record.get("results") if record and (out / "scene.json").exists() else None
@@ -173,7 +173,7 @@ def _look(
     out: Path,
     progress: Progress,
 ) -> Iterator[tuple[Float32, list[Detection]]]:
-    """Each view's depth in metres, and its detections."""
+    """Yield each view's depth in metres, and its detections."""
     in_file = cameras.transformed(scene.file_to_world.inverse())
     write_cameras(out / "cameras.json", in_file)
     advance = progress("Detecting", len(cameras))
@@ -205,7 +205,7 @@ def _report(out: Path, results: dict[str, Any], scene: StoredScene) -> None:
 def labelled_scene(
     scene: Scene, found: list[Found], layout: SceneLayout, detector: str, vocabulary: Vocabulary
 ) -> StoredScene:
-    """It states the placement, since its boxes are upright along that very up."""
+    """Return the scene with its nodes, and with the up that its boxes are upright along."""
     instances, objects = np.full(len(scene.gaussians), NO_INSTANCE, np.int32), []
     for index, one in enumerate(sorted(found, key=lambda one: tuple(one.box.center))):
         instances[one.gaussians] = index
@@ -233,7 +233,7 @@ def labelled_scene(
 
 
 def _numbered(node: Node) -> Node:
-    """Not "room": the questions would take it that this might be the living room."""
+    """Name an unknown room "space N". Questions would take "room" for a possible living room."""
     is_nameless = (node.level, node.label) == ("room", "room")
     return replace(node, label=node.id.replace("room-", "space ")) if is_nameless else node
 

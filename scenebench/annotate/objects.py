@@ -64,7 +64,7 @@ def find_objects(scene: Scene, observed: ViewDetections, tracks: list[Track]) ->
 def _skins(
     observed: ViewDetections, tracks: list[Track], means: Float32, tree: KDTree
 ) -> tuple[dict[Track, Int64], Bool]:
-    """The Gaussians that the views show of each track that repeats no earlier one, and of any."""
+    """Return the Gaussians shown of each track that repeats no other, and those shown at all."""
     skins: dict[Track, Int64] = {}
     is_skin = np.zeros(len(means), bool)
     for track in tracks:
@@ -79,7 +79,7 @@ def _skins(
 
 
 def _repeats(track: Track, rows: Int64, skins: dict[Track, Int64]) -> bool:
-    """A part of a chair is that chair, but a cushion on it is not."""
+    """Return whether a track repeats an earlier one, as part of a chair does and a cushion not."""
     for other, its_rows in skins.items():
         shared = np.count_nonzero(rows[np.searchsorted(rows[:-1], its_rows)] == its_rows)
         of_size = min if track.label == other.label else max
@@ -89,7 +89,7 @@ def _repeats(track: Track, rows: Int64, skins: dict[Track, Int64]) -> bool:
 
 
 def upright_box(points: Float32) -> Box:
-    """Turned about Z, to a degree, and leaving out a few strays.
+    """Fit an upright box to points, [N, 3], to a degree of yaw and without a few strays.
 
     Of a cupboard only the front and a side may be seen, and a box set askew holds that L as tightly
     as the true one. So among the tight boxes, the one whose sides the points hug wins. A near
@@ -108,20 +108,20 @@ def upright_box(points: Float32) -> Box:
 
 
 def _down_to_floor(box: Box, centre_height_m: float) -> Box:
-    """Feet are lost with the floor."""
+    """Extend a box that ends just above the floor, since feet are lost with the floor."""
     gap = np.array([0, 0, centre_height_m - box.size[2] / 2])
     return Box(box.center - gap / 2, box.size + gap, box.rotation)
 
 
 def _rows_around(points: Float32 | Float64, margin_m: float, tree: KDTree) -> Int64:
-    """Those in a cube that holds the points, in order."""
+    """Return the sorted rows of the Gaussians in a cube that holds the points."""
     low, high = points.min(axis=0), points.max(axis=0)
     rows = tree.query_ball_point((low + high) / 2, (high - low).max() / 2 + margin_m, p=np.inf)
     return np.sort(np.array(rows, np.int64))
 
 
 def _main_part(points: Float32) -> Bool:
-    """Depth blurs across a gap, which joins an object to what is behind it. Gaussians do not."""
+    """Return which points form the main cluster. Depth blurs across gaps, and Gaussians don't."""
     sample = squashed(some_of(points, 1500))
     reach_m = _GAP_M + _GAP_SHARE * size_of(points)
     parts = parts_of(sample, reach_m)

@@ -32,13 +32,13 @@ class Portrait:
 
 
 def file_stem(scene: Scene, index: int) -> str:
-    """Ids may hold any character, or differ only in case, so the index keeps names apart."""
+    """Return a file name for a node. Its index keeps apart ids that differ only in case."""
     node = scene.nodes[index]
     return re.sub(r"[^A-Za-z0-9]+", "-", f"{index:04d} {node.id} {node.label}")[:60].rstrip("-")
 
 
 def marked(rgb: UInt8, mask: Bool) -> UInt8:
-    """A line around the object, at a small distance. None of its own pixels is changed."""
+    """Return a line around the object, at a small distance. None of its own pixels is changed."""
     step = max(1, round(len(rgb) / 256))
 
     def disc(radius: int) -> UInt8:
@@ -58,7 +58,7 @@ def marked(rgb: UInt8, mask: Bool) -> UInt8:
 
 
 class Portraits:
-    """Threads may ask at once. Nothing is rendered if the folder already has it."""
+    """Renders each object's outlined views, or reads them back. Threads may share it."""
 
     def __init__(
         self, scene: Scene, scene_digest: str, settings: DescribeSettings, folder: Path

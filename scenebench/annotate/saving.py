@@ -18,7 +18,7 @@ from scenebench.io.splats.reading import read_splat, splat_in
 
 
 def scene_json_of(scene: StoredScene) -> Path:
-    """Where a scene in our own format was read from."""
+    """Return where a scene in our own format was read from."""
     return scene.path / "scene.json" if scene.path.is_dir() else scene.path
 
 
@@ -40,7 +40,7 @@ def labelled_files(out: Path, scene: StoredScene, options: SceneOptions) -> list
 
 
 def write_labelled_scene(out: Path, scene: StoredScene, options: SceneOptions) -> None:
-    """For a scene whose instances are new."""
+    """Write scene.json and instances.npy for a scene whose instances are new."""
     files = {}
     if splat := _splat_file(scene, options):
         files = {"splat": splat, "instances": out / "instances.npy"}
@@ -68,7 +68,7 @@ def _splat_file(scene: StoredScene, options: SceneOptions) -> Path | None:
 
 
 def _source_files(scene: StoredScene, options: SceneOptions) -> dict[str, Path]:
-    """Files that read back as these very Gaussians, by their field. A mesh has none."""
+    """Return the files that read back as these very Gaussians, by field. A mesh has none."""
     if options.antialiased:
         return {}
     if options.splat is not None:

@@ -39,7 +39,7 @@ _LEAST_PIXELS = 16**2  # of a box that a detector could be expected to find
 
 
 def parts_of(points: Float32, reach_m: float) -> Int64:
-    """Each point's connected part. The largest is 0, the next 1, and so on."""
+    """Return each point's connected part. The largest is 0, the next 1, and so on."""
     pairs = KDTree(points).query_pairs(reach_m, output_type="ndarray")
     graph = sparse.coo_array((np.ones(len(pairs), bool), pairs.T), (len(points),) * 2)
     parts = connected_components(graph, directed=False)[1]
@@ -47,12 +47,12 @@ def parts_of(points: Float32, reach_m: float) -> Int64:
 
 
 def squashed(points: Float32) -> Float32:
-    """For telling an object's parts, which are one above another, from its neighbours beside it."""
+    """Shrink heights, so that an object's parts are nearer each other than its neighbours."""
     return points * np.array([1, 1, 0.2], np.float32)
 
 
 def size_of(points: Float32) -> float:
-    """The diagonal of their bounds, less any strays."""
+    """Return the diagonal of their bounds, less any strays."""
     return float(np.linalg.norm(np.ptp(np.quantile(points, [0.02, 0.98], axis=0), axis=0)))
 
 
@@ -63,7 +63,7 @@ def some_of(points: Float32, count: int) -> Float32:
 
 
 class ViewDetections:
-    """Detections are numbered in the order of their views. Lengths are metres."""
+    """Every view's depth map and detections, which are numbered in the order of their views."""
 
     def __init__(
         self,
@@ -92,11 +92,11 @@ class ViewDetections:
         return len(self.views)
 
     def heights_m(self, points: Float32 | Float64) -> Float64:
-        """Above the floor of their storey, which may lean."""
+        """Return the points' heights over the floor of their storey, which may lean."""
         return over_own_floor_m(points.astype(np.float64), self._placement)
 
     def _lift(self, detection: int) -> tuple[Float32, float]:
-        """Points on the surfaces that a detection covers, and about how far apart they are."""
+        """Return points on the surfaces that a detection covers, and about their spacing."""
         view, (low, high) = self.views[detection], self.boxes[detection].reshape(2, 2)
         step = max(1.0, float(np.sqrt((high - low).prod())) / _SAMPLES_A_SIDE)
         counts = np.ceil((high - low) / step)
@@ -111,7 +111,7 @@ class ViewDetections:
         return points.astype(np.float32), float(spacing_m)
 
     def project(self, points: Float32, views: Int64, slack: float = 1) -> tuple[Float32, Bool]:
-        """Where each view has each point, [2, V, P], and whether it shows it there, [V, P].
+        """Return each point's pixel in each view, [2, V, P], and whether it shows there, [V, P].
 
         `slack` scales how far behind the depth map a point may be.
         """
@@ -126,7 +126,7 @@ class ViewDetections:
         return pixels, shown
 
     def covers(self, detections: Int64, pixels: Float32) -> Bool:
-        """Whether each detection covers its own row of pixels, [2, D, P].
+        """Return whether each detection covers its own row of pixels, [2, D, P].
 
         Where the picture's edge cuts a detection off, it is taken to go on beyond it.
         """
@@ -140,7 +140,7 @@ class ViewDetections:
 
 
 def _patch(detection: Detection) -> Bool:
-    """The part of its box that a detection's mask fills, generously."""
+    """Return the part of its box that a detection's mask fills, generously."""
     if detection.mask is None:
         return np.ones((_MASK_SIDE, _MASK_SIDE), bool)
     left, top, right, bottom = map(round, detection.box)
@@ -165,12 +165,12 @@ class Track:
 
     @property
     def support(self) -> float:
-        """Close fits count far more than loose ones, which two chairs taken as one also get."""
+        """How well the detections fit. Loose fits, as of two chairs taken for one, count little."""
         return float((self.fits**3).sum())
 
 
 def find_tracks(observed: ViewDetections, progress: Progress) -> list[Track]:
-    """Everything that two or more views agree on, the best supported first."""
+    """Return everything that two or more views agree on, the best supported first."""
     is_explained, tracks = np.zeros(len(observed), bool), []
     advance = progress("Merging detections", len(observed))
     for seed in _best_first(observed):
@@ -191,7 +191,7 @@ def find_tracks(observed: ViewDetections, progress: Progress) -> list[Track]:
 def verdicts(
     observed: ViewDetections, track: Track, points: Float32, slack: float = 1
 ) -> tuple[Bool, Bool]:
-    """Which points the track's detections cover wherever they are shown, and which are shown."""
+    """Return which points the track's detections cover wherever shown, and which are shown."""
     pixels, shown = observed.project(points, observed.views[track.detections], slack)
     covered = observed.covers(track.detections, pixels)
     is_held = (covered & shown).sum(axis=0) >= _AGREEMENT * shown.sum(axis=0)
@@ -202,7 +202,7 @@ def verdicts(
 
 
 def _best_first(observed: ViewDetections) -> Int64:
-    """Large, sure detections that the picture's edge does not cut."""
+    """Order the detections, with large, confident and uncut ones first."""
     edges = 0.98 * np.array([observed.cameras.width, observed.cameras.height])
     is_cut = ((observed.boxes[:, :2] < 0.02 * edges) | (observed.boxes[:, 2:] > edges)).any(axis=1)
     return np.lexsort((-observed.scores * areas(observed.boxes) ** 0.25, is_cut))
@@ -224,7 +224,7 @@ def _grow(observed: ViewDetections, seed: int) -> Track | None:
 
 
 def _proposals(observed: ViewDetections, seed: int) -> list[Track]:
-    """The seed's largest connected surfaces that other views give the same label."""
+    """Return the seed's largest connected surfaces that other views give the same label."""
     label, (points, spacing_m) = str(observed.labels[seed]), observed.lift(seed)
     if len(points) < _LEAST_POINTS:
         return []
@@ -248,7 +248,7 @@ def _proposals(observed: ViewDetections, seed: int) -> list[Track]:
 
 
 def _matched(observed: ViewDetections, label: str, points: Float32, is_flat: bool) -> Track | None:
-    """These points with, from each view, the detection that best fits what it shows of them."""
+    """Return a track of these points, with the best-fitting detection from each view."""
     if len(points) < _LEAST_POINTS:
         return None
     views = _views_of(observed, points)
@@ -271,7 +271,7 @@ def _views_of(observed: ViewDetections, points: Float32) -> Int64:
 
 
 def _body(observed: ViewDetections, track: Track, points: Float32) -> Track | None:
-    """The largest part of the points; with the others only if the detections plainly hold them."""
+    """Keep the track's largest cluster, and others only if its detections plainly hold them."""
     if len(points) < _LEAST_POINTS:
         return None
     parts = parts_of(squashed(points), 0.06 * size_of(points))

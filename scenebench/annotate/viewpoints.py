@@ -57,7 +57,7 @@ class ViewFinder:
         self._eyes = places_to_stand(layout) if layout else np.empty((0, 3))
 
     def best_views(self, index: int, count: int, side: int) -> list[ObjectView]:
-        """Square views of a node from different directions, best first. None if it is hidden."""
+        """Return square views of a node from different directions, best first; none if hidden."""
         box = self._scene.nodes[index].box or self._box_of_gaussians(index)
         if box is None:
             return []
@@ -121,14 +121,14 @@ class ViewFinder:
 
 
 def layout_of(scene: Scene) -> SceneLayout | None:
-    """The rooms that a tour reaches; None for a scene with no inside."""
+    """Return the rooms that a tour reaches, or None for a scene with no inside."""
     space = free_space_of(scene) if scene.placement.has_floor else None
     outlines = [node.outline for node in scene.nodes if node.outline is not None]
     return lay_out(space, outlines) if space else None
 
 
 def places_to_stand(layout: SceneLayout) -> Float64:
-    """A lattice over the rooms, within reach of someone on foot."""
+    """Return a lattice over the rooms, within reach of someone on foot."""
     space, cells = layout.space, np.argwhere(layout.rooms > 0)
     cells = cells[(cells[:, 1:] % _EYE_SPACING_CELLS == 0).all(axis=1)]
     floors_m = np.array([storey.floor_m for storey in space.storeys])[cells[:, 0]]
@@ -138,7 +138,7 @@ def places_to_stand(layout: SceneLayout) -> Float64:
 
 
 def _around(box: Box) -> Float64:
-    """Eyes for a scene with no inside."""
+    """Return camera centres around a box, for a scene with no inside."""
     yaw, pitch = np.radians(np.mgrid[0:360:15, 0:61:20].reshape(2, -1))
     directions = np.stack([np.cos(yaw), np.sin(yaw), np.tan(pitch)], axis=1)
     return box.center + normalized(directions) * _best_distance_m(box)
@@ -149,7 +149,7 @@ def _best_distance_m(box: Box) -> float:
 
 
 def _comfort(box: Box, eyes: Float64) -> Float64:
-    """1 for a view from a good distance and a little above, and less for any other."""
+    """Rate camera centres: 1 for a good distance and a little above, and less for any other."""
     offsets = eyes - box.center
     distance_m = np.linalg.norm(offsets, axis=1)
     off_distance = np.log(distance_m / _best_distance_m(box))
@@ -157,7 +157,7 @@ def _comfort(box: Box, eyes: Float64) -> Float64:
 
 
 def _spread(eyes: Float64, target: Float64, greatest_cosine: float, count: int) -> Float64:
-    """The first eyes whose directions to the target all differ."""
+    """Return the first eyes whose directions to the target all differ."""
     directions = normalized(eyes - target)
     is_open, chosen = np.ones(len(eyes), bool), list[int]()
     while is_open.any() and len(chosen) < count:
@@ -167,7 +167,7 @@ def _spread(eyes: Float64, target: Float64, greatest_cosine: float, count: int) 
 
 
 def _framing(box: Box, eyes: Float64, side: int) -> Cameras:
-    """Upright cameras, each zoomed to hold the box and some of its surroundings."""
+    """Return upright cameras, each zoomed to hold the box and some of its surroundings."""
     # Towards the middle of the box's outline, which from close by is not its centre.
     poses = look_along(eyes, normalized(box.corners() - eyes[:, None]).mean(axis=1))
     corners = box.corners() @ poses[:, :3, :3].transpose(0, 2, 1) + poses[:, None, :3, 3]
@@ -186,7 +186,7 @@ def choose_views(
     settings: LabelSettings,
     progress: Progress,
 ) -> Cameras:
-    """Cameras in the world, which between them see each surface many times."""
+    """Return cameras in the world that between them see each surface many times."""
     floor_m2 = np.count_nonzero(layout.rooms) * CELL_M**2
     count = settings.views or min(round(_LEAST_VIEWS + _VIEWS_PER_M2 * floor_m2), MAX_VIEWS)
     random, tries = np.random.default_rng(settings.seed), _TRIES_PER_VIEW * count
@@ -209,7 +209,7 @@ def choose_views(
 def _patches_shown(
     scene: Scene, renderer: Renderer, cameras: Cameras, progress: Progress
 ) -> tuple[sparse.csr_array, Float64]:
-    """How well each camera shows each patch of surface, from 0 to 1, and what each is worth.
+    """Return how well each camera shows each patch of surface, 0 to 1, and each patch's worth.
 
     Gaussians crowd where there is something to see, so a bare wall is worth little.
     """

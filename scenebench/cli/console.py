@@ -46,7 +46,7 @@ def printable(text: str) -> str:
 
 @contextmanager
 def progress_display() -> Iterator[Progress]:
-    """Bars on a terminal, and a few plain lines in a log."""
+    """Yield a `Progress` that draws bars on a terminal, and a few plain lines in a log."""
     if not sys.stderr.isatty():
         yield _in_lines
         return
@@ -94,7 +94,7 @@ def runner_in(out: Path, settings: BatchSettings, overwrite: bool) -> Iterator["
 def run_scenes(
     stage: "Stage", given: Sequence[Path], out: Path, settings: BatchSettings, overwrite: bool
 ) -> int:
-    """Many scenes go to OUT/NAME, and a single one to OUT itself."""
+    """Run a stage on workers: many scenes into OUT/NAME, or one into OUT. Returns the status."""
     from scenebench.jobs.scene_lists import find_scenes, is_many
     from scenebench.jobs.state import WorkUnit
 

@@ -21,7 +21,7 @@ from scenebench.cli.console import (
     say,
     sum_up,
 )
-from scenebench.cli.parsing import Flags, JudgeFlags, ModelFlags, Verb, parse_arguments, run_verb
+from scenebench.cli.parsing import Flags, JudgeFlags, ModelFlags, Verb, run_verb
 from scenebench.core.errors import SceneBenchError
 from scenebench.evaluation.settings import PageSettings, RunSettings
 from scenebench.jobs.settings import BatchSettings
@@ -56,9 +56,7 @@ class EvalArguments:
     """Print the counts, failures and tokens as JSON."""
 
 
-def run_eval(arguments: Sequence[str]) -> int:
-    args = parse_arguments(EvalArguments, "scenebench eval", arguments)
-
+def run_eval(args: EvalArguments) -> int:
     from scenebench.evaluation.evaluate import evaluate
     from scenebench.jobs.estimates import answering_file
     from scenebench.jobs.stages import RunSpec, evaluate_on_workers
@@ -110,9 +108,7 @@ class ScoreArguments:
     judge: JudgeFlags = field(default_factory=ModelSettings)
 
 
-def run_score(arguments: Sequence[str]) -> None:
-    args = parse_arguments(ScoreArguments, "scenebench score", arguments)
-
+def run_score(args: ScoreArguments) -> None:
     from scenebench.io.runs import Run
     from scenebench.scoring.score import score
 
@@ -136,7 +132,7 @@ def run_score(arguments: Sequence[str]) -> None:
 
 
 def _print_json(summary: dict[str, Any], questions: Iterator[dict[str, Any]]) -> None:
-    """In batches, so that a million questions are never held as one text."""
+    """Print the scores in batches, so that a million questions are never held as one text."""
     sys.stdout.write(json.dumps(summary, indent=2).removesuffix("\n}") + ',\n  "questions": [')
     for number, batch in enumerate(iter(lambda: list(islice(questions, 500)), [])):
         sys.stdout.write(f"{',' if number else ''}\n    {json.dumps(batch)[1:-1]}")
@@ -160,9 +156,7 @@ class ReportArguments:
     settings: Flags[ScoreSettings] = field(default_factory=ScoreSettings)
 
 
-def run_report(arguments: Sequence[str]) -> None:
-    args = parse_arguments(ReportArguments, "scenebench report", arguments)
-
+def run_report(args: ReportArguments) -> None:
     from scenebench.evaluation.report.report import report
     from scenebench.evaluation.report.tables import print_tables
 

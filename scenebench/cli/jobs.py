@@ -86,9 +86,7 @@ class StatusArguments:
     """Print JSON."""
 
 
-def run_status(arguments: Sequence[str]) -> None:
-    args = parse_arguments(StatusArguments, "scenebench status", arguments)
-
+def run_status(args: StatusArguments) -> None:
     from scenebench.jobs.state import status
 
     stages = status(args.out)
@@ -127,9 +125,7 @@ class DemoArguments:
     """Replace different results in OUT."""
 
 
-def run_demo(arguments: Sequence[str]) -> int:
-    args = parse_arguments(DemoArguments, "scenebench demo", arguments)
-
+def run_demo(args: DemoArguments) -> int:
     from scenebench.evaluation.report.tables import print_tables
     from scenebench.jobs.demo import demo
 
@@ -160,9 +156,7 @@ class DoctorArguments:
     model: ModelFlags = field(default_factory=ModelSettings)
 
 
-def run_doctor(arguments: Sequence[str]) -> int:
-    args = parse_arguments(DoctorArguments, "scenebench doctor", arguments)
-
+def run_doctor(args: DoctorArguments) -> int:
     from scenebench.jobs.doctor import run_checks
 
     findings = []

@@ -4,8 +4,10 @@ import difflib
 import importlib
 import sys
 from collections.abc import Sequence
+from typing import get_type_hints
 
 from scenebench.cli.console import say, show_messages
+from scenebench.cli.parsing import parse_arguments
 from scenebench.core.errors import SceneBenchError
 
 COMMANDS = {
@@ -28,7 +30,7 @@ COMMANDS = {
     "synth": ("scenes", "Generate a labelled apartment."),
     "train": ("evaluation", "Fine-tune GeoThinker, or fit linear probes on a vision encoder."),
 }
-"""Each command's module in this package, which has a `run_NAME(arguments)`, and its purpose."""
+"""Each command's module in this package, which has a `run_NAME(args)`, and its purpose."""
 
 
 def render_trajectories(arguments: Sequence[str] | None = None) -> int:
@@ -66,10 +68,11 @@ def _version() -> int:
 def _run(module: str, command: str, arguments: Sequence[str]) -> int:
     show_messages()
     try:
+        run = getattr(importlib.import_module(f"scenebench.cli.{module}"), f"run_{command}")
+        # A command with presets or verbs parses its own arguments.
+        kind = get_type_hints(run).get("args")
         return (
-            getattr(importlib.import_module(f"scenebench.cli.{module}"), f"run_{command}")(
-                arguments
-            )
+            run(parse_arguments(kind, f"scenebench {command}", arguments) if kind else arguments)
             or 0
         )
     except SceneBenchError as error:

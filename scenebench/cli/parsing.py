@@ -54,7 +54,7 @@ def _with_up_joined(arguments: Sequence[str]) -> list[str]:
 
 
 def _gist(panel: str) -> str:
-    """The words of tyro's boxed message, without its usage and help."""
+    """Return the words of tyro's boxed message, without its usage and help."""
     plain = re.sub(r"\x1b\[[\d;]*m", "", panel)
     cause = re.split(r"[│|] ?[─-]{5,}", plain)[0]
     lines = [line.strip("│| ") for line in cause.splitlines() if line.startswith(("│", "|"))]
@@ -64,7 +64,7 @@ def _gist(panel: str) -> str:
 
 
 def _with_flags(flag_of: Callable[[str], str]) -> Any:
-    """ModelSettings under other flag names: tyro's own prefixes would give --judge.base-url."""
+    """Rename ModelSettings' flags. tyro's own prefixes would give --judge.base-url."""
     fields = [
         (field.name, Annotated[field.type, tyro.conf.arg(name=flag_of(field.name))], field.default)
         for field in dataclasses.fields(ModelSettings)

@@ -18,7 +18,7 @@ from scenebench.cli.console import (
     say,
     sum_up,
 )
-from scenebench.cli.parsing import Flags, Verb, WriterFlags, parse_arguments, run_verb
+from scenebench.cli.parsing import Flags, Verb, WriterFlags, run_verb
 from scenebench.core.errors import SceneBenchError
 from scenebench.export.settings import FORMATS, ExportSettings
 from scenebench.jobs.settings import BatchSettings
@@ -53,9 +53,7 @@ class QuestionsArguments:
     batch: Flags[BatchSettings] = field(default_factory=BatchSettings)
 
 
-def run_questions(arguments: Sequence[str]) -> int:
-    args = parse_arguments(QuestionsArguments, "scenebench questions", arguments)
-
+def run_questions(args: QuestionsArguments) -> int:
     from scenebench.jobs import estimates
     from scenebench.jobs.scene_lists import find_scenes, is_many, is_tour
     from scenebench.jobs.stages import QuestionJob, questions_on_workers
@@ -117,9 +115,7 @@ class AuditArguments:
     files: Flags[WordFiles] = field(default_factory=WordFiles)
 
 
-def run_audit(arguments: Sequence[str]) -> int:
-    args = parse_arguments(AuditArguments, "scenebench audit", arguments)
-
+def run_audit(args: AuditArguments) -> int:
     from scenebench.qa_gen.audit.report import audit
 
     with progress_display() as progress:
@@ -179,12 +175,10 @@ class ReviewArguments:
     results: bool = False
     """Print the study's results as JSON, and stop. For a run, those of its answers."""
     save_scenes: Path | None = None
-    """Write each corrected scene into this folder, to be filmed again, and stop."""
+    """Write each corrected scene into this folder, to be rendered again, and stop."""
 
 
-def run_review(arguments: Sequence[str]) -> None:
-    args = parse_arguments(ReviewArguments, "scenebench review", arguments)
-
+def run_review(args: ReviewArguments) -> None:
     from scenebench.review.server import ReviewServer, open_subject
 
     if args.results:
@@ -219,9 +213,7 @@ class ExportArguments:
     settings: Flags[ExportSettings] = field(default_factory=ExportSettings)
 
 
-def run_export(arguments: Sequence[str]) -> None:
-    args = parse_arguments(ExportArguments, "scenebench export", arguments)
-
+def run_export(args: ExportArguments) -> None:
     from scenebench.export.export import export
 
     with progress_display() as progress:

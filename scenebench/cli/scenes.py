@@ -1,6 +1,5 @@
 """The commands that read or make scenes: inspect, synth, label and describe."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from scenebench.cli.console import (
     say,
     sum_up,
 )
-from scenebench.cli.parsing import Flags, ModelFlags, parse_arguments
+from scenebench.cli.parsing import Flags, ModelFlags
 from scenebench.core.errors import SceneBenchError
 from scenebench.io.settings import SceneOptions
 from scenebench.jobs.settings import BatchSettings
@@ -36,9 +35,7 @@ class InspectArguments:
     options: Flags[SceneOptions] = field(default_factory=SceneOptions)
 
 
-def run_inspect(arguments: Sequence[str]) -> None:
-    args = parse_arguments(InspectArguments, "scenebench inspect", arguments)
-
+def run_inspect(args: InspectArguments) -> None:
     from scenebench.io.scenes import load_scene
 
     facts = load_scene(args.scene, args.options).summary()
@@ -77,8 +74,7 @@ class SynthArguments:
     batch: Flags[BatchSettings] = field(default_factory=BatchSettings)
 
 
-def run_synth(arguments: Sequence[str]) -> int:
-    args = parse_arguments(SynthArguments, "scenebench synth", arguments)
+def run_synth(args: SynthArguments) -> int:
     if args.count is not None:
         if args.storeys != 1:
             raise SceneBenchError("Houses are made one at a time. Leave out --count or --storeys.")
@@ -121,9 +117,7 @@ class LabelArguments:
     batch: Flags[BatchSettings] = field(default_factory=BatchSettings)
 
 
-def run_label(arguments: Sequence[str]) -> int:
-    args = parse_arguments(LabelArguments, "scenebench label", arguments)
-
+def run_label(args: LabelArguments) -> int:
     from scenebench.annotate.label import label
     from scenebench.jobs.scene_lists import is_many
     from scenebench.jobs.stages import label_stage
@@ -168,9 +162,7 @@ class DescribeArguments:
     batch: Flags[BatchSettings] = field(default_factory=BatchSettings)
 
 
-def run_describe(arguments: Sequence[str]) -> int:
-    args = parse_arguments(DescribeArguments, "scenebench describe", arguments)
-
+def run_describe(args: DescribeArguments) -> int:
     from scenebench.annotate.describe import describe
     from scenebench.jobs.estimates import describing
     from scenebench.jobs.scene_lists import find_scenes, is_many

@@ -178,9 +178,7 @@ class RenderArguments:
     options: Flags[SceneOptions] = field(default_factory=SceneOptions)
 
 
-def run_render(arguments: Sequence[str]) -> None:
-    args = parse_arguments(RenderArguments, "scenebench render", arguments)
-
+def run_render(args: RenderArguments) -> None:
     from scenebench.tours.stills import render
 
     with progress_display() as progress:

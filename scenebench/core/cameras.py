@@ -14,7 +14,7 @@ from scenebench.core.geometry import Bool, Float64, Int64, Similarity, poses_at
 
 @dataclass(frozen=True, eq=False)
 class Cameras:
-    """OpenCV axes: x right, y down, z forward. The first pixel's centre is (0.5, 0.5)."""
+    """Pinhole cameras with OpenCV axes. The first pixel's centre is (0.5, 0.5)."""
 
     world_to_camera: Float64  # [F, 4, 4], rigid
     K: Float64  # [F, 3, 3]
@@ -31,7 +31,7 @@ class Cameras:
     def from_fov(
         cls, world_to_camera: Float64, width: int, height: int, fov_deg: float, fps: float = 24.0
     ) -> Cameras:
-        """Cameras with square pixels, a centred principal point and this horizontal field."""
+        """Make cameras with square pixels, a centred principal point and this horizontal FOV."""
         focal = width / (2 * math.tan(math.radians(fov_deg) / 2))
         K = np.array([[focal, 0, width / 2], [0, focal, height / 2], [0, 0, 1]])
         return cls(world_to_camera, np.tile(K, (len(world_to_camera), 1, 1)), width, height, fps)
@@ -54,12 +54,12 @@ class Cameras:
         return self.world_to_camera[:, 2, :3]
 
     def transformed(self, old_to_new: Similarity) -> Cameras:
-        """The same views of a world that has been moved. Poses stay rigid."""
+        """Return the same views of a world that has been moved. Poses stay rigid."""
         rotations = self.world_to_camera[:, :3, :3] @ old_to_new.rotation.T
         return replace(self, world_to_camera=poses_at(rotations, old_to_new.apply(self.eyes)))
 
     def resized(self, width: int, height: int) -> Cameras:
-        """The same fields of view on another pixel grid."""
+        """Return the same fields of view on another pixel grid."""
         stretch = np.diag([width / self.width, height / self.height, 1.0])
         return replace(self, K=stretch @ self.K, width=width, height=height)
 

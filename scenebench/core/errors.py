@@ -30,7 +30,7 @@ class BackendError(SceneBenchError):
 
 
 def install_command(extra: str) -> str:
-    """Names this very Python: another one's pip would look for "scenebench" on an index."""
+    """Return the pip command for an extra. Another Python's pip would search an index for it."""
     return f"{shlex.quote(sys.executable)} -m pip install 'scenebench[{extra}]'"
 
 

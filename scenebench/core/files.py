@@ -123,7 +123,7 @@ def _move_files(source: Path, folder: Path, overwrite: bool) -> None:
 def earlier_record(
     path: Path, job: Mapping[str, Any], results: Iterable[Path], *, overwrite: bool
 ) -> dict[str, Any] | None:
-    """The JSON record at `path` if it describes the same job, or None to start afresh.
+    """Return the JSON record at `path` if it describes the same job, or None to start afresh.
 
     `job` holds the record's fields that decide the results, and `results` are the files
     that the job would replace. Another job's results are refused unless `overwrite` is set.
@@ -159,6 +159,6 @@ def _shown(value: Any) -> str:
 
 
 def safe_name(words: str) -> str:
-    """Letters, digits and hyphens: never a path, and never a device on Windows."""
+    """Return a file name of letters, digits and hyphens: never a path or a Windows device."""
     name = re.sub(r"[\W_]+", "-", words)[:48].strip("-") or "media"
     return f"{name}-1" if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name, re.I) else name

@@ -56,7 +56,7 @@ def rotation_about_z(angle_rad: float) -> Float64:
 
 
 def rotation_to_z(up: ArrayLike) -> Float64:
-    """The shortest rotation that takes `up` to +Z; for -Z, a half turn about X."""
+    """Return the shortest rotation that takes `up` to +Z; for -Z, a half turn about X."""
     x, y, z = normalized(up)
     if z < -1 + 1e-12:
         return np.diag([1.0, -1.0, -1.0])
@@ -76,7 +76,7 @@ def rotations_from_quats(quats: Float32) -> Float32:
 
 
 def look_along(eyes: ArrayLike, forwards: ArrayLike) -> Float64:
-    """World-to-camera matrices, [F, 4, 4], of upright OpenCV cameras in a +Z-up world."""
+    """Return world-to-camera matrices, [F, 4, 4], of upright cameras in a +Z-up world."""
     forward = normalized(forwards).reshape(-1, 3)
     right = normalized(np.cross(forward, [0.0, 0.0, 1.0]))
     rotations = np.stack([right, np.cross(forward, right), forward], axis=1)
@@ -84,7 +84,7 @@ def look_along(eyes: ArrayLike, forwards: ArrayLike) -> Float64:
 
 
 def poses_at(rotations: Float64, eyes: Float64) -> Float64:
-    """World-to-camera matrices from world-to-camera rotations, [F, 3, 3], and centres, [F, 3]."""
+    """Return world-to-camera matrices from their rotations, [F, 3, 3], and centres, [F, 3]."""
     world_to_camera = np.tile(np.eye(4), (len(rotations), 1, 1))
     world_to_camera[:, :3, :3] = rotations
     world_to_camera[:, :3, 3] = -(rotations @ eyes[..., None])[..., 0]
@@ -102,11 +102,11 @@ class Box:
         return float(np.prod(self.size))
 
     def corners(self) -> Float64:
-        """[8, 3]. Bits 2, 1 and 0 of a corner's index pick its side along axes 0, 1 and 2."""
+        """Return [8, 3]. Bits 2, 1 and 0 of a corner's index pick its side on axes 0, 1 and 2."""
         return np.asarray((_UNIT_CORNERS * self.size) @ self.rotation.T + self.center)
 
     def distance_to(self, points: ArrayLike) -> Float64:
-        """Distance from each point, [..., 3], to the box: 0 inside it."""
+        """Return the distance from each point, [..., 3], to the box: 0 inside it."""
         local = (np.asarray(points, np.float64) - self.center) @ self.rotation
         outside = np.maximum(np.abs(local) - self.size / 2, 0)
         return np.asarray(np.linalg.norm(outside, axis=-1))
@@ -146,7 +146,7 @@ def box_gaps(box: Box, others: Sequence[Box]) -> Float64:
 
 
 def _edge_gaps(corners: Float64, halves: Float64) -> Float64:
-    """From the edges that join `corners`, [N, 8, 3], to upright boxes about the origin, [N, 1, 3].
+    """Return the gaps from the edges that join `corners`, [N, 8, 3], to centred boxes.
 
     Along an edge the squared distance is convex, and its slope is linear between the places where
     the edge crosses the plane of a face. So the slope's zero can be interpolated exactly.
@@ -172,7 +172,7 @@ def _edge_gaps(corners: Float64, halves: Float64) -> Float64:
 
 
 def nearest_rotations(matrices: Float64) -> tuple[Float64, Bool]:
-    """Orthonormal matrices, [N, 3, 3], and whether each written one was so but for rounding."""
+    """Orthonormalise matrices, [N, 3, 3], and say which were orthonormal but for rounding."""
     bounded = np.clip(matrices, -2, 2)
     error = abs(bounded.transpose(0, 2, 1) @ bounded - np.eye(3)).max(axis=(1, 2))
     rounded = error > 1e-9  # exact ones stay bit for bit as written

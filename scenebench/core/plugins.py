@@ -107,7 +107,7 @@ def plugin_digest(name: str) -> str:
 
 
 def explain(error: BaseException) -> str:
-    """An exception from a user's code in one line, with the place where it was raised."""
+    """Return an exception from a user's code in one line, with the place where it was raised."""
     text = " ".join(f"{type(error).__name__}: {error}".split())
     frames = traceback.extract_tb(error.__traceback__)
     if not frames or isinstance(error, SyntaxError | ImportError):

@@ -42,7 +42,7 @@ class ReasoningStep:
 
 @dataclass(frozen=True)
 class Question:
-    """Paths are usable as they are; in a file they are relative to that file."""
+    """A question with its key. Its paths are usable as they are, and relative in a file."""
 
     id: str
     kind: Kind
@@ -87,13 +87,13 @@ class Reply:
 
 
 def question_text(task: Task) -> str:
-    """The question, with its lettered options."""
+    """Return the question, with its lettered options."""
     options = zip(ascii_uppercase, task.options, strict=False)
     return "\n".join([task.question, *(f"{letter}. {option}" for letter, option in options)])
 
 
 def answer_form(task: Task) -> str:
-    """What the answer should look like, to follow "Answer with"."""
+    """Return what the answer should look like, to follow "Answer with"."""
     if task.kind == "number" and task.unit:
         return f"one number, in {_UNIT_NAMES.get(task.unit, task.unit)}"
     return {
@@ -110,7 +110,7 @@ def prompt(task: Task) -> str:
 
 
 def answer_text(question: Question) -> str:
-    """The key as a perfect reply."""
+    """Return the key as a perfect reply."""
     answer = question.answer
     if isinstance(answer, str):
         return answer
@@ -122,7 +122,7 @@ def answer_text(question: Question) -> str:
 
 
 def sample_frames(count: int, budget: int | None) -> tuple[int, ...]:
-    """The middle frame of each of `budget` equal parts of a video, or every frame.
+    """Return the middle frame of each of `budget` equal parts of a video, or every frame.
 
     A tour ends where it began, so taking both ends would spend two frames on one view.
     """
@@ -132,12 +132,12 @@ def sample_frames(count: int, budget: int | None) -> tuple[int, ...]:
 
 
 def scene_key(name: str) -> str:
-    """One spelling, whatever the letter case and the way in which accents were typed."""
+    """Return one spelling, whatever the letter case and the way in which accents were typed."""
     return unicodedata.normalize("NFC", name.strip()).casefold()
 
 
 def scene_of(question: Question) -> str:
-    """Where no scene is named, questions about one tour, video or picture stay together."""
+    """Return where no scene is named, questions about one tour, video or picture stay together."""
     if question.scene:
         return question.scene
     if question.tour:

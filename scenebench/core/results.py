@@ -12,7 +12,7 @@ _LONGEST_SHOWN = 160
 
 
 def silent(task: str, steps: int) -> Callable[[], None]:
-    """The `Progress` that shows nothing."""
+    """Show no progress."""
     return lambda: None
 
 

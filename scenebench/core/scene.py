@@ -57,7 +57,7 @@ class StoreyHeights(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """The world is in metres with +Z up. Its origin is on the lowest floor, near the middle."""
+    """Where a splat lies in the world: metres, +Z up, and the origin amid the lowest floor."""
 
     file_to_world: Similarity
     up_source: Provenance
@@ -89,7 +89,7 @@ class Placement:
         return tuple(level.floor_m for level in self.levels)
 
     def height_in_file(self, height_m: float) -> float:
-        """A height over the world's origin, along `up` in the file's units."""
+        """Return a height over the world's origin, along `up` in the file's units."""
         origin = self.file_to_world.inverse().translation
         return float(origin @ self.up) + height_m / self.metres_per_unit
 
@@ -121,7 +121,7 @@ class FloorMap:
     cell_to_map: Similarity  # takes (i, j, 0) to the centre of cell [i, j]; scale is its side
 
     def free_span(self) -> list[tuple[int, int]]:
-        """Along each axis, the cells just outside the first free one and the last."""
+        """Return, for each axis, the cells just outside the first and the last free one."""
         lines = (np.flatnonzero(self.free.any(axis=other)) for other in (1, 0))
         return [(int(cells[0]) - 1, int(cells[-1]) + 1) for cells in lines]
 
@@ -231,7 +231,7 @@ def distinct_floors(heights_m: Iterable[float]) -> Float64:
 
 
 def storeys_at(heights_m: Float64, floors_m: Float64) -> Int64:
-    """The index into `floors_m` of the storey that holds each height, [N].
+    """Return the index into `floors_m` of the storey that holds each height, [N].
 
     Give the centres of boxes, since a loose box reaches through the floor that it stands on.
     """

@@ -8,13 +8,13 @@ from functools import cached_property
 
 
 def plain_label(label: str) -> str:
-    """Lower case, with single spaces between words."""
+    """Return a label in lower case, with single spaces between its words."""
     return " ".join(re.findall(r"[^\s_.\-]+", unicodedata.normalize("NFKC", label).casefold()))
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """Every name is a plain label, and all but the keys of `synonyms` are categories."""
+    """What labels mean. All are plain labels, and all but the keys of `synonyms` categories."""
 
     synonyms: Mapping[str, str] = field(default_factory=dict)  # label to category
     parents: Mapping[str, str] = field(default_factory=dict)  # category to a broader one
@@ -35,7 +35,7 @@ class Vocabulary:
         return self.synonyms.get(known, known)
 
     def lineage(self, label: str) -> tuple[str, ...]:
-        """The label's category, then ever broader ones.
+        """Return the label's category, then ever broader ones.
 
         An unknown label is a kind of the known category that it ends in: a `rattan armchair` is
         an `armchair`, and so a `chair`.
@@ -56,10 +56,10 @@ class Vocabulary:
         return self.category(label) in self.ignored
 
     def area_of(self, label: str) -> str | None:
-        """The functional area that such an object makes, if any."""
+        """Return the functional area that such an object makes, if any."""
         return next((self.areas[name] for name in self.lineage(label) if name in self.areas), None)
 
     def rooms_for(self, labels: Iterable[str]) -> list[str]:
-        """The kinds of room that these contents point to, the likeliest first."""
+        """Return the kinds of room that these contents point to, the likeliest first."""
         present = {name for label in set(labels) for name in self.lineage(label)}
         return list(dict.fromkeys(room for name, room in self.rooms.items() if name in present))

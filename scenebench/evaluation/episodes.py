@@ -26,7 +26,7 @@ from scenebench.models.settings import ModelSettings
 def run_episode(
     loaded: LoadedSample, agent: Agent, model: ChatModel, seed: int, keep: Callable[[Picture], str]
 ) -> Reply:
-    """`keep` stores a picture and returns its name."""
+    """Run the agent on one question. `keep` stores a picture and returns its name."""
     task, footage = loaded.sample.task, loaded.footage
     episode = Episode(task, model, agent.settings, agent.prompts, seed)
     handed: dict[str, object] = {"episode": episode, "footage": footage}

@@ -165,7 +165,7 @@ class PendingRun:
 def _read_samples(
     questions: Path, agent: Agent, model: ModelSettings, settings: RunSettings
 ) -> tuple[list[EvalSample], list[str]]:
-    """The reviewed set, and the ids of those in it that the settings allow to be asked."""
+    """Return the reviewed set, and the ids of those in it that the settings allow to be asked."""
     if agent.is_baseline and model.model:
         raise SceneBenchError(
             f"--agent {agent.settings.agent} is a baseline that asks no model. Leave out --model."
@@ -195,7 +195,7 @@ def _read_samples(
         name = str(missing[0])
         remedy = "Correct the path, which is relative to the question file."
         if agent.settings.ids and name == "video":
-            remedy = "Leave out --ids, or film a scene that has objects with --overlay ids."
+            remedy = "Leave out --ids, or tour a scene that has objects with --overlay ids."
         raise SceneBenchError(
             f"{questions}: the {name} {getattr(samples[0].task, name)} cannot be read. {remedy}"
         )

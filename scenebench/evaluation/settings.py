@@ -8,7 +8,7 @@ from scenebench.core.settings import check_range
 
 @dataclass(frozen=True)
 class RunSettings:
-    """These can change when a run is resumed."""
+    """How much of a run to do. These can change when it is resumed."""
 
     limit: int | None = None
     """Ask only this many questions, spread evenly through the file."""

@@ -101,7 +101,7 @@ def _read(path: Path) -> Reply | None:
 
 
 def job_of(agent: Agent, model: ModelSettings) -> dict[str, Any]:
-    """The fields that decide replies, which therefore cannot change on resuming."""
+    """Return the fields that decide replies, which therefore cannot change on resuming."""
     job: dict[str, Any] = {"format": FORMAT, "agent": agent.settings.agent}
     if agent.is_baseline:
         return job | {"settings": {"seed": model.seed or 0}}
@@ -113,7 +113,7 @@ def job_of(agent: Agent, model: ModelSettings) -> dict[str, Any]:
 
 
 def is_resumed(store: RunStore, job: dict[str, Any], *, overwrite: bool) -> bool:
-    """Raises if the folder holds another run's results.
+    """Return whether the folder holds this very run. Raises if it holds another's results.
 
     A start that finished nothing, as with a misspelt model, is in nobody's way.
     """
@@ -135,7 +135,7 @@ def is_resumed(store: RunStore, job: dict[str, Any], *, overwrite: bool) -> bool
 
 
 def _without_newer_prompts(job: dict[str, Any], record: Path) -> dict[str, Any]:
-    """A prompt that came with a later agent cannot have been used by an earlier run."""
+    """Drop from the job the prompts that the stored run predates, and so cannot have used."""
     stored = read_json(record) if record.is_file() else None
     known = stored.get("prompts") if isinstance(stored, dict) else None
     if not isinstance(known, dict) or "prompts" not in job:
@@ -146,7 +146,7 @@ def _without_newer_prompts(job: dict[str, Any], record: Path) -> dict[str, Any]:
 
 
 def check_unchanged(sample: EvalSample, reply: Reply, out: Path) -> None:
-    """A finished reply stands only for the words and files that it was given."""
+    """Raise if the question's words or files have changed since this reply was given."""
     before = reply.extra["inputs"]
     for name in {**before, **sample.digests}:
         is_gone = name in sample.digests and sample.digests[name] is None

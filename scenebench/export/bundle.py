@@ -57,7 +57,7 @@ def source_of(question: Question) -> DataSource:
 
 
 def split_of(question: Question, settings: ExportSettings) -> Split:
-    """The held-out splits lie at opposite ends, so changing one share leaves the other alone."""
+    """Return the scene's split by its hash. Test and validation lie at opposite ends of it."""
     digest = hashlib.sha256(scene_key(scene_of(question)).encode()).digest()
     place = int.from_bytes(digest[:6]) / 2**48
     if place < settings.test_share or source_of(question).is_test_set:
@@ -91,7 +91,7 @@ class Bundle:
     items: Sequence[ExportItem]
 
     def splits(self) -> dict[Split, list[ExportItem]]:
-        """Only those that hold a question: consumers fail on an empty one."""
+        """Return the items by split, without empty splits, on which consumers fail."""
         splits = {split: [item for item in self.items if item.split == split] for split in SPLITS}
         return {split: items for split, items in splits.items() if items}
 

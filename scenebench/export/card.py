@@ -75,6 +75,6 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _cell(value: object) -> str:
-    """Names come from users' files, so their markup is shown as text."""
+    """Format a table's cell, with any markup in a user's name escaped."""
     text = f"{value:,}" if isinstance(value, int) else " ".join(str(value).split())
     return re.sub(r"[\\|<>\[\]`*]", r"\\\g<0>", text)

@@ -28,7 +28,7 @@ dataset: {first}
 
 
 def marked_exchange(item: ExportItem, video_mark: str, after_mark: str) -> tuple[str, str]:
-    """With one mark for each media file. Trainers count marks, so the texts may hold no other."""
+    """Return the prompt, with one media token a file, and the reply. Trainers count tokens."""
     asked, reply = (_MEDIA_MARK.sub(r"[\1]", text) for text in exchange(item.question))
     marks = [video_mark] * (item.video is not None) + ["<image>"] * len(item.images)
     return "".join(mark + after_mark for mark in marks) + asked, reply

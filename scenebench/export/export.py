@@ -143,7 +143,7 @@ def _files_listed(manifest: Path) -> set[str]:
 
 
 def _remove(out: Path, names: set[str]) -> None:
-    """An earlier export's files must go: they may be of scenes that are now excluded."""
+    """Remove an earlier export's files, which may be of scenes that are now excluded."""
     for file in (out / name for name in names):
         if file.resolve().is_relative_to(out.resolve()) and file.is_file():
             file.unlink()
@@ -172,7 +172,7 @@ def _warn(bundle: Bundle, settings: ExportSettings) -> None:
 def select(
     questions: Iterable[Question], settings: ExportSettings
 ) -> tuple[list[Question], Counter[str]]:
-    """The questions to export, and how many are left out for each reason."""
+    """Return the questions to export, and how many are left out for each reason."""
     excluded = {scene_key(name) for entry in settings.exclude_scenes for name in _names(entry)}
 
     @functools.cache

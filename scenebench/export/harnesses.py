@@ -51,7 +51,7 @@ pip install lmms-eval {requirements}
 python -m lmms_eval --include_path THIS_FOLDER --tasks scenebench --model MODEL
 ```
 
-`scenebench` is every question, and {tasks} one split. Replies are marked by a copy of \
+`scenebench` is every question, and {tasks} one split. Replies are scored by a copy of \
 SceneBench's own scoring code."""
 
 _INSPECT_USAGE = f"""From this folder:
@@ -61,7 +61,7 @@ pip install inspect_ai {REQUIREMENTS}
 inspect eval task.py --model MODEL  # every question; add -T split=test for one split
 ```
 
-Replies are marked by a copy of SceneBench's own scoring code. Most providers take no video: \
+Replies are scored by a copy of SceneBench's own scoring code. Most providers take no video: \
 for those, export with `--frames`."""
 
 
@@ -105,7 +105,7 @@ def write_lmms_eval(bundle: Bundle) -> CardNotes:
 
 
 def _row(item: ExportItem) -> dict[str, str]:
-    """Texts only: `datasets` guesses a column's type from its first rows, nulls and all."""
+    """Return a row of strings alone: `datasets` guesses a column's type from its first rows."""
     question = item.question
     return {
         "id": question.id,
@@ -121,7 +121,7 @@ def _row(item: ExportItem) -> dict[str, str]:
 
 
 def _metric_names(items: Sequence[ExportItem]) -> list[str]:
-    """Found by marking one question of each sort."""
+    """Return the metrics that apply, found by scoring one question of each sort."""
     questions = (item.question for item in items)
     sorts = {(q.kind, q.unit, q.dataset, q.family, q.type): q for q in questions}
     return list(metrics_of([(record_of(q), answer_text(q), "ok") for q in sorts.values()], "stems"))

@@ -41,7 +41,7 @@ def write_render_script(folder: Path, media: Sequence[Medium]) -> None:
 
 
 def _commands(folder: Path, medium: Medium) -> Iterator[list[_Word]]:
-    """A medium is a render if it has a tour, and cameras beside it or of its own name."""
+    """Yield the commands that remake a medium: a render if it has cameras, or else a copy."""
     beside = medium.source.with_name("cameras.json")
     own = medium.source.with_suffix(".json")
     is_native = medium.source.parent.name == "native"
@@ -69,12 +69,12 @@ def _commands(folder: Path, medium: Medium) -> Iterator[list[_Word]]:
         yield [*stills, scratch]
         yield ["mv", f"{scratch}/00000.png", medium.names[0]]
     else:
-        film = ["render-trajectories", *_scene(tour), "--out", scratch, "--overlay", "none"]
+        video = ["render-trajectories", *_scene(tour), "--out", scratch, "--overlay", "none"]
         if is_native:  # a dataset's own frames come with any tour of it
-            yield [*film, "--heights", "mid", *_flags(tour, "size", "frames", "fps")]
+            yield [*video, "--heights", "mid", *_flags(tour, "size", "frames", "fps")]
         else:
-            film += _background(tour)
-            yield [*film, "--camera-path", cameras_name, *_flags(tour, "quality", "scale")]
+            video += _background(tour)
+            yield [*video, "--camera-path", cameras_name, *_flags(tour, "quality", "scale")]
         yield ["mv", f"{scratch}/{'native/' if is_native else ''}video.mp4", medium.names[0]]
 
 

@@ -147,7 +147,7 @@ def _dataparser_beside(*paths: Path | None) -> Path | None:
 
 
 def mostly_see(cameras: Cameras, points: Float32) -> bool:
-    """Whether half of the cameras or more have some of the points, [N, 3], in view."""
+    """Return whether half of the cameras or more have some of the points, [N, 3], in view."""
     views, points = cameras[:: len(cameras) // 32 + 1], points[:: len(points) // 5000 + 1]
     return bool(views.sees(points).any(axis=1).mean() >= 0.5)
 
@@ -257,7 +257,7 @@ def assemble(
     fps: float = Cameras.fps,
     quiet: bool = False,
 ) -> Cameras:
-    """Cameras of the first view's size, from poses with OpenCV axes, [3 or 4, 4] each."""
+    """Build cameras of the first view's size, from OpenCV camera-to-world poses, [3 or 4, 4]."""
     _check_frame_count(path, len(views))
     poses = _rigid(path, np.array(camera_to_world))
     sizes, K = np.array([size for size, _ in views]), np.array([K for _, K in views])
@@ -280,7 +280,7 @@ def _check_frame_count(path: Path, count: int) -> None:
 
 
 def _rigid(path: Path, matrices: Float64) -> Float64:
-    """[F, 4, 4] from [F, 3 or 4, 4], with the error of rounded digits taken out."""
+    """Return [F, 4, 4] from [F, 3 or 4, 4], without rounding errors. Raises if not rigid."""
     poses = np.tile(np.eye(4), (len(matrices), 1, 1))
     poses[:, :3] = matrices[:, :3]
     poses[:, :3, :3], is_rotation = nearest_rotations(matrices[:, :3, :3])

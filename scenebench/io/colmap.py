@@ -65,7 +65,7 @@ class Photo:
 
 
 def images_file(path: Path) -> Path | None:
-    """The model's `images` file, given any file of it or a folder above. Binary comes first."""
+    """Return the model's `images` file, binary first, given any of its files or folders."""
     if path.is_dir():
         files = (path / inner / f"images{s}" for inner in _FOLDERS for s in (".bin", ".txt"))
         return next(filter(Path.is_file, files), None)
@@ -102,7 +102,7 @@ def read_photos(images: Path) -> list[Photo]:
 
 
 def read_points(images: Path) -> tuple[Float64, Float64]:
-    """The model's points, [P, 3], and their colours from 0 to 1, [P, 3]."""
+    """Return the model's points, [P, 3], and their colours from 0 to 1, [P, 3]."""
     path = images.with_stem("points3D")
     rows = _binary_points(path) if path.suffix == ".bin" else _text_points(path)
     table: Any = np.fromiter(rows, np.dtype((np.float64, 6)))
@@ -131,7 +131,7 @@ def _lens(path: Path, model: str, width: int, height: int, values: list[float]) 
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Numbered, without comments. A line of 2D points can be long, so they are read one by one."""
+    """Yield numbered lines without comments, one by one since they can be very long."""
     encoding = json.detect_encoding(read_head(path))
     with open_binary(path) as file, TextIOWrapper(file, encoding, errors="replace") as text:
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_BYTES), ""), start=1):

@@ -71,7 +71,7 @@ class Corrections:
         self.refresh()
 
     def refresh(self) -> bool:
-        """Whether anyone has added to the log."""
+        """Return whether anyone has added to the log."""
         if fresh := self.journal.read():
             self._since.clear()
         return bool(fresh)
@@ -84,19 +84,19 @@ class Corrections:
         return next(reversed(self.journal.entries), None)
 
     def ids_used(self) -> list[str]:
-        """With those of objects whose adding was undone, which questions may still name."""
+        """Return every id in the log, even undone ones, which questions may still name."""
         return [entry.id for entry in self.journal.entries.values() if entry.id]
 
     def in_force(self) -> list[Correction]:
         return self._in_force(len(self.journal.entries))
 
     def in_force_at(self, *stamps: object) -> list[Correction]:
-        """As of the latest of these stamps. One that the log does not know is its beginning."""
+        """Return the corrections as of the latest stamp. An unknown stamp is the log's start."""
         places = (n for n, name in enumerate(self.journal.entries, 1) if name in stamps)
         return self._in_force(max(places, default=0))
 
     def outdating(self, question: Question, stamp: str | None = None) -> Correction | None:
-        """A correction that the question depends on, made or undone since it or `stamp` was."""
+        """Return a correction that affects the question, made or undone since it or `stamp`."""
         if not self.journal.entries:
             return None
         stamps = (stamp_of(question), stamp)
@@ -124,7 +124,7 @@ class Corrections:
             for entry in entries
             if not entry.undo
             and entry.entry not in undone
-            # If another scene has been filmed into the folder, its ids mean other things.
+            # If another scene has been rendered into the folder, its ids mean other things.
             and entry.scene_digest in (None, self._scene_digest)
         ]
 
@@ -207,7 +207,7 @@ def corrected_labels(nodes: Sequence[Node], entries: Sequence[Correction]) -> Co
 
 
 def corrected_scene(scene: Scene, corrections: Corrections, stamp: str | None) -> Scene:
-    """The scene with the corrections that were in force at `stamp`."""
+    """Return the scene with the corrections that were in force at `stamp`."""
     if stamp is None:
         return scene
     stored, placement = scene.stored, scene.placement
@@ -224,7 +224,7 @@ def corrected_scene(scene: Scene, corrections: Corrections, stamp: str | None) -
 
 
 def _instances(scene: Scene, labels: CorrectedLabels) -> Int32 | None:
-    """Gaussians follow their object. One with a new box has those that the box holds."""
+    """Return each Gaussian's corrected node. An object with a new box gets what that holds."""
     stored, means = scene.stored, scene.gaussians.means
     index = {id: number for number, id in enumerate(labels.nodes)}
     instances = None
@@ -243,7 +243,7 @@ def _instances(scene: Scene, labels: CorrectedLabels) -> Int32 | None:
 
 
 def _enclosing(box: Box | None, other: Box | None) -> Box | None:
-    """The least box with the first one's axes that holds both."""
+    """Return the least box with the first one's axes that holds both."""
     if box is None or other is None:
         return box or other
     corners = np.concatenate([box.corners(), other.corners()]) @ box.rotation

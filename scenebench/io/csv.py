@@ -38,7 +38,7 @@ class _PointCell(CsvCell):
 
 
 def read_csv(path: Path, columns: Collection[str]) -> Iterator[tuple[str, dict[str, CsvCell]]]:
-    """Each row's place and cells. The header is the first row that names all of `columns`."""
+    """Yield each row's place and cells. The header is the first row that names all of `columns`."""
     text = _decoded(path)
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     delimiter, header_line, names = _find_header(path, text, columns)
@@ -58,7 +58,7 @@ def read_csv(path: Path, columns: Collection[str]) -> Iterator[tuple[str, dict[s
 
 
 def _kind_of_column(rows: list[tuple[int, list[str]]], index: int, delimiter: str) -> type[CsvCell]:
-    """Only its own numbers count: an id 1.2 or a list 17,4 elsewhere says nothing of them."""
+    """Return the cell type for a column's decimal mark, judged by its own numbers alone."""
     found = (_DECIMAL.fullmatch(row[index].strip()) for _, row in rows if index < len(row))
     marks = "".join({number[1] or number[2] for number in found if number})
     kinds: dict[str, type[CsvCell]] = {",": _CommaCell, ".": _PointCell}
@@ -66,12 +66,12 @@ def _kind_of_column(rows: list[tuple[int, list[str]]], index: int, delimiter: st
 
 
 def needs_quoting(text: str) -> bool:
-    """Whether a text would pass for a number with a decimal comma, in its column's eyes."""
+    """Return whether a text would pass for a number with a decimal comma, in its column's eyes."""
     return "," in text and bool(_DECIMAL.fullmatch(text.strip()))
 
 
 def _decoded(path: Path) -> str:
-    """Excel saves plain "CSV" in Windows-1252 where Windows is set to a Western language."""
+    """Decode a CSV file. On a Western Windows, Excel saves plain "CSV" in Windows-1252."""
     found = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if found is None:
         raise file_error(path, "not UTF-8, UTF-16 or Windows-1252", "Save it as CSV (UTF-8).")
@@ -81,7 +81,7 @@ def _decoded(path: Path) -> str:
 
 
 def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Rows that are not blank, each with the line on which it starts."""
+    """Yield the rows that are not blank, each with the line on which it starts."""
     end = "end of the table"  # an unclosed quotation mark would swallow it
     lines = io.StringIO(f"{text}\n{end}", newline="")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -127,7 +127,7 @@ def _unguarded(cell: str) -> str:
 
 
 def _guarded(value: object) -> object:
-    """A spreadsheet takes a cell that starts with an apostrophe as text."""
+    """Return a cell's value, with an apostrophe before a text that would run as a formula."""
     if isinstance(value, bool | list | tuple | dict):
         return json.dumps(value, ensure_ascii=False)
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -160,7 +160,7 @@ def read_yaml(path: Path) -> Any:
 
 @contextmanager
 def without_cycle_collection() -> Iterator[None]:
-    """Records hold no cycles, and searching a growing heap for them takes a third of the time."""
+    """Pause the garbage collector, which takes a third of the time to read many records."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -171,7 +171,7 @@ def without_cycle_collection() -> Iterator[None]:
 
 
 def json_line(row: Mapping[str, Any]) -> str:
-    """One line, even for readers that also split at Unicode's line separators."""
+    """Return one line, even for readers that also split at Unicode's line separators."""
     line = json.dumps(row, ensure_ascii=False)
     for separator in "\x85\u2028\u2029":
         line = line.replace(separator, f"\\u{ord(separator):04x}")

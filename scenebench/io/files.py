@@ -1,16 +1,21 @@
-"""Finding and opening the files that readers are given."""
+"""Finding and opening the files and ZIP archives that readers are given."""
 
 import io
 import os
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from scenebench.core.errors import SceneBenchError, file_error
 from scenebench.core.files import unreadable
+from scenebench.core.limits import check_expansion
 
 _LARGE_READ_BYTES = 16 << 20
+
+ZIP_MAGIC = b"PK\x03\x04"
 
 
 def refuse_placeholder(path: Path, head: bytes) -> None:
@@ -30,7 +35,7 @@ def refuse_placeholder(path: Path, head: bytes) -> None:
 
 class _File(io.BufferedReader):
     def read(self, size: int | None = -1) -> bytes:
-        """Decoders ask for as much as a damaged header declares, and Python sets it all aside."""
+        """Read no more than the file holds: Python allocates all that a bad header asks."""
         if size and size > _LARGE_READ_BYTES:
             size = min(size, os.fstat(self.fileno()).st_size)
         return super().read(size)
@@ -46,7 +51,7 @@ def open_binary(path: Path) -> Iterator[BinaryIO]:
 
 
 def read_head(path: Path) -> bytes:
-    """The first bytes of a file that is not a placeholder: enough to tell its format."""
+    """Return the first bytes of a file that is not a placeholder: enough to tell its format."""
     with open_binary(path) as file:
         head = file.read(4096)
     refuse_placeholder(path, head)
@@ -81,3 +86,39 @@ def file_beside(index: Path, name: str) -> Path:
         cause = f"the file name {name!r} leads outside its folder"
         raise file_error(index, cause, "Use a name inside the folder.")
     return index.parent / inner
+
+
+@contextmanager
+def open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_expansion(path, path.stat().st_size, sum(i.file_size for i in archive.infolist()))
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
+        raise SceneBenchError(
+            f"{path}: truncated or damaged ZIP archive ({error}). Download or export it again."
+        ) from error
+
+
+def visible_names(archive: zipfile.ZipFile) -> list[str]:
+    """Return the files' names, without the hidden twins that macOS adds."""
+    names = (name for name in archive.namelist() if not name.endswith("/"))
+    return [name for name in names if not PurePosixPath(name).name.startswith(".")]
+
+
+def open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    """Read it with a size: a plain `read()` checks the declared one only after unpacking all."""
+    member = archive.getinfo(name)
+    # The other methods have no bound on what one read unpacks.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        fault = "neither stored nor deflated"
+    elif member.flag_bits & 1:
+        fault = "encrypted"
+    else:
+        return archive.open(member)
+    raise SceneBenchError(f"{archive.filename}: {name!r} is {fault}. Unpack the archive first.")
+
+
+def read_member(archive: zipfile.ZipFile, name: str, most: int | None = None) -> bytes:
+    with open_member(archive, name) as file:
+        return file.read(most or archive.getinfo(name).file_size)

@@ -104,7 +104,7 @@ def _corners(path: Path, entry: _Object) -> Float64:
 
 
 def _boxes_from_corners(path: Path, entries: Sequence[_Object]) -> BoxArrays:
-    """The first four corners are one face, in any order, and the rest are the opposite face."""
+    """Fit boxes to corners, of which the first four are one face and the rest its opposite."""
     corners = np.reshape([_corners(path, entry) for entry in entries], (-1, 8, 3))
     spokes = corners[:, 1:4] - corners[:, :1]
     sides = np.argsort(np.linalg.norm(spokes, axis=2), axis=1)[:, :2, None]  # not the diagonal
@@ -144,7 +144,7 @@ def _read_rooms(path: Path, object_centres: Float64) -> list[RoomOutline]:
 def _matched_to_objects(
     path: Path, rooms: list[RoomOutline], centres: Float64
 ) -> list[RoomOutline]:
-    """Some releases of structure.json have y negated against the other files."""
+    """Mirror the rooms if the objects call for it: some structure.json files negate y."""
 
     def share_inside(candidates: list[RoomOutline]) -> float:
         sample = centres[:: 1 + len(centres) // 1000]
@@ -188,7 +188,7 @@ def _read_floor_map(folder: Path, rooms: Sequence[RoomOutline]) -> FloorMap | No
 
 
 def _indoors(rooms: Sequence[RoomOutline], cell_to_map: Similarity, shape: tuple[int, ...]) -> Bool:
-    """The cells of the rooms, and of the walls between them, which is where doorways are."""
+    """Return the cells of the rooms, and of the walls between them, which is where doorways are."""
     reach = min(round(_THICKEST_WALL_M / 2 / cell_to_map.scale), max(shape)) + 1
     image = Image.new("1", (shape[1] + 2 * reach, shape[0] + 2 * reach))
     for room in rooms:

@@ -41,7 +41,7 @@ class Journal(Generic[E]):
         self._inode, self._offset, self._lines = -1, 0, 0
 
     def read(self) -> list[E]:
-        """The entries that are new since the last call."""
+        """Return the entries that are new since the last call."""
         try:
             stat = self.path.stat()
         except (OSError, ValueError):
@@ -65,7 +65,7 @@ class Journal(Generic[E]):
         return list(fresh.values())
 
     def append(self, by: str, fields: Mapping[str, Any]) -> str:
-        """Returns the entry's name once it is on the disk."""
+        """Append an entry, and return its name once it is on the disk."""
         name = f"x{secrets.token_hex(6)}"  # which no spreadsheet takes for a number
         at = datetime.now(UTC).isoformat(timespec="seconds")
         row = {"format": self._kind.FORMAT, "entry": name, "by": by, "at": at, **fields}
@@ -80,7 +80,7 @@ class Journal(Generic[E]):
         return name
 
     def last_by(self, person: str) -> E | None:
-        """Their latest entry that can still be undone."""
+        """Return a person's latest entry that can still be undone."""
         undone = set()
         for name, entry in reversed(self.entries.items()):
             if entry.undo:

@@ -119,7 +119,7 @@ def check_boxes_meet_splat(path: Path, nodes: Sequence[Node], splat: Splat) -> N
 def share_of_boxes_filled(
     nodes: Sequence[Node], gaussians: Gaussians, metres_per_unit: float
 ) -> float:
-    """Of the large boxes, those whose Gaussians reach across them along all three axes.
+    """Return the share of large boxes whose Gaussians reach across them on all three axes.
 
     A box in the wrong place often holds Gaussians too, but only those of a floor or a wall.
     """
@@ -136,7 +136,7 @@ def _largest_boxes(nodes: Sequence[Node]) -> BoxArrays:
 
 
 def _sample(gaussians: Gaussians) -> Float64:
-    """Centres, without those of the faint floaters that fill any box."""
+    """Return a sample of the centres, without the faint floaters that fill any box."""
     sample = gaussians[:: 1 + len(gaussians) // _POINTS]
     is_solid = sample.opacities >= min(0.3, float(np.median(sample.opacities)))
     return sample.means[is_solid].astype(np.float64)

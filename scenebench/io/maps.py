@@ -72,7 +72,7 @@ def read_ros_map(path: Path) -> FloorMap:
 
 
 def read_map_to_plan_on(path: Path) -> FloorMap:
-    """All of such a map's free space has to fit the planning grid."""
+    """Read a ROS map, and refuse one whose free space does not fit the planning grid."""
     floor_map = read_ros_map(path)
     width, depth = (np.diff(floor_map.free_span()).ravel() - 1) * floor_map.cell_to_map.scale
     if width * depth > MAX_AREA_M2:
@@ -96,7 +96,7 @@ def write_ros_map(path: Path, floor_map: FloorMap) -> None:
 
 
 def read_map_image(path: Path, free: Bool, occupied: Bool) -> tuple[Bool, Bool]:
-    """Which pixels are free and which occupied, [W, H], given that for each grey level, [256].
+    """Return the free and the occupied pixels, [W, H], given those grey levels, [256].
 
     A transparent pixel is neither.
     """

@@ -111,7 +111,7 @@ def cover(triangles: Float64, spacing: float) -> Discs:
 
 
 def balls_at(points: Float64, colours: Float64) -> Gaussians:
-    """Round Gaussians as wide as the gaps to their neighbours. Lone points stay small."""
+    """Return round Gaussians as wide as the gaps to their neighbours. Lone points stay small."""
     finite = np.isfinite(points).all(axis=1)
     gaps = np.full(len(points), np.inf)
     if finite.any():
@@ -125,13 +125,13 @@ def balls_at(points: Float64, colours: Float64) -> Gaussians:
 
 
 def _measure(triangles: Float64) -> tuple[Float64, Float64]:
-    """The length of the edge that leaves each corner, [T, 3], and twice the area, [T]."""
+    """Return the length of the edge that leaves each corner, [T, 3], and twice the area, [T]."""
     edges = np.roll(triangles, -1, axis=1) - triangles
     return np.linalg.norm(edges, axis=2), np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
 
 
 def _cut(lengths: Float64, spacing: float) -> tuple[Int64, Float64, Float64]:
-    """Equal pieces: which length each is of, and its middle and its size as shares of that."""
+    """Cut lengths into equal pieces. Returns their owners, and middles and sizes as shares."""
     counts = np.maximum(np.rint(lengths / spacing), 1).astype(np.int64)
     owners = np.repeat(np.arange(len(counts)), counts)
     places = np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]

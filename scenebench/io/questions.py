@@ -51,7 +51,7 @@ class RowError(SceneBenchError):
 def read_records(
     path: Path, columns: Collection[str], from_row: Callable[[Mapping[str, Any], Path], T]
 ) -> Iterator[T]:
-    """Each row of a file as a record with an id of its own."""
+    """Yield each row of a file as a record with an id of its own."""
     seen: set[str] = set()
     folder = path.parent.absolute()
     for place, row in read_rows(path, columns):
@@ -71,7 +71,7 @@ def read_records(
 
 
 def cell_value(value: Any) -> Any:
-    """What a table's cell stands for. Values from JSON already have their type."""
+    """Return what a table's cell stands for. Values from JSON already have their type."""
     if not isinstance(value, CsvCell):
         return value
     text = value.strip()
@@ -116,7 +116,7 @@ def read_questions(path: Path | str) -> list[Question]:
 
 
 def iter_questions(path: Path | str) -> Iterator[Question]:
-    """One at a time, for files that are too large to hold."""
+    """Yield one at a time, for files that are too large to hold."""
     return read_records(Path(path), _REQUIRED, question_from_row)
 
 
@@ -152,7 +152,7 @@ def question_row(question: Question, folder: Path) -> dict[str, Any]:
 
 
 def question_from_row(row: Mapping[str, Any], folder: Path) -> Question:
-    """The inverse of `question_row`."""
+    """Return the inverse of `question_row`."""
     fields = _fields(Question, row)
     for name in _REQUIRED:
         if name not in fields:
@@ -248,7 +248,7 @@ def read_replies(path: Path | str) -> list[Reply]:
 
 
 def iter_replies(path: Path | str) -> Iterator[Reply]:
-    """One at a time, for files that are too large to hold."""
+    """Yield one at a time, for files that are too large to hold."""
     return read_records(Path(path), ("id", "reply"), reply_from_row)
 
 
@@ -262,7 +262,7 @@ def reply_row(reply: Reply) -> dict[str, Any]:
 
 
 def reply_from_row(row: Mapping[str, Any], folder: Path = Path()) -> Reply:
-    """The inverse of `reply_row`. A row with an error and no reply is a failed request."""
+    """Return the inverse of `reply_row`. A row with an error and no reply is a failed request."""
     fields = _fields(Reply, row)
     if not fields.get("error"):
         fields.pop("error", None)
@@ -279,7 +279,7 @@ def reply_from_row(row: Mapping[str, Any], folder: Path = Path()) -> Reply:
 
 
 def _defaults(kind: Any) -> dict[str, Any]:
-    """The record's fields in order, but for `extra`."""
+    """Return the record's fields in order, but for `extra`."""
     return {
         field.name: field.default_factory() if callable(field.default_factory) else field.default
         for field in dataclasses.fields(kind)

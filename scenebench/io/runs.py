@@ -73,12 +73,12 @@ def open_run(folder: Path | str) -> Run:
 
 
 def wording_digest(task: Task | Question) -> str:
-    """What a reply records, under `inputs`, of the question as it was put."""
+    """Return what a reply records, under `inputs`, of the question as it was put."""
     return json_digest([task.kind, task.question, task.options, task.unit])
 
 
 def is_to_other_wording(reply: Reply, task: Task | Question) -> bool:
-    """False for a reply from another tool, which does not say what it was asked."""
+    """Return whether a reply was to other words. Other tools' replies don't say, so False."""
     inputs = reply.extra.get("inputs")
     asked = inputs.get("question") if isinstance(inputs, Mapping) else None
     return asked not in (None, wording_digest(task))

@@ -141,7 +141,7 @@ def _read_objects(path: Path, vocabulary: Vocabulary) -> tuple[list[_Object], li
 def _instances_from_segments(
     path: Path, entries: Sequence[_Object], objects: Sequence[Node], mesh: MeshSplat
 ) -> Int32 | None:
-    """The dataset's own labels for each vertex, or None if they are absent or do not fit."""
+    """Return each Gaussian's object from the vertex labels; None if absent or ill-fitting."""
     if not path.exists() or not any(len(entry.segments) for entry in entries):
         return None
     segment_of = read_record(_Segments, path).of_vertex
@@ -200,7 +200,7 @@ def _find_frame(splat: Splat, objects: Sequence[Node], labels_path: Path) -> Sim
 
 
 def read_capture(folder: Path) -> Capture | None:
-    """None where the video was not downloaded. A faulty one costs only the native tour."""
+    """Read the posed iPhone video; None if it was not downloaded or is faulty."""
     video = next(
         (path for name in ("rgb.mkv", "rgb.mp4") if (path := folder / name).exists()), None
     )
@@ -247,7 +247,7 @@ def _frame_number(path: Path, name: str) -> int:
 
 
 def _read_phone_poses(path: Path, video_size: ImageSize) -> Posed:
-    """`aligned_pose` is in the mesh's frame. `pose` is in the phone's own, and of no use here."""
+    """Read each frame's `aligned_pose`, which is in the mesh's frame, unlike `pose`."""
     posed = {}
     for name, frame in read_record(dict[str, _PhoneFrame], path).items():
         K = frame.intrinsic.reshape(3, 3)

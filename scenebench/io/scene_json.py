@@ -248,7 +248,7 @@ def _box_fields(box: Box, extra: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _fields(known: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
-    """The known fields that have a value, then those that we only keep."""
+    """Return the known fields that have a value, then those that we only keep."""
     present = {key: value for key, value in known.items() if value is not None}
     return present | {key: value for key, value in extra.items() if key not in known}
 

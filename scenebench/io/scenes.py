@@ -42,7 +42,7 @@ def dataset_in(folder: Path) -> str | None:
 def read_dataset(
     name: str, folder: Path, splat: Path | None, vocabulary: Path | None
 ) -> StoredScene:
-    """Readers are imported on use, since they bring in SciPy and trimesh."""
+    """Read a dataset's scene. Its reader is imported now, as it brings SciPy and trimesh."""
     return importlib.import_module(f"{__package__}.{name}").read(folder, splat, vocabulary)
 
 

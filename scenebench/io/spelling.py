@@ -17,7 +17,7 @@ _BRIEF.maxstring, _BRIEF.maxlevel = 200, 3
 
 @lru_cache(maxsize=4096)
 def bare_name(name: object) -> str:
-    """A name without its letter case, spaces and punctuation: "Yes/No" and "yes_no" are one.
+    """Return a name without its letter case, spaces and punctuation: "Yes/No" and "yes_no" are one.
 
     A key that starts with # or / has been commented out, so it stays another name.
     """
@@ -26,7 +26,7 @@ def bare_name(name: object) -> str:
 
 
 def as_keyword(value: Any, hint: Any) -> Any:
-    """`value` as the Literal in `hint` spells it, also item by item. Anything else is unchanged."""
+    """Respell a value, or each of its items, as a Literal in `hint` does. Others are unchanged."""
     if isinstance(value, list):
         return [as_keyword(item, hint) for item in value]
     for member in get_args(hint) if isinstance(value, str) else ():
@@ -38,14 +38,14 @@ def as_keyword(value: Any, hint: Any) -> Any:
 
 
 def tidy(text: str) -> str:
-    """Text without what web pages, terminals and fixed-width exports leave in it unseen."""
+    """Remove the invisible characters that web pages, terminals and exports leave in text."""
     if not text.isprintable():
         text = _INVISIBLE.sub("", text).replace("\N{NO-BREAK SPACE}", " ")
     return text.strip()
 
 
 def written_number(text: str, decimal_mark: str = "") -> float:
-    """A number with either decimal mark and any grouping. Raises ValueError where in doubt.
+    """Return a number with either decimal mark and any grouping. Raises ValueError where in doubt.
 
     `decimal_mark` settles 1.234 and 1,234, where it is known.
     """
@@ -61,7 +61,7 @@ def written_number(text: str, decimal_mark: str = "") -> float:
 
 
 def shown(value: object) -> str:
-    """A value as it appears in a message: on one line and short."""
+    """Return a value as it appears in a message: on one line and short."""
     text = _BRIEF.repr(str(value) if isinstance(value, str) else value)
     return text if len(text) <= 60 else f"{text[:57]}..."
 

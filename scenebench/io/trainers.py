@@ -41,13 +41,13 @@ class TransformsRecord(Record):
 
 
 def setting(path: Path, key: str) -> str | None:
-    """The first plain value under `key`, at any depth. None without the file or the key."""
+    """Return the first plain value under `key` at any depth; None without the file or key."""
     found = re.search(rf"^ *{key}: (\S.*)$", _text(path), re.MULTILINE)
     return _unquoted(found[1]) if found else None
 
 
 def dataset_of(run: Path) -> Path | None:
-    """The folder or file that the run in this folder was trained on, if it is still there."""
+    """Return the folder or file that this run was trained on, if it is still there."""
     names = [setting(run / GSPLAT, "data_dir")]
     # nerfstudio writes a path as the list of its parts.
     for parts in re.findall(
@@ -79,7 +79,7 @@ def _unquoted(value: str) -> str:
 
 
 def dataparser_of(scene: Path) -> Path | None:
-    """The file in a scene's folder, or in the run's folder above a checkpoint."""
+    """Find dataparser_transforms.json in a scene's folder, or in the run above a checkpoint."""
     folder = scene if scene.is_dir() else scene.parent
     if folder.absolute().name == "nerfstudio_models":
         folder = folder.absolute().parent

@@ -42,7 +42,7 @@ _MIN_LEAD = 0.2  # in correlation, over another frame that fits the shape as wel
 
 
 def find_training_cameras(splat: Splat) -> Cameras | None:
-    """None where there are none, or their frame is in doubt. A faulty file costs only itself."""
+    """Return the splat's training cameras; None if absent, faulty or of uncertain frame."""
     try:
         return _first_certain(splat)
     except OSError as error:  # such as a dataset's folder that is someone else's
@@ -146,7 +146,7 @@ def _matched(
 
 
 def _gsplat_frames(cameras: Cameras, points: Float64) -> list[Similarity]:
-    """gsplat's trainer normalises a scene and does not save how, so it is worked out again.
+    """Return the normalisations that gsplat's trainer may have applied. It saves none.
 
     It levels the cameras, scales by their distance from what they look at, and turns the points
     to their principal axes. The axes' signs depend on its version and on LAPACK: hence four.
@@ -180,7 +180,7 @@ def _ply_points(path: Path) -> Points:
 
 
 def _within_limits(cameras: Cameras) -> Cameras:
-    """Photographs can be larger than any picture that we draw, or that a camera file may name."""
+    """Shrink cameras whose photographs are larger than any picture that we may render."""
     zoom = min(1.0, MAX_IMAGE_SIDE / max(cameras.width, cameras.height))
     return cameras.resized(*(max(1, int(zoom * side)) for side in (cameras.width, cameras.height)))
 
@@ -188,7 +188,7 @@ def _within_limits(cameras: Cameras) -> Cameras:
 def matching_frame(
     gaussians: Gaussians, points: Float64, colours: Float64, candidates: Sequence[Similarity]
 ) -> Similarity | None:
-    """The one points-to-splat map that fits, or None if none does or the evidence is split.
+    """Return the one points-to-splat map that fits, or None if none does or the evidence is split.
 
     Points, [P, 3], fit if a small nudge takes them off the Gaussians, and if their colours,
     [P, 3], go with those of the nearest ones. Colour tells a room from itself turned about.
@@ -223,7 +223,7 @@ def matching_frame(
 
 
 def _correlation(ours: Float64, theirs: Float64) -> float:
-    """Where either has one colour throughout, the shape alone decides."""
+    """Return where either has one colour throughout, the shape alone decides."""
     if min(ours.std(), theirs.std()) < 1e-6:
         return 1.0
     return float(np.corrcoef(ours, theirs)[0, 1])

@@ -55,7 +55,7 @@ class ReviewedQuestion(NamedTuple):
 def reviewed_questions(
     path: Path | str, *, verified_only: bool = False, left_out: dict[str, str] | None = None
 ) -> Iterator[Question]:
-    """The set as review has left it: edits are in, and rejected and stale questions are out.
+    """Yield the set as review has left it: edits are in, and rejected and stale questions are out.
 
     `left_out` is given the reason for each id that is left out.
     """
@@ -80,7 +80,7 @@ def reviewed_questions(
 
 
 def is_verified(question: Question) -> bool:
-    """Whether a person has accepted it, here or in the set that it was exported from."""
+    """Return whether a person has accepted it, here or in the set that it was exported from."""
     return question.extra.get(VERIFIED_FIELD) is True
 
 
@@ -145,12 +145,12 @@ class Verdicts:
         return ReviewedQuestion(question, status, verdict)
 
     def was_edited(self, id: str) -> bool:
-        """At any time, so that a reply may be to another wording than the one that stands."""
+        """Return whether it was ever edited, so that a reply may be to another wording."""
         return any(verdict.changes for verdict in self._by_id.get(id, ()))
 
 
 def edited(question: Question, changes: Mapping[str, Any]) -> Question:
-    """Changes are fields as a question file has them, and are checked in the same way."""
+    """Apply changes, which are fields as in a question file and are checked like those."""
     if not changes:
         return question
     for name in changes.keys() - EDITABLE:
@@ -161,7 +161,7 @@ def edited(question: Question, changes: Mapping[str, Any]) -> Question:
 
 
 def content_digest(question: Question) -> str:
-    """Of all that a reviewer judges. It does not change when the files are moved."""
+    """Digest all that a reviewer judges. Moving the files does not change it."""
     steps = [astuple(step) for step in question.reasoning]
     asked = [question.kind, question.question, question.options, question.answer, question.unit]
     grounds = [question.scene, question.objects, sorted(question.evidence.items()), steps]

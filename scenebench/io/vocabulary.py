@@ -27,7 +27,7 @@ class VocabularyRecord(VersionedRecord):
 
 
 def read_vocabulary(path: Path | None = None) -> Vocabulary:
-    """The default vocabulary, with the entries of the file at `path` added or changed."""
+    """Return the default vocabulary, with the entries of the file at `path` added or changed."""
     return _default() if path is None else _extended(_default(), path)
 
 

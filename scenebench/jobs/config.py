@@ -35,7 +35,7 @@ Models = Mapping[str, ModelSettings]
 
 @dataclass(frozen=True)
 class Experiment:
-    """It ends after the last stage that it names: the tours, the questions or the report."""
+    """Stages to run over scenes. It ends at the last that it names: tours, questions or report."""
 
     out: Path
     scenes: tuple[Path, ...] = ()  # scenes, datasets' roots and list files
@@ -96,7 +96,7 @@ def read_experiment(name_or_path: str | Path) -> Experiment:
 
 
 def _listed(value: object) -> list[Any]:
-    """A list, or one item written without brackets."""
+    """Return a list, or one item written without brackets."""
     return value if isinstance(value, list) else [] if is_blank(value) else [value]
 
 

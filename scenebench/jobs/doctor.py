@@ -30,7 +30,7 @@ class DoctorCheck:
 
 
 class _AbsentError(SceneBenchError):
-    """Of something that only some users need."""
+    """Something that only some users need is not installed."""
 
 
 def doctor(model: ModelLike | None = None) -> list[DoctorCheck]:
@@ -90,12 +90,12 @@ def _ffmpeg() -> str:
 
 
 def _extras() -> dict[str, list[str]]:
-    """The packages of each extra, as the installed project declares them."""
+    """Return the packages of each extra, as the installed project declares them."""
     extras = defaultdict(list)
     for line in metadata.requires("scenebench") or ():
         if found := re.match(r"([\w.-]+).*\bextra == .([\w-]+)", line):
             extras[found[2]].append(found[1])
-    return {name: packages for name, packages in extras.items() if name != "dev"}
+    return {name: packages for name, packages in extras.items() if name not in ("dev", "consumers")}
 
 
 def _extra(name: str, packages: list[str]) -> str:

@@ -62,7 +62,7 @@ def writing(
 
 
 def question_counts(settings: QuestionSettings, scenes: int) -> tuple[int, int]:
-    """All the questions, and those whose answer is a text."""
+    """Return all the questions, and those whose answer is a text."""
     return round(scenes * _QUESTIONS * settings.amount), scenes * _TEXT_QUESTIONS
 
 
@@ -95,7 +95,7 @@ def answering_file(
     limit: int | None,
     verified_only: bool = False,
 ) -> CostEstimate:
-    """Every video is taken to be of the first one's size and length."""
+    """Estimate a run on a question file, taking every video to be like the first."""
     from scenebench.io.verdicts import reviewed_questions
     from scenebench.tours.video import frame_count, video_size
 
@@ -124,7 +124,7 @@ def _tokens(
 
 
 def _node_counts(scene: Path) -> tuple[int, int]:
-    """Objects, and the nodes that hold them."""
+    """Count a scene's objects, and the nodes that hold them."""
     with suppress(SceneBenchError, OSError, LookupError, TypeError):
         levels = [node["level"] for node in read_document(scene / "scene.json")["nodes"]]
         return levels.count("object"), len(levels) - levels.count("object")

@@ -67,7 +67,7 @@ def run_experiment(
 
 
 def estimate_experiment(experiment: Experiment) -> dict[str, estimates.CostEstimate]:
-    """Of each stage in full, whatever is finished already."""
+    """Estimate each stage in full, whatever is finished already."""
     scenes = _given_scenes(experiment)
     if experiment.generation:
         scenes |= {name: experiment.out / "scenes" / name for name in experiment.generation.seeds()}
@@ -104,7 +104,7 @@ def _given_scenes(experiment: Experiment) -> dict[str, Path]:
 
 
 def _scene_stages(experiment: Experiment, overwrite: bool) -> dict[str, Stage]:
-    """By the folder that each writes."""
+    """Return the per-scene stages, by the folder that each writes."""
     stages, options = {}, experiment.options
     for key, (settings, model) in experiment.annotators.items():
         annotator, models = ANNOTATORS[key], [model] if model else []
@@ -124,7 +124,7 @@ def _check_settings(experiment: Experiment, runner: Runner, stages: list[Stage])
 
 
 def _runs(experiment: Experiment, runner: Runner) -> dict[str, Path]:
-    """Everything up to the replies. Returns the runs that have any."""
+    """Run every stage up to the replies, and return the runs that have any."""
     out, scenes = experiment.out, _given_scenes(experiment)
     stages = _scene_stages(experiment, runner.overwrite)
     _check_settings(experiment, runner, list(stages.values()))

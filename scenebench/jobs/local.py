@@ -84,7 +84,7 @@ def feed(
     threads: int,
     environment: Callable[[int], dict[str, str]],
 ) -> None:
-    """A worker gets a unit only once it has answered, so none waits on a node that is gone."""
+    """Hand units to workers. One gets a unit only once it answers, so none waits on a dead node."""
     waiting, failed_starts = deque(units), 0
     calls: dict[Future[Any], _Seat] = {}
 
@@ -193,7 +193,7 @@ class LocalExecutor:
 
 
 def visible_gpus() -> list[str]:
-    """As CUDA_VISIBLE_DEVICES names them. The driver itself never starts CUDA."""
+    """Return the GPUs as CUDA_VISIBLE_DEVICES names them, without starting CUDA."""
     if (named := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return [name for name in named.replace(",", " ").split() if not name.startswith("-")]
     with suppress(OSError, subprocess.SubprocessError):

@@ -57,7 +57,7 @@ def connect(settings: BatchSettings) -> Iterator[Executor]:
 
 @contextmanager
 def private_start(home: Path) -> Iterator[None]:
-    """Nodes started in this block, with Ray imported no earlier, contact no other machine.
+    """Keep the Ray nodes that start in this block from contacting any other machine.
 
     Even with its dashboard and usage reports off, a head asks the clouds' metadata services where
     it is, unless it finds a cluster's description in its home folder. So it is lent one.
@@ -101,7 +101,7 @@ class RayExecutor:
 
 
 def _nodes() -> list[tuple[int, int]]:
-    """Each living node's cores and GPUs."""
+    """Return each living node's cores and GPUs."""
     import ray
 
     living = (node["Resources"] for node in ray.nodes() if node["Alive"])
@@ -109,7 +109,7 @@ def _nodes() -> list[tuple[int, int]]:
 
 
 class _Actor:
-    """Ray gives it its GPUs. It is not restarted: another takes its place and begins afresh."""
+    """A worker as a Ray actor. It is never restarted: another takes its place."""
 
     def __init__(self, threads: int, gpus: int) -> None:
         import ray

@@ -182,7 +182,7 @@ class Runner:
         write_json(state.plan, as_json(plan))
 
     def _build_gsplat(self, backend: Backend) -> None:
-        """In one worker, as the driver may have no GPU. The others find the build in its cache."""
+        """Build gsplat in one worker, for the others to find. The driver may have no GPU."""
         stage = Stage(
             "gsplat", partial(_check_gsplat, backend), {}, package_versions(*_PACKAGES), backend
         )

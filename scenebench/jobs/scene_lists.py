@@ -36,14 +36,14 @@ def is_tour(path: Path) -> bool:
 
 
 def is_many(paths: Sequence[Path], test: Test = is_scene) -> bool:
-    """False for one path that is a scene, or that is nothing and so is the reader's to refuse."""
+    """Return whether the paths name several scenes, a folder of them or a list file."""
     if len(paths) != 1:
         return bool(paths)
     return _is_list(paths[0]) or (not test(paths[0]) and any(_inside(paths[0], test, [])))
 
 
 def find_scenes(paths: Sequence[Path], test: Test = is_scene) -> dict[str, Path]:
-    """Each scene once, under a name for its results' folder. With `is_tour`, each tour.
+    """Return each scene once, by the name of its results' folder. With `is_tour`, each tour.
 
     A path that is not there is kept, so that it fails as one scene and the others go on.
     """
@@ -99,7 +99,7 @@ def _inside(
 
 
 def _named(scenes: Sequence[Path]) -> dict[str, Path]:
-    """By file or folder name, with as many parent folders as tell two of one name apart."""
+    """Name scenes by file or folder, with as many parent folders as tell namesakes apart."""
     parts = {scene: _parts(scene) for scene in scenes}
     lengths = dict.fromkeys(scenes, 1)
     while True:

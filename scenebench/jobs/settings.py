@@ -58,5 +58,5 @@ class BatchSettings:
 
     @property
     def asks_for_workers(self) -> bool:
-        """If not, a command with one thing to do does it in its own process."""
+        """Whether any flag was given. If not, a command with one scene runs in its own process."""
         return self != BatchSettings()

@@ -39,7 +39,7 @@ def connect(settings: BatchSettings) -> Iterator[Executor]:
 
 class _Share:
     def checkpoint(self, *arguments: Any) -> DelayedSubmission:
-        """After a requeue it is called as it was at first, and skips what it has finished."""
+        """Requeue the same call, which then skips what it has finished."""
         return DelayedSubmission(self, *arguments)
 
     def __call__(self, job: WorkerJob, threads: int, slot: int, units: Sequence[WorkUnit]) -> None:
@@ -132,7 +132,7 @@ def _follow(name: str, job: WorkerJob, waiting: dict[str, WorkUnit], report: OnU
 
 
 def _is_queued(name: str) -> bool:
-    """submitit would ask sacct, which knows nothing on a cluster that keeps no accounts."""
+    """Ask squeue for jobs of this name. submitit would ask sacct, which needs accounting."""
     command = ["squeue", "--noheader", "--all", "--user", getpass.getuser(), "--name", name]
     for wait_s in (2, 10, 60, 0):  # a busy controller times out now and then
         answer = subprocess.run([*command, "--format", "%i"], capture_output=True, text=True)

@@ -222,9 +222,9 @@ def questions_on_workers(
     write each scene's questions alone. That pays for the model's replies, which the balancing then
     finds on disk, and weeds out the scenes that would stop it.
     """
-    drafts = candidates_stage(job, out)
-    drafted = runner.run(drafts, [WorkUnit(name, tour) for name, tour in tours.items()])
-    if drafted.held or not drafted.done:
+    proposing = candidates_stage(job, out)
+    proposed = runner.run(proposing, [WorkUnit(name, tour) for name, tour in tours.items()])
+    if proposed.held or not proposed.done:
         return {}
 
     # A scene's questions depend on the scenes before it. One that joins late therefore goes last,
@@ -232,7 +232,7 @@ def questions_on_workers(
     state = StageState(runner.out, out.stem)
     earlier = state.read_plan().get("scope", {}).get("tours", []) if out.exists() else []
     place = {name: index for index, (name, _) in enumerate(earlier)}
-    names = sorted(drafted.done, key=lambda name: place.get(name, len(place)))
+    names = sorted(proposed.done, key=lambda name: place.get(name, len(place)))
     scope = {"tours": [(name, stamp(WorkUnit(name, tours[name]))) for name in names]}
 
     record = state.read("all")
@@ -241,7 +241,7 @@ def questions_on_workers(
     if not out.exists():
         state.reopen("all")
     work = partial(_balance, job, [tours[name] for name in names], out, overwrite)
-    balancing = replace(drafts, name=out.stem, work=work, scope=scope, pays_tokens=False)
+    balancing = replace(proposing, name=out.stem, work=work, scope=scope, pays_tokens=False)
     outcome = runner.run(balancing, [WorkUnit("all")])
     remove_partial_files(_cache_of(out))
     for partial_file in out.parent.glob(f".*{out.stem}.*.partial{out.suffix}"):
@@ -253,8 +253,8 @@ def questions_on_workers(
 def _propose(job: QuestionJob, unit: WorkUnit, models: ModelPool) -> UnitResult:
     assert unit.source
     with tempfile.TemporaryDirectory() as scratch:
-        drafted = _balance(job, [unit.source], Path(scratch, "q.jsonl"), False, unit, models)
-    return UnitResult(unfinished=drafted.unfinished)
+        proposed = _balance(job, [unit.source], Path(scratch, "q.jsonl"), False, unit, models)
+    return UnitResult(unfinished=proposed.unfinished)
 
 
 def _balance(
@@ -350,7 +350,7 @@ def _answer(
 
 
 def judge_runs(runner: Runner, runs: dict[str, Path], judge: ModelSettings) -> None:
-    """A run is one unit, since its marks are one file."""
+    """Have the judge mark each run. A run is one unit, since its marks are one file."""
     stage = Stage(
         "judge",
         partial(_judge, judge),
@@ -376,7 +376,7 @@ def _judge(judge: ModelSettings, unit: WorkUnit, models: ModelPool) -> UnitResul
 
 
 def _judged(run: Path) -> dict[str, str]:
-    """The replies by their contents, as they are written anew whenever a run is resumed."""
+    """Return the replies by their contents, as they are written anew whenever a run is resumed."""
     with (run / REPLIES_FILE).open("rb") as replies:
         digest = hashlib.file_digest(replies, "sha256").hexdigest()[:16]
     judged = {"replies_digest": digest, "marks": stamp(WorkUnit("", run / "replies.judge.jsonl"))}

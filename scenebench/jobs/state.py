@@ -79,7 +79,7 @@ class UnitRecord:
 
 @dataclass(frozen=True)
 class StageState:
-    """Of one stage."""
+    """The files that record one stage's progress."""
 
     out: Path
     stage: str
@@ -106,7 +106,7 @@ class StageState:
         return _record_at(self.path(name))
 
     def reopen(self, name: str) -> None:
-        """For a caller who knows better than the entry that a unit has more to do."""
+        """Mark a finished unit as having more to do."""
         if (record := self.read(name)) and record.state == "done":
             self.write(replace(record, stamp=""))
 
@@ -117,7 +117,7 @@ class StageState:
         return filter(None, map(_record_at, self.folder.glob("[!.]*.json")))
 
     def finished(self, stage: Stage, unit: WorkUnit) -> UnitRecord | None:
-        """The unit's entry, if it is done with these settings and its files are as they were."""
+        """Return the unit's record, if it is done with these settings and its files unchanged."""
         record = self.read(unit.name)
         if record and (record.state, record.digest) == ("done", stage.digest):
             return record if record.stamp == stamp(unit) else None
@@ -125,7 +125,7 @@ class StageState:
 
 
 class RecordedTokens:
-    """Of every stage in a folder. Only the entries that have changed are read again."""
+    """The tokens recorded by every stage in a folder. Only changed records are read again."""
 
     def __init__(self, out: Path) -> None:
         self._folder = out / FOLDER
@@ -141,7 +141,7 @@ class RecordedTokens:
 
 
 def stamp(unit: WorkUnit) -> str:
-    """Changes when a file is added to, taken from or replaced in the unit's source or folder.
+    """Digest the names, sizes and times of the files in the unit's source and folder.
 
     It reads no file, so that skipping a thousand finished scenes takes a moment. Where it has
     changed, the stage's own function compares the contents.
@@ -182,7 +182,7 @@ class StageStatus:
 
 
 def status(out: Path | str) -> list[StageStatus]:
-    """Each stage that has begun in `out`, in the order in which they began."""
+    """Return each stage that has begun in `out`, in the order in which they began."""
     out = Path(out)
     plans = {path.stem: read_json(path) for path in (out / FOLDER).glob("[!.]*.json")}
     if not plans:

@@ -58,7 +58,7 @@ class WorkerJob:
 
 
 def thread_limits(threads: int) -> dict[str, str]:
-    """For a worker's environment, before it imports NumPy."""
+    """Return the variables that limit a worker's threads. Set them before importing NumPy."""
     return dict.fromkeys(_THREAD_VARIABLES, str(threads))
 
 
@@ -127,7 +127,7 @@ class Worker:
 
 
 def remove_partial_files(folder: Path, *, below: bool = True) -> None:
-    """Those that a killed writer left beside their places."""
+    """Remove the temporary files that a killed writer left behind."""
     for parent, folders, files in os.walk(folder):
         for name in (name for name in files if name.startswith(".") and ".partial" in name):
             Path(parent, name).unlink(missing_ok=True)

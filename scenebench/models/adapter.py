@@ -60,7 +60,7 @@ def status_error(status: int, detail: str, headers: Mapping[str, str]) -> Reques
 
 
 def connection_error(error: BaseException) -> RequestError:
-    """For an error of the HTTP client, or an SDK's error that was caused by one."""
+    """Convert an error of the HTTP client, or an SDK's error that one caused."""
     cause = error if type(error).__module__.startswith("httpx") else error.__cause__ or error
     kind = type(cause).__name__
     remedy = "Check the address, and that the server is up." if kind.startswith("Connect") else None
@@ -68,7 +68,7 @@ def connection_error(error: BaseException) -> RequestError:
 
 
 def unreadable_error(body: object) -> RequestError:
-    """Gateways send errors and web pages with status 200."""
+    """Return the error for a body that is no reply. Gateways send those with status 200."""
     return RequestError(f"not a model's reply: {body}", transient=True)
 
 
@@ -77,7 +77,7 @@ def system_text(messages: Sequence[Message]) -> str:
 
 
 def ending_with_user(messages: Sequence[Message]) -> Sequence[Message]:
-    """Services differ on continuing an assistant's message, but all of them can be asked to."""
+    """Add a request to continue after an assistant's message, which any service takes."""
     if messages[-1].role != "assistant":
         return messages
     return [*messages, Message("user", (load_prompt("continue").text,))]

@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 
 def request_digest(model: object, messages: Sequence[Message], schema: Schema | None) -> str:
-    """`model` is any JSON that names the model and its settings."""
+    """Digest a request. `model` is any JSON that names the model and its settings."""
     turns = [(message.role, list(map(_named, message.parts))) for message in messages]
     return hashlib.sha256(json.dumps([model, turns, schema], default=dict).encode()).hexdigest()
 

@@ -69,7 +69,7 @@ def load_checkpoint(
 
 
 def processor_class(config: Any) -> Any:
-    """Qwen's can do without its part for videos, which alone needs torchvision."""
+    """Return the processor's class. Qwen's is stripped of video, which needs torchvision."""
     if not config.model_type.startswith("qwen") or transformers.is_torchvision_available():
         return transformers.AutoProcessor
     whole: Any = transformers.PROCESSOR_MAPPING[type(config)]
@@ -85,7 +85,7 @@ def unloadable(name: str, error: Exception, wanted: str) -> SceneBenchError:
 
 
 def read_tensors(files: Iterable[Path], pattern: str = ".*") -> dict[str, torch.Tensor]:
-    """Those whose names hold the pattern, each under the part of its name that matches."""
+    """Read the tensors whose names hold the pattern, each under the part that matches."""
     tensors = {}
     for path in files:
         try:
@@ -101,7 +101,7 @@ def read_tensors(files: Iterable[Path], pattern: str = ".*") -> dict[str, torch.
 
 
 def bound_pictures(checkpoint: Checkpoint, side: int) -> None:
-    """Many processors enlarge a picture and cut it up: SmolVLM's makes up to 17 tiles of each."""
+    """Stop a processor from enlarging and tiling pictures, as SmolVLM's does into 17 tiles."""
     processor, config = checkpoint.processor, checkpoint.network.config
     images = processor.image_processor
     for switch in ("do_image_splitting", "crop_to_patches", "do_pan_and_scan"):
@@ -129,7 +129,7 @@ def usable_device(device: str) -> str:
 
 
 def single_device(device: str) -> str:
-    """For a small network, which `auto` does not spread over the GPUs."""
+    """Return one device for a small network, which `auto` should not spread over GPUs."""
     device = usable_device(device)
     return str(torch.accelerator.current_accelerator()) if device == "auto" else device
 
@@ -139,7 +139,7 @@ def _cpu_has_bfloat16() -> bool:
 
 
 class Backbone:
-    """For ViT, DINO, CLIP, SigLIP, Swin and convolutional models."""
+    """A frozen vision encoder: ViT, DINO, CLIP, SigLIP, Swin or convolutional."""
 
     def __init__(self, name: str, device: str | torch.device) -> None:
         source = str(local_folder(name) or name)
@@ -169,7 +169,7 @@ class Backbone:
 
     @torch.no_grad()
     def __call__(self, pictures: UInt8) -> torch.Tensor:
-        """[B, H, W, 3] to the last layer: [B, N, D], or [B, D, h, w] from a convolutional model."""
+        """Map [B, H, W, 3] to the last layer: [B, N, D], or [B, D, h, w] if convolutional."""
         scaled = torch.from_numpy(pictures).to(self._mean.device) / 255
         pixels = ((scaled - self._mean) / self._deviation).permute(0, 3, 1, 2)
         return self._network(pixel_values=pixels, **self._options).last_hidden_state

@@ -9,7 +9,7 @@ from scenebench.core.files import read_json
 
 
 def local_folder(name: str) -> Path | None:
-    """None for a hub id."""
+    """Return the folder that a model's name stands for, or None for a hub id."""
     folder = Path(name).expanduser()
     if folder.is_dir():
         return folder
@@ -19,7 +19,7 @@ def local_folder(name: str) -> Path | None:
 
 
 def model_file(name: str, file: str) -> Path | None:
-    """Downloaded if need be. None where the model has no such file, or cannot be reached."""
+    """Return a model's file, downloaded if need be; None if it is absent or unreachable."""
     if folder := local_folder(name):
         return folder / file if (folder / file).is_file() else None
     try:
@@ -31,7 +31,7 @@ def model_file(name: str, file: str) -> Path | None:
 
 
 def model_json(name: str, file: str) -> dict[str, Any]:
-    """Empty where there is no such file."""
+    """Read a model's JSON file, or return {} if there is none."""
     if (path := model_file(name, file)) is None:
         return {}
     if not isinstance(fields := read_json(path), dict):
@@ -48,7 +48,7 @@ def weight_files(name: str, holding: str) -> list[Path]:
 
 
 def weights_version(name: str) -> str:
-    """Changes when the weights do."""
+    """Return a string that changes when the model's weights do."""
     if (folder := local_folder(name)) is None:
         config = model_file(name, "config.json")
         return config.parent.name if config else ""  # the hub's commit

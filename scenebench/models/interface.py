@@ -101,7 +101,7 @@ class ChatModel(Protocol):
 
 
 def encode(rgb: NDArray[np.uint8], *, lossless: bool = False) -> Picture:
-    """[H, W, 3] as a JPEG, or as a PNG for diagrams and maps."""
+    """Encode an image, [H, W, 3], as a JPEG, or as a PNG for diagrams and maps."""
     file = io.BytesIO()
     if lossless:
         Image.fromarray(rgb).save(file, "PNG")
@@ -135,7 +135,7 @@ def shrink(picture: Picture, longest_side: int) -> Picture:
 
 
 def object_schema(**properties: Schema) -> dict[str, Any]:
-    """An object that has exactly these properties, in this order: the form all services take."""
+    """Return the JSON schema of an object with exactly these properties, in this order."""
     return {
         "type": "object",
         "properties": properties,
@@ -150,7 +150,7 @@ def without_thinking(text: str) -> str:
 
 
 def read_object(text: str) -> dict[str, Any] | None:
-    """The last whole JSON object in a reply, past any thinking, prose or code fence.
+    """Return the last whole JSON object in a reply, past any thinking, prose or code fence.
 
     Some servers ignore a schema, so check the fields before using them.
     """

@@ -29,7 +29,7 @@ class Endpoint:
 
 
 def find_endpoint(settings: ModelSettings, url_variable: str, *key_variables: str) -> Endpoint:
-    """The settings' address and key, or else those in the provider's usual variables."""
+    """Return the settings' address and key, or else those in the provider's usual variables."""
     address = settings.base_url or os.environ.get(url_variable)
     key = _key(settings, key_variables, required=not address)
     if not address:

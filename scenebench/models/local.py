@@ -49,13 +49,13 @@ def _is_float(value: object) -> bool:
 
 
 class Guide:
-    """Slow to make, so keep one for each tokenizer."""
+    """Constrains generation to a JSON schema. It is slow to make, so keep one a tokenizer."""
 
     def __init__(self, tokenizer: Any, end_tokens: Sequence[int]) -> None:
         self._tokenizer = llguidance.hf.from_tokenizer(tokenizer, eos_token=list(end_tokens))
 
     def holding_to(self, schema: Schema) -> LogitsProcessor:
-        """For one generation of one sequence."""
+        """Return a logits processor for one generation of one sequence."""
         text = json.dumps(schema, default=dict)
         grammar = llguidance.LLMatcher.grammar_from_json_schema(text, overrides=_LAYOUT)
         matcher = llguidance.LLMatcher(self._tokenizer, grammar, log_level=0)

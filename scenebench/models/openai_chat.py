@@ -58,8 +58,7 @@ class OpenAIChat:
             raise unreadable_error(data.decode(errors="replace")) from error
 
     def _body(self, messages: Sequence[Message], schema: Schema | None) -> bytes:
-        """Pictures are spliced in afterwards: passing them through a JSON encoder for every
-        question of a video would cost more than the rest of the call."""
+        """Encode a request. Pictures are spliced in, since JSON-encoding them is slow."""
         body = self._fields | {"messages": [_message(m) for m in ending_with_user(messages)]}
         if schema is not None:
             held = {"name": "reply", "schema": schema, "strict": _is_strict(schema)}
@@ -95,7 +94,7 @@ def _part(part: str | Picture) -> dict[str, Any]:
 
 
 def _is_strict(schema: Any) -> bool:
-    """OpenAI enforces a schema only if every object in it requires all of its properties."""
+    """Return whether OpenAI can enforce a schema: every object requires all its properties."""
     if isinstance(schema, list | tuple):
         return all(map(_is_strict, schema))
     if not isinstance(schema, dict):

@@ -34,7 +34,7 @@ class Prompt:
 
 
 def load_prompt(name: str, folder: Path | None = None) -> Prompt:
-    """NAME.txt from the user's folder if it is there, and otherwise the one that ships.
+    """Read NAME.txt from the user's folder if it is there, and otherwise the shipped one.
 
     An edited prompt may use the placeholders of the shipped one, and may leave any out.
     """
@@ -59,7 +59,7 @@ def _read(path: Path) -> Prompt:
 
 
 def _check_names(folder: Path) -> None:
-    """A misnamed file would otherwise be ignored without a word."""
+    """Refuse a misnamed prompt file, which would otherwise be ignored without a word."""
     remedy = f"Copy the prompts to edit from {SHIPPED}, keeping their names."
     if not folder.is_dir():
         raise SceneBenchError(f"{folder}: is not a folder. {remedy}")

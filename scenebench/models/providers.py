@@ -183,7 +183,7 @@ class ManagedModel:
 
 
 def _storable(text: str) -> str:
-    """A reply cut inside an emoji ends in half a surrogate pair, which UTF-8 cannot hold."""
+    """Return a reply cut inside an emoji ends in half a surrogate pair, which UTF-8 cannot hold."""
     return hide_keys(text).encode(errors="replace").decode()
 
 

@@ -64,7 +64,7 @@ class ServerProcess:
         self._failures: list[SceneBenchError] = []  # of the last starts in a row
 
     def ready(self, model: ModelSettings) -> ModelSettings:
-        """The settings with which to call the model now."""
+        """Return the settings with which to call the model now."""
         values = {field.name: getattr(model, field.name) for field in fields(ModelSettings)}
         if isinstance(model, ServedModel) and (command := model.serve):
             if len(self._failures) >= _MOST_STARTS:  # the next scenes need not wait for it again
@@ -150,7 +150,7 @@ def _free_port(first: int) -> int:
 
 
 def _answers(port: int) -> bool:
-    """A server that is still loading refuses the connection, or says 503."""
+    """Return a server that is still loading refuses the connection, or says 503."""
     connection = http.client.HTTPConnection(_HOST, port, timeout=10)
     try:
         connection.request("GET", "/v1/models")

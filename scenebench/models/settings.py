@@ -66,7 +66,7 @@ class ModelSettings:
             )
 
     def record(self) -> dict[str, Any]:
-        """The settings that decide replies, to write to files in place of `asdict`.
+        """Return the settings that decide replies, to write to files in place of `asdict`.
 
         The address is left out: it may hold a key, and it changes when a job moves to another node.
         """

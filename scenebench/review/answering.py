@@ -34,7 +34,7 @@ class AnswerRequest(SignedRequest):
 
 
 class AnswerMode:
-    """Only a question's `Task`, which has no field for the key, is turned into a reply."""
+    """The Answer mode. It sends only a question's `Task`, which has no field for the key."""
 
     def __init__(self, catalogue: Catalogue, media: ServedMedia) -> None:
         self._catalogue, self._media = catalogue, media

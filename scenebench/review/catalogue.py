@@ -40,7 +40,7 @@ _ROWS_BEFORE, _ROWS_AFTER = 20, 40
 
 
 class Catalogue:
-    """Questions are known by their place in the file. Use it only inside `current`.
+    """A question set in memory, indexed by place in its file. Use it only inside `current`.
 
     A large file is read in the background, so that work can start on its first questions.
     """
@@ -105,11 +105,11 @@ class Catalogue:
         return ~self.with_status("rejected", "stale")
 
     def needing_review(self) -> Bool:
-        """As they were written."""
+        """Return which questions were written with `needs_review`."""
         return np.array(self._needs_review, bool)
 
     def column(self, facet: str) -> Int64:
-        """A number for each question, which those with the same value share."""
+        """Return a number for each question, which those with the same value share."""
         return np.array(self._columns[facet])
 
     def counts(self) -> dict[ReviewStatus, int]:
@@ -117,12 +117,12 @@ class Catalogue:
         return dict(zip(STATUSES, counts, strict=True))
 
     def values(self, facet: str) -> dict[str, int]:
-        """Each value that the set has, with its number of questions."""
+        """Return each value that the set has, with its number of questions."""
         counts = zip(self._codes[facet], np.bincount(self.column(facet)).tolist(), strict=True)
         return {value: count for value, count in sorted(counts) if value}
 
     def matching(self, wanted: Mapping[str, str], words: str = "") -> Bool:
-        """Those that have these values, and these words in their id or text."""
+        """Return which questions have these values, and these words in their id or text."""
         found = np.ones(len(self), bool)
         for facet, value in wanted.items():
             if value:
@@ -224,14 +224,14 @@ class ScoredRun:
 
 
 class KnownRuns:
-    """Those that were named, and then those beside them or in runs/ beside the questions."""
+    """The runs that were named, then those beside them or in runs/ beside the questions."""
 
     def __init__(self, catalogue: Catalogue, named: Sequence[Run]) -> None:
         self._catalogue, self._named = catalogue, named
         self._lock = threading.Lock()
 
     def all(self) -> dict[str, Run]:
-        """By a key that does not tell a rater whose run it is."""
+        """Return the runs, by a key that does not tell a rater whose run it is."""
         questions, runs = self._catalogue.path.resolve(), list(self._named)
         for folder in (*(run.folder.resolve().parent for run in runs), questions.parent / "runs"):
             for record in sorted(folder.glob(f"*/{RUN_FILE}")):
@@ -285,7 +285,7 @@ class SignedRequest(BaseModel):
 
 
 def moved(listed: Bool, pending: Bool, at: int | None, move: ListMove) -> int | None:
-    """The place that a move leads to. From nowhere, that is the first one to be done."""
+    """Return the place that a move leads to. From nowhere, that is the first pending one."""
     places = np.flatnonzero(listed)
     if not len(places):
         return None
@@ -299,7 +299,7 @@ def moved(listed: Bool, pending: Bool, at: int | None, move: ListMove) -> int | 
 
 
 def around(listed: Bool, place: int) -> tuple[int, list[int]]:
-    """Its number in the list, counted from 1, and the places to show with it."""
+    """Return a place's number in the list, from 1, and the places to show with it."""
     places = np.flatnonzero(listed)
     rank = int(np.searchsorted(places, place))
     return rank + 1, places[max(0, rank - _ROWS_BEFORE) : rank + _ROWS_AFTER].tolist()

@@ -43,7 +43,7 @@ _LOADING = threading.Lock()  # so that only one splat is in memory
 
 
 class UprightBox(BaseModel):
-    """In the map's frame."""
+    """A box as the page edits it, in the map's frame."""
 
     center: tuple[Coordinate, Coordinate, Coordinate]
     size: tuple[BoxLength, BoxLength, BoxLength]
@@ -67,7 +67,7 @@ class CorrectionRequest(SignedRequest):
 def entry_fields(
     request: CorrectionRequest, labels: CorrectedLabels, to_map: Similarity, used_ids: list[str]
 ) -> dict[str, Any]:
-    """The entry to log. Questions that name its objects, or use its `words`, become stale."""
+    """Return the entry to log. Questions that name its objects or `words` become stale."""
 
     def present(id: str) -> Node:
         if (node := labels.nodes.get(id)) is None:
@@ -132,7 +132,7 @@ def described(entry: Correction) -> str:
 
 
 def upright_box(box: Box, to_map: Similarity) -> dict[str, Any]:
-    """The least upright box around it, turned as its most level axis is."""
+    """Return the least upright box around a box, turned as its most level axis is."""
     box = box.transformed(to_map)
     x, y, _ = box.rotation[:, abs(box.rotation[2]).round(2).argmin()]
     yaw = math.atan2(y, x)
@@ -141,7 +141,7 @@ def upright_box(box: Box, to_map: Similarity) -> dict[str, Any]:
 
 
 def _names(*labels: str) -> list[str]:
-    """Whatever a question might call such things, even doubtfully."""
+    """Return every noun that a question might use for things with these labels."""
     words, names = _words(), set(map(plain_label, labels))
     known, doubtful = words.vocabulary, words.doubtful
     nouns = names.union(

@@ -27,7 +27,7 @@ _HEADERS = {
 
 
 class Guard:
-    """The page is at /?token=TOKEN, and all that it loads is under /TOKEN/.
+    """Checks each request's token. The page is at /?token=TOKEN, and its files under /TOKEN/.
 
     A cookie would also be sent to every other server on the same host.
     """
@@ -67,7 +67,7 @@ class Guard:
         return None
 
     def _is_our_host(self, header: str) -> bool:
-        """Any port will do, since a tunnel may have its own.
+        """Return whether a Host header names this server, on any port, as a tunnel has its own.
 
         Another site can point a name of its own at this machine, but never a numeric address.
         """

@@ -47,7 +47,7 @@ class ServedMedia:
         self.files: dict[str, tuple[Path, str]] = {}  # by name, each with its type
 
     def name(self, path: Path | None) -> str | None:
-        """Makes the file available. None if it is missing, or is no video or picture."""
+        """Serve a file, and return its opaque name; None if it is missing or is no medium."""
         try:
             if path is None or not path.is_file():
                 return None
@@ -65,7 +65,7 @@ class ServedMedia:
         return None
 
     def shown(self, video: Path | None, image: Path | None) -> dict[str, Any]:
-        """What a player needs. A video is shown without ids."""
+        """Return what the player needs. A video is shown without ids."""
         if video and video.name == OVERLAY_VIDEO:
             video = video.with_name(VIDEO)
         paths = {"video": video, "image": image}
@@ -80,7 +80,7 @@ class VideoInfo:
     tracks: dict[str, Int64]  # by object id: [N, 6], as in _COLUMNS
 
     def best_frame(self, id: str, among: Sequence[int] = ()) -> int | None:
-        """Where the object is largest, and if possible not cut by the picture's edge."""
+        """Return the frame where the object is largest, and if possible not cut by the edge."""
         rows = self.tracks.get(id, np.zeros((0, len(_COLUMNS)), np.int64))
         rows = rows[np.isin(rows[:, 0], among)] if among else rows
         if self.cameras is None or not len(rows):
@@ -92,7 +92,7 @@ class VideoInfo:
 
 
 def video_of(question: Question) -> Path | None:
-    """Its own, or else its tour's best, as an agent would be given."""
+    """Return a question's own video, or else its tour's best, as an agent would get."""
     if question.tour and not (question.video or question.image):
         with suppress(SceneBenchError, IndexError):
             return question.tour / open_tour(question.tour).videos()[0] / VIDEO
@@ -100,7 +100,7 @@ def video_of(question: Question) -> Path | None:
 
 
 def video_info(video: Path | None) -> VideoInfo:
-    """Empty where the video is missing, and little more for one that is not a tour's."""
+    """Read a video's cameras and visibility. A video that is not a tour's has neither."""
     with suppress(SceneBenchError):
         if video:
             return _read_footage(video, file_version(video))
@@ -123,23 +123,23 @@ def _read_footage(video: Path, version: object) -> VideoInfo:
 
 
 def evidence_marks(question: Question) -> list[dict[str, Any]]:
-    """The objects that it names and then the rest of its evidence, with when each is seen."""
-    footage, marks = video_info(video_of(question)), []
+    """Return a question's objects and then its other evidence, with when each is seen."""
+    info, marks = video_info(video_of(question)), []
     for id in dict.fromkeys([*question.objects, *question.evidence]):
         frames = question.evidence.get(id, ())
         runs = np.split(seen := np.unique(frames), np.flatnonzero(np.diff(seen) > 1) + 1)
         spans = [(int(run[0]), int(run[-1])) for run in runs if len(run)]
-        best, is_named = footage.best_frame(id, frames), id in question.objects
+        best, is_named = info.best_frame(id, frames), id in question.objects
         marks.append({"id": id, "isNamed": is_named, "spans": spans, "best": best})
     return marks
 
 
 def video_view(question: Question, media: ServedMedia) -> dict[str, Any]:
-    """What the page draws over the video, and the map without its objects."""
-    footage = video_info(video_of(question))
-    tracks = {id: rows[:, :5].ravel().tolist() for id, rows in footage.tracks.items()}
+    """Return what the page draws over the video, and the map without its objects."""
+    info = video_info(video_of(question))
+    tracks = {id: rows[:, :5].ravel().tolist() for id, rows in info.tracks.items()}
     view: dict[str, Any] = {"tracks": tracks}
-    if cameras := footage.cameras:
+    if cameras := info.cameras:
         view["size"] = cameras.width, cameras.height
     if question.tour:
         tour = open_tour(question.tour)
@@ -152,7 +152,7 @@ def video_view(question: Question, media: ServedMedia) -> dict[str, Any]:
 
 
 def map_poses(tour: Tour, world_to_camera: Float64) -> list[list[float]]:
-    """x, y and the heading in radians, of poses in the splat file's coordinates."""
+    """Return x, y and the heading in radians on the map, of poses in file coordinates."""
     K = np.broadcast_to(np.eye(3), (len(world_to_camera), 3, 3))
     cameras = Cameras(world_to_camera, K, 1, 1).transformed(tour.file_to_world)
     # By the camera's right, which still has a direction when it looks straight down.
@@ -162,7 +162,7 @@ def map_poses(tour: Tour, world_to_camera: Float64) -> list[list[float]]:
 
 
 def floor_plan(tour: Tour, question: Question, media: ServedMedia) -> dict[str, Any] | None:
-    """The storey that holds the evidence, with its left, bottom, right and top on the map."""
+    """Return the plan of the evidence's storey, with its left, bottom, right and top."""
     with suppress(SceneBenchError, OSError):
         cameras = video_info(video_of(question)).cameras
         eyes = cameras.eyes if cameras else np.empty((0, 3))

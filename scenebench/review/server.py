@@ -41,7 +41,7 @@ DEFAULT_PORT = 8642
 
 
 def make_app(catalogue: Catalogue, named: Sequence[Run], tokens: Mapping[Role, str]) -> Starlette:
-    """It must be behind a `Guard`, which tells it each request's role."""
+    """Build the routes. They must be behind a `Guard`, which gives each request its role."""
     media, runs = ServedMedia(), KnownRuns(catalogue, named)
     verifying, correcting = VerifyMode(catalogue, media), CorrectMode(catalogue)
     studying, answering = StudyMode(catalogue, runs, media), AnswerMode(catalogue, media)
@@ -111,7 +111,7 @@ class _Nothing(BaseModel):
 
 
 def _api(line: str, work: Callable[[Any], object], guest: Role | None = None) -> Route:
-    """`work` is given the query or the body, checked against the type of its one argument."""
+    """Return a route that calls `work` with the query or body, validated as its argument."""
     method, path = line.split()
     model: type[BaseModel] = get_type_hints(work)["request"]
     model = _Nothing if model is BaseModel else model
@@ -176,7 +176,7 @@ def open_subject(paths: Sequence[Path]) -> tuple[Path, list[Run]]:
 
 
 class ReviewServer:
-    """It listens as soon as it is made, and answers once it is run."""
+    """The review page's server. It listens as soon as it is made, and answers once run."""
 
     def __init__(self, paths: Sequence[Path], host: str = "127.0.0.1", port: int | None = 0):
         questions, runs = open_subject(paths)
@@ -224,7 +224,7 @@ class ReviewServer:
 
 
 def _listening(host: str, port: int | None) -> socket.socket:
-    """Without a port, the usual one if it is free."""
+    """Open the listening socket: without a port, on the usual one if that is free."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server(

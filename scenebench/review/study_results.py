@@ -26,7 +26,7 @@ _COLOURS = ("#c2500f", "#eaa56c", "#c9cdd3", "#7db4dc", "#1668a8")  # as in the 
 
 
 def ordinal_alpha(units: Sequence[Sequence[int]]) -> float | None:
-    """Krippendorff's alpha of each item's ratings, by however many raters.
+    """Return Krippendorff's ordinal alpha of each item's ratings, by however many raters.
 
     None if no item has two, or if all the ratings are the same.
     """
@@ -43,7 +43,7 @@ def ordinal_alpha(units: Sequence[Sequence[int]]) -> float | None:
 
 
 def judge_agreement(marks: Sequence[int], ratings: Sequence[Sequence[int]]) -> dict[str, Any]:
-    """A judge's mark for each answer, against people's ratings of it."""
+    """Compare a judge's mark for each answer with people's ratings of it."""
     means, medians = list(map(fmean, ratings)), np.array(list(map(median_low, ratings)))
     with warnings.catch_warnings(action="ignore"):  # where one side never varies
         kappa = cohen_kappa_score(marks, medians, labels=range(1, POINTS + 1), weights="quadratic")
@@ -83,7 +83,7 @@ def results(study: Study, run: ScoredRun | None, *, attentive_only: bool) -> dic
 
 
 def _rater(study: Study, name: str, given: Mapping[int, Mapping[str, int]]) -> dict[str, Any]:
-    """A control is missed if it gets 4 or 5 on the scale that it spoils."""
+    """Sum up one rater. They miss a control by giving 4 or 5 on the scale that it spoils."""
     controls = [own[_SPOILED[kind]] for n, own in given.items() if (kind := study.items[n].control)]
     missed = sum(rating >= 4 for rating in controls)
     misses = len(controls) >= _FEWEST_CONTROLS and missed > _MOST_MISSED * len(controls)
@@ -121,7 +121,7 @@ def _group(items: Sequence[Sequence[int]], clean: Sequence[Sequence[int]]) -> di
 
 
 def _judge(study: Study, run: ScoredRun, ratings: Sequence[Sequence[int]]) -> dict[str, Any] | None:
-    """Over the clean items whose answer is still the one that the judge marked."""
+    """Compare the judge with people, over the clean items whose answer it has marked."""
     marks, people = [], []
     for item, given in zip(study.items, ratings, strict=True):
         marked = run.marks.get(item.id, {})

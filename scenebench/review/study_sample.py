@@ -38,7 +38,7 @@ def draw(
     scene_count: int,
     random: Random,
 ) -> list[Drawn]:
-    """Evenly from some of the scenes, each given as its questions' places. None is used twice.
+    """Draw items evenly from some scenes, each given as its questions' places, without repeats.
 
     More scenes are taken if those hold too few. If all do, both parts shrink in proportion.
     """
@@ -63,7 +63,7 @@ def draw(
 
 
 def _in_another_scene(question: Question, others: list[Question]) -> Drawn | None:
-    """Whether something is there, or how many there are, can be asked of any scene."""
+    """Pair a question with another scene's video. Existence and counts fit any, so None."""
     is_general = question.kind == "yes_no" or (question.kind == "number" and not question.unit)
     if is_general or not (here := _place(question)):
         return None
@@ -84,7 +84,7 @@ def _with_wrong_answer(question: Question, others: list[Question], random: Rando
 
 
 def _wrong_answer(question: Question, others: list[Question], random: Random) -> Answer | None:
-    """Plainly wrong to one who looks, and of the same form as a right one."""
+    """Return an answer of the right form that is plainly wrong to one who looks."""
     key = question.answer
     if question.kind == "yes_no":
         return "no" if key == "yes" else "yes"
@@ -152,7 +152,7 @@ class Study:
 
 
 class StudyLog:
-    """Of a file of questions, or of a run's replies."""
+    """The study log beside a question file, or beside a run's replies."""
 
     def __init__(self, subject: Path) -> None:
         self.journal = Journal(subject.with_name(f"{subject.stem}.study.jsonl"), StudyEntry)

@@ -154,7 +154,7 @@ class StudyMode:
 
 
 def study_results(questions: Path, named: Sequence[Run]) -> dict[str, Any]:
-    """Of the first run's answers, or else of the set's own keys."""
+    """Return the study's results on the first run's answers, or else on the set's own keys."""
     catalogue = Catalogue(questions)
     runs = KnownRuns(catalogue, named)
     key = next(iter(runs.all())) if named else ""
@@ -186,7 +186,7 @@ def _located(folder: Path, name: str | None) -> Path | None:
 
 
 def _order(study: Study, rater: str) -> list[int]:
-    """Each rater's own, so that tiredness falls evenly, but a scene at a time."""
+    """Return each rater's own, so that tiredness falls evenly, but a scene at a time."""
     random = Random(f"{study.name} {rater}")
     numbers = random.sample(range(len(study.items)), len(study.items))
     scenes = list(dict.fromkeys(study.items[number].scene for number in numbers))

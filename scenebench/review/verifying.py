@@ -175,7 +175,7 @@ class VerifyMode:
         return video_view(question, self._media)
 
     def decide(self, request: VerdictRequest) -> dict[str, Any]:
-        """The last verdict stands. The reply names one that was made meanwhile by someone else."""
+        """Log a verdict. The reply names any that someone else made meanwhile, now overruled."""
         verdicts = self._catalogue.verdicts
         with self._catalogue.current(request.id):
             original = self._catalogue.original(self._catalogue.place_of(request.id))

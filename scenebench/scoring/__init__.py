@@ -1,1 +1,1 @@
-"""Reading replies, marking them and totalling the marks."""
+"""Reading replies, scoring them and totalling the scores."""

@@ -86,7 +86,7 @@ def judge_answers(
     progress: Progress,
     models: ModelPool,
 ) -> dict[str, Judgement]:
-    """One call for each answer. Calls are cached, so repeating this pays for none twice."""
+    """Have the judge mark each answer, and keep the marks. Its calls are cached."""
     prompt = load_prompt(rubric.name, prompts)
     model = models.open(settings, replies.with_name("judge-cache"))
     answered = [text for text in texts if text.answer]
@@ -118,7 +118,7 @@ def judge_answers(
 def kept_judgements(
     rubric: Rubric, texts: Sequence[TextAnswer], replies: Path
 ) -> dict[str, Judgement]:
-    """The last judge's marks, for the answers that have not changed since."""
+    """Return the last judge's marks, for the answers that have not changed since."""
     path = _marks_path(rubric, replies)
     if not path.is_file():
         return {}
@@ -143,7 +143,7 @@ AGREEMENT = Rubric("judge", _SCHEMA, read_mark, "12345")
 
 
 def model_family(model: str) -> str:
-    """Told from the model's own name, since `openai/` may stand for any compatible server."""
+    """Return a model's family from its own name, as `openai/` may be any compatible server."""
     name = model.rstrip("/").rpartition("/")[2].lower()
     known = (family for family, pattern in _FAMILIES.items() if re.search(pattern, name))
     return next(known, re.split(r"(?<=[a-z])[^a-z]", name)[0])
@@ -171,7 +171,7 @@ REFERENCE_USE = Rubric(
 
 
 def replies_to_judge(pairs: Iterable[tuple[Question, Reply | None]]) -> Iterator[TextAnswer]:
-    """Whole replies to questions about a length. The judge is not told the key."""
+    """Yield the whole replies to questions about a length, without their keys."""
     for row, (question, reply) in enumerate(pairs):
         if question.kind == "number" and question.unit and reply and reply.reply.strip():
             yield TextAnswer(row, question.id, question.question, (), reply.reply, question.source)

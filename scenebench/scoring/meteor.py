@@ -61,7 +61,7 @@ def meteor_statistics(
 
 
 def meteor(sums: Float64) -> Float64:
-    """From one item's statistics or their sum over a set, [..., 6]."""
+    """Return METEOR from one item's statistics, or from their sum over a set, [..., 6]."""
     with np.errstate(all="ignore"):
         precision, recall = sums[..., 0] / sums[..., 2], sums[..., 1] / sums[..., 3]
         mean = precision * recall / (_ALPHA * precision + (1 - _ALPHA) * recall)
@@ -127,7 +127,7 @@ def _original(
 
 
 def _weighted(counts: Float64) -> Float64:
-    """Our six statistics from the original's 23 counts, in which each pair is candidate, reference.
+    """Return our six statistics from the original's 23 counts of (candidate, reference) pairs.
 
     Those are words; function words; for each matcher, content and function words matched;
     then chunks alone; and words matched.

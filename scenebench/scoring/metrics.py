@@ -38,7 +38,7 @@ _TOLERANCES = 1 - np.linspace(0.5, 0.95, 10)
 def score_answer(
     question: Question, answer: Parsed | None, settings: ScoreSettings
 ) -> AnswerScores:
-    """No answer earns what a wrong one does. Texts are marked later, as a whole set."""
+    """Score one answer. None scores as a wrong one. Texts are scored later, as a set."""
     key: Any = question.answer
     match question.kind:
         case "yes_no":
@@ -57,7 +57,7 @@ def score_answer(
 
 
 def yes_no_scores(key: str, said_yes: float, right: float) -> AnswerScores:
-    """The `yes` statistic is: rightly said, said, and true."""
+    """Return the accuracy, and the `yes` statistic: true positive, predicted, and actual."""
     is_true = float(key == "yes")
     return {"accuracy": (right,), "yes": (said_yes * is_true, said_yes, is_true)}
 
@@ -123,20 +123,20 @@ _DERIVED = {
 
 
 def metric_named(name: str) -> Metric:
-    """A metric with no formula of its own is the mean of the statistic of that name."""
+    """Return a metric. One with no formula is the mean of the statistic of its name."""
     return _DERIVED.get(name) or Metric(name)
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreTable:
-    """The marks of one set of replies, in the questions' order."""
+    """The scores of one set of replies, in the questions' order."""
 
     questions: Sequence[ScoredReply]
     scores: Float64  # [N], from 0 to 1
     statistics: Mapping[str, Statistic]
 
     def type_means(self) -> dict[str, float]:
-        """The mean score of each type of question."""
+        """Return the mean score of each type of question."""
         scores = defaultdict(list)
         for question, score in zip(self.questions, self.scores.tolist(), strict=True):
             if question.type:
@@ -144,7 +144,7 @@ class ScoreTable:
         return {name: fmean(scores[name]) for name in sorted(scores)}
 
     def metrics(self, among: Bool | None = None) -> dict[str, float]:
-        """Those that apply to all questions, or to the ones marked in `among`, [N]."""
+        """Return the metrics of all the questions, or of those selected by `among`, [N]."""
         found = {}
         for statistic_name, statistic in self.statistics.items():
             values = statistic.values if among is None else statistic.values[among[statistic.rows]]
@@ -156,7 +156,7 @@ class ScoreTable:
 
 
 def guess_scores(truths: ArrayLike, guesses: ArrayLike) -> Float64:
-    """The mean relative accuracy of each guess at each truth, [truths, guesses]."""
+    """Return the mean relative accuracy of each guess at each truth, [truths, guesses]."""
     column = np.asarray(truths, np.float64).reshape(-1, 1)
     errors = abs(np.asarray(guesses) - column) / column
     return 1 - np.searchsorted(_TOLERANCES[::-1], errors) / len(_TOLERANCES)

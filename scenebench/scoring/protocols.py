@@ -43,7 +43,7 @@ def _read(question: Question, reply: Reply, settings: ScoreSettings) -> Parsed |
 
 @dataclass(frozen=True)
 class ScoringProtocol:
-    """The defaults are ours."""
+    """A benchmark's way to read a reply, score its answer and total a set. Defaults are ours."""
 
     read: Callable[[Question, Reply, ScoreSettings], Parsed | None] = _read
     score_answer: Callable[[Question, Parsed | None, ScoreSettings], AnswerScores] = score_answer
@@ -54,7 +54,7 @@ class ScoringProtocol:
 def _noregeo_score(
     question: Question, answer: Parsed | None, settings: ScoreSettings
 ) -> AnswerScores:
-    """A question's family names its format, which gets a total of its own."""
+    """Return a question's family names its format, which gets a total of its own."""
     marks = score_answer(question, answer, settings)
     if not marks:
         return marks
@@ -77,7 +77,7 @@ def _q_spatial_score(
 
 
 def _q_spatial_total(score_table: ScoreTable) -> dict[str, float]:
-    """The paper's overall figure is the plain mean of its two splits."""
+    """Add the paper's overall figure, the plain mean of its two splits."""
     metrics = score_table.metrics()
     if all(split in metrics for split in _SPLITS.values()):
         metrics["q_spatial_overall"] = fmean(metrics[split] for split in _SPLITS.values())
@@ -90,7 +90,7 @@ Q_SPATIAL = ScoringProtocol(
 
 
 def _vsi_bench_read(question: Question, reply: Reply, settings: ScoreSettings) -> Parsed | None:
-    """The benchmark stops every reply at 16 tokens, so one that is cut short still counts."""
+    """Read the first word. Replies stop at 16 tokens there, so a truncated one counts."""
     if reply.outcome not in ("ok", "truncated"):
         return None
     word = reply.reply.split(" ")[0].rstrip(".").strip()
@@ -124,7 +124,7 @@ PROTOCOLS = {
 
 
 def protocol_name(first: Question, settings: ScoreSettings) -> str:
-    """Chosen by the settings, or else by the field `protocol` of a set's first question."""
+    """Return the settings' protocol, or else the one that the set's first question names."""
     name = settings.protocol or str(first.extra.get("protocol") or "scenebench")
     if name not in PROTOCOLS:
         raise SceneBenchError(f"{name!r} is not a protocol. Use one of {', '.join(PROTOCOLS)}.")
@@ -141,7 +141,7 @@ class TextAnswer(NamedTuple):
 
 
 class _ScoreCollector:
-    """Collects each question's marks in turn."""
+    """Collects each question's scores in turn."""
 
     def __init__(self) -> None:
         self.questions: list[ScoredReply] = []
@@ -169,7 +169,7 @@ def score_pairs(
     protocol: ScoringProtocol,
     settings: ScoreSettings,
 ) -> tuple[ScoreTable, list[TextAnswer]]:
-    """The marks, and the texts that are still to be compared."""
+    """Return the scores, and the texts that are still to be compared."""
     tally, texts = _ScoreCollector(), []
     for row, (question, reply) in enumerate(pairs):
         parsed = protocol.read(question, reply, settings) if reply else None
@@ -191,7 +191,7 @@ def score_pairs(
 def with_text_metrics(
     score_table: ScoreTable, texts: Sequence[TextAnswer], variant: Meteor
 ) -> tuple[ScoreTable, str]:
-    """Adds the text metrics, with ROUGE-L as each text's score. Also gives METEOR's variant."""
+    """Add the text metrics, with ROUGE-L as each text's score. Also returns METEOR's variant."""
     candidates = [tokenise(text.answer) for text in texts]
     references = [[tokenise(reference) for reference in text.references] for text in texts]
     rows, rouge = (
@@ -206,7 +206,7 @@ def with_text_metrics(
 
 
 def with_judge(score_table: ScoreTable, marks: dict[int, int]) -> ScoreTable:
-    """Adds marks from 1 to 5, by row. They replace those texts' scores."""
+    """Add the judge's marks from 1 to 5, by row. They replace those texts' scores."""
     rows, values = np.array(list(marks)), np.array(list(marks.values()), np.float64)[:, None]
     return _with(score_table, {"judge": Statistic(rows, values)}, Statistic(rows, (values - 1) / 4))
 

@@ -62,7 +62,7 @@ class Scores(Result):
         return not self.counts["failed"] and not self.counts["missing"]
 
     def summary(self) -> dict[str, Any]:
-        """What `scenebench score --json` prints, but for the questions."""
+        """Return what `scenebench score --json` prints, but for the questions."""
         names = ("metrics", "complete", "counts", "method", "warnings")
         return {name: getattr(self, name) for name in names}
 
@@ -190,7 +190,7 @@ class _Unpaired:
 def _pairs(
     run: Run, settings: ScoreSettings, unpaired: _Unpaired
 ) -> Iterator[tuple[Question, Reply | None]]:
-    """Each question of the reviewed set that was asked, with its reply.
+    """Yield each question of the reviewed set that was asked, with its reply.
 
     Both files are streams: only the replies that come before their turn are held.
     """

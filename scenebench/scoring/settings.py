@@ -1,4 +1,4 @@
-"""How replies are marked."""
+"""How replies are scored."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ Meteor = Literal["auto", "original", "stems"]
 
 @dataclass(frozen=True)
 class ScoreSettings:
-    """How replies are marked."""
+    """How replies are scored."""
 
     point_tolerance: float = 0.1
     """A point is right within this distance of its key, in the key's coordinates."""
@@ -22,7 +22,7 @@ class ScoreSettings:
     meteor: Meteor = "auto"
     """auto is the original where Java and pycocoevalcap are installed, and otherwise stems."""
     protocol: str | None = None
-    """A benchmark's own way of marking. Default: the one that the questions name, or ours."""
+    """A benchmark's own way of scoring. Default: the one that the questions name, or ours."""
     verified_only: bool = False
     """Score only the questions that a person has accepted in scenebench review."""
 

@@ -42,7 +42,7 @@ _BETA = 1.2
 
 
 def tokenise(text: str) -> tuple[str, ...]:
-    """Lower-case words, with clitics split off and punctuation dropped."""
+    """Return lower-case words, with clitics split off and punctuation dropped."""
     return tuple(chain.from_iterable(map(_word_tokens, text.split())))
 
 
@@ -60,7 +60,7 @@ def _word_tokens(word: str) -> tuple[str, ...]:
 def ngram_statistics(
     candidates: Sequence[Tokens], references: Sequence[Sequence[Tokens]]
 ) -> tuple[Float64, Float64]:
-    """Each item's BLEU statistics, [N, 10], and its CIDEr-D, [N], which depends on the whole set.
+    """Return each item's BLEU statistics, [N, 10], and its CIDEr-D within the set, [N].
 
     The statistics are the candidate's length, the closest reference's, and for each order the
     n-grams that it has and then those that are right.
@@ -92,7 +92,7 @@ def ngram_statistics(
 
 
 def bleu(sums: Float64, order: int) -> Float64:
-    """From statistics summed over a set, [..., 10]. The small terms are the original's."""
+    """Return BLEU from statistics summed over a set, [..., 10], with the original's epsilons."""
     guessed, right = sums[..., 2 : 2 + order], sums[..., 2 + ORDERS : 2 + ORDERS + order]
     precision = np.prod((right + 1e-15) / (guessed + 1e-9), axis=-1) ** (1 / order)
     ratio = (sums[..., 0] + 1e-15) / (sums[..., 1] + 1e-9)
@@ -100,7 +100,7 @@ def bleu(sums: Float64, order: int) -> Float64:
 
 
 def _counts(sentences: Sequence[Tokens], lengths: Any) -> Iterator[Any]:
-    """For each order, how often each n-gram is in each sentence."""
+    """Yield for each order how often each n-gram is in each sentence."""
     vocabulary: defaultdict[str, int] = defaultdict(count().__next__)
     words = np.fromiter(map(vocabulary.__getitem__, chain.from_iterable(sentences)), np.int32)
     rows = np.repeat(np.arange(len(sentences), dtype=np.int32), lengths)
@@ -136,7 +136,7 @@ def _clipped_cosine(said: Any, wanted: Any) -> Float64:
 
 
 def rouge_l(candidate: Tokens, references: Sequence[Tokens]) -> float:
-    """As in the original, the best precision and the best recall may be of different references."""
+    """Return ROUGE-L. As in the original, precision and recall each take their best reference."""
     shared = [(_longest_common(candidate, reference), len(reference)) for reference in references]
     if not any(common for common, _ in shared):
         return 0.0

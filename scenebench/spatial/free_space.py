@@ -40,7 +40,7 @@ class Ways:
 
 @dataclass(frozen=True, eq=False)
 class Storey:
-    """Its volumes are those of the whole space, from this floor up. Heights are over this floor."""
+    """One storey's free space. Its volumes start at its floor, and heights are over that."""
 
     floor_m: float  # over the datum
     ceiling_m: float | None
@@ -57,7 +57,7 @@ class Storey:
         return self.clearance_m[self.layer(height_m)] <= 0
 
     def open_edge_at(self, height_m: float) -> Bool:
-        """Where the known space ends with no wall, as at a balcony, [X, Y]."""
+        """Return where the known space ends with no wall, as at a balcony, [X, Y]."""
         return ~self.known & grown(~self.solid_at(height_m), CELL_M)
 
     @cached_property
@@ -70,7 +70,7 @@ class Storey:
 
 @dataclass(frozen=True, eq=False)
 class FreeSpace:
-    """Points are in the world. Volumes are [layer, X, Y], and their layers follow the datum.
+    """Where a camera may be in the world. Volumes are [layer, X, Y], and follow the datum.
 
     A map has one layer, which stands for every height.
     """
@@ -81,12 +81,12 @@ class FreeSpace:
 
     @property
     def clearance_m(self) -> Float32:
-        """To the nearest surface or unknown space."""
+        """The distance to the nearest surface or unknown space."""
         return self.storeys[0].clearance_m
 
     @property
     def side_clearance_m(self) -> Float32:
-        """Sideways only, and also to floaters and haze: a wish, never a rule."""
+        """The sideways distance to anything, floaters too. Planning prefers it, but needs none."""
         return self.storeys[0].side_clearance_m
 
     @property
@@ -98,7 +98,7 @@ class FreeSpace:
         return self.interpolate(self.clearance_m, points)
 
     def interpolate(self, volume: Float32, points: Float64) -> Float64:
-        """A volume's values at points, [..., 3]."""
+        """Return a volume's values at points, [..., 3]."""
         x, y = np.moveaxis((points[..., :2] - self.grid.origin) / CELL_M, -1, 0)
         z = self.over_datum_m(points) / CELL_M
         return ndimage.map_coordinates(volume, [z, x, y], np.float64, order=1, mode="nearest")
@@ -107,16 +107,16 @@ class FreeSpace:
         return points[..., 2] - self.datum_m[self.grid.cells(points)]
 
     def points_over(self, cells: Int64, over_datum_m: Float64 | float) -> Float64:
-        """World points, [N, 3], at a height over these cells, [N, 2]."""
+        """Return world points, [N, 3], at a height over these cells, [N, 2]."""
         return np.column_stack([self.grid.centres(cells), self.datum_m[*cells.T] + over_datum_m])
 
     def storey_at(self, points: Float64) -> Int64:
-        """The index of the storey that each point, [..., 3], is in."""
+        """Return the index of the storey that each point, [..., 3], is in."""
         upstairs_m = [storey.floor_m for storey in self.storeys[1:]]
         return np.searchsorted(upstairs_m, self.over_datum_m(points))
 
     def height_at(self, points: Float64) -> Float64:
-        """Of a camera over the floor or stair beneath it; infinite where no one gets on foot."""
+        """Return heights over the floor or stair beneath; infinite where no one can walk."""
         cells, over_datum_m = self.grid.cells(points), self.over_datum_m(points)
         lowest = np.full(over_datum_m.shape, np.inf)
         for storey in self.storeys:
@@ -141,7 +141,7 @@ class FreeSpace:
 
 
 def free_space_on(floor_map: FloorMap, placement: Placement) -> FreeSpace | None:
-    """The same free space at every height; None if no cell is free."""
+    """Extrude a map into free space at every height; None if no cell is free."""
     if not floor_map.free.any():
         return None
     bounds = itertools.product(*floor_map.free_span(), [0])
@@ -158,7 +158,7 @@ def free_space_on(floor_map: FloorMap, placement: Placement) -> FreeSpace | None
 
 
 def free_cells(floor_map: FloorMap, placement: Placement, grid: Grid) -> Bool:
-    """The grid's cells that lie wholly on free cells of the map."""
+    """Return the grid's cells that lie wholly on free cells of the map."""
     return ~_touching(~floor_map.free, floor_map, placement, grid, beyond=True)
 
 
@@ -185,7 +185,7 @@ def _touching(
 
 
 def _outdoors(floor_map: FloorMap, placement: Placement, grid: Grid, free: Bool) -> Bool:
-    """Free cells in the open around the building, as maps with no unknown shade have."""
+    """Return the free cells outside the building, which maps with no unknown shade have."""
     rim = np.concatenate([floor_map.free[[0, -1]].ravel(), floor_map.free[:, [0, -1]].ravel()])
     if rim.mean() < 0.5:
         return np.zeros_like(free)

@@ -19,7 +19,7 @@ FAR_M = 0.8
 
 
 def layer_at(height_m: float) -> int:
-    """Volumes are indexed [layer, x, y], and layer k is centred k cells above the floor."""
+    """Return a height's layer in a volume, [layer, x, y]. Layer k is k cells over the floor."""
     return round(height_m / CELL_M)
 
 
@@ -43,15 +43,15 @@ class Grid:
         return cls(first * CELL_M, (int(count_x), int(count_y)))
 
     def centres(self, cells: ArrayLike) -> Float64:
-        """World x, y of cells, [..., 2]."""
+        """Return the world x, y of cells, [..., 2]."""
         return np.asarray(cells) * CELL_M + self.origin
 
     def every_centre(self) -> Float64:
-        """[X, Y, 2]"""
+        """Return the world x, y of every cell, [X, Y, 2]."""
         return self.centres(np.moveaxis(np.indices(self.shape), 0, -1))
 
     def cells(self, points: Float64) -> tuple[Int64, Int64]:
-        """Indices of the cells under points, [..., 2 or 3], clamped to the grid."""
+        """Return the indices of the cells under points, [..., 2 or 3], clamped to the grid."""
         i, j = (
             np.rint((points[..., axis] - self.origin[axis]) / CELL_M).clip(0, count - 1)
             for axis, count in enumerate(self.shape)
@@ -59,7 +59,7 @@ class Grid:
         return i.astype(np.int64), j.astype(np.int64)
 
     def cropped_to(self, mask: Bool, margin: int) -> tuple[Grid, tuple[slice, slice]]:
-        """The part of the grid around a non-empty mask, and its slices."""
+        """Return the part of the grid around a non-empty mask, and its slices."""
         cells = np.argwhere(mask)
         low = np.maximum(cells.min(axis=0) - margin, 0)
         high = np.minimum(cells.max(axis=0) + margin + 1, self.shape)
@@ -69,7 +69,7 @@ class Grid:
 
 
 def distance_in_plan_m(blocked: Bool) -> Float32:
-    """Distance from each cell's centre to the nearest blocked cell's centre, [X, Y]."""
+    """Return the distance from each cell's centre to the nearest blocked one's, [X, Y]."""
     open_cells = (~blocked).astype(np.uint8)
     cells = cv2.distanceTransform(open_cells, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     # OpenCV's square roots vary in their last bit from call to call; the squares are whole.
@@ -78,7 +78,7 @@ def distance_in_plan_m(blocked: Bool) -> Float32:
 
 
 def distance_to_voxels_m(blocked: Bool, layers: int, far_m: float = FAR_M) -> Float32:
-    """Distance to blocked voxels, up to `far_m`, for the lowest `layers` layers."""
+    """Return the distance to blocked voxels, up to `far_m`, for the lowest `layers` layers."""
     reach = layer_at(far_m)
     squared = np.full((layers, *blocked.shape[1:]), (far_m + CELL_M / 2) ** 2, np.float32)
     for source, plan in enumerate(blocked[: layers + reach]):
@@ -94,7 +94,7 @@ def distance_to_voxels_m(blocked: Bool, layers: int, far_m: float = FAR_M) -> Fl
 
 
 def side_clearance_m(blocked: Bool, layers: int) -> Float32:
-    """Sideways distance to whatever is blocked at about each layer's height."""
+    """Return the sideways distance to whatever is blocked at about each layer's height."""
     reach = layer_at(0.15)
     slabs = (blocked[max(0, k - reach) : k + reach + 1].any(axis=0) for k in range(layers))
     return np.stack([distance_in_plan_m(np.asarray(slab)) for slab in slabs])
@@ -105,7 +105,7 @@ def grown(mask: Bool, radius_m: float) -> Bool:
 
 
 def closed(mask: Bool, radius_m: float) -> Bool:
-    """The mask with its gaps and holes of up to twice this radius filled."""
+    """Return the mask with its gaps and holes of up to twice this radius filled."""
     margin = round(radius_m / CELL_M) + 1
     padded = np.pad(mask, margin)
     return ~grown(~grown(padded, radius_m), radius_m)[margin:-margin, margin:-margin]

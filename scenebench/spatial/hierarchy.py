@@ -97,7 +97,7 @@ def derive_hierarchy(
 
 
 def distance_to_outline(points: Float64, outline: Float64) -> Float64:
-    """In plan, from each point, [N, 3], to a polygon that may be concave: 0 inside it."""
+    """Return the distance in plan from points, [N, 3], to any polygon: 0 inside it."""
     x, y = points[:, 0], points[:, 1]
     inside, nearest = np.zeros(len(points), bool), np.full(len(points), np.inf)
     for (x0, y0), (x1, y1) in zip(outline[:, :2], np.roll(outline[:, :2], -1, axis=0), strict=True):
@@ -128,7 +128,7 @@ def _occupants(
 def _holders(
     boxes: BoxArrays, categories: Sequence[str], levels: Float64, storeys: Int64
 ) -> dict[int, int]:
-    """For each object that stands on or in another, the smallest such other."""
+    """Map each object that stands on or in others to the smallest of those."""
     bottoms = boxes.bounds()[0][:, 2]
     footprints = boxes.sizes[:, 0] * boxes.sizes[:, 1]
     is_raised = bottoms > levels[storeys] + 2 * _CONTACT_M  # a rug holds no sofa
@@ -156,7 +156,7 @@ def _holders(
 
 
 def _held(holders: dict[int, int], count: int) -> dict[int, list[int]]:
-    """Each object that nothing holds, with itself and then all that it holds."""
+    """Return each object that nothing holds, with itself and then all that it holds."""
     held = {index: [index] for index in range(count) if index not in holders}
     for index, top in holders.items():
         while top in holders:
@@ -168,7 +168,7 @@ def _held(holders: dict[int, int], count: int) -> dict[int, list[int]]:
 def _clusters(
     indices: list[int], boxes: BoxArrays, uses: dict[int, str | None], reach_m: float
 ) -> dict[int, list[int]]:
-    """Anchors and their members, themselves included.
+    """Cluster objects, and return each anchor with its members, itself included.
 
     Objects that have a use, then large ones, become anchors unless an earlier anchor is within
     reach. The rest join the nearest anchor that has no other use than theirs.
@@ -209,7 +209,7 @@ def _box_between(lows: Float64, highs: Float64) -> Box:
 
 
 def _id_maker(taken: set[str]) -> Callable[[Level], str]:
-    """Ids such as `area-3` that skip those of the source."""
+    """Return a function that makes ids such as `area-3`, skipping those of the source."""
     numbers: dict[Level, itertools.count[int]] = defaultdict(lambda: itertools.count(1))
     return lambda level: next(
         name for number in numbers[level] if (name := f"{level}-{number}") not in taken

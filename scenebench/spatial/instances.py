@@ -34,24 +34,24 @@ class BoxArrays:
         return Box(self.centers[index], self.sizes[index], self.rotations[index])
 
     def bounds(self, margin: float = 0.0) -> tuple[Float64, Float64]:
-        """The lowest and highest coordinates, [B, 3] each."""
+        """Return the lowest and highest coordinates, [B, 3] each."""
         reach = np.einsum("bij,bj->bi", abs(self.rotations), self.sizes / 2 + margin)
         return self.centers - reach, self.centers + reach
 
     def heights(self, up: Direction) -> tuple[Float64, Float64]:
-        """The underside and the top of each box along a direction."""
+        """Return the underside and the top of each box along a direction."""
         reach = (abs(np.asarray(up) @ self.rotations) * self.sizes / 2).sum(axis=1)
         return self.centers @ up - reach, self.centers @ up + reach
 
     def floor_level(self, up: Direction) -> float:
-        """Where the large boxes stand, allowing for a few that reach below the floor."""
+        """Return where the large boxes stand, allowing for a few that reach below the floor."""
         undersides = self.heights(up)[0][np.argsort(-self.sizes.prod(axis=1), kind="stable")[:50]]
         return float(np.quantile(undersides, 0.15, method="lower"))
 
     def floor_levels(
         self, up: Direction, floors_m: Float64, metres_per_unit: float = 1.0
     ) -> tuple[Float64, Int64]:
-        """The `floor_level` of each storey, [S], and each box's storey, [B]."""
+        """Return the `floor_level` of each storey, [S], and each box's storey, [B]."""
         storeys = storeys_at(self.centers @ up * metres_per_unit, floors_m)
         if len(floors_m) == 1:
             return np.array([self.floor_level(up)]), storeys
@@ -68,7 +68,7 @@ class BoxArrays:
     def near(
         self, points: Float32 | Float64, margin: float
     ) -> Iterator[tuple[Int64, Int64, Float64]]:
-        """Batches of every pair of a point and a box that holds it when grown by `margin`.
+        """Yield batches of every pair of a point and a box that holds it within `margin`.
 
         A batch is point indices, box indices and the points in their boxes' frames. Points are
         sorted into a grid, so each box meets only those around it.
@@ -83,12 +83,12 @@ class BoxArrays:
 
 
 def object_boxes(nodes: Sequence[Node]) -> dict[int, Box]:
-    """By index into `nodes`."""
+    """Return the objects' boxes, by index into `nodes`."""
     return {i: node.box for i, node in enumerate(nodes) if node.level == "object" and node.box}
 
 
 def margin_for(boxes: BoxArrays, metres_per_unit: float | None) -> float:
-    """About a centimetre in the boxes' units."""
+    """Return about a centimetre, in the boxes' units."""
     if metres_per_unit:
         return _MARGIN_M / metres_per_unit
     return 0.02 * float(np.median(boxes.sizes.max(axis=1)))
@@ -101,7 +101,7 @@ def instances_from_boxes(
     metres_per_unit: float | None,
     floors: Sequence[float] = (),
 ) -> Int32 | None:
-    """Each Gaussian's index into `nodes`, or None if no object has a box.
+    """Return each Gaussian's index into `nodes`, or None if no object has a box.
 
     The smallest box that holds a centre, within a small margin, wins. The floor under a table is
     not the table: where up is known, only flat things such as rugs claim what is at floor level.
@@ -132,7 +132,7 @@ def instances_from_boxes(
 def _candidates(
     points: Float32 | Float64, lows: Float64, highs: Float64
 ) -> Iterator[tuple[Int64, Int64]]:
-    """Pairs of a point and an axis-aligned box that share a grid cell."""
+    """Yield batches of the pairs of a point and an axis-aligned box that share a grid cell."""
     # What lies beyond the grid joins its outermost cells, so a few strays cannot coarsen it.
     origin, far = np.quantile(lows, 0.02, axis=0), np.quantile(highs, 0.98, axis=0)
     sides = (highs - lows).max(axis=1)
@@ -160,7 +160,7 @@ def _candidates(
 
 
 def _expand(counts: Int64) -> Iterator[tuple[Int64, Int64]]:
-    """Batches of every (i, j) with j below counts[i]."""
+    """Yield batches of every (i, j) with j below counts[i]."""
     ends = np.cumsum(counts)
     for start in range(0, int(ends[-1]), _BATCH_PAIRS):
         stop = min(start + _BATCH_PAIRS, int(ends[-1]))

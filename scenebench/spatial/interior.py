@@ -15,7 +15,7 @@ _FEWEST_GAUSSIANS = 200  # among fewer, one that is large and flat proves nothin
 
 
 def is_interior(levels: Levels, everywhere: Sightlines, metres_per_unit: float | None) -> bool:
-    """Whether an enclosed space is a room. `everywhere` has the eyes outside it too."""
+    """Return whether an enclosed space is a room. `everywhere` has the eyes outside it too."""
     if not _is_built(levels):
         return False
     room_sized = is_room_height(levels.height * (metres_per_unit or 1))
@@ -27,7 +27,7 @@ def is_interior(levels: Levels, everywhere: Sightlines, metres_per_unit: float |
 
 
 def find_ground(surfaces: SurfacePoints, axes: Float64) -> Float64 | None:
-    """Up, if the scene is plainly something that stands on a wider patch of flat ground."""
+    """Return up, if the scene plainly stands on a wider patch of flat ground."""
     if len(np.unique(surfaces.detail, axis=0)) < _FEWEST_GAUSSIANS:
         return None
     points = surfaces.along(axes).points
@@ -57,7 +57,7 @@ def _is_built(levels: Levels) -> bool:
 
 
 def _flatness(depths: Float64) -> float:
-    """Of the line ends within a thick layer of each other, the share within a fifth of that."""
+    """Return the share of the line ends in a thick layer that lie within a fifth of it."""
     ordered = np.sort(depths[np.isfinite(depths)])
     if len(ordered) < 100:
         return 0.0

@@ -21,7 +21,7 @@ _WIDEST_ROOM_M = 8.0
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """In the units and axes of the lines, whose third axis is up."""
+    """A floor and a ceiling, in the units and axes of the sightlines, whose third axis is up."""
 
     lines: Sightlines
     floor: float
@@ -29,7 +29,7 @@ class Levels:
     has_ceiling: bool
 
     def relative(self, heights: Float64) -> Float64:
-        """0 on the floor and 1 at the top."""
+        """Rescale heights to 0 on the floor and 1 at the top."""
         return (heights - self.floor) / self.height
 
 
@@ -70,7 +70,7 @@ def fit_floor(levels: Levels) -> Float64:
 
 
 def furniture_height(levels: Levels) -> float | None:
-    """How far the higher tops stand above the floor; None in a bare room."""
+    """Return how far the higher tops stand above the floor; None in a bare room."""
     lines = levels.lines
     limit = 0.42 if levels.has_ceiling else 0.6
     down = levels.relative(lines.ends[levels.relative(lines.eyes[:, 2]) > limit, 2, 0])
@@ -94,7 +94,7 @@ def lowest_layer(heights: Float64, tolerance: float, least_share_of_largest: flo
 def find_storeys(
     lines: Sightlines, floor: Float64, metres_per_unit: float, ceiling_m: float | None
 ) -> list[StoreyHeights]:
-    """Every storey, from the lowest up.
+    """Return every storey, from the lowest up.
 
     Args:
         lines: From eyes indoors, with up as their third axis.

@@ -35,7 +35,7 @@ class Mirror:
     heights_m: tuple[float, float]
 
     def points(self, along: Float64, up: Float64) -> Float64:
-        """On the glass, [..., 3], at these shares of its width and its height."""
+        """Return points on the glass, [..., 3], at these shares of its width and height."""
         along_m, up_m = np.interp(along, (0, 1), self.span_m), np.interp(up, (0, 1), self.heights_m)
         return _on(self.plane, along_m, up_m)
 
@@ -44,14 +44,14 @@ class Mirror:
         return Mirror(plane, (-self.span_m[1], -self.span_m[0]), self.heights_m)
 
     def may_show(self, points: Float64) -> Bool:
-        """Whether points, [..., 3], are behind the wall, and could be seen in the glass."""
+        """Return whether points, [..., 3], are behind the wall, and could be seen in the glass."""
         along_m, depth_m = points @ _along(self.plane), self.plane.depth_m(points)
         aside_m = np.abs(along_m - along_m.clip(*self.span_m))
         return (depth_m > 2 * CELL_M) & (aside_m < _WIDEST_VIEW * depth_m)
 
 
 def find_mirrors(patches: Patches, solid: Bool, grid: Grid) -> list[Mirror]:
-    """On one storey, whose voxels are `solid`, [Z, X, Y], from its floor to its ceiling."""
+    """Find the mirrors of one storey, whose voxels are `solid`, [Z, X, Y]."""
     mirrors: list[Mirror] = []
     for plane in patches.planes_of_symmetry():
         for hole in _framed_holes(plane, solid, grid):
@@ -64,7 +64,7 @@ def find_mirrors(patches: Patches, solid: Bool, grid: Grid) -> list[Mirror]:
 
 
 def glass_columns(mirror: Mirror, grid: Grid) -> Bool:
-    """The cells, [X, Y], that the glass stands in."""
+    """Return the cells, [X, Y], that the glass stands in."""
     along = np.linspace(0, 1, 4 * layer_at(np.ptp(mirror.span_m)))
     columns = np.zeros(grid.shape, bool)
     columns[grid.cells(mirror.points(along, np.zeros_like(along)))] = True
@@ -96,7 +96,7 @@ def _framed_holes(plane: Plane, solid: Bool, grid: Grid) -> Iterator[Mirror]:
 
 
 def _as_mirror(hole: Mirror, patches: Patches, solid: Bool, grid: Grid) -> Mirror | None:
-    """The mirror, facing its room, if rays out of the hole meet the same things on both sides."""
+    """Return the hole as a mirror, if rays out of it meet the same things on both sides."""
     along, up, aside, rise = np.random.default_rng(0).random((4, _RAYS))
     rays = hole.plane.normal + np.outer(2.4 * aside - 1.2, _along(hole.plane))
     rays[:, 2] = rise - 0.6
@@ -130,7 +130,7 @@ def _as_mirror(hole: Mirror, patches: Patches, solid: Bool, grid: Grid) -> Mirro
 
 
 def _cast(starts: Float64, rays: Float64, solid: Bool, grid: Grid) -> Float64:
-    """How far each unit ray goes; infinitely far if it meets nothing."""
+    """Return how far each unit ray goes; infinitely far if it meets nothing."""
     samples = starts[:, None] + _DEPTHS_M[:, None] * rays[:, None]
     layers = np.rint(samples[..., 2] / CELL_M).astype(int).clip(0, len(solid) - 1)
     met = solid[layers, *grid.cells(samples)]

@@ -24,8 +24,8 @@ from scenebench.spatial.grid import (
     side_clearance_m,
 )
 from scenebench.spatial.mirrors import Mirror, find_mirrors, glass_columns
+from scenebench.spatial.open_ground import Terrain, find_terrain
 from scenebench.spatial.symmetry import Patches
-from scenebench.spatial.terrain import Terrain, find_terrain
 from scenebench.spatial.voxels import SOLID, Datum, Voxels, above_floor, grid_around, voxelize
 from scenebench.spatial.walking import ways_on_foot
 
@@ -54,7 +54,7 @@ _PASSAGE_LABEL = re.compile(
 
 
 def indoors(opacity: Float32, ceiling_m: float | None, *, upstairs: bool = False) -> Bool:
-    """Columns with something below, and either a ceiling above or walls all round.
+    """Return the columns with something below, and a ceiling above or walls all round.
 
     False floor carries on beyond windows and balconies, so a floor alone is not enough.
     """
@@ -91,7 +91,7 @@ def main_building(known: Bool, opacity: Float32) -> Bool:
 
 
 def window_openings(solid: Bool, ceiling_m: float | None) -> Bool:
-    """Columns with wall both under and over a gap: glass and mirrors leave no Gaussians."""
+    """Return the columns with wall under and over a gap. Glass leaves no Gaussians."""
     if ceiling_m is None or ceiling_m < _LOWEST_CEILING_M:
         return np.zeros(solid.shape[1:], bool)
     ceiling_m = min(ceiling_m, (len(solid) - 1) * CELL_M)
@@ -101,7 +101,7 @@ def window_openings(solid: Bool, ceiling_m: float | None) -> Bool:
 
 
 def mirrors_of(scene: Scene, level: StoreyHeights, solid: Bool, grid: Grid) -> list[Mirror]:
-    """`solid`, [Z, X, Y], starts at this storey's floor."""
+    """Find a storey's mirrors. `solid`, [Z, X, Y], starts at its floor."""
     top_m = (level.ceiling_m or _USUAL_CEILING_M) - _CLEAR_OF_FLOOR_M
     sample = scene.gaussians[:: 1 + len(scene.gaussians) // _MOST_GAUSSIANS]
     points = above_floor(scene.file_to_world.apply(sample.means), scene.placement)
@@ -116,7 +116,7 @@ def mirrors_of(scene: Scene, level: StoreyHeights, solid: Bool, grid: Grid) -> l
 
 
 def without_reflections(known: Bool, mirrors: list[Mirror], solid: Bool, grid: Grid) -> Bool:
-    """The known columns, less the glass and whatever lies behind it with no other way in."""
+    """Return the known columns, less the glass and whatever lies behind it with no other way in."""
     if not mirrors:
         return known
     for mirror in mirrors:
@@ -131,7 +131,7 @@ def without_reflections(known: Bool, mirrors: list[Mirror], solid: Bool, grid: G
 
 
 def free_space_of(scene: Scene) -> FreeSpace | None:
-    """None where the splat has nowhere to stand."""
+    """Work out a scene's free space; None if it has nowhere to stand."""
     placement, levels = scene.placement, scene.placement.levels
     terrain = find_terrain(scene) if placement.outdoors else None
     if (grid := terrain.grid() if terrain else grid_around(scene.gaussians, placement)) is None:
@@ -173,7 +173,7 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
 
 
 def _layers_of(levels: Sequence[StoreyHeights]) -> list[slice]:
-    """From each floor to the next."""
+    """Return each storey's layers, from its floor to the next."""
     floors = [layer_at(level.floor_m) for level in levels]
     return [slice(*ends) for ends in zip(floors, [*floors[1:], None], strict=True)]
 
@@ -181,7 +181,7 @@ def _layers_of(levels: Sequence[StoreyHeights]) -> list[slice]:
 def _known_columns(
     voxels: Voxels, levels: Sequence[StoreyHeights], terrain: Terrain | None, allowed: Bool | None
 ) -> Bool:
-    """[storey, X, Y]. `allowed` is a dataset's own map of the lowest floor."""
+    """Return the observed columns, [storey, X, Y]. `allowed` is a dataset's own map."""
     known = np.zeros((len(levels), *voxels.grid.shape), bool)
     for storey, (layers, level) in enumerate(zip(_layers_of(levels), levels, strict=True)):
         # The floor above is this one's roof, and this floor may lie a layer lower than was found.
@@ -197,7 +197,7 @@ def _known_columns(
 
 
 def _near_training_cameras(known: Bool, scene: Scene, grid: Grid) -> Bool:
-    """Further from where its photographs were taken, a splat is a guess."""
+    """Keep the columns near the training cameras. Further off, a splat is a guess."""
     if (cameras := scene.stored.training_cameras) is None:
         return known
     eyes = above_floor(scene.file_to_world.apply(cameras.eyes), scene.placement)
@@ -213,7 +213,7 @@ def _near_training_cameras(known: Bool, scene: Scene, grid: Grid) -> Bool:
 def _distances(
     scene: Scene, grid: Grid, datum: Datum, solid: Bool, hazy: Bool, off_limits: Bool | None
 ) -> tuple[Float32, Float32]:
-    """Clearance and side clearance, as high as a camera goes."""
+    """Return the clearance and the side clearance, as high as a camera goes."""
     layers = layer_at(scene.placement.storeys[-1] + HIGHEST_CAMERA_M) + 1
     clearance = distance_to_voxels_m(solid, layers)
     boxes = [

@@ -1,14 +1,18 @@
-"""Open ground, such as a garden or a street: which way is up, and how long a unit is."""
+"""Open ground, such as a garden: its up and scale, its shape, and where one can walk on it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from scenebench.core.gaussians import Gaussians
-from scenebench.core.geometry import Float64
+from scenebench.core.geometry import Bool, Float64
+from scenebench.core.scene import Scene
+from scenebench.spatial.grid import Grid
 from scenebench.spatial.levels import Levels
 from scenebench.spatial.surfaces import SurfacePoints
+from scenebench.spatial.voxels import above_floor, floor_of
 
 # Shares of the Gaussians, and heights as shares of the ground's width.
 _THICKNESS = 0.03
@@ -22,6 +26,15 @@ _EYE_LEVEL_M, _EYE_LEVELS_M = 1.5, (1.0, 2.3)
 _GRAIN_M, _GRAINS_M = 0.012, (0.003, 0.05)
 LEAST_WIDTH_M = 3.0
 _REMEDY = "If that is wrong, give --scale in metres per unit."
+
+_CELL_M = 0.5
+_RELIEF_M = 4.0  # how far the ground may stray from its plane
+_WIDEST_THING_M = 4.5  # that hides the ground under it, as a car or a hedge does
+_BUMP_M = 0.3
+_SURFACE_M = 0.15
+# Of the usual density. With a quarter as many Gaussians, the ground is half as sharp.
+_WELL_CAPTURED, _GLIMPSED = 0.25, 0.02
+_MARGIN_M = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +56,7 @@ def towers_over_capture(levels: Levels, detail: Float64) -> bool:
 
 
 def find_open_ground(surfaces: SurfacePoints, ups: Iterable[Float64]) -> Ground | None:
-    """A wide layer of detail, square to one of `ups`, with things standing all round on it."""
+    """Find a wide layer of detail, square to one of `ups`, with things standing all round."""
     found = []
     for up in ups:
         ground = _lowest_plane(surfaces.detail, up)
@@ -66,7 +79,7 @@ def find_open_ground(surfaces: SurfacePoints, ups: Iterable[Float64]) -> Ground 
 def estimate_outdoor_scale(
     ground: Ground, gaussians: Gaussians, eyes: Float64 | None
 ) -> tuple[float, str]:
-    """Metres per unit, exactly 1 if that is plausible, and the doubt that is always due."""
+    """Return metres per unit, exactly 1 if that is plausible, and a warning."""
     if eyes is not None and (eye_level := float(np.median(ground.heights(eyes)))) > 0:
         size, usual_m, (least_m, most_m) = eye_level, _EYE_LEVEL_M, _EYE_LEVELS_M
         basis = "the training cameras, taken to be at eye level"
@@ -104,7 +117,7 @@ def _plane_through(points: Float64, up: Float64) -> Ground:
 
 
 def _is_surrounded(ground: Ground, points: Float64) -> bool:
-    """A capture of a place has a background. One of an object has been cropped to the middle."""
+    """Return whether the ground has a background, as a place has and a cropped object not."""
     heights = ground.heights(points)
     plan = points - ground.origin - np.outer(heights, ground.normal)
     is_far = np.linalg.norm(plan, axis=1) > _BEYOND * ground.width
@@ -112,3 +125,62 @@ def _is_surrounded(ground: Ground, points: Float64) -> bool:
     x, y = (around @ np.linalg.eigh(around.T @ around)[1][:, 1:]).T
     counts, _ = np.histogram(np.arctan2(y, x), _SECTORS, (-np.pi, np.pi))
     return bool(np.count_nonzero(counts > 0.005 * len(points)) >= _SECTORS / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Terrain:
+    corner: Float64  # [2], world x, y
+    heights_m: Float64  # [X, Y] of coarse cells, in the world
+    density: Float64  # [X, Y], of Gaussians on the ground; 1 is usual for this capture
+
+    def z_at(self, points: Float64) -> Float64:
+        return self._sample(self.heights_m, points)
+
+    def is_well_captured(self, points: Float64) -> Bool:
+        return self._sample(self.density, points) >= _WELL_CAPTURED
+
+    def grid(self) -> Grid:
+        """Return the grid around the ground that is well captured."""
+        plan = self.corner + _CELL_M * np.argwhere(self.density >= _WELL_CAPTURED)
+        return Grid.covering(plan.min(axis=0) - _MARGIN_M, plan.max(axis=0) + _MARGIN_M)
+
+    def _sample(self, values: Float64, points: Float64) -> Float64:
+        cells = np.moveaxis((points[..., :2] - self.corner) / _CELL_M - 0.5, -1, 0)
+        return ndimage.map_coordinates(values, cells, np.float64, order=1, mode="nearest")
+
+
+def find_terrain(scene: Scene) -> Terrain | None:
+    """Find the ground with a morphological filter, as for lidar; None if there is none."""
+    sample = scene.gaussians[:: 1 + len(scene.gaussians) // 1_000_000]
+    points = scene.file_to_world.apply(sample.means[sample.opacities > 0.2])
+    points = above_floor(points, scene.placement)
+    if not len(points := points[np.abs(points[:, 2]) < _RELIEF_M]):
+        return None
+    low, high = np.quantile(points[:, :2], [0.002, 0.998], axis=0)
+    low, high = low - _MARGIN_M, high + _MARGIN_M
+    points = points[((points[:, :2] > low) & (points[:, :2] < high)).all(axis=1)]
+    shape = tuple(((high - low) / _CELL_M).astype(int) + 1)
+    cells = np.ravel_multi_index(tuple(((points[:, :2] - low) / _CELL_M).astype(int).T), shape)
+
+    counts = np.bincount(cells, minlength=np.prod(shape))
+    by_cell = points[np.lexsort((points[:, 2], cells)), 2]
+    # Not the very lowest: wet or glossy ground has its reflections under it.
+    lows = by_cell[np.minimum(counts.cumsum() - counts + counts // 5, len(points) - 1)]
+    lows, seen = lows.reshape(shape), counts.reshape(shape) >= _GLIMPSED * np.median(counts[cells])
+    filled = ndimage.median_filter(_filled(lows, seen), 3)
+    seen &= filled - ndimage.grey_opening(filled, round(_WIDEST_THING_M / _CELL_M)) < _BUMP_M
+    heights_m = ndimage.gaussian_filter(_filled(filled, seen), 1.0)
+
+    on_ground = cells[np.abs(points[:, 2] - heights_m.ravel()[cells]) < _SURFACE_M]
+    if not len(on_ground):
+        return None
+    density = np.bincount(on_ground, minlength=heights_m.size).reshape(shape).astype(np.float64)
+    density = ndimage.gaussian_filter(density, 1.0)
+    centres = low + _CELL_M * (np.moveaxis(np.indices(shape), 0, -1) + 0.5)
+    heights_m += floor_of(scene.placement)(centres)
+    return Terrain(low, heights_m, density / np.median(density.ravel()[on_ground]))
+
+
+def _filled(values: Float64, valid: Bool) -> Float64:
+    """Give each invalid cell the nearest valid one's value."""
+    return values[*ndimage.distance_transform_edt(~valid, return_indices=True)[1]]

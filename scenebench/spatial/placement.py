@@ -109,7 +109,7 @@ def place(
 
 
 def _held_up(cameras: Cameras) -> Direction | None:
-    """Cameras tilt and pan, but their rows of pixels stay level. None if they disagree."""
+    """Return up from the cameras' level rows of pixels; None if they disagree."""
     rights, downs = cameras.world_to_camera[:, 0, :3], cameras.world_to_camera[:, 1, :3]
     if np.linalg.norm(mean_up := -downs.mean(axis=0)) < _CAMERAS_AGREE:
         return None
@@ -242,7 +242,7 @@ def _place_object(
 
 
 def _written(direction: Float64) -> str:
-    """As `--up` takes it."""
+    """Format a direction as `--up` takes it."""
     for name, axis in AXES.items():
         if direction @ axis > np.cos(np.radians(1.5)):
             return name

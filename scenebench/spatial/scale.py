@@ -25,7 +25,7 @@ def is_room_height(height_m: float) -> bool:
 
 
 def estimate_scale(levels: Levels) -> tuple[float, str | None]:
-    """Metres per unit, exactly 1 if the scene is plausible as it is, and any doubt about it."""
+    """Return metres per unit, exactly 1 if the scene is plausible as it is, and any warning."""
     height, furniture = levels.height, furniture_height(levels)
     lowest = _LOWEST_CEILING_M if levels.has_ceiling else _LOWEST_CUT_WALL_M
     as_a_home = (_USUAL_CEILING_M if levels.has_ceiling else _USUAL_CUT_WALL_M) / height
@@ -61,7 +61,7 @@ def doubt_given_scale(levels: Levels, metres_per_unit: float) -> str | None:
 def _rescaled(
     levels: Levels, as_a_home: float, furniture: float | None
 ) -> tuple[float, str | None]:
-    """The scale of a scene that cannot be a whole room in metres."""
+    """Return the scale of a scene that cannot be a whole room in metres."""
     by_furniture = _USUAL_FURNITURE_M / furniture if furniture else as_a_home
     if furniture is None:
         scale, basis = as_a_home, "the height alone, as no furniture was found"
@@ -77,7 +77,7 @@ def _rescaled(
 
 
 def _is_one_wide_space(levels: Levels) -> bool:
-    """A hall is no narrower than it is high, and no walls divide it."""
+    """Return whether it is a hall: no narrower than high, with no walls to divide it."""
     width, length = levels.lines.room_spans()
     whole = np.prod(np.ptp(levels.lines.eyes[:, :2], axis=0))
     return bool(width > levels.height and width * length > 0.6 * whole)

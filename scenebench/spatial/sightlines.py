@@ -23,7 +23,7 @@ _NOWHERE = np.array([-np.inf, np.inf])
 
 @dataclass(frozen=True, eq=False)
 class Sightlines:
-    """Side 0 looks down an axis and side 1 up it. A line that meets nothing ends at infinity."""
+    """Rays from many places: side 0 down an axis, side 1 up it. A miss ends at infinity."""
 
     eyes: Float64  # [E, 3]
     ends: Float64  # [E, 3, 2], the coordinate along each axis at which each line stops
@@ -36,7 +36,7 @@ class Sightlines:
         return Sightlines(self.eyes[rows], self.ends[rows], self.brightness[rows])
 
     def with_up(self, axis: int, sign: int) -> Sightlines:
-        """The same lines with `sign * axis` as the third axis (mirrored if need be)."""
+        """Return the same lines with `sign * axis` as the third axis (mirrored if need be)."""
         order = [(axis + 1) % 3, (axis + 2) % 3, axis]
         return Sightlines(
             sign * self.eyes[:, order],
@@ -45,7 +45,7 @@ class Sightlines:
         )
 
     def enclosed(self) -> Bool:
-        """Which eyes, [E], are indoors."""
+        """Return which eyes, [E], are indoors."""
         met = np.isfinite(self.ends)
         sides = met.sum(axis=(1, 2)) * np.any(met[..., 0] & met[..., 1], axis=1)
         # Six in a whole room, five in a dollhouse, four in a piece cut from a room.
@@ -65,7 +65,7 @@ class Sightlines:
         return lines[clearances > 0.5 * np.median(clearances)] if len(lines) else lines
 
     def room_spans(self) -> Float64:
-        """[2], the typical width and length of a room across the third axis."""
+        """Return the typical width and length of a room across the third axis, [2]."""
         spans = self.ends[:, :2, 1] - self.ends[:, :2, 0]
         return np.sort(np.median(np.minimum(spans, np.ptp(self.eyes[:, :2], axis=0)), axis=0))
 
@@ -91,7 +91,7 @@ def look_around(surfaces: SurfacePoints) -> Sightlines:
 
 
 def _widened(bounds: Float64, ends: Float64) -> Float64:
-    """Upper bounds, [3], moved out to where the lines, [E, 3], end if most end past them."""
+    """Move upper bounds, [3], out to where the lines, [E, 3], end if most end past them."""
     ended = np.quantile(ends, 0.35, axis=0, method="nearest")
     return np.where(np.isfinite(ended), np.maximum(bounds, ended), bounds)
 
@@ -120,7 +120,7 @@ class _Beams:
         self._values = np.pad(values, ((0, 0), (0, 1)))
 
     def cast(self, eyes: Float64) -> Float64:
-        """[2, E, 2]: the ends of the lines to either side, and the brightness there."""
+        """Return the lines' ends to either side, and the brightness there, [2, E, 2]."""
         keys = self._keys(eyes)[:, None]
         ahead = np.searchsorted(self._sorted_keys, keys)
         stops = np.hstack([ahead - self._to_stop, ahead + self._to_stop - 1])
@@ -130,7 +130,7 @@ class _Beams:
         return np.stack([np.where(met, depths, _NOWHERE), brightness])
 
     def _keys(self, points: Float64) -> Float64:
-        """The beam's number, with the depth as the fraction."""
+        """Return the beam's number, with the depth as the fraction."""
         shifted = np.roll(points, -self._axis, axis=1) + self._extent
         u, v = np.floor(shifted[:, 1:] / self._width).T
         beams_across = np.ceil(2 * self._extent / self._width)

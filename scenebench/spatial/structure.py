@@ -9,7 +9,7 @@ from scenebench.core.gaussians import Gaussians
 from scenebench.core.geometry import Bool, Float64, Similarity
 from scenebench.core.scene import Placement, Scene
 from scenebench.spatial.grid import CELL_M, layer_at
-from scenebench.spatial.terrain import find_terrain
+from scenebench.spatial.open_ground import find_terrain
 from scenebench.spatial.voxels import SOLID, above_floor, grid_around, voxelize
 
 _FLOOR_M = 0.08  # how far a floor's Gaussians stray above it
@@ -23,7 +23,7 @@ _AROUND = np.ones((3, 3), bool)
 
 
 def find_structure(scene: Scene) -> Bool:
-    """[N]. By shape alone, so whatever is flat against a wall or reaches the ceiling counts too."""
+    """Return which Gaussians, [N], are floor, wall or ceiling, or lie flat against those."""
     gaussians, placement = scene.gaussians, scene.placement
     found = np.zeros(len(gaussians), bool)
     if not placement.has_floor:
@@ -56,7 +56,7 @@ def _of_storey(gaussians: Gaussians, storey: Placement, points: Float64) -> Bool
 
 
 def _walls(solid: Bool, top_m: float) -> Bool:
-    """[X, Y]: long lines of columns that are solid above the furniture."""
+    """Return the long lines of columns that are solid above the furniture, [X, Y]."""
     high_m = max(min(_OVERHEAD_M + _WALL_BAND_M, top_m - _CEILING_M), _WALL_BAND_M)
     band = solid[layer_at(high_m - _WALL_BAND_M) : layer_at(high_m) + 1]
     # A captured wall wanders from one column to the next.
@@ -67,7 +67,7 @@ def _walls(solid: Bool, top_m: float) -> Bool:
 
 
 def _lowered_ceilings(solid: Bool) -> Float64:
-    """[X, Y]: the height above which a column is ceiling, or infinity."""
+    """Return the height above which each column is ceiling, or infinity, [X, Y]."""
     overhead = ndimage.binary_dilation(solid[layer_at(_OVERHEAD_M) + 2 :], np.ones((3, 1, 1), bool))
     side = round(_NARROWEST_CEILING_M / CELL_M)
     sheets = ndimage.grey_opening(overhead, size=(1, side, side))

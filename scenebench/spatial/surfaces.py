@@ -46,7 +46,7 @@ class SurfacePoints:
         return self.spacing <= 1e-5 * self.radius
 
     def along(self, axes: Float64) -> SurfacePoints:
-        """The same surfaces with the rows of `axes`, [3, 3], as x, y and z."""
+        """Return the same surfaces with the rows of `axes`, [3, 3], as x, y and z."""
         return replace(
             self,
             points=self.points @ axes.T,
@@ -55,11 +55,11 @@ class SurfacePoints:
         )
 
     def crisp_rows(self, count: int) -> Int64:
-        """Rows, [count], drawn mostly from the surfaces that were seen from near by."""
+        """Draw rows, [count], mostly from the surfaces that were seen from near by."""
         return _draw(self.crispness, count, np.random.default_rng(0))
 
     def facing(self, direction: Float64, within_deg: float) -> Bool:
-        """Which points, [N], lie on a surface that is about square to a unit vector."""
+        """Return which points, [N], lie on a surface that is about square to a unit vector."""
         return np.abs(self.normals @ direction) > np.cos(np.radians(within_deg))
 
 
@@ -115,7 +115,7 @@ def sample_surfaces(gaussians: Gaussians, count: int, margin: float) -> SurfaceP
 
 
 def densest_part(gaussians: Gaussians) -> Gaussians:
-    """A sample of the fifth of the Gaussians that the smallest ball holds."""
+    """Return a sample of the fifth of the Gaussians that the smallest ball holds."""
     sample = gaussians[_spread_rows(len(gaussians), 1_500_000, np.random.default_rng(0))]
     few = sample.means[:: 1 + len(sample) // 1000]
     radii = np.quantile(np.linalg.norm(few - few[:, None], axis=2), 0.2, axis=1)
@@ -131,13 +131,13 @@ def _spread_rows(total: int, most: int, rng: np.random.Generator) -> Int64:
 
 
 def _draw(weights: Float64, count: int, rng: np.random.Generator) -> Int64:
-    """Rows, [count], as often as their weights ask; evenly if nothing has any weight."""
+    """Draw rows, [count], in proportion to their weights; evenly if all are zero."""
     totals = np.cumsum(weights if weights.any() else np.ones_like(weights))
     return np.searchsorted(totals / totals[-1], (np.arange(count) + rng.random(count)) / count)
 
 
 def _geometric_median(points: Float64) -> Float64:
-    """Weiszfeld's iteration. Unlike the median of each coordinate, it turns with the points."""
+    """Return the geometric median, which turns with the points, by Weiszfeld's iteration."""
     points = points[:: 1 + len(points) // 10_000]
     centre = np.median(points, axis=0)
     for _ in range(20):
@@ -161,7 +161,7 @@ def _reach(distances: Float64, margin: float) -> float:
 
 
 def _spacing(points: Float64, rng: np.random.Generator) -> float:
-    """From the disc that holds a given number of points, in a tenth of the cloud."""
+    """Estimate the points' spacing, from the disc that holds a given number of them."""
     tenth = points[rng.permutation(len(points))[: len(points) // 10]]
     radii = KDTree(tenth).query(tenth[:2000], k=[_NEIGHBOURS + 1])[0]
     return float(np.median(radii) * np.sqrt(np.pi / (10 * _NEIGHBOURS)))
@@ -198,13 +198,13 @@ def dominant_axes(surfaces: SurfacePoints, near_up: Float64 | None = None) -> Fl
 
 
 def upright_axes(up: Float64, across: Float64) -> Float64:
-    """A rotation whose last row is `up` and whose first is as near as can be to `across`."""
+    """Return a rotation whose last row is `up` and whose first is as near as can be to `across`."""
     y = normalized(np.cross(up, across))
     return np.stack([np.cross(y, up), y, up])
 
 
 def _agreement(cosines: Float64) -> Float64:
-    """1 for a normal along an axis, either way, and a half at 12 degrees from it."""
+    """Return 1 for a normal along an axis, either way, and a half at 12 degrees from it."""
     return np.exp(16 * (cosines**2 - 1))
 
 

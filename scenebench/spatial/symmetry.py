@@ -26,7 +26,7 @@ class Plane:
     offset_m: float
 
     def depth_m(self, points: Float64) -> Float64:
-        """How far points, [..., 3], lie past it."""
+        """Return how far points, [..., 3], lie past it."""
         return points @ self.normal - self.offset_m
 
     def reflected(self, points: Float64) -> Float64:
@@ -47,12 +47,12 @@ class Patches:
         self._by_place = KDTree(self.points, balanced_tree=False)
 
     def at(self, points: Float64) -> Int64:
-        """The patches that these points lie on, each once."""
+        """Return the patches that these points lie on, each once."""
         apart_m, rows = self._by_place.query(points, distance_upper_bound=_SAME_PLACE_M)
         return np.unique(np.asarray(rows)[np.isfinite(apart_m)])
 
     def has_twin(self, rows: Int64, plane: Plane) -> Bool:
-        """Whether there is a patch of the same colour at each one's reflection."""
+        """Return whether there is a patch of the same colour at each one's reflection."""
         image = plane.reflected(self.points[rows])
         apart_m, near = self._by_place.query(image, k=8, distance_upper_bound=_SAME_PLACE_M)
         colours = self._colours[np.minimum(near, len(self.points) - 1)]
@@ -60,7 +60,7 @@ class Patches:
         return np.asarray((np.isfinite(apart_m) & (unlike < _SAME_COLOUR)).any(axis=1))
 
     def planes_of_symmetry(self) -> Iterator[Plane]:
-        """Likeliest first. Each two patches that look alike vote for the plane between them."""
+        """Yield planes, likeliest first. Two patches alike vote for the plane between them."""
         middles, across = self._pairs()
         if not len(middles):
             return
@@ -78,7 +78,7 @@ class Patches:
             yield _fitted(plane, middles, across)
 
     def _pairs(self) -> tuple[Float64, Float64]:
-        """The point between each two distinctive patches that look alike, and the step across."""
+        """Return the midpoint of each two distinctive patches alike, and the step across."""
         rows = np.flatnonzero(self.is_distinctive)
         rows = rows[np.argsort(self._look[rows], kind="stable")]
         later = rows[

@@ -39,7 +39,7 @@ def choose_up(
     held_up: Direction | None,
     metres_per_unit: float | None,
 ) -> tuple[Guess, Guess | None] | None:
-    """The best guess and, unless it leads clearly, its nearest rival. None if none has a floor."""
+    """Return the best guess and any close rival; None if no direction has a floor."""
     guesses = []
     for axis, sign in UPS:
         if levels := find_levels(lines.with_up(axis, sign)):
@@ -58,7 +58,7 @@ def choose_up(
 
 
 def cues(levels: Levels) -> dict[str, float]:
-    """The points that each rule gives to the guess that the third axis is up."""
+    """Return the points that each rule gives to the guess that the third axis is up."""
     lines = levels.lines
     # Where the ceiling was cut away, some of the wall went with it.
     kept = 1.0 if levels.has_ceiling else 0.85
@@ -91,7 +91,7 @@ def cues(levels: Levels) -> dict[str, float]:
 
 
 def _habits(axes: Float64, height_m: float, usual_up: Direction | None) -> float:
-    """Points for the format's usual axis, for being levelled, and for being in metres."""
+    """Return the points for the format's usual axis, for being level, and for being in metres."""
     usual = 0.0 if usual_up is None else _ramp(axes[2] @ usual_up, 0.5, 0.9)
     levelled = max(axes[2] @ AXES[name] for name in ("+z", "+y", "-y")) > np.cos(np.radians(2))
     return usual + 1.5 * float(levelled) + 2.0 * (2.1 <= height_m <= 3.4)
@@ -115,7 +115,7 @@ def _doorways(eye: Float64, open_sides: Bool) -> float:
 
 
 def _floor_darker_by(levels: Levels) -> float:
-    """Than the ceiling, or than the walls where there is none."""
+    """Return how much darker the floor is than the ceiling, or than the walls."""
     ends, brightness = levels.lines.ends, levels.lines.brightness
     floor = brightness[np.abs(levels.relative(ends[:, 2, 0])) < LAYER, 2, 0]
     if levels.has_ceiling:
@@ -126,7 +126,7 @@ def _floor_darker_by(levels: Levels) -> float:
 
 
 def _ramp(value: float | Float64, start: float, end: float) -> float:
-    """0 at `start` and before it, 1 at `end` and beyond it."""
+    """Return 0 at `start` and before it, and 1 at `end` and beyond it."""
     return float(np.clip((value - start) / (end - start), 0, 1))
 
 
@@ -135,5 +135,5 @@ def _between(values: Float64, low: float, high: float) -> Bool:
 
 
 def _mean(values: Bool | Float64) -> Float64:
-    """Down the first axis; 0 if there are none."""
+    """Return the mean down the first axis; 0 if there are no values."""
     return values.sum(axis=0) / max(len(values), 1)

@@ -63,19 +63,19 @@ def voxelize(
 
 
 def floor_of(placement: Placement) -> Datum:
-    """The lowest floor, which may lean."""
+    """Return the lowest floor, which may lean."""
     return lambda points: points[..., :2] @ placement.floor_slope
 
 
 def above_floor(points: Float64, placement: Placement) -> Float64:
-    """World points, [..., 3], with z replaced by the height over the lowest floor."""
+    """Return world points, [..., 3], with z replaced by the height over the lowest floor."""
     levelled = points.copy()
     levelled[..., 2] -= floor_of(placement)(points)
     return levelled
 
 
 def over_own_floor_m(points: Float64, placement: Placement) -> Float64:
-    """The height of world points, [..., 3], over the floor of the storey that each is in."""
+    """Return the height of world points, [..., 3], over the floor of the storey that each is in."""
     heights_m, floors_m = above_floor(points, placement)[..., 2], np.array(placement.storeys)
     return heights_m - floors_m[storeys_at(heights_m, floors_m)]
 
@@ -154,7 +154,7 @@ def _samples(
 
 
 def _even_normal_samples(count: int) -> Float32:
-    """Standard normal points, [count, 3], from the centre on, of which any prefix is even."""
+    """Return standard normal points, [count, 3], of which any prefix is evenly spread."""
     plastic = 1.2207440846  # the root of x⁴ = x + 1, whose powers fill a cube most evenly
     uniform = (0.5 + np.arange(count)[:, None] * plastic ** -np.arange(1.0, 4.0)) % 1
     return ndtri(uniform).clip(-2.5, 2.5).astype(np.float32)

@@ -39,7 +39,7 @@ class _Flight:
 def ways_on_foot(
     solid: Bool, known: Sequence[Bool], levels: Sequence[StoreyHeights], *, climbs: bool = True
 ) -> list[Ways]:
-    """On each storey, the largest floor and all that is joined to one by stairs.
+    """Return for each storey its largest floor, and all that stairs join to one.
 
     Args:
         solid: [Z, X, Y], from the lowest floor up.
@@ -72,7 +72,7 @@ def ways_on_foot(
 
 
 def room_to_stand(solid: Bool, level: StoreyHeights) -> Bool:
-    """The cells, [X, Y], of one floor with something underfoot and nothing in the way."""
+    """Return the cells, [X, Y], of one floor with something underfoot and nothing in the way."""
     floor = layer_at(level.floor_m)
     step, knee, head = (floor + layer_at(m) for m in (_STEP_M, _KNEE_M, _head_m(level)))
     supported = solid[max(0, floor - layer_at(_SLAB_M)) : step + 1].any(axis=0)
@@ -112,7 +112,7 @@ def _flights(
 
 
 def _treads(solid: Bool, first: int, last: int, head_m: float) -> Bool:
-    """The top surfaces in these layers on which there is room to stand."""
+    """Return the top surfaces in these layers on which there is room to stand."""
     knee, head, count = layer_at(_KNEE_M), layer_at(head_m), last - first
     solid = solid[first : last + head]
     at_body = _any_ahead(solid, knee, head)[:count]
@@ -123,7 +123,7 @@ def _treads(solid: Bool, first: int, last: int, head_m: float) -> Bool:
 
 
 def _any_ahead(volume: Bool, nearest: int, furthest: int) -> Bool:
-    """Whether any voxel is set from `nearest` to `furthest` layers on."""
+    """Return whether any voxel is set from `nearest` to `furthest` layers on."""
     found = np.zeros_like(volume)
     for ahead in range(nearest, min(furthest + 1, len(volume))):
         found[: len(volume) - ahead] |= volume[ahead:]
@@ -145,7 +145,7 @@ def _with_landings(
 
 
 def _reached(patches: Sequence[Int32], flights: Sequence[_Flight], count: int) -> Bool:
-    """For each patch of floor, whether it is toured. Number 0 is no patch."""
+    """Return whether each patch of floor is toured. Number 0 is no patch."""
     links = sparse.lil_array((count + 1, count + 1))
     for flight in flights:
         links[flight.joins[:-1], flight.joins[1:]] = 1
@@ -155,7 +155,7 @@ def _reached(patches: Sequence[Int32], flights: Sequence[_Flight], count: int) -
 
 
 def _ramp(heights_m: Float32) -> Float32:
-    """Steps smoothed into a slope. Two flights side by side do not run into each other."""
+    """Smooth steps into a slope, keeping flights that lie side by side apart."""
     i, j = np.nonzero(~np.isnan(heights_m))
     ramp = np.pad(heights_m, 1, constant_values=np.nan)
     around = i + 1 + np.array([[-1], [1], [0], [0]]), j + 1 + np.array([[0], [0], [-1], [1]])

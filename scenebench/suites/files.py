@@ -19,7 +19,7 @@ QUESTIONS = "questions.jsonl"
 
 
 def find_tables(source: Path | str | None, hub_id: str, patterns: Sequence[str]) -> list[Path]:
-    """The file given, or the files that match the first of the patterns to match any."""
+    """Return the file given, or the files that match the first of the patterns to match any."""
     source = Path(source or _download(hub_id, patterns))
     if not source.is_dir():
         return [source]

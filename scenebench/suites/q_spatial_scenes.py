@@ -79,7 +79,7 @@ class _Candidate:
 
 
 class _PictureFacts(SceneFacts):
-    """A name has to tell an object only from the others in the picture, and cannot use rooms."""
+    """The facts of one picture, where a reference need only differ from what is in view."""
 
     def __init__(
         self, scene: Scene, seen: Visibility, matcher: Matcher, frame: int, shown: Collection[Node]
@@ -130,8 +130,10 @@ def generate_q_spatial(
 def _tour(source: Path, out: Path, settings: QSpatialSettings, overwrite: bool) -> Tour:
     if (source / "tour.json").is_file():
         return open_tour(source)
-    brief = TourSettings(("mid",), frames=settings.views, backend=settings.backend, overlay="none")
-    render_trajectories(source, out, brief, overwrite=overwrite)
+    context = TourSettings(
+        ("mid",), frames=settings.views, backend=settings.backend, overlay="none"
+    )
+    render_trajectories(source, out, context, overwrite=overwrite)
     return open_tour(out)
 
 
@@ -177,7 +179,7 @@ def _candidates(
 def _choose(
     candidates: Iterable[_Candidate], settings: QSpatialSettings, scene: str
 ) -> Iterator[_Candidate]:
-    """Objects at random, each in the view that shows it largest."""
+    """Yield objects at random, each in the view that shows it largest."""
     rng, candidates = Random(f"{settings.seed} {scene}"), sorted(candidates, key=lambda c: c.pixels)
     for category in WORDING:
         own = [candidate for candidate in candidates if candidate.length.category == category]
@@ -218,7 +220,7 @@ class Surface:
 
 
 def surfaces(scene: Scene, camera: Cameras, frame: Frame) -> Mapping[Node, Surface]:
-    """Every object that has a pixel. `camera` is one camera, in the file's coordinates."""
+    """Return each object's visible surface. `camera` is one camera, in file coordinates."""
     assert frame.depth is not None and frame.alpha is not None and frame.ids is not None
     step = cv2.morphologyEx(frame.depth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     v, u = np.nonzero((frame.alpha > 0.9) & (step < _DEPTH_STEP * frame.depth) & (frame.ids >= 0))
@@ -234,7 +236,7 @@ def surfaces(scene: Scene, camera: Cameras, frame: Frame) -> Mapping[Node, Surfa
 
 
 def lengths(shown: Sequence[Surface], right: Float64) -> Iterator[Measurement]:
-    """`right`, [3], is the picture's x axis in the world."""
+    """Yield the lengths that a picture shows. `right`, [3], is its x axis in the world."""
     shown = [surface for surface in shown if len(surface.points)]
     measured = [pair for surface in shown if not surface.is_cut for pair in _sizes(surface, right)]
     measured += [_distance(*pair) for pair in combinations(shown, 2)]

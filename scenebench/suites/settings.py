@@ -32,7 +32,7 @@ class NoReGeoSettings:
 
 @dataclass(frozen=True)
 class QSpatialSettings:
-    """For questions made from your own scenes."""
+    """Settings of the questions that are made from your own scenes."""
 
     per_category: int = 4
     """The most questions of each of the five categories in a scene."""

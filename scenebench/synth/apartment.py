@@ -29,7 +29,7 @@ class Mesh:
 
 @dataclass(frozen=True, eq=False)
 class Apartment:
-    """Metres, +Z up, the lowest floor at z = 0."""
+    """A generated home, in metres with +Z up and the lowest floor at z = 0."""
 
     scene: StoredScene
     doors: tuple[Box, ...]  # each doorway's opening: x along the wall, y through it
@@ -58,7 +58,7 @@ class Apartment:
 
 
 def generate_apartment(seed: int = 0, rooms: int = 4, storeys: int = 1) -> Apartment:
-    """The same arguments always give the same home.
+    """Generate a furnished home. The same arguments always give the same one.
 
     With several storeys, the rooms are shared out among them, and each has a stair hall besides.
     """
@@ -101,7 +101,7 @@ def build_apartment(design: Design, name: str) -> Apartment:
 def _baked(
     furnished: FurnishedRoom, index_of: dict[Piece, int]
 ) -> tuple[Surfaces, Int32, Gaussians, Int64]:
-    """One room on its storey: its quads, each quad's node, its Gaussians and each one's quad."""
+    """Bake one room. Returns its quads, their nodes, its Gaussians and their quads."""
     room, pieces = furnished.room, furnished.pieces
     built_in = [part for part in (furnished.shell, furnished.joinery) if part]
     parts = [*built_in, *(p.model.surfaces.transformed(p.model_to_world) for p in pieces)]
@@ -120,7 +120,7 @@ def _baked(
 def _house_fields(
     levels: tuple[StoreyHeights, ...], stairs: tuple[Staircase, ...]
 ) -> dict[str, Any]:
-    """The truth about storeys and stairs, for scene.json."""
+    """Return the truth about storeys and stairs, for scene.json."""
     return {
         "storeys": [{"floor": level.floor_m} for level in levels],
         "stairs": [

@@ -26,7 +26,7 @@ _ROOT = "scene"
 
 @dataclass(frozen=True, eq=False)
 class FurnishedRoom:
-    """Everything in it is placed over a floor at z = 0, whatever its storey."""
+    """A room and its pieces, placed over a floor at z = 0 whatever its storey."""
 
     room: Room
     shell: Surfaces
@@ -69,7 +69,7 @@ def design_apartment(seed: int, rooms: int, storeys: int = 1) -> Design:
 
 
 def build_nodes(design: Design) -> tuple[list[Node], dict[Piece, int]]:
-    """The nodes, parents before their children, and each piece's index among them."""
+    """Return the nodes, parents before their children, and each piece's index among them."""
     furnished = [(each.room, each.pieces) for each in design.rooms]
     nodes: list[Node] = []
     index_of: dict[Piece, int] = {}
@@ -136,7 +136,7 @@ def _room_node(node_id: str, room: Room, pieces: list[Piece]) -> Node:
 
 
 def _around(node: Node, members: list[Piece], room: Room) -> Node:
-    """The area or group with a description of its members and a box round them."""
+    """Return the area or group with a description of its members and a box round them."""
     contents = counted(piece.model.label for piece in members if piece.holder is None)
     corners = np.concatenate([piece.box.corners() for piece in members])
     options = (_enclosing(corners, axes) for axes in (np.eye(3), members[0].box.rotation))

@@ -78,7 +78,7 @@ class Style:
         return self.rng.random() < probability
 
     def deal(self, options: Iterable[str]) -> str:
-        """One of the options. None comes up twice in a home until all have come up."""
+        """Return one of the options. None comes up twice in a home until all have come up."""
         options = tuple(options)
         if not self.decks.get(options):
             self.decks[options] = self.rng.sample(options, len(options))
@@ -91,7 +91,7 @@ class Style:
         return rgb(self.rng.choice(self.deep_walls))
 
     def color(self, neutral: float = 0.35) -> str:
-        """A colour's name: neutral with this probability, else mostly one of the accents."""
+        """Return a colour's name: neutral with this probability, else mostly one of the accents."""
         if self.chance(neutral):
             return self.rng.choices(_NEUTRALS, (3, 3, 3, 1))[0]
         if self.chance(0.1):
@@ -99,14 +99,14 @@ class Style:
         return self.rng.choices(self.accents, (5, 3, 2))[0]
 
     def paint(self, material: str | None, color: str | None = None) -> Paint:
-        """A plain finish. Without a material, it is one that cannot be told by looking."""
+        """Return a plain finish. Without a material, it is one that cannot be told by looking."""
         color = color or self.color()
         shade = rgb(self.rng.choice(COLORS[color]))
         speckle = 0.035 if material == "fabric" else 0.0
         return Paint(shade, color, material, gloss=_GLOSS.get(material or "", 0), speckle=speckle)
 
     def patterned(self, paint: Paint, probability: float, repeat_m: float) -> Paint:
-        """The paint, perhaps with a pattern whose repeat suits the object's size."""
+        """Return the paint, perhaps with a pattern whose repeat suits the object's size."""
         if not self.chance(probability):
             return paint
         name = self.rng.choice([*textures.PATTERNS, "striped"])
@@ -128,7 +128,7 @@ class Style:
         return Paint(rgb(early), color, "wood", texture=grain, second=rgb(late), gloss=0.1)
 
     def casework(self) -> Paint:
-        """For cupboards and shelves: bare wood, or painted."""
+        """Choose a paint for cupboards and shelves: bare wood, or painted."""
         if self.chance(0.65):
             return self.wood()
         calm = [color for color in self.accents if color in ("green", "blue")]

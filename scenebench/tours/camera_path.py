@@ -20,7 +20,7 @@ _CUT_STEPS = 10  # a step this many times the usual one, and its neighbours, is 
 
 
 def cameras_for_video(path: Path, settings: TourSettings, scene: Path | None = None) -> Cameras:
-    """The file's cameras, changed only by the settings that were given."""
+    """Return the file's cameras, changed only by the settings that were given."""
     cameras = read_cameras(path, size=settings.size or DEFAULT_SIZE, scene=scene)
     if settings.fps and settings.fps != cameras.fps:
         cameras = _resampled(cameras, _frame_times(path, cameras, settings.fps, settings.frames))
@@ -40,7 +40,7 @@ def cameras_for_video(path: Path, settings: TourSettings, scene: Path | None = N
 
 
 def _frame_times(path: Path, cameras: Cameras, fps: float, most: int | None) -> Float64:
-    """When each frame at the new rate falls, counted in the file's frames."""
+    """Return when each frame at the new rate falls, counted in the file's frames."""
     duration_s = len(cameras) / cameras.fps
     count = max(1, round(duration_s * fps))
     if most and most < count:
@@ -54,7 +54,7 @@ def _frame_times(path: Path, cameras: Cameras, fps: float, most: int | None) -> 
 
 
 def _resampled(cameras: Cameras, times: Float64) -> Cameras:
-    """Cameras between the frames, on straight lines and shortest turns, never across a cut."""
+    """Interpolate cameras on straight lines and shortest turns, never across a cut."""
     from scipy.spatial.transform import Rotation
 
     frames = times.astype(np.int64)
@@ -68,7 +68,7 @@ def _resampled(cameras: Cameras, times: Float64) -> Cameras:
 
 
 def _cuts_after(eyes: Float64) -> Bool:
-    """[F]: whether the camera jumps from each frame to the next."""
+    """Return whether the camera jumps from each frame to the next, [F]."""
     steps = np.linalg.norm(np.diff(eyes, axis=0, append=eyes[-1:]), axis=1)
     moving = steps[steps > 1e-6 * steps.max()]
     usual = np.median(moving) if len(moving) else 0.0

@@ -103,7 +103,7 @@ class TourRecord(VersionedRecord):
 
 
 def sky_up(background: Background | None, placement: Placement) -> Direction | None:
-    """The zenith in the splat file's axes, or None for black, as a lone object has by default."""
+    """Return the zenith in the file's axes, or None for black, as a lone object has by default."""
     if background == "black" or not (background or placement.has_floor):
         return None
     x, y, z = (placement.up + 0.0).tolist()
@@ -113,7 +113,7 @@ def sky_up(background: Background | None, placement: Placement) -> Direction | N
 def find_sky_up(
     background: Background | None, stored: StoredScene, options: SceneOptions
 ) -> Direction | None:
-    """`sky_up`, which places the scene only if the answer depends on that."""
+    """Return `sky_up`, and place the scene only if the answer depends on that."""
     if background == "black":
         return None
     if background and (stated := options.stated_up() or stored.up):
@@ -246,7 +246,7 @@ def job_settings(settings: TourSettings, options: SceneOptions, stored: StoredSc
 
 
 def scene_fields(out: Path, stored: StoredScene, options: SceneOptions) -> Manifest:
-    """Where the scene is, also from the tour's folder, so that the two can move together."""
+    """Return where the scene is, also from the tour's folder, so that the two can move together."""
     return {
         "name": stored.name,
         "scene": str(stored.path.resolve()),

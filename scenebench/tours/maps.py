@@ -40,14 +40,14 @@ _MARGIN, _HEADER = 16 * _ZOOM, 44 * _ZOOM
 
 @dataclass(frozen=True, eq=False)
 class Backdrop:
-    """The world's +X is to the right and its +Y is up."""
+    """An image of the scene from above, with the world's +X to the right and its +Y up."""
 
     image: Image.Image
     top_left: Float64  # [2], in the world
     pixel_m: float
 
     def pixels(self, points: Float64) -> Float64:
-        """Where world points, [..., 2 or 3], lie in the image, as x, y."""
+        """Return where world points, [..., 2 or 3], lie in the image, as x, y."""
         return (points[..., :2] - self.top_left) * (1, -1) / self.pixel_m
 
 
@@ -85,7 +85,7 @@ def _scatter(points: Float64, eyes: Float64) -> Backdrop:
 
 
 def _from_above(cells: UInt8, corner: Float64, cell_m: float) -> Backdrop:
-    """From colours, [X, Y, 3], and the world position of their lowest corner."""
+    """Make a backdrop from colours, [X, Y, 3], and the world position of their lowest corner."""
     image = Image.fromarray(cells.transpose(1, 0, 2)[::-1])
     return Backdrop(image, corner + np.array([0, image.height * cell_m]), cell_m)
 

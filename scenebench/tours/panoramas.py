@@ -51,7 +51,7 @@ class Panoramas:
         self._eyes, self._dullness = np.empty((0, 3)), np.empty((0, len(YAWS)))
 
     def dullness(self, eyes: Float64) -> Float64:
-        """[E, yaws]: 0 for a deep view full of detail, and 4 for a bare wall close up."""
+        """Rate views, [E, yaws]: 0 for a deep one full of detail, 4 for a bare wall close up."""
         new = np.empty((0, 3))
         room_m = self._space.interpolate(self._space.side_clearance_m, eyes)
         reaches_m = (_REACH_OF_ROOM * room_m).clip(*_REACHES_M)
@@ -77,7 +77,7 @@ class Panoramas:
         return np.asarray(closeness + np.exp(-detail / _SOME_DETAIL)) ** 2
 
     def _columns(self, frame: Frame) -> Float64:
-        """For each column, how close up it is and how much of it has detail, [2, W]."""
+        """Return how close up each column is, and how much of it has detail, [2, W]."""
         assert frame.depth is not None and frame.alpha is not None
         is_drawn = frame.alpha > 0.5
         nearness = (_FAR_M - frame.depth * self._depth_to_m) / (_FAR_M - _CLOSE_M)

@@ -51,7 +51,7 @@ def plan_tours(
     settings: PlanSettings,
     floor_map: FloorMap | None = None,
 ) -> TourPlan:
-    """Each height is planned by itself."""
+    """Plan a tour at each height, independently of the others."""
     layout = _layout_of(scene, floor_map)
     if layout is None:
         logger.warning(
@@ -66,7 +66,7 @@ def plan_tours(
     from scenebench.tours.seeking import tour_showing_objects
     from scenebench.trajectories.planner import Planner
 
-    # Always the CPU's, so that a plan is the same whichever back end films it.
+    # Always the CPU's, so that a plan is the same whichever back end renders it.
     near = NEAR / scene.placement.metres_per_unit
     renderer = open_renderer(
         scene.gaussians, backend="cpu", quality="fast", instances=scene.stored.instances, near=near
@@ -101,7 +101,7 @@ def plan_tours(
 
 
 def body_points(scene: Scene, most: int = 200_000) -> Float64:
-    """World positions of a sample of the Gaussians that can be seen."""
+    """Return the world positions of a sample of the Gaussians that can be seen."""
     sample = scene.gaussians[:: len(scene.gaussians) // most + 1]
     seen = sample.opacities >= 0.2 * sample.opacities.max()
     return scene.file_to_world.apply(sample.means[seen])

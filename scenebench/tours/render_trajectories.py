@@ -85,7 +85,7 @@ def render_trajectories(
     if earlier is not None and _is_planned(out, earlier, settings):
         manifest = earlier
     else:
-        from scenebench.tours.planning import write_plan  # only planning need wait for SciPy
+        from scenebench.tours.write_plan import write_plan
 
         wanted = {*settings.heights, *(earlier["heights"] if earlier else ())}
         heights = tuple(name for name in _HEIGHTS if name in wanted)
@@ -169,7 +169,7 @@ def _resolved(settings: TourSettings) -> TourSettings:
 
 
 def _renderer_for(stored: StoredScene, settings: TourSettings) -> Callable[[float], Renderer]:
-    """Opens the renderer on first use, given the scene's metres per unit."""
+    """Return a function that opens the renderer once, given the scene's metres per unit."""
 
     @functools.cache
     def renderer(metres_per_unit: float) -> Renderer:
@@ -215,7 +215,7 @@ def _is_planned(out: Path, earlier: Manifest, settings: TourSettings) -> bool:
 
 
 def _start(out: Path, manifest: Manifest, *, afresh: bool) -> None:
-    """The record goes first: whatever is in the folder after it belongs to its job."""
+    """Clear stale results and write tour.json, so that all later files belong to its job."""
     for stale in _results_in(out) if afresh else ():
         stale.unlink()
     write_json(out / "tour.json", manifest)

@@ -89,7 +89,7 @@ def render_views(
 
 
 def capture_cameras(scene: StoredScene, size: tuple[int, int], frames: int | None) -> Cameras:
-    """The cameras that `film_capture` uses. Nothing is decoded."""
+    """Return the cameras that `copy_capture` uses. Nothing is decoded."""
     return _sampled(scene, size, frames).cameras
 
 
@@ -102,7 +102,7 @@ def copy_capture(
     overlay: Overlay,
     advance: Callable[[], None],
 ) -> Cameras:
-    """Write what `film` writes, with the capture's own pictures, and return their cameras.
+    """Write what `render_video` does, with the capture's own pictures, and return their cameras.
 
     The pictures are scaled to fit within `size` (width, height). `frames` samples them evenly;
     none is repeated, so a short capture gives fewer.

@@ -26,7 +26,7 @@ _SAME_ANGLE = math.radians(11)
 
 _ROUNDS = 4
 _VIEWS_PER_SECOND = 3
-# Margins over "well seen": a tour is filmed at other instants and a larger size than it is
+# Margins over "well seen": a tour is rendered at other instants and a larger size than it is
 # surveyed at, and a glance is not aimed exactly.
 _ENOUGH_PIXELS = 1.3 * WELL_SEEN_PIXELS
 _PROMISING_PIXELS = 1.6 * WELL_SEEN_PIXELS
@@ -39,7 +39,7 @@ _MOST_SOUGHT_PER_METRE = 1.5
 
 
 class VisibilityProbe:
-    """Eyes and targets are in the world."""
+    """Renders small id images to tell which objects a view shows. Points are in the world."""
 
     def __init__(self, scene: Scene, renderer: Renderer, settings: PlanSettings) -> None:
         self.scene, self._renderer, self._fov_deg = scene, renderer, settings.fov_deg
@@ -52,7 +52,7 @@ class VisibilityProbe:
         self._seen: list[tuple[Int64, Float64]] = []
 
     def pixels_in_two_views(self, eyes: Float64, yaw: Float64, pitch: Float64) -> Float64:
-        """Each node's size in its second best view: one lucky frame may never be filmed."""
+        """Return each node's size in its second best view: one lucky frame may never be rendered."""
         angles = np.column_stack([unit_vectors(yaw), pitch]) / _SAME_ANGLE
         keys = np.column_stack([eyes / _SAME_PLACE_M, angles])
         apart, views = KDTree(self._keys).query(keys)
@@ -68,7 +68,7 @@ class VisibilityProbe:
         return second
 
     def pixels_towards(self, eye: Float64, target: Float64) -> Float64:
-        """Each node's size in one view."""
+        """Return each node's size in one view."""
         towards = (target - eye)[None]
         pitch = np.arctan2(towards[:, 2], np.linalg.norm(towards[:, :2], axis=1))
         [(nodes, pixels)] = self._render(eye[None], yaw_of(towards), pitch)
@@ -135,7 +135,7 @@ class _ViewFinder:
         self._places, self._off_path_m = places[near], off_path_m[near]
 
     def glances(self, boxes: dict[int, Box], tried: dict[int, Glance]) -> dict[int, Glance | None]:
-        """A glance for each object, or None. One that another's glance shows is left out."""
+        """Return a glance for each object, or None. One that another's glance shows is left out."""
         found: dict[int, Glance | None] = {}
         shown: set[int] = set()
         for index, box in boxes.items():

@@ -89,7 +89,7 @@ def render(
 
 
 def gaussian_ids(scene: Scene) -> Int32:
-    """Each Gaussian's index into the scene's nodes, or else STRUCTURE or UNLABELLED, [N].
+    """Return each Gaussian's index into the scene's nodes, or else STRUCTURE or UNLABELLED, [N].
 
     Given to `open_renderer` as `instances`, they leave -1 to the pixels that are empty or mixed.
     """

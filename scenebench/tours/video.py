@@ -136,7 +136,7 @@ def video_size(path: Path) -> tuple[int, int]:
 
 
 def frame_count(path: Path) -> int:
-    """Counts the video's packets, without decoding them."""
+    """Count a video's packets, without decoding them."""
     command = [*_ffmpeg_reading(path), "-c", "copy", "-f", "framecrc", "-"]
     listing = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout
     count = sum(not line.startswith(b"#") for line in listing.splitlines())
@@ -183,7 +183,7 @@ def read_frames(
 
 
 def _any_of(frames: Sequence[int]) -> str:
-    """An ffmpeg expression, as a balanced tree because its parser limits nesting."""
+    """Return an ffmpeg expression, as a balanced tree because its parser limits nesting."""
     if len(frames) == 1:
         return f"eq(n,{frames[0]})"
     half = len(frames) // 2

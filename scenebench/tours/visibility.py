@@ -50,7 +50,7 @@ FRAMES_PER_ROW_GROUP = 256
 def find_footing(
     ids: Int32, depth: Float32, insets: UInt8, uv: Float64, habits: Int64 | int = STAY
 ) -> tuple[Float64, Int64]:
-    """Firmer points, [P, 2], with the same ids as those at `uv`, and the nudge that each took.
+    """Move points, [P, 2], off gaps onto their own objects. Also returns each one's nudge.
 
     Pass the nudges back as `habits` in the next frame, so that the points do not waver.
     """
@@ -181,7 +181,7 @@ def visibility_writer(path: Path, nodes: Sequence[Node]) -> Iterator[VisibilityW
 
 
 def read_visibility(path: Path | str) -> pa.Table:
-    """The whole table, with the columns and types of SCHEMA."""
+    """Return the whole table, with the columns and types of SCHEMA."""
     try:
         with Path(path).open("rb") as stream:
             table = pq.ParquetFile(stream).read()
@@ -199,6 +199,6 @@ def read_visibility(path: Path | str) -> pa.Table:
 
 
 def most_pixels(path: Path) -> dict[str, int]:
-    """The largest pixel count of each object that is ever seen."""
+    """Return the largest pixel count of each object that is ever seen."""
     most = read_visibility(path).group_by("id", use_threads=False).aggregate([("pixels", "max")])
     return dict(zip(most["id"].to_pylist(), most["pixels_max"].to_pylist(), strict=True))

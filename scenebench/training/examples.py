@@ -28,13 +28,13 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Example:
     id: str
-    footage: str  # the name of its pictures' features
+    media: str  # the name of its pictures' features
     prompt: str
     reply: str
 
 
 def split_questions(path: Path, settings: TuningSettings) -> tuple[list[Question], list[Question]]:
-    """Those to train on, and those of the scenes that are kept back whatever the seed."""
+    """Return the questions to train on, and those of the held-out scenes, whatever the seed."""
     left_out: dict[str, str] = {}
     questions = list(
         reviewed_questions(path, verified_only=settings.verified_only, left_out=left_out)
@@ -58,10 +58,10 @@ def split_questions(path: Path, settings: TuningSettings) -> tuple[list[Question
     return parts
 
 
-def examples_of(question: Question, footage: str) -> list[Example]:
-    """As eval asks it. One with reasoning is also asked for its steps, as the exports do."""
+def examples_of(question: Question, media: str) -> list[Example]:
+    """Return the question as eval asks it and, if it has reasoning, as the exports do."""
     forms = dict.fromkeys([exchange(replace(question, reasoning=())), exchange(question)])
-    return [Example(question.id, footage, prompt, reply) for prompt, reply in forms]
+    return [Example(question.id, media, prompt, reply) for prompt, reply in forms]
 
 
 def step_examples(
@@ -83,19 +83,19 @@ class FeatureCache:
         """`made_by` is any JSON that names the models and how they are shown pictures."""
         self._folder, self._prefix = folder.expanduser(), json_digest(made_by)
 
-    def missing(self, footage: Mapping[str, EvalSample]) -> dict[str, EvalSample]:
-        return {name: item for name, item in footage.items() if not self._path(name).exists()}
+    def missing(self, media: Mapping[str, EvalSample]) -> dict[str, EvalSample]:
+        return {name: item for name, item in media.items() if not self._path(name).exists()}
 
     def fill(
         self,
-        footage: Mapping[str, EvalSample],
+        media: Mapping[str, EvalSample],
         agent: Agent,
         encoders: FrozenEncoders,
         advance: Callable[[], None],
     ) -> None:
-        """From the very pictures that eval would send."""
-        names = {item.task.id: name for name, item in footage.items()}
-        for scene in by_scene(footage.values()):
+        """Compute the missing features, from the very pictures that eval would send."""
+        names = {item.task.id: name for name, item in media.items()}
+        for scene in by_scene(media.values()):
             for loaded in load_samples(scene, agent):
                 if isinstance(loaded, Reply):
                     raise SceneBenchError(str(loaded.error))

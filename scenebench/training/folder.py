@@ -50,7 +50,7 @@ class TrainingJob:
     settings: TuningSettings  # with no default left open but the learning rate's
     agent: Agent  # that will evaluate it, and so loads its pictures
     examples: list[Example]
-    footage: dict[str, EvalSample]  # by name, a question that shows it
+    media: dict[str, EvalSample]  # by name, a question that shows it
     held_out: list[Question]
     record: dict[str, Any]  # what decides the weights
 
@@ -74,7 +74,7 @@ def plan_job(
     if not any(item.task.video or item.task.image for item in items) and card.geometry != NONE:
         raise SceneBenchError(f"{questions}: no question has a picture. Use --geometry none.")
 
-    names = _footage_names(items, agent)
+    names = _media_names(items, agent)
     examples = [e for pair in zip(trained, names, strict=True) for e in examples_of(*pair)]
     steps = math.ceil(len(examples) / settings.batch) if settings.steps is None else settings.steps
     settings = replace(settings, steps=steps, image_side=card.image_side)
@@ -87,9 +87,9 @@ def plan_job(
     }
     scenes = tuple(sorted({*card.scenes, *map(scene_of, trained)}))
     card = replace(card, scenes=scenes, digest=json_digest(record))
-    footage = dict(zip(names, items, strict=True))
+    media = dict(zip(names, items, strict=True))
     return TrainingJob(
-        questions, base, base_card, card, settings, agent, examples, footage, held_out, record
+        questions, base, base_card, card, settings, agent, examples, media, held_out, record
     )
 
 
@@ -100,7 +100,7 @@ def _base_named(model: str) -> str:
 
 
 def _card(base: str, earlier: Card | None, geometry: str, settings: TuningSettings) -> Card:
-    """Training goes on from a checkpoint's fusion, which fits only its own encoder."""
+    """Return the new model's card. A checkpoint's fusion fits only its own encoder."""
     if earlier and earlier.geometry != NONE:
         are_vggt = all(name.startswith("vggt/") for name in (geometry, earlier.geometry))
         if geometry != earlier.geometry and not are_vggt:
@@ -115,8 +115,8 @@ def _card(base: str, earlier: Card | None, geometry: str, settings: TuningSettin
     return replace(earlier, geometry=geometry, image_side=side, is_released=False)
 
 
-def _footage_names(items: list[EvalSample], agent: Agent) -> list[str]:
-    """Digests of the files that each question's pictures and depth are made from."""
+def _media_names(items: list[EvalSample], agent: Agent) -> list[str]:
+    """Digest the files that each question's pictures and depth are made from."""
 
     @functools.cache
     def poses(path: Path) -> str | None:
@@ -150,7 +150,7 @@ class TrainingFolder:
         return (self.path / CARD_FILE).exists()
 
     def holds(self, job: TrainingJob, *, overwrite: bool) -> bool:
-        """Raises if it holds another job's results. A start that saved nothing has none."""
+        """Return whether the folder holds this job. Raises if it holds another's results."""
         if (base := local_folder(job.base)) and base.resolve() == self.path.resolve():
             raise SceneBenchError(f"{self.path}: is the model to start from. Choose another --out.")
         if job.questions.resolve() == (self.path / _HOLDOUT).resolve():
@@ -196,7 +196,7 @@ class TrainingFolder:
                 self.features.rmdir()
 
     def _results(self) -> list[Path]:
-        """The card first, so that a folder never claims a model that is half removed."""
+        """Return the card first, so that a folder never claims a model that is half removed."""
         own = (CARD_FILE, self.resume_file.name, _LOSSES, _HOLDOUT)
         return self._matching(*own, *_MODEL, *PROCESSOR_FILES)
 

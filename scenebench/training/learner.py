@@ -58,7 +58,7 @@ class Learner:
         self._shared = accelerator.prepare_model(self._network)
 
     def step(self, examples: Sequence[Example]) -> None:
-        """Every process is given the whole batch, and takes its own share."""
+        """Take one optimizer step. Every process is given the whole batch, and takes its share."""
         accelerator, number = self._accelerator, len(self.history)
         rank, processes = accelerator.process_index, accelerator.num_processes
         torch.manual_seed(hash((self._settings.seed, number, rank)))  # for a model with dropout
@@ -85,10 +85,10 @@ class Learner:
         self.history.append((mean, fusion.openness() if fusion else 0.0))
 
     def _loss(self, examples: Sequence[Example]) -> Tensor:
-        """Summed over questions, each the mean over its reply, so that long ones weigh no more."""
+        """Sum each question's mean loss over its reply, so that long replies weigh no more."""
         rows, replies, seen, context = [], [], [], self._checkpoint.context or math.inf
         for example in examples:
-            image_features = self._features.image_features(example.footage)
+            image_features = self._features.image_features(example.media)
             asked = Message("user", (*[_PICTURE] * len(image_features), example.prompt))
             replies.append(self._reply_ids(example.reply))
             rows.append(self._batcher.prompt_ids([asked], image_features) + replies[-1][:-1])
@@ -129,13 +129,13 @@ class Learner:
                 self._optimizer.state[weight][part] = tensor.to(weight.device, copy=True)
 
     def merged(self) -> Any:
-        """The VLM with nothing of peft left in it. Training cannot go on afterwards."""
+        """Return the VLM with nothing of peft left in it. Training cannot go on afterwards."""
         vlm = self._checkpoint.network if self._lora is None else self._lora.merge_and_unload()
         return vlm.to(torch.bfloat16) if self._settings.precision == "bf16" else vlm
 
 
 def rate_at(step: int, steps: int) -> float:
-    """The share of the peak learning rate: a straight rise, and then half a cosine."""
+    """Return the share of the peak learning rate: a straight rise, and then half a cosine."""
     rise = math.ceil(_WARM_UP * steps)
     if step < rise:
         return (step + 1) / rise
@@ -143,7 +143,7 @@ def rate_at(step: int, steps: int) -> float:
 
 
 def _with_lora(vlm: Any, rank: int) -> Any:
-    """Changes the VLM in place, and returns what can merge the change."""
+    """Add LoRA to the VLM in place, and return the wrapper that can merge it."""
     inside = set(vlm.get_decoder().layers.modules())
     names = [n for n, part in vlm.named_modules() if part in inside and isinstance(part, nn.Linear)]
     pattern = "|".join(names)  # a list would be matched by its ends, and so in the vision tower too

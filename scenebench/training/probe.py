@@ -41,7 +41,7 @@ EncodePictures = Callable[[UInt8], Float32]
 
 
 def held_out(features: Float32, labels: Int64, groups: Sequence[str], seed: int) -> Bool:
-    """Whether each row, [N], is classed rightly by a probe that saw nothing of its group.
+    """Return whether each row, [N], is classed rightly by a probe that saw nothing of its group.
 
     Scaling and the penalty are chosen inside each training fold.
     """
@@ -125,7 +125,7 @@ def _tasks(questions: Iterable[Question]) -> list[list[Question]]:
 
 
 def _label(question: Question) -> str:
-    """An option's text, since its letter may differ from one question to the next."""
+    """Return an option's text, since its letter may differ from one question to the next."""
     options = dict(zip(ascii_uppercase, question.options, strict=False))
     return options.get(str(question.answer), str(question.answer))
 

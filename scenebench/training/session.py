@@ -120,14 +120,14 @@ def _features(
     accelerator: Accelerator,
     progress: Progress,
 ) -> FeatureCache:
-    """The geometry encoder is loaded only if some are missing, and is let go before training."""
+    """Fill the feature cache. The geometry encoder is loaded only for that, and then freed."""
     card, dtype = job.card, str(checkpoint.network.dtype)
     shown = [job.settings.frames, card.image_side, card.halve_above]
     cache = FeatureCache(folder, [checkpoint.version, dtype, card.geometry, shown])
     # Neighbours stay together, so that few processes load any one scene.
-    names, rank, processes = list(job.footage), accelerator.process_index, accelerator.num_processes
+    names, rank, processes = list(job.media), accelerator.process_index, accelerator.num_processes
     own = names[rank * len(names) // processes : (rank + 1) * len(names) // processes]
-    if missing := cache.missing({name: job.footage[name] for name in own}):
+    if missing := cache.missing({name: job.media[name] for name in own}):
         cache.fill(
             missing, job.agent, FrozenEncoders(checkpoint, card), progress("features", len(missing))
         )
@@ -136,7 +136,7 @@ def _features(
 
 
 def _new_fusion(job: TrainingJob, checkpoint: Checkpoint, features: FeatureCache) -> Fusion:
-    image = next(image for name in job.footage for image in features.image_features(name))
+    image = next(image for name in job.media for image in features.image_features(name))
     assert image.geometry is not None
     config = checkpoint.network.config.get_text_config()
     return Fusion(config, image.geometry.shape[-1], job.settings.fusion_layers)

@@ -1,13 +1,11 @@
 """The camera and what is made with it, against the home's closed form."""
 
-import importlib.util
-
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
 from scenebench.agents import think3d as clouds
-from scenebench.agents.camera import VirtualCamera
+from scenebench.agents.camera import VirtualCamera, open_camera
 from scenebench.agents.drawing import GREEN
 from scenebench.agents.frames import read_video_frames
 from scenebench.agents.panorama import equirectangular, room_spots
@@ -133,7 +131,7 @@ def test_rendered_depth_lies_on_the_surfaces(world, footage):
     assert np.percentile(HOME.distance(points[points[:, 2] > 0.85]), 99) < 0.1
 
 
-@pytest.mark.skipif(not importlib.util.find_spec("open3d"), reason="needs the think3d extra")
+@pytest.mark.consumers
 def test_open3d_fuses_the_same_points(world, footage):
     views = depth_views(world, footage)
     fused, plain = clouds.fuse(views), plain_fusion(views)
@@ -156,3 +154,14 @@ def test_cloud_views_turn_as_the_prompt_says(world, footage, without_open3d):
     above = viewer.outside(1, 0, 90)
     assert above.world_to_camera[2, :3] @ up < -0.99
     assert (np.asarray(decode(above.picture)).max(axis=2) > 40).mean() > 0.1
+
+
+def test_a_camera_opens_in_memory_with_every_documented_action(tour):
+    camera = open_camera(str(tour), width=96)
+    start = camera.spot
+    for name, across in (("a", 300), ("b", 700), ("c", 500)):
+        camera.mark(name, across, 900 if name != "c" else 600)
+    apart = np.linalg.norm(camera.marks["a"] - camera.marks["b"])
+    assert f"is {apart:.2f} m" in camera.distance("a", "b")
+    assert "to your left" in camera.bearing("a", "b", "c")
+    assert decode(camera.overview()).size[0] <= 144 and (camera.spot == start).all()

@@ -216,3 +216,22 @@ def test_a_mistake_is_one_line_and_leaves_nothing(flags, words, tmp_path, capsys
     assert scenebench(command(tmp_path, *flags.split())) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert words in line and not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("flags", [(), ("--workers", "1")])
+def test_a_token_budget_means_the_same_with_and_without_workers(tmp_path, flags):
+    write_questions(tmp_path / "q.jsonl", several(8))
+    with ModelServer() as server:
+        command = [
+            "eval",
+            str(tmp_path / "q.jsonl"),
+            "--out",
+            str(tmp_path / "run"),
+            "--agent",
+            "blind",
+        ]
+        command += ["--model", "openai/test", "--base-url", server.url, "--concurrency", "1"]
+        assert scenebench([*command, "--token-budget", "20"]) == 1
+        assert server.count == 2  # of 13 tokens each
+        assert scenebench([*command, "--token-budget", "50", *flags]) == 1
+        assert server.count == 4

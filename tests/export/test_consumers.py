@@ -1,4 +1,5 @@
-import importlib.util
+"""Exports in the tools that they are for. `./run consumers` installs those and runs this."""
+
 import subprocess
 import sys
 from pathlib import Path
@@ -6,17 +7,9 @@ from pathlib import Path
 import pytest
 
 SCRIPT = Path(__file__).parents[2] / "benchmarks" / "export_consumers.py"
-PACKAGES = {
-    "hf": "datasets",
-    "lmms-eval": "lmms_eval",
-    "inspect": "inspect_ai",
-    "llama-factory": "llamafactory",
-    "vlmevalkit": "vlmeval",
-}
 
 
-@pytest.mark.parametrize("name", PACKAGES)
+@pytest.mark.consumers
+@pytest.mark.parametrize("name", ["hf", "lmms-eval", "inspect", "llama-factory", "vlmevalkit"])
 def test_the_real_consumer_loads_a_moved_export(name, question_set, tmp_path):
-    if importlib.util.find_spec(PACKAGES[name]) is None:
-        pytest.skip(f"{PACKAGES[name]} is not installed")
     subprocess.run([sys.executable, SCRIPT, question_set, name], check=True, cwd=tmp_path)

@@ -210,8 +210,8 @@ def test_rendered_depth_is_in_metres_above_the_floor(tour, tmp_path):
         open_tour(tour).scene(),
     )
     world_to_home = (scene.file_to_world @ HOME_TO_FILE).inverse()
-    assert len(loaded.footage.frames) == 4
-    for depth in (picture.depth for picture in loaded.footage.frames):
+    assert len(loaded.media.frames) == 4
+    for depth in (picture.depth for picture in loaded.media.frames):
         rows, columns = np.nonzero(depth.metres)
         pixels = np.stack([columns + 0.5, rows + 0.5, np.ones(len(rows))])
         local = np.linalg.inv(depth.K) @ pixels * depth.metres[rows, columns]

@@ -43,7 +43,7 @@ class EmbeddedMedia:
         self._open_tour = cache(open_tour)
 
     def picture(self, path: Path, side: int = _PICTURE_SIDE) -> int | None:
-        """Past the budget, the page points to the file and does not hold it."""
+        """Embed a picture, or past the budget link to it, and return its number."""
         if path not in self._numbers:
             self._numbers[path] = None
             with suppress(*_UNREADABLE):
@@ -69,7 +69,7 @@ class EmbeddedMedia:
         return [self._numbers.get((video, frame)) for frame in frames]
 
     def trail(self, tour: Path, world_to_camera: Float64) -> dict[str, Any] | None:
-        """Poses, [N, 4, 4] in the splat file's coordinates, as x, y and degrees on the map."""
+        """Return poses, [N, 4, 4] in file coordinates, as x, y and degrees on the tour's map."""
         rotations = world_to_camera[:, :3, :3]
         centres = -np.einsum("nji,nj->ni", rotations, world_to_camera[:, :3, 3])
         try:
@@ -100,7 +100,7 @@ class EmbeddedMedia:
 
 @lru_cache(maxsize=64)
 def video_poses(video: Path) -> Float64:
-    """world_to_camera for each frame, [F, 4, 4]; none for a video that is not a tour's."""
+    """Return each frame's world_to_camera, [F, 4, 4]; none for a video that is not a tour's."""
     try:
         return read_cameras(video.with_name("cameras.json")).world_to_camera
     except SceneBenchError:
@@ -110,7 +110,7 @@ def video_poses(video: Path) -> Float64:
 def episodes(
     scored: ScoredRuns, folder: Path, size_bytes: int, first: Sequence[str]
 ) -> dict[str, Any]:
-    """What does not fit is left out evenly over the types, but never the ids in `first`."""
+    """Return the page's questions: those in `first`, then as many of each type as fit."""
     chosen, text_bytes = _chosen(scored, _TEXT_SHARE * size_bytes, first)
     media, ids = (
         EmbeddedMedia(folder, size_bytes - text_bytes),
@@ -188,8 +188,8 @@ def _episode(
     poses = {n: pose for n, step in enumerate(reply.steps, 1) if (pose := _pose(step)) is not None}
     explores = bool(poses)
     if not explores and question.video and frames and question.tour:
-        filmed = video_poses(question.video)
-        poses = {frame: filmed[frame] for frame in frames if frame < len(filmed)}
+        recorded = video_poses(question.video)
+        poses = {frame: recorded[frame] for frame in frames if frame < len(recorded)}
     if (
         poses
         and question.tour

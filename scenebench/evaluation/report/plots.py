@@ -38,7 +38,7 @@ class Plot(NamedTuple):
 
 
 def draw(table: Table, run_labels: Sequence[str]) -> Plot | None:
-    """A run has the same colour and marker in every plot, by its place in `run_labels`."""
+    """Plot a table. A run's place in `run_labels` gives it one colour and marker everywhere."""
     styles = [column.style for column in table.columns]
     shown = [
         n

@@ -50,7 +50,7 @@ class Contingency:
     wrong_without: int
 
     def odds_ratio(self) -> EffectEstimate:
-        """With Fisher's two-sided p."""
+        """Return the odds ratio, with its Wald interval and Fisher's two-sided p."""
 
         counts = [[self.right_with, self.wrong_with], [self.right_without, self.wrong_without]]
         for name in (name for name, count in vars(self).items() if not count):
@@ -67,7 +67,7 @@ def contingency(used: Bool, right: Bool) -> Contingency:
 def regression(
     used: Bool, right: Bool, splits: Sequence[str], truth_cm: Float64
 ) -> Mapping[str, EffectEstimate]:
-    """Log odds of success. The last split by name is the base; what never varies is left out."""
+    """Fit the log odds of success. The last split by name is the base; constants are left out."""
 
     contingency(used, right).odds_ratio()  # names an empty cell, the commonest cause
     others = {f"from {name}": np.array(splits) == name for name in sorted(set(splits))[:-1]}
@@ -104,7 +104,7 @@ def _is_separable(design: Float64, right: Bool) -> bool:
 
 
 def rank_correlation(frequencies: Sequence[float], successes: Sequence[float]) -> EffectEstimate:
-    """Spearman's, over runs. Runs are few, so p comes from permuting them."""
+    """Return Spearman's correlation over runs. They are few, so p comes from permuting them."""
     if len(frequencies) < 3:
         raise NoEstimateError("it needs three judged runs")
     if not (np.ptp(frequencies) and np.ptp(successes)):
@@ -213,7 +213,7 @@ def _across(runs: Sequence[_Judged], notes: list[str]) -> Table:
 
 
 def _points_by_split(runs: Sequence[_Judged]) -> Mapping[str, list[tuple[float, float]]]:
-    """Each run's frequency of use and its success rate."""
+    """Return each run's frequency of use and its success rate."""
     splits = sorted({split for run in runs for split in run.splits})
     points: dict[str, list[tuple[float, float]]] = {}
     for name in (_ALL, *splits) if len(splits) > 1 else (_ALL,):

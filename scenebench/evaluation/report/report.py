@@ -105,7 +105,7 @@ def report(
 
 
 def _runs_at(given: Path | str | Run) -> list[Run]:
-    """The run itself, or those in a folder of runs."""
+    """Return the run itself, or those in a folder of runs."""
     if isinstance(given, Run):
         return [given]
     given = Path(given)
@@ -124,7 +124,7 @@ def _without_empty_tables(section: Section) -> Section:
 
 
 def _notes(scored: ScoredRuns) -> Iterator[str]:
-    """What a reader must know before trusting the tables."""
+    """Yield what a reader must know before trusting the tables."""
     said: dict[str, list[str]] = {}
     for entry in scored.runs:
         assert entry.run is not None and entry.scores is not None

@@ -54,7 +54,7 @@ def chance(questions: Sequence[Question]) -> ScoreTable:
 def commonest_answer(
     questions: Sequence[Question], protocol: ScoringProtocol, settings: ScoreSettings
 ) -> ScoreTable:
-    """Always the commonest key of the question's type. Texts are left unmarked."""
+    """Score always giving the commonest key of the question's type. Texts are left out."""
     keys: defaultdict[object, Counter[str]] = defaultdict(Counter)
     for question in questions:
         keys[question.type, question.kind, question.unit][answer_text(question)] += 1
@@ -82,7 +82,7 @@ class Resampler:
     def estimate(
         self, metric: Metric, statistic: Statistic, groups: Int64, among: Bool
     ) -> tuple[float, Float64, int]:
-        """The metric over the questions in `among`, its value in each draw, and their number.
+        """Return the metric over the questions in `among`, its value in each draw, and their count.
 
         A draw without any of them is NaN, and so is every draw if they are all of one scene.
         """
@@ -129,7 +129,7 @@ class RunRow:
 
     @cached_property
     def statistics(self) -> dict[str, Statistic]:
-        """With `score`: accuracy or MRA, whichever fits, for all questions but texts."""
+        """The row's statistics, with `score`: accuracy or MRA, for all questions but texts."""
         is_closed = np.array([question.kind != "text" for question in self.questions])
         rows = np.flatnonzero(is_closed & ~np.isnan(self.score_table.scores))
         return {
@@ -165,7 +165,7 @@ class ScoredRuns:
         self._groups = {entry: self.resampler.groups(entry.questions) for entry in self.entries}
 
     def estimate(self, entry: RunRow, name: str, among: Bool) -> tuple[float, Float64, int] | None:
-        """A metric's value, its resampled values and its number of questions, if it applies."""
+        """Return a metric's value, its resampled values and its question count, if it applies."""
         metric = metric_named(name)
         statistic = entry.statistics.get(metric.statistic)
         if statistic is None or not among[statistic.rows].any():
@@ -229,7 +229,7 @@ def run_name(run: Run) -> str:
 
 
 def _labels(runs: Sequence[Run]) -> list[str]:
-    """Agent and model, then whatever tells namesakes apart."""
+    """Label each run by its agent and model, and by whatever tells namesakes apart."""
     labels = []
     for run in runs:
         own = flat_settings(run.settings)

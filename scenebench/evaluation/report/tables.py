@@ -73,7 +73,7 @@ class Table:
     is_ranked: bool = True  # whether the highest value of a column is the best
 
     def texts(self) -> Iterator[tuple[Row, list[tuple[str, str, bool]]]]:
-        """Each row, with every cell's value, its spread, and whether it leads the runs."""
+        """Yield each row, with every cell's value, its spread, and whether it leads the runs."""
         runs = [row for row in self.rows if not row.is_baseline]
         for row in self.rows:
             texts = []

@@ -42,7 +42,7 @@ def scenebench_scorer() -> Any:
 
 @task
 def scenebench(split: str | None = None) -> Task:
-    """Every question, or those of one split."""
+    """Return every question, or those of one split."""
     samples = json_dataset(str(Path(__file__).with_name("samples.jsonl")))
     if split:
         samples = samples.filter(lambda sample: sample.metadata["split"] == split)

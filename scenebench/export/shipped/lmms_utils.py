@@ -31,7 +31,7 @@ def to_text(doc: dict[str, Any], lmms_eval_specific_kwargs: dict[str, str] | Non
 
 
 def keep_reply(doc: dict[str, Any], replies: Sequence[str]) -> dict[str, dict[str, str]]:
-    """Replies are marked together at the end, since F1, BLEU and CIDEr are not means."""
+    """Keep a reply to be scored with the rest at the end: F1, BLEU and CIDEr are not means."""
     return {name: {"record": doc["record"], "reply": replies[0]} for name in _metric_names()}
 
 
@@ -41,7 +41,7 @@ def _metric_names() -> list[str]:
 
 
 def __getattr__(name: str) -> Callable[[Sequence[dict[str, str]]], float]:
-    """`total_N` adds up the Nth metric of metrics.json."""
+    """Return `total_N`, the function that totals the Nth metric of metrics.json."""
     if not name.startswith("total_"):
         raise AttributeError(name)
     metric = _metric_names()[int(name.removeprefix("total_"))]

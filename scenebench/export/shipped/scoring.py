@@ -21,18 +21,18 @@ _FIELDS = ("id", "kind", "question", "answer", "options", "unit", "dataset", "fa
 
 
 def record_of(question: Question) -> str:
-    """All that scoring needs. As text, because a table's column can have only one type."""
+    """Return all that scoring needs. As text, because a table's column can have only one type."""
     fields = {name: getattr(question, name) for name in _FIELDS}
     return json.dumps(fields | {"extra": dict(question.extra)}, ensure_ascii=False)
 
 
 def score_of(answered: Answered) -> float:
-    """From 0 to 1: right or wrong, MRA for a number, and ROUGE-L for a text."""
+    """Return a score from 0 to 1: right or wrong, MRA for a number, or ROUGE-L for a text."""
     return float(_marked([answered], "stems")[0].scores[0])
 
 
 def metrics_of(answers: Sequence[Answered], meteor: Meteor = "auto") -> dict[str, float]:
-    """The metrics of `scenebench score`, and the mean score of each type of question."""
+    """Return the metrics of `scenebench score`, and the mean score of each type of question."""
     score_table, protocol = _marked(answers, meteor)
     means = {f"type_{name}": mean for name, mean in score_table.type_means().items()}
     return protocol.total(score_table) | means

@@ -12,7 +12,7 @@ from scenebench.core.directions import AXES
 from scenebench.core.errors import SceneBenchError, install_command
 from scenebench.core.gaussians import SH_C0, Gaussians
 from scenebench.core.limits import MAX_HEADER_BYTES, check_count, check_expansion
-from scenebench.io.splats.archives import ZIP_MAGIC, open_archive, read_member
+from scenebench.io.files import ZIP_MAGIC, open_archive, read_member
 from scenebench.io.splats.decoding import MAX_SH_TERMS, Stream, block_slices, sigmoid
 from scenebench.io.trainers import GSPLAT, NERFSTUDIO, setting
 
@@ -63,7 +63,7 @@ def open_stream(path: Path) -> Stream:
 
 
 def _shards_of(path: Path) -> list[Path]:
-    """On several GPUs, gsplat saves a share of the Gaussians from each."""
+    """Return all of a checkpoint's files: on several GPUs, gsplat saves one from each."""
     if not (found := _RANK.fullmatch(path.name)):
         return [path]
     present = {
@@ -109,7 +109,7 @@ def _load(path: Path) -> Any:
 
 
 def _tensors(path: Path) -> Tensors:
-    """Under gsplat's names, with their shapes checked."""
+    """Load the tensors under gsplat's names, and check their shapes."""
     state = _load(path)
     import torch
 

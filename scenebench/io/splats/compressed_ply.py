@@ -76,7 +76,7 @@ def _decode(
 
 
 def _fractions(words: NDArray[np.uint32], widths: Sequence[int]) -> Float32:
-    """Bit fields, the most significant first, each scaled to 0..1."""
+    """Unpack bit fields, the most significant first, each scaled to 0..1."""
     fields = np.empty((len(words), len(widths)), np.float32)
     for index, width in enumerate(widths):
         top = (1 << width) - 1

@@ -114,7 +114,7 @@ def truncated(path: Path, expected: int, found: int, unit: str = "bytes") -> Sce
 
 
 def scaled(values: Integers, unit: float, centre: float = 0.0) -> Float32:
-    """`(values - centre) / unit` in single precision."""
+    """Return `(values - centre) / unit` in single precision."""
     return (np.subtract(values, centre, dtype=np.float32) / unit).astype(np.float32, copy=False)
 
 
@@ -123,7 +123,7 @@ def sigmoid(logits: Float32) -> Float32:
 
 
 def from_smallest_three(kept: Float32, omitted: Integers) -> Float32:
-    """Unit quaternions, [N, 4], from three components, [N, 3], and the index of the fourth."""
+    """Return unit quaternions, [N, 4], from three components, [N, 3], and the fourth's index."""
     a, b, c = kept.T
     largest = np.sqrt(np.maximum(0, 1 - a * a - b * b - c * c))
     components = (

@@ -149,7 +149,7 @@ def _block(values: dict[str, Accessor], rows: Any, are_logarithms: bool) -> Gaus
 
 
 def _in_srgb(sh: Float32) -> Float32:
-    """Exact for the base colour, and to first order for what changes with the view."""
+    """Convert linear SH to sRGB: exactly for the base colour, to first order for the rest."""
     linear = 0.5 + SH_C0 * sh[:, :1]
     is_dark = linear <= 0.0031308
     curved = 1.055 * np.maximum(linear, 0.0031308) ** (1 / 2.4)
@@ -189,14 +189,14 @@ def placed(block: Gaussians, local_to_parent: Float64) -> Gaussians:
 
 
 def _sh_turn(turn: Float64, terms: int) -> Float64:
-    """[terms, terms]. Turning keeps a function within its degree, so the fit is exact."""
+    """Return the matrix, [terms, terms], that rotates SH coefficients. The fit is exact."""
     directions = normalized(np.random.default_rng(0).normal(size=(64, 3)))
     after, before = _sh_basis(directions)[:, :terms], _sh_basis(directions @ turn)[:, :terms]
     return np.linalg.lstsq(after, before)[0].astype(np.float64)
 
 
 def _sh_basis(directions: Float64) -> Float64:
-    """[N, 16], in the order and with the signs of splat trainers, up to one common factor."""
+    """Return the SH basis, [N, 16], in the trainers' order and signs, up to a common factor."""
     x, y, z = directions.T
     polynomials = (
         *(np.ones_like(x), -y, z, -x),

@@ -191,7 +191,7 @@ class GltfFile:
 
 
 def json_bytes(path: Path) -> tuple[bytes, int | None]:
-    """The JSON text, as much as is there, and where a GLB's own buffer starts."""
+    """Return the JSON text, as much as is there, and where a GLB's own buffer starts."""
     head = read_head(path)
     if not head.startswith(GLB_MAGIC):
         check_size(path, MAX_DOCUMENT_BYTES)

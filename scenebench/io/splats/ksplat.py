@@ -109,7 +109,7 @@ def _damaged(path: Path, cause: str) -> SceneBenchError:
 
 
 def _read_buckets(path: Path, file: BinaryIO, section: _Section) -> tuple[Int64, Float32]:
-    """The row at which each bucket ends, [B], and the buckets' centres, [B, 3]."""
+    """Return the row at which each bucket ends, [B], and the buckets' centres, [B, 3]."""
     file.seek(section.start)
     partial = np.fromfile(file, "<u4", section.partial_buckets)
     centres = np.fromfile(file, "<f4", 3 * section.buckets).reshape(-1, 3)
@@ -149,7 +149,7 @@ def _decode(
 
 
 def _bands(higher: Float32, degree: int) -> Iterator[Float32]:
-    """[N, 2 * band + 1, 3] for each band. The file holds a band's reds, then greens, then blues."""
+    """Yield [N, 2 * band + 1, 3] for each band. The file holds reds, then greens, then blues."""
     for band in range(1, degree + 1):
         values = higher[:, 3 * (band**2 - 1) : 3 * ((band + 1) ** 2 - 1)]
         yield values.reshape(len(higher), 3, -1).transpose(0, 2, 1)

@@ -52,7 +52,7 @@ def open_stream(path: Path) -> Stream:
 
 
 def ply_stream(ply: PlyFile, sh_terms: int, blocks: Iterator[Gaussians]) -> Stream:
-    """A stream with what trainers note in a PLY's comments."""
+    """Return a stream with what trainers note in a PLY's comments."""
     antialiased = any(map(_ANTIALIASED.search, ply.comments))
     usual_up = AXES["+z" if any(map(_Z_UP.search, ply.comments)) else "-y"]
     return Stream(ply.elements["vertex"].count, sh_terms, blocks, antialiased, usual_up)
@@ -67,7 +67,7 @@ def require_properties(ply: PlyFile, element: str, names: Iterable[str]) -> None
 
 
 def higher_sh_properties(ply: PlyFile, element: str) -> tuple[int, list[str]]:
-    """The file's number of SH terms, and the `f_rest` names that we use, term by term."""
+    """Return the file's number of SH terms, and the `f_rest` names that we use, term by term."""
     count = sum(name.startswith("f_rest_") for name in ply.elements[element].types)
     if count not in (0, 9, 24, 45, 72):
         raise SceneBenchError(
@@ -110,7 +110,7 @@ def _decode(
 
 
 def _smoothed(scales: Float32, filters: Float32) -> tuple[Float32, Float32]:
-    """Mip-Splatting's 3D filter: wider scales, and the factor on opacity that keeps the mass."""
+    """Apply Mip-Splatting's 3D filter. Returns wider scales, and the factor on opacity."""
     wider = np.hypot(scales, filters)
     return wider, np.where(wider > 0, scales / wider, 1).prod(axis=1)
 

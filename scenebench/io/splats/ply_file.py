@@ -60,7 +60,7 @@ class PlyFile:
     body_start: int
 
     def blocks(self, name: str) -> Iterator[Rows]:
-        """The rows of an element. That the file is long enough is checked at once."""
+        """Yield the rows of an element. That the file is long enough is checked at once."""
         element = self.elements[name]
         if element.length_types or not element.types:
             raise SceneBenchError(
@@ -196,7 +196,7 @@ def open_ply_file(path: Path) -> PlyFile:
 
 
 def columns(rows: Rows, names: Sequence[str]) -> Float32:
-    """[N, len(names)]."""
+    """Return the named properties of the rows, [N, len(names)]."""
     table = np.empty((len(rows), len(names)), np.float32)
     for index, name in enumerate(names):
         table[:, index] = rows[name]

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from scenebench.core.errors import SceneBenchError
-from scenebench.io.files import read_head
-from scenebench.io.splats.archives import ZIP_MAGIC
+from scenebench.io.files import ZIP_MAGIC, read_head
 from scenebench.io.splats.decoding import Splat, Stream, collect
 from scenebench.io.splats.ply import has_gaussians
 from scenebench.io.splats.ply_file import is_ply, open_ply_file
@@ -50,7 +49,7 @@ class Reader(Protocol):
     """What a format's module holds."""
 
     def recognises(self, path: Path, head: bytes) -> bool:
-        """Whether the file, whose first bytes are `head`, is in this format."""
+        """Return whether the file, whose first bytes are `head`, is in this format."""
 
     def open_stream(self, path: Path) -> Stream:
         """Check the declared counts against the file's size, and decode nothing yet."""
@@ -65,7 +64,7 @@ def reader_of(name: str) -> Reader:
 
 
 def is_splat_file(path: Path) -> bool:
-    """By its extension, and by its content where other things have that extension too."""
+    """Return whether a file is a splat: by extension, and by content if others share that."""
     if path.suffix.lower() not in SHARED_SUFFIXES:
         return path.suffix.lower() in SUFFIXES
     try:

@@ -21,9 +21,14 @@ from scenebench.core.gaussians import Gaussians
 from scenebench.core.geometry import Float32, Float64, UInt8
 from scenebench.core.limits import MAX_HEADER_BYTES, check_count, check_expansion
 from scenebench.io.documents import read_document
-from scenebench.io.files import file_beside, read_head, refuse_placeholder
+from scenebench.io.files import (
+    file_beside,
+    open_archive,
+    read_head,
+    read_member,
+    refuse_placeholder,
+)
 from scenebench.io.records import Count, Reals, Record, Text, parse, read_record, shaped
-from scenebench.io.splats.archives import open_archive, read_member
 from scenebench.io.splats.decoding import (
     CONVERT,
     Integers,
@@ -104,7 +109,7 @@ class SogFiles:
             return image.width
 
     def pixels(self, field: str, index: int, at_least: int) -> UInt8:
-        """An image's RGBA pixels, [width * height, 4], row by row."""
+        """Return an image's RGBA pixels, [width * height, 4], row by row."""
         with self._image(path := self.path_of(field, index)) as image:
             if not at_least <= image.width * image.height <= 2 * at_least + _SPARE_PIXELS:
                 raise SceneBenchError(
@@ -178,7 +183,7 @@ class Sog:
         return Stream(self.count, self.sh_terms, self.blocks([(0, self.count)]), self.antialiased)
 
     def blocks(self, ranges: Sequence[tuple[int, int]]) -> Iterator[Gaussians]:
-        """The rows from each start to its stop."""
+        """Yield the rows from each start to its stop."""
         images = (("means", 0), ("means", 1), ("quats", 0), ("scales", 0), ("sh0", 0))
         low, high, quats, scales, base = (self.files.pixels(*i, self.count) for i in images)
         first, last = self.files.bounds("means", 3)
@@ -206,7 +211,7 @@ class Sog:
                 )
 
     def _table(self, field: str, channels: int) -> Float32:
-        """What each byte stands for, [channels, 256]. NaN where a codebook has no entry."""
+        """Return what each byte stands for, [channels, 256]. NaN where a codebook has no entry."""
         table = np.full((channels, 256), np.nan, np.float32)
         if self.version == 1:
             low, high = (end[:, None] for end in self.files.bounds(field, channels))
@@ -218,7 +223,7 @@ class Sog:
         return table
 
     def _higher_sh(self) -> tuple[Integers, Float32]:
-        """Each Gaussian's palette entry, [N], and the palette, [E, terms - 1, 3]."""
+        """Return each Gaussian's palette entry, [N], and the palette, [E, terms - 1, 3]."""
         if self.sh_terms == 1:
             return np.empty(0, np.uint16), np.empty(0, np.float32)
         entries = self.files.pixels("shN", 1, self.count).view("<u2")[: self.count, 0]
@@ -228,7 +233,7 @@ class Sog:
 
 
 def _look_up(table: Float32, pixels: Integers) -> Float32:
-    """The values, [N, 3], of the first three channels."""
+    """Return the values, [N, 3], of the first three channels."""
     return np.stack([table[channel].take(pixels[:, channel]) for channel in range(3)], axis=1)
 
 

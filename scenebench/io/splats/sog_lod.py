@@ -124,7 +124,7 @@ def _missing_file(part: Path) -> Path | None:
 
 
 def _joined(runs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The same rows in order, in as few runs as possible."""
+    """Return the same rows in order, in as few runs as possible."""
     joined: list[tuple[int, int]] = []
     for start, stop in sorted(runs):
         if joined and start <= joined[-1][1]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from scenebench.io.splats.archives import ZIP_MAGIC, open_archive
+from scenebench.io.files import ZIP_MAGIC, open_archive
 from scenebench.io.splats.decoding import Stream
 from scenebench.io.splats.sog import check_sog, in_archive, meta_names
 

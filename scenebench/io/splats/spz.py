@@ -58,7 +58,7 @@ def open_stream(path: Path) -> Stream:
 
 
 def header_in(path: Path, head: bytes, size: int) -> Header:
-    """From the first bytes of an SPZ of `size` bytes, which may be a part of the file."""
+    """Parse the header from the first bytes of an SPZ of `size` bytes."""
     if head.startswith(_GZIP_MAGIC):
         try:
             head = zlib.decompressobj(wbits=31).decompress(head, _HEADER.size)
@@ -110,7 +110,7 @@ def _read_gzip(path: Path, file: BinaryIO, size: int) -> tuple[Header, list[UInt
 
 
 def _read_plain(path: Path, file: BinaryIO, size: int, header: Header) -> list[UInt8]:
-    """A browser takes the gzip off a file that was served with `Content-Encoding: gzip`."""
+    """Read an SPZ without its gzip, which a browser takes off with `Content-Encoding`."""
     if size < (needed := _HEADER.size + header.count * sum(header.widths)):
         raise truncated(path, needed, size)
     return [_read_array(path, file, header.count, width) for width in header.widths]

@@ -12,11 +12,11 @@ from tempfile import TemporaryDirectory
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.gaussians import Gaussians
 from scenebench.core.limits import MAX_HEADER_BYTES, check_count
-from scenebench.io.files import read_head
-from scenebench.io.splats.archives import (
+from scenebench.io.files import (
     ZIP_MAGIC,
     open_archive,
     open_member,
+    read_head,
     read_member,
     visible_names,
 )
@@ -65,7 +65,7 @@ def open_stream(path: Path) -> Stream:
 
 
 def _splats_in(archive: zipfile.ZipFile) -> list[str]:
-    """By name and first bytes. Of a trainer's saved steps, only the last."""
+    """Return the members that are splats. Of a trainer's saved steps, only the last."""
     names = visible_names(archive)
     if sets := [name for name in names if PurePosixPath(name).name == "lod-meta.json"]:
         return sets
@@ -88,7 +88,7 @@ def _is_splat(archive: zipfile.ZipFile, name: str) -> bool:
 
 
 def _check_declared_count(path: Path, archive: zipfile.ZipFile, name: str) -> None:
-    """Spares unpacking gigabytes of the two uncompressed formats only to refuse them."""
+    """Check an uncompressed format's count first, to spare unpacking gigabytes in vain."""
     head = read_member(archive, name, _HEAD_BYTES)
     if found := re.search(rb"^element vertex (\d{1,29})\s", head, re.MULTILINE):
         check_count(path, int(found[1]))
@@ -131,7 +131,7 @@ def _inside(path: Path, folder: Path, name: str) -> Path:
 
 @contextmanager
 def _naming(path: Path, folder: Path) -> Iterator[None]:
-    """Errors name `scene.zip/scene.ply`, since the temporary folder will be gone."""
+    """Make errors name `scene.zip/scene.ply`, since the temporary folder will be gone."""
     try:
         yield
     except SceneBenchError as error:

@@ -50,7 +50,7 @@ class Card:
 
 
 def read_card(model: str) -> Card | None:
-    """Of `hf/ID_OR_FOLDER`. None for a plain model, or another provider's."""
+    """Read the card of `hf/ID_OR_FOLDER`. A plain model, or another provider's, has none."""
     provider, _, name = model.partition("/")
     if provider != "hf" or not name:
         return None

@@ -96,7 +96,7 @@ def _features(depth: Depth, world_to_shared: Similarity, grid: TokenGrid) -> tor
 
 
 def _surfaces(depth: Depth, grid: TokenGrid) -> tuple[Float64, Float64, Float64]:
-    """Each cell's mean point and normal in the camera's axes, and the share of it with depth."""
+    """Return each cell's mean point and normal in camera axes, and its share with depth."""
     rows, columns = np.indices(depth.metres.shape) + 0.5
     rays = np.stack([columns, rows, np.ones_like(rows)], axis=-1) @ np.linalg.inv(depth.K).T
     metres = depth.metres[..., None]
@@ -136,7 +136,7 @@ class VggtEncoder:
     def __call__(
         self, pictures: Sequence[Picture], grids: Sequence[TokenGrid]
     ) -> list[torch.Tensor]:
-        """It sees the pictures together, all at the shape of the first."""
+        """Encode the pictures together, all at the shape of the first."""
         images = list(map(decode, pictures))
         scale = _SIDE / max(images[0].size) / _PATCH
         columns, rows = (max(2, round(side * scale)) for side in images[0].size)
@@ -147,7 +147,7 @@ class VggtEncoder:
         return list(patches.reshape(len(images), rows, columns, -1))
 
     def _second_to_last(self, pixels: torch.Tensor) -> torch.Tensor:
-        """[F, tokens, 2 D]. Taken by hooks, since some versions return only four layers."""
+        """Return that layer, [F, tokens, 2 D], by hooks: some versions return only four."""
         halves: list[torch.Tensor] = []
 
         def keep(block: object, inputs: object, tokens: torch.Tensor) -> None:

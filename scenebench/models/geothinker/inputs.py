@@ -21,7 +21,7 @@ from scenebench.models.interface import Message, Picture, decode, shrink
 
 @dataclass(frozen=True, eq=False)
 class ImageFeatures:
-    """Of one picture."""
+    """What the frozen encoders make of one picture."""
 
     marks: Tensor  # [M], the token ids that stand for it in a prompt
     tokens: Tensor  # [S, rows, columns, D]; past the first, what Qwen3-VL adds in later layers
@@ -74,7 +74,7 @@ class FrozenEncoders:
 
 
 def _halved(image: ImageFeatures) -> ImageFeatures:
-    """As the released models have long videos. They are Qwen's, whose marks are all alike."""
+    """Halve the token grid, as the released Qwen models do for long videos."""
     assert image.geometry is not None
     rows, columns = (max(side // 2, 1) for side in image.grid)
     height, width = (max(side // 2, MERGED) for side in image.geometry.shape[:2])
@@ -107,7 +107,7 @@ class Batcher:
         return ids
 
     def reply_ids(self, reply: str) -> list[int]:
-        """What a model should generate for this reply, up to the token that stops it."""
+        """Return what a model should generate for this reply, up to the token that stops it."""
         asked = Message("user", ("?",))
         prompt = self._text([asked], add_generation_prompt=True)
         whole = self._text([asked, Message("assistant", (reply,))])
@@ -121,7 +121,7 @@ class Batcher:
         return ids[: ends[0] + 1]
 
     def batch(self, rows: Sequence[list[int]], image_features: Sequence[ImageFeatures]) -> Batch:
-        """Padded on the right. `sights` are of all the rows' pictures, in order."""
+        """Pad the rows on the right. `image_features` are of all their pictures, in order."""
         vlm, length = self._checkpoint.network, max(map(len, rows))
         padded = [row + self._ends[:1] * (length - len(row)) for row in rows]
         ids = torch.tensor(padded, device=vlm.device)

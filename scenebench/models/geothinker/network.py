@@ -27,7 +27,7 @@ _KEYWORD = "geometry_update"
 
 
 def resized(maps: Tensor, grid: TokenGrid) -> Tensor:
-    """[N, H, W, C] to [N, *grid, C], bilinearly."""
+    """Resize [N, H, W, C] to [N, *grid, C], bilinearly."""
     if maps.shape[1:3] == grid:
         return maps
     channels_first = maps.permute(0, 3, 1, 2)
@@ -35,7 +35,7 @@ def resized(maps: Tensor, grid: TokenGrid) -> Tensor:
 
 
 class Merger(nn.Module):
-    """From an encoder's features to one geometry token for each visual token."""
+    """Turns an encoder's features into one geometry token for each visual token."""
 
     def __init__(self, feature_width: int, inner_width: int, width: int) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class Merger(nn.Module):
         )
 
     def forward(self, features: Tensor, grid: TokenGrid) -> Tensor:
-        """[F, H, W, C] to [F, rows * columns, D]. An odd last row or column is dropped."""
+        """Map [F, H, W, C] to [F, rows * columns, D]. An odd last row or column is dropped."""
         rows, columns = (side // MERGED for side in features.shape[1:3])
         whole = self.norm(features[:, : MERGED * rows, : MERGED * columns].to(self.norm.weight))
         squares = whole.unflatten(2, (columns, MERGED)).unflatten(1, (rows, MERGED)).transpose(2, 3)
@@ -107,7 +107,7 @@ class Fusion(nn.Module):
         )
 
     def openness(self) -> float:
-        """The mean size of the gates, from 0 to 1: how much geometry is let in."""
+        """Return the mean size of the gates, from 0 to 1: how much geometry is let in."""
         gates = [gate for name, gate in self.named_parameters() if name.endswith(".gate")]
         return sum(abs(gate.tanh().item()) for gate in gates) / len(gates)
 
@@ -139,12 +139,12 @@ class GeoThinker(nn.Module):
             layer.self_attn.register_forward_hook(_after_attention, with_kwargs=True)
 
     def forward(self, batch: Batch, **options: Any) -> Tensor:
-        """The logits."""
+        """Return the logits."""
         with self._guided(batch):
             return self.vlm(**batch.inputs, **options, use_cache=False).logits
 
     def generate(self, batch: Batch, **options: Any) -> Tensor:
-        """For a batch of one. Geometry is fused as the prompt is read, and then is in the cache."""
+        """Generate for a batch of one. Geometry is fused once, as the prompt is read."""
         with self._guided(batch):
             return self.vlm.generate(**batch.inputs, **options)
 

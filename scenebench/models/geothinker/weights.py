@@ -40,7 +40,7 @@ _RELEASED_FUSION = r"geometry_merger\..*|layers\.\d+\.cross_attn\.(?!bias_gate).
 def load_parts(
     name: str, card: Card | None, device: str, dtype: torch.dtype | None = None
 ) -> tuple[Checkpoint, Fusion | None]:
-    """The VLM, and the fusion if its card says that it has one."""
+    """Load the VLM, and the fusion if its card says that it has one."""
     with _quiet(bool(card and card.is_released)):
         checkpoint = load_checkpoint(name, device, dtype)
     config = checkpoint.network.config
@@ -67,7 +67,7 @@ def load_parts(
 
 
 def save_parts(folder: Path, vlm: Any, fusion: Fusion | None, card: Card, base: str) -> None:
-    """The card goes last, so a folder that has one is whole."""
+    """Save a checkpoint. The card goes last, so a folder that has one is whole."""
     vlm.save_pretrained(folder)
     # Copied, since without torchvision a processor is loaded, and would be saved, only in part.
     for file in PROCESSOR_FILES:
@@ -97,7 +97,7 @@ def _renamed(key: str) -> str:
 
 @contextmanager
 def _quiet(is_released: bool) -> Iterator[None]:
-    """transformers would list the authors' added weights as unexpected, though we read them."""
+    """Stop transformers from listing the authors' added weights as unexpected."""
     logs: Any = transformers.logging
     level = logs.get_verbosity()
     logs.set_verbosity(logs.ERROR if is_released else level)

@@ -46,7 +46,7 @@ _Y_FIRST = re.compile(rf"{_NAMED[1]}{_JOINT}{_NAMED[0]}", re.I)
 
 
 def read_answer(task: Task | Question, reply: str) -> Parsed | None:
-    """None where the reply gives no answer, or does not settle on one."""
+    """Return the answer in a reply, or None if it gives none or does not settle on one."""
     text = visible(reply)
     if task.kind == "number" and (tagged := with_plain_tags(text)):
         text = tagged
@@ -90,7 +90,7 @@ def read_yes_no(text: str) -> str | None:
 
 
 def read_point(text: str) -> tuple[float, ...] | None:
-    """The last (x, y), [x, y], "x = 1, y = 2" or JSON object with x and y."""
+    """Return the last (x, y), [x, y], "x = 1, y = 2" or JSON object with x and y."""
     text = text.replace("\u2212", "-").replace("*", "")
     points = _POINT.findall(text) or [pair[::-1] for pair in _Y_FIRST.findall(text)]
     if not points:

@@ -61,7 +61,7 @@ class _Mention(NamedTuple):
 
 
 def read_choice(text: str, options: tuple[str, ...]) -> str | None:
-    """A letter. Without the options' texts, only letters are recognised."""
+    """Return the letter that a reply picks. Without `options`, only letters are recognised."""
     letters = ascii_uppercase[: len(options) or 8]
     if len(text) == 1 and text in letters:
         return text
@@ -90,7 +90,7 @@ def read_choice(text: str, options: tuple[str, ...]) -> str | None:
 
 
 def _argued(text: str, claims: list[tuple[str, list[_Mention]]]) -> str | None:
-    """The option that prose comes down on, where none is called the answer."""
+    """Return the option that prose comes down on, where none is called the answer."""
     if len(claims) == 1 and claims[0][0] == text and len(claims[0][1]) == 1:
         return claims[0][1][0].letter
     for place, (sentence, mentions) in reversed(list(enumerate(claims))):
@@ -112,7 +112,7 @@ def _argued(text: str, claims: list[tuple[str, list[_Mention]]]) -> str | None:
 
 
 def _without_echo(text: str, names: list[str]) -> str:
-    """Without the lines that only repeat the list of options."""
+    """Drop the lines that only repeat the list of options."""
     lines = text.split("\n")
     echoes: dict[str, int] = {}
     for number, line in enumerate(lines):
@@ -145,7 +145,7 @@ def _phrase(words: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _mentions(sentence: str, names: list[str], letters: str) -> Iterator[_Mention]:
-    """Options' texts, the longest first so that "front left" hides "left"; then letters."""
+    """Yield options' texts, longest first so that "front left" hides "left"; then letters."""
     lower = sentence.lower()
     for words, letter in _searched_words(tuple(names)):
         if all(map(lower.__contains__, words)):
@@ -159,7 +159,7 @@ def _mentions(sentence: str, names: list[str], letters: str) -> Iterator[_Mentio
 
 
 def _claims(sentence: str, names: list[str], letters: str) -> list[_Mention] | None:
-    """The options that a sentence puts forward.
+    """Return the options that a sentence puts forward.
 
     Empty where it only lists several together, and None where it names none or denies them.
     """
@@ -186,7 +186,7 @@ def _claims(sentence: str, names: list[str], letters: str) -> list[_Mention] | N
 
 
 def _picked(sentence: str, mentions: list[_Mention]) -> str | None:
-    """The option that a sentence calls the answer."""
+    """Return the option that a sentence calls the answer."""
     for cue in reversed(list(_PICKS.finditer(sentence))):
         if not any(cue.start() < m.start < cue.end() for m in mentions):
             for mention in mentions:
@@ -196,7 +196,7 @@ def _picked(sentence: str, mentions: list[_Mention]) -> str | None:
 
 
 def _asserted(sentence: str, mentions: list[_Mention]) -> str:
-    """Of several in a sentence: the one after "is", or else the subject of its judgement."""
+    """Pick among a sentence's options: the one after "is", or else its subject."""
     for mention in mentions:
         if _COPULA.search(sentence[max(mention.start - 40, 0) : mention.start]):
             return mention.letter

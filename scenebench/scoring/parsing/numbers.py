@@ -43,7 +43,7 @@ _EMPTY_WORDS = {"the", "and", "are", "how", "what", "from", "this", "that", "wit
 
 
 def with_plain_tags(text: str) -> str | None:
-    """The last \\scalar{} that holds a number, with its \\distance_unit{}, as plain words."""
+    r"""Return the last \scalar{} that holds a number, with its \distance_unit{}, as plain words."""
     for number, unit in reversed(_SCALAR.findall(text) if "scalar" in text else []):
         if re.search(r"\d", in_digits(number)):
             return f"{number} {unit}"
@@ -51,7 +51,7 @@ def with_plain_tags(text: str) -> str | None:
 
 
 def read_number(text: str, unit_name: str | None, question: str) -> float | None:
-    """A number without a unit is taken to be in the unit that was asked for."""
+    """Return a reply's number in the asked unit. One without a unit is taken to be in it."""
     if _PLAIN.fullmatch(text):
         return float(text)
     wanted = unit_named(unit_name)
@@ -103,7 +103,7 @@ def _candidates(sentence: str, wanted: Unit | None) -> list[Quantity]:
 
 
 def _rank(sentence: str, found: list[Quantity], question: str) -> tuple[bool, bool, bool, int]:
-    """Whether the sentence concludes, stresses its number, and is about what was asked."""
+    """Return whether the sentence concludes, stresses its number, and is about what was asked."""
     concludes = bool(CONCLUSION.search(sentence) or _TOTAL.search(sentence))
     is_stressed = any(_is_bold(sentence, q) for q in found) or _stands_alone(sentence, found[0])
     asked = set(_WORDS.findall(question.lower())) - _EMPTY_WORDS
@@ -121,7 +121,7 @@ def _is_bold(sentence: str, quantity: Quantity) -> bool:
 
 
 def _in_sentence(sentence: str, found: list[Quantity]) -> Quantity:
-    """The first number after the last "so" or "=", leaving aside brackets and reasons."""
+    """Return the first number after the last "so" or "=", leaving aside brackets and reasons."""
     if len(found) == 1:
         return found[0]
     outside = [

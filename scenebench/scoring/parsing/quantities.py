@@ -136,7 +136,7 @@ def quantities(text: str) -> list[Quantity]:
 
 
 def number_value(written: str) -> float:
-    """NaN where the text has no value, as for 1/0."""
+    """Return a written number's value, or NaN if it has none, as 1/0."""
     if "/" in written:
         *whole, above, below = map(float, re.split(r"[ /]+", written))
         return sum(whole) + above / below if below else math.nan
@@ -161,7 +161,7 @@ def _measures(text: str) -> Iterator[Quantity]:
 
 
 def _compound(first: Quantity, second: Quantity, text: str) -> Quantity | None:
-    """5 ft 6 in, 5'6 and 1 m 20 cm."""
+    """Join two quantities such as 5 ft 6 in, 5'6 or 1 m 20 cm into one."""
     if not first.unit or not _PART_JOINT.fullmatch(text, first.end, second.start):
         return None
     smaller = second.unit.size if second.unit else 0.0254

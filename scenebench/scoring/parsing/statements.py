@@ -53,7 +53,7 @@ CONCLUSION = re.compile(
 
 
 def visible(reply: str) -> str:
-    """The reply without its thinking and its tokeniser's marks."""
+    """Return the reply without its thinking and its tokeniser's marks."""
     if "<" in reply:
         reply = _SPECIAL_TOKEN.sub("", without_thinking(reply))
     if "\x1b" in reply or not reply.isascii():
@@ -64,7 +64,7 @@ def visible(reply: str) -> str:
 
 
 def stated_answers(text: str) -> list[str]:
-    """What is set apart as the answer, the last first; or else the whole text.
+    """Return what is set apart as the answer, the last first; or else the whole text.
 
     Reasoning is never searched for an answer when the reply has stated one.
     """
@@ -96,7 +96,7 @@ def _json_answers(text: str) -> list[str]:
 
 
 def before_afterword(text: str) -> str:
-    """The text up to a heading such as "Explanation:", unless it opens with one."""
+    """Return the text up to a heading such as "Explanation:", unless it opens with one."""
     heading = _AFTERWORD.search(text, 1) if ":" in text else None
     return text[: heading.start()] if heading else text
 
@@ -109,7 +109,7 @@ def without_latex(text: str) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    """A line that ends in a colon is joined to the line that it introduces."""
+    """Return a line that ends in a colon is joined to the line that it introduces."""
     if "\n" not in text and not _INNER_STOP.search(text):
         return [text]
     joined = re.sub(r":[* ]*\n\s*", ": ", text)

@@ -14,7 +14,7 @@ _LEAST_CORNER_DEG = 25
 
 @dataclass(frozen=True)
 class Problem:
-    """Its drawing is made from what the question gives, so it cannot show the answer."""
+    """A problem. It is drawn from what the question gives, so the answer cannot show."""
 
     points: Sequence[complex]  # named A, B, C and so on
     question: str
@@ -35,7 +35,7 @@ def point(rng: Random, reach: int = REACH) -> complex:
 
 
 def step(rng: Random, reach: int) -> complex:
-    """A vector that is not zero."""
+    """Return a vector that is not zero."""
     return point(rng, reach) or step(rng, reach)
 
 
@@ -52,7 +52,7 @@ def dot(u: complex, v: complex) -> float:
 
 
 def angle_deg(u: complex, v: complex) -> float:
-    """Between two vectors, from 0 to 180."""
+    """Return the angle between two vectors, from 0 to 180."""
     return abs(math.degrees(cmath.phase(u.conjugate() * v)))
 
 
@@ -61,7 +61,7 @@ def distance_to_line(p: complex, a: complex, b: complex) -> float:
 
 
 def is_plump(a: complex, b: complex, c: complex) -> bool:
-    """Whether a triangle has no sharp corner and no short side."""
+    """Return whether a triangle has no sharp corner and no short side."""
     corners = ((b - a, c - a), (a - b, c - b), (a - c, b - c))
     return all(
         min(abs(u), abs(v)) >= 3 and angle_deg(u, v) >= _LEAST_CORNER_DEG for u, v in corners
@@ -93,5 +93,5 @@ def perimeter(corners: Sequence[complex]) -> float:
 
 
 def bisector_foot(a: complex, b: complex, c: complex) -> complex:
-    """Where the bisector of the angle at `a` meets the opposite side."""
+    """Return where the bisector of the angle at `a` meets the opposite side."""
     return (abs(c - a) * b + abs(b - a) * c) / (abs(c - a) + abs(b - a))

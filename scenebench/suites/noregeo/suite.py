@@ -93,7 +93,7 @@ def pixel(point: complex) -> tuple[int, int]:
 
 
 def draw(problem: Problem, *, with_lines: bool) -> UInt8:
-    """[SIZE, SIZE], grey."""
+    """Draw a problem as a grey image, [SIZE, SIZE]."""
     picture = _grid().copy()
     named = dict(zip(ascii_uppercase, problem.points, strict=False))
     lines = [(named[a], named[b]) for path in problem.paths.split() for a, b in pairwise(path)]
@@ -116,7 +116,7 @@ def draw(problem: Problem, *, with_lines: bool) -> UInt8:
 
 
 def as_png(picture: UInt8) -> bytes:
-    """Most rows of a grid repeat the one above, so this filter makes it a third of the size."""
+    """Encode with the "up" filter, a third of the size since a grid's rows repeat."""
     how = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP]
     return cv2.imencode(".png", picture, how)[1].tobytes()
 

@@ -51,7 +51,7 @@ _MOST_REPEATS = 200
 
 
 def _nudge(rng: Random, wanted: str) -> complex:
-    """What turns a figure that has the property into a near miss."""
+    """Return what turns a figure that has the property into a near miss."""
     return 0 if wanted == "yes" else step(rng, 4)
 
 
@@ -85,7 +85,7 @@ def _collinearity(rng: Random, wanted: str) -> Problem | None:
 
 
 def _on_a_circle(rng: Random, count: int, wanted: str) -> list[complex] | None:
-    """Points on a circle, of which two are opposite if that is wanted, and then its centre."""
+    """Return points on a circle, two of them opposite if `wanted`, and then its centre."""
     centre, spokes = point(rng, 5), rng.sample(rng.choice(_CIRCLES), count)
     nearest = min(plane.distance_to_line(0, *pair) for pair in combinations(spokes, 2))
     fits = max(abs(centre.real), abs(centre.imag)) + abs(spokes[0]) <= plane.REACH + 1
@@ -112,7 +112,7 @@ def _semicircle_triangle(rng: Random, wanted: str) -> Problem | None:
 
 
 def _two_arms(rng: Random, turn: complex, wanted: str) -> tuple[complex, complex] | None:
-    """Two vectors, the second along the first times `turn`, or clearly not."""
+    """Return two vectors, the second along the first times `turn` if `wanted`, or clearly not."""
     along = step(rng, 4)
     first = rng.randint(1, 6) * along
     second = rng.choice((-1, 1)) * rng.randint(1, 6) * along * turn + _nudge(rng, wanted)
@@ -158,7 +158,7 @@ def _special_lines(rng: Random, wanted: str) -> Problem | None:
 
 
 def _shape_symmetry(rng: Random, wanted: str) -> Problem | None:
-    """Corners at falling heights on one side of the axis and back up the other never cross."""
+    """Draw a polygon down one side of the axis and up the other, so that no sides cross."""
     heights = sorted(rng.sample(range(-plane.REACH, plane.REACH + 1), rng.randint(2, 3)))
     widths = [rng.randint(2, plane.REACH) for _ in heights]
     others = [width if wanted == "yes" else rng.randint(2, plane.REACH) for width in widths]
@@ -320,7 +320,7 @@ TASKS = _CLASS_TASKS | _NUMBER_TASKS | _POINT_TASKS
 
 
 def problems(name: str, count: int, seed: int) -> list[Problem]:
-    """No two have the same points. Asking for more adds to the same ones."""
+    """Return problems with distinct points. A larger `count` adds to the same ones."""
     return list(islice(_endless(name, Random(f"{seed} {name}")), count))
 
 

@@ -70,7 +70,7 @@ class CellField:
         self._terms = [term.astype(np.float32) for term in terms]
 
     def at(self, cells: Cells) -> tuple[Float32, Float32, Float32]:
-        """Its value at each cell's centre, and its change across it along u and v: [N, 3] each."""
+        """Return the value at each cell's centre, and its change along u and v: [N, 3] each."""
         first, along_u, along_v, twist = (term.take(cells.quad, 0) for term in self._terms)
         u, v = cells.center[:, :1], cells.center[:, 1:]
         along_u += twist * v
@@ -92,7 +92,7 @@ def units(vectors: Float32) -> Float32:
 
 
 def graded_cells(surfaces: Surfaces) -> Cells:
-    """A grid on each quad whose cells grow from its edges inwards."""
+    """Return a grid on each quad whose cells grow from its edges inwards."""
     widest = surfaces.widest_cell_m
     (count_u, bounds_u), (count_v, bounds_v) = (
         _graded_intervals(
@@ -111,13 +111,13 @@ def graded_cells(surfaces: Surfaces) -> Cells:
 
 
 def _enumerated(counts: Int64) -> tuple[Int64, Int64]:
-    """For counts (2, 3): (0, 0, 1, 1, 1) and (0, 1, 0, 1, 2)."""
+    """Return owners and places: (0, 0, 1, 1, 1) and (0, 1, 0, 1, 2) for counts (2, 3)."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
 
 
 def _graded_intervals(length: Float64, edge: Float64, widest: Float64) -> tuple[Int64, Float32]:
-    """How many intervals each length is cut into, and their ends as shares of it, [sum, 2]."""
+    """Return how many intervals each length is cut into, and their ends as shares, [sum, 2]."""
     length = np.maximum(length, 1e-6)
     ramp = np.minimum(length / 2, (widest - edge) / _GROWTH)
     in_ramp = np.log1p(_GROWTH * ramp / edge) / _GROWTH
@@ -144,7 +144,7 @@ class Solids:
         self._cylinder = np.array([s.cylinder for s in solids])
 
     def nearest(self, points: Float32, own: Int64, reach_m: float) -> tuple[Int64, Float32]:
-        """The nearest solid within reach other than each point's `own`, and its distance."""
+        """Return the nearest solid within reach other than each point's `own`, and its distance."""
         order = np.argsort(points[:, 0], kind="stable")
         points, own = points.take(order, 0), own[order]
         x, y, z = points.T.copy()
@@ -171,7 +171,7 @@ class Solids:
         return [np.einsum("ni,nij->nj", each, rotation) for each in (offsets, *vectors)]
 
     def distance(self, local: Float32, solid: Int64) -> Float32:
-        """From points in their solids' own frames; negative inside."""
+        """Return signed distances from points in their solids' own frames; negative inside."""
         x, y, z = np.abs(local).T
         cylinder, rounding = self._cylinder[solid], self._rounding[solid]
         if cylinder.any():
@@ -213,7 +213,7 @@ def trimmed_at_contacts(cells: Cells, surfaces: Surfaces, solids: Solids) -> Cel
 
 
 def painted_cells(cells: Cells, surfaces: Surfaces) -> tuple[Cells, Float32]:
-    """Finer cells and their unlit sRGB colours, [N, 3]."""
+    """Halve cells where their texture has detail. Returns them, and their unlit sRGB, [N, 3]."""
     paints = surfaces.paints
     base = np.array([paint.base for paint in paints], np.float32)[surfaces.paint]
     swing = np.array([paint.second for paint in paints], np.float32)[surfaces.paint] - base

@@ -43,7 +43,7 @@ class Occluders:
 
 
 def ambient_shade(occluders: Occluders, points: Float32, normals: Float32) -> Float32:
-    """The share, [N], of light from all around that does not reach each point."""
+    """Return the share, [N], of light from all around that does not reach each point."""
     low = points.min(axis=0) - 2 * _VOXEL_M
     size = (points.max(axis=0) + 2 * _VOXEL_M - low) / _VOXEL_M
     sources = (occluders.points - low) / _VOXEL_M
@@ -62,7 +62,7 @@ def ambient_shade(occluders: Occluders, points: Float32, normals: Float32) -> Fl
 
 
 def light_shade(occluders: Occluders, light: Light, points: Float32, normals: Float32) -> Float32:
-    """The share, [N], of a light that does not reach each point."""
+    """Return the share, [N], of a light that does not reach each point."""
     world_to_light = rotation_to_z(light.axis).astype(np.float32)
     position = light.position.astype(np.float32)
 
@@ -87,7 +87,7 @@ def light_shade(occluders: Occluders, light: Light, points: Float32, normals: Fl
 
 
 def sun_shade(occluders: Occluders, to_sun: Float32, points: Float32, normals: Float32) -> Float32:
-    """The share, [N], of parallel light that does not reach each point."""
+    """Return the share, [N], of parallel light that does not reach each point."""
     world_to_beam = rotation_to_z(-to_sun).astype(np.float32)[[2, 0, 1]] / _SUN_VOXEL_M
     sources = occluders.points @ world_to_beam.T
     targets = (points + 2 * _SUN_VOXEL_M * normals) @ world_to_beam.T - (1, 0, 0)
@@ -115,7 +115,7 @@ def _binned(at: Float32, weights: Float32 | Float64, size: Float32) -> Float32:
 
 
 def _carried(layers: Float32, blur: float, fade: float) -> Float32:
-    """The shade that arrives at each layer from the ones before it."""
+    """Return the shade that arrives at each layer from the ones before it."""
     volume = np.zeros_like(layers)
     for index in range(1, len(layers)):
         spread = cv2.GaussianBlur(fade * volume[index - 1] + layers[index - 1], (5, 5), blur)
@@ -144,7 +144,7 @@ class Samples:
 def lit_colors(
     samples: Samples, occluders: Occluders, lights: Sequence[Light], to_sun: Float32
 ) -> Float32:
-    """sRGB, [N, 3]."""
+    """Return the samples' lit sRGB colours, [N, 3]."""
     points, normals = samples.points, samples.normals
     # Highlights cannot follow the camera, so they are placed for someone amid the room.
     viewer = np.average(points, axis=0, weights=samples.areas).astype(np.float32)
@@ -214,5 +214,5 @@ def sun_share(room: Room, points: Float32) -> Float32:
 
 
 def _eased(values: Float32) -> Float32:
-    """From 0 at -1 smoothly to 1 at 1."""
+    """Ease smoothly from 0 at -1 to 1 at 1."""
     return 0.5 + 0.5 * np.sin(np.clip(values, -1, 1) * (np.pi / 2))

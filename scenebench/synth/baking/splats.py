@@ -35,7 +35,7 @@ _UNSEEN_UNDERSIDE_M = 0.25
 def bake(
     room: Room, surfaces: Surfaces, furniture: Bool, lights: Sequence[Light]
 ) -> tuple[Gaussians, Int64]:
-    """The Gaussians, and the quad that each lies on. `furniture`, [Q], marks what casts shadows."""
+    """Return a room's Gaussians, and each one's quad. `furniture`, [Q], casts the shadows."""
     positions, solids = CellField(surfaces.corners), Solids(surfaces)
     cells = graded_cells(surfaces)
     one_sided = (furniture & ~surfaces.two_sided)[cells.quad]
@@ -68,7 +68,7 @@ def bake(
 
 
 def _unseen(room: Room, frames: tuple[Float32, Float32, Float32], one_sided: Bool) -> Bool:
-    """Furniture's faces that look straight at a close wall or floor, and all beyond the walls."""
+    """Return the faces that look straight at a close wall or floor, or lie beyond the walls."""
     points, along_u, along_v = frames
     normals = units(np.cross(along_u, along_v))
     depth = room.distance_to_walls(points)
@@ -86,7 +86,7 @@ def _finer_in_the_sun(cells: Cells, positions: CellField, room: Room) -> Cells:
 
 
 def _gaussians(points: Float32, along_u: Float32, along_v: Float32, colors: Float32) -> Gaussians:
-    """Each takes the principal axes of its cell, which need not be a rectangle."""
+    """Make a Gaussian of each cell, along its principal axes: it need not be a rectangle."""
     normals = units(np.cross(along_u, along_v))
     normals[normals[:, 2] < 0] *= -1
     # The shortest rotation from +z to the normal, and where it takes +x and +y.

@@ -26,7 +26,7 @@ _SPACING_M = 0.13
 
 
 def build_joinery(hall: Room, wood: Paint) -> Surfaces:
-    """What a stair hall has of its staircases, over its own floor at z = 0."""
+    """Return what a stair hall has of its staircases, over its own floor at z = 0."""
     model = Model("staircase")
     if hall.stairs_up:
         _steps(model, hall, hall.stairs_up, wood)
@@ -154,6 +154,6 @@ def _is_at_wall(hall: Room, xy: Float64) -> bool:
 
 
 def _holds(start: Float64, end: Float64, points: list[Float64]) -> bool:
-    """Whether any of the points lies on the line from start to end."""
+    """Return whether any of the points lies on the line from start to end."""
     length = math.dist(start, end)
     return any(math.dist(start, xy) + math.dist(xy, end) < length + 1e-6 for xy in points)

@@ -75,7 +75,7 @@ def draw_sun(rng: Random) -> Float64:
 def wall_in(
     rng: Random, plots: list[RoomRect], doors: list[Box], height: float, to_sun: Float64
 ) -> tuple[Room, ...]:
-    """A room on each plot of one storey, with its doorways and windows."""
+    """Return a room on each plot of one storey, with its doorways and windows."""
     rooms = []
     for plot in plots:
         corners = _outline(rng, plot, doors)
@@ -94,7 +94,7 @@ def wall_in(
 
 
 def _kinds(rng: Random, count: int) -> list[str]:
-    """The rooms that a home of this size would have, thoroughfares first."""
+    """Return the rooms that a home of this size would have, thoroughfares first."""
     usual = [*rng.sample(["bedroom", "kitchen"], 2), rng.choice(["bathroom"] * 3 + ["study"])]
     usual.append("study" if "bathroom" in usual else "bathroom")
     usual += rng.sample(["hallway", "children's room", "dining room"], 3)
@@ -115,7 +115,7 @@ def annex(
     below: Sequence[RoomRect] = (),
     allows: Callable[[Box], bool] = lambda door: True,
 ) -> tuple[RoomRect, Box]:
-    """Of many places for a new room, the one that keeps the home compact and sensible.
+    """Place a new room where it keeps the home most compact and sensible.
 
     Args:
         below: The storey underneath, which should carry as much of the room as it can.
@@ -156,7 +156,7 @@ def annex(
 
 
 def _overhang(low: Float64, high: Float64, below: Sequence[RoomRect]) -> float:
-    """The share of a rectangle that has no plot under it."""
+    """Return the share of a rectangle that has no plot under it."""
     sides = [np.minimum(high, plot.high) - np.maximum(low, plot.low) for plot in below]
     return float(1 - np.maximum(sides, 0).prod(axis=1).sum() / (high - low).prod())
 
@@ -166,7 +166,7 @@ def _is_beside(plot: RoomRect, door: Box) -> bool:
 
 
 def _outline(rng: Random, plot: RoomRect, doors: list[Box]) -> Float64:
-    """Clockwise corners. A large room may lose a corner, squarely or on the slant."""
+    """Return clockwise corners. A large room may lose a corner, squarely or on the slant."""
     (x0, y0), (x1, y1) = plot.low + WALL_M / 2, plot.high - WALL_M / 2
     corners = [np.array(corner) for corner in ((x0, y0), (x0, y1), (x1, y1), (x1, y0))]
     index = rng.randrange(4)
@@ -211,7 +211,7 @@ def _beside_stairs(wall: Wall, plot: RoomRect) -> tuple[tuple[float, float], ...
 
 
 def _with_windows(rng: Random, plot: RoomRect, walls: list[Wall]) -> tuple[Wall, ...]:
-    """Windows go where no other room is in the way."""
+    """Add windows to the walls where no other room is in the way."""
     area = float(np.prod(plot.high - plot.low))
     wanted = 1 if area < 15 else rng.randint(1, 2)
     sill = {"kitchen": 1.1, "bathroom": 1.2}.get(plot.kind, rng.uniform(0.7, 0.95))
@@ -234,7 +234,7 @@ def _with_windows(rng: Random, plot: RoomRect, walls: list[Wall]) -> tuple[Wall,
 
 
 def draw_house(rng: Random, rooms: int, storeys: int, kind: StairKind) -> StoreyPlan:
-    """The rooms are shared out among the storeys, and each storey has a stair hall besides."""
+    """Draw a house, with the rooms shared among the storeys and a stair hall on each."""
     height, to_sun = draw_height(rng), draw_sun(rng)
     staircase, size = draw_staircase(rng, kind, round(height + SLAB_M, 6))
     staircase = staircase.moved(np.eye(2), np.full(2, WALL_M / 2))
@@ -267,7 +267,7 @@ def draw_house(rng: Random, rooms: int, storeys: int, kind: StairKind) -> Storey
 
 
 def _kinds_on_storey(rng: Random, storey: int, count: int) -> list[str]:
-    """Rooms for the day downstairs, and for the night upstairs."""
+    """Choose kinds of room: those for the day downstairs, and for the night upstairs."""
     if storey:
         usual = ["bedroom", rng.choice(["bathroom"] * 3 + ["study"]) if storey > 1 else "bathroom"]
         usual += [*rng.sample(["children's room", "bedroom", "study"], 3), "bathroom"]
@@ -278,7 +278,7 @@ def _kinds_on_storey(rng: Random, storey: int, count: int) -> list[str]:
 
 
 def _is_clear(door: Box, staircase: Staircase) -> bool:
-    """Whether there is room to stand between the doorway and the stairs, on every storey."""
+    """Return whether there is room to stand between the doorway and the stairs, on every storey."""
     reach = np.abs(door.rotation[:2, :2]) @ (door.size[0] / 2 + 0.2, _BEFORE_DOORS_M)
     boxes = (prism(rectangle, 0, 1) for rectangle in staircase.footprint)
     return not any(

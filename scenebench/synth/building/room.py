@@ -32,7 +32,7 @@ class Opening:
 
 @dataclass(frozen=True, eq=False)
 class Wall:
-    """In its frame it runs along +x from the origin, and the room lies towards -y."""
+    """A wall. In its own frame it runs along +x from the origin, with the room towards -y."""
 
     wall_to_world: Similarity
     length: float
@@ -41,7 +41,7 @@ class Wall:
 
     @classmethod
     def between(cls, start: Float64, end: Float64) -> Wall:
-        """The wall from one corner to the next, going clockwise round the room."""
+        """Return the wall from one corner to the next, going clockwise round the room."""
         x, y = end - start
         wall_to_world = Similarity(rotation_about_z(math.atan2(y, x)), np.array([*start, 0.0]))
         return cls(wall_to_world, math.hypot(x, y))
@@ -50,14 +50,14 @@ class Wall:
         return not any(start < high and end > low for low, high in self.shared)
 
     def box(self, center: ArrayLike, size: ArrayLike) -> Box:
-        """A box given in the wall's frame, in the world."""
+        """Return a box given in the wall's frame, in the world."""
         local = Box(np.asarray(center, np.float64), np.asarray(size, np.float64))
         return local.transformed(self.wall_to_world)
 
 
 @dataclass(frozen=True, eq=False)
 class Room:
-    """It is furnished and lit with its floor at z = 0, and lifted to `floor_z` afterwards."""
+    """A room's shape. It is furnished and lit at z = 0, and lifted to `floor_z` afterwards."""
 
     kind: str
     walls: tuple[Wall, ...]  # clockwise seen from above
@@ -78,7 +78,7 @@ class Room:
 
     @cached_property
     def corners(self) -> Float64:
-        """[V, 2], clockwise."""
+        """The outline, [V, 2], clockwise."""
         return np.array([wall.wall_to_world.translation[:2] for wall in self.walls])
 
     @property
@@ -95,7 +95,7 @@ class Room:
         return float(np.sum(y * np.roll(x, -1) - x * np.roll(y, -1)) / 2)
 
     def distance_to_walls(self, points: Float32) -> Float32:
-        """In plan, from points, [N, 2 or 3]; negative outside. Doorways count as wall."""
+        """Return distances in plan from points, [N, 2 or 3]; negative outside. Doors are wall."""
         x, y = points[:, 0].copy(), points[:, 1].copy()
         least = np.full(len(points), np.inf, np.float32)
         inside = np.zeros(len(points), bool)
@@ -109,6 +109,6 @@ class Room:
         return np.where(inside, np.sqrt(least), -np.sqrt(least))
 
     def depth_inside(self, points: Float32) -> Float32:
-        """Distance from points, [N, 3], to the nearest wall, floor or ceiling; negative outside."""
+        """Return distances from points, [N, 3], to wall, floor or ceiling; negative outside."""
         vertical = np.minimum(points[:, 2], self.height - points[:, 2])
         return np.minimum(self.distance_to_walls(points), vertical)

@@ -25,7 +25,7 @@ _Rectangle = tuple[tuple[float, float], tuple[float, float]]  # its low and its 
 
 
 def build_shell(room: Room, style: Style, splashed: Collection[Wall]) -> Surfaces:
-    """The `splashed` walls, behind a sink or a stove, are tiled."""
+    """Return the `splashed` walls, behind a sink or a stove, are tiled."""
     ceiling = Paint(rgb("f6f4ef"))
     floor = _floor_paint(room, style)
     parts = []

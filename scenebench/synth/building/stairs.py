@@ -48,7 +48,7 @@ class Staircase:
         return self.rise / sum(flight.risers for flight in self.flights)
 
     def end_of(self, flight: Flight) -> Float64:
-        """The middle of the flight's last riser, [2]."""
+        """Return the middle of the flight's last riser, [2]."""
         return flight.start + (flight.risers - 1) * self.going * flight.forwards
 
     @property
@@ -94,7 +94,7 @@ class Staircase:
         return steps * (1, 1, self.riser) + (0, 0, self.floor_z)
 
     def moved(self, axes: Float64, offset: Float64) -> Staircase:
-        """Turned or mirrored in plan by `axes`, [2, 2], then shifted."""
+        """Return it turned or mirrored in plan by `axes`, [2, 2], and then shifted."""
         flights = (
             Flight(axes @ each.start + offset, axes @ each.forwards, each.risers)
             for each in self.flights
@@ -115,13 +115,13 @@ class Staircase:
 
 
 def prism(rectangle: Float64, bottom: float, height: float) -> Box:
-    """The upright box over a rectangle's low and high corner, [2, 2]."""
+    """Return the upright box over a rectangle's low and high corner, [2, 2]."""
     low, high = rectangle
     return Box(np.append((low + high) / 2, bottom + height / 2), np.append(high - low, height))
 
 
 def draw_staircase(rng: Random, kind: StairKind, rise: float) -> tuple[Staircase, Float64]:
-    """A staircase, and the size, [2], of its hall, whose lowest corner is the origin."""
+    """Draw a staircase. Also returns the size, [2], of its hall, which starts at the origin."""
     width, going = round(rng.uniform(1.08, 1.2), 2), round(rng.uniform(0.25, 0.28), 2)
     flights, well, size = _LAYOUTS[kind](rng, round(rise / _RISER_M), width, going)
     staircase = Staircase(kind, tuple(flights), np.array(well), width, going, rise)

@@ -123,7 +123,7 @@ def towel(style: Style) -> Model:
 
 
 def window(style: Style, opening: Opening) -> Model:
-    """It fills the opening, whose lower edge has its middle at the origin. The view closes it."""
+    """Build a window, closed by a painted view, with the middle of its sill at the origin."""
     width, height = opening.width, opening.top - opening.bottom
     panes, transom = opening.panes, style.chance(0.5)
     model, bright = Model("window", None, "with a white frame"), replace(TRIM, glow=0.45)

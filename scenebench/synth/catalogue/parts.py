@@ -23,7 +23,7 @@ def legs(
     radius: float,
     splay: float | None = 0.0,
 ) -> None:
-    """Four legs this far apart at the top: round, tapered and splayed, or with None square."""
+    """Add four legs this far apart at the top: round and splayed, or square with no `splay`."""
     for side_x, side_y in itertools.product(SIDES, SIDES):
         x, y = side_x * spread[0] / 2, side_y * spread[1] / 2
         if splay is None:
@@ -42,7 +42,7 @@ def fronts(
     grid: tuple[int, int],
     handle_share: float = 0.5,
 ) -> None:
-    """Columns by rows of doors or drawers before the plane through `at`.
+    """Add columns by rows of doors or drawers before the plane through `at`.
 
     Those wider than tall are drawers. Doors have their handle `handle_share` of the way up.
     """
@@ -78,7 +78,7 @@ def pillow(model: Model, paint: Paint, size: Point, at: Similarity) -> None:
 
 
 def arc(center: Point, radius: float, start: float, end: float, axis: str = "x") -> list[Point]:
-    """Points on an upright circle that runs along this axis. Degrees: 0 is level, 90 the top."""
+    """Return points on an upright circle along this axis. 0 degrees is level, 90 the top."""
     x, y, z = center
     angles = np.radians(np.linspace(start, end, 2 + int(abs(end - start) / 36)))
     steps = [(radius * math.cos(angle), radius * math.sin(angle)) for angle in angles]
@@ -97,7 +97,7 @@ def tap(model: Model, paint: Paint, at: Point, height: float) -> None:
 def frame(
     model: Model, paint: Paint, size: Point, bar: float, at: Point | Similarity = ORIGIN
 ) -> None:
-    """Four bars round an upright opening of this width and height."""
+    """Add four bars round an upright opening of this width and height."""
     width, depth, height = size
     for side in SIDES:
         model.box(paint, (bar, depth, height), as_pose(at) @ pose((side * (width + bar) / 2, 0, 0)))
@@ -128,7 +128,7 @@ def basin(
 
 
 def gathered(style: Style, width: float, length: float) -> Float64:
-    """A grid of cloth that hangs in folds."""
+    """Return a grid of cloth that hangs in folds."""
     folds = round(width / 0.11)
     u, v = np.meshgrid(np.linspace(0, 1, 8 * folds + 1), np.linspace(0, 1, 5), indexing="ij")
     phase = 2 * np.pi * folds * u + 0.7 * np.sin(7 * u + style.between(0, 6)) * (1 - v)

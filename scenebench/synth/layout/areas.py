@@ -20,7 +20,7 @@ def _serve(f: Furnisher, table: Piece | None, probability: float) -> None:
 
 
 def _plump(f: Furnisher, seat: Piece | None, count: int) -> None:
-    """Cushions from the ends inwards, often in matching pairs."""
+    """Put cushions on a seat from the ends inwards, often in matching pairs."""
     cushion = furniture.cushion(f.style)
     for x in (-0.97, 0.97, -0.3, 0.3)[:count] if count > 1 else (0.0,) * count:
         f.put_on(seat, cushion, at=(x, 0.5))
@@ -28,7 +28,7 @@ def _plump(f: Furnisher, seat: Piece | None, count: int) -> None:
 
 
 def sitting(f: Furnisher) -> Piece | None:
-    """Returns the sofa."""
+    """Furnish a sitting area, and return its sofa."""
     style, model = f.style, furniture.sofa(f.style)
     lamp_side, table_side = f.rng.sample(_FLANKS, 2)
     with f.cluster("sitting area"):
@@ -240,7 +240,7 @@ def playing(f: Furnisher) -> None:
 
 
 def _run(f: Furnisher, models: list[Model]) -> list[Piece]:
-    """As many as fit side by side along one wall. Those that are placed leave the list."""
+    """Place as many as fit side by side along one wall, and take them from the list."""
     for count in range(len(models), 0, -1):
         if pieces := f.in_a_row(models[:count], front=0.8):
             del models[:count]

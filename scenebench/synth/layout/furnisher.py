@@ -44,21 +44,21 @@ class Furnisher:
 
     @contextmanager
     def cluster(self, label: str) -> Iterator[None]:
-        """What is placed within belongs to this area or, inside an area, to this group."""
+        """Yield what is placed within belongs to this area or, inside an area, to this group."""
         self._clusters += (Cluster(label),)
         yield
         self._clusters = self._clusters[:-1]
 
     @contextmanager
     def joining(self, piece: Piece) -> Iterator[None]:
-        """What is placed within belongs where this piece does."""
+        """Yield what is placed within belongs where this piece does."""
         self._clusters, before = piece.clusters, self._clusters
         yield
         self._clusters = before
 
     @contextmanager
     def among_nearest_area(self) -> Iterator[None]:
-        """What is placed within belongs to the area of the nearest thing placed before."""
+        """Yield what is placed within belongs to the area of the nearest thing placed before."""
         earlier = list(self.pieces)
         yield
         for piece in self.pieces[len(earlier) :]:
@@ -115,7 +115,7 @@ class Furnisher:
         return None
 
     def in_a_row(self, models: Sequence[Model], front: float) -> list[Piece]:
-        """Side by side along a wall, starting in a corner if they can: all of them or none."""
+        """Place all or none side by side along a wall, starting in a corner if they can."""
         widths = np.array([model.bounds.size[0] for model in models])
         offsets = widths.cumsum() - widths / 2 - widths.sum() / 2
         for wall, x in self._spots(widths.sum() / 2, corner=True):
@@ -127,7 +127,7 @@ class Furnisher:
     def next_to(
         self, anchor: Piece | None, model: Model, side: Side, gap: float = 0.04, front: float = 0.4
     ) -> Piece | None:
-        """Along the same wall as the anchor, on the left or right of someone who faces it."""
+        """Place it along the anchor's wall, on the left or right of someone who faces that."""
         if anchor is None or anchor.wall is None:
             return None
         step = (anchor.box.size[0] + model.bounds.size[0]) / 2 + gap
@@ -137,13 +137,13 @@ class Furnisher:
     def above(
         self, anchor: Piece | None, model: Model, height: float, shift: float = 0
     ) -> Piece | None:
-        """On the wall behind the anchor, with its lower edge at `height`."""
+        """Hang it on the wall behind the anchor, with its lower edge at `height`."""
         return next(iter(self.hang_all(anchor, model, height, [shift])), None)
 
     def hang_all(
         self, anchor: Piece | None, model: Model, height: float, shifts: Sequence[float]
     ) -> list[Piece]:
-        """Like `above`, at each of these distances to the right of the anchor: all or none."""
+        """Hang all or none, at each of these distances to the right of the anchor."""
         if anchor is None or anchor.wall is None:
             return []
         x = _along(anchor.wall, anchor.box)
@@ -159,7 +159,7 @@ class Furnisher:
         shift: float = 0,
         skew: float = 0,
     ) -> Piece | None:
-        """On one side of the anchor and turned towards it, give or take `skew` degrees."""
+        """Place it on one side of the anchor, turned towards it within `skew` degrees."""
         if anchor is None:
             return None
         turn = {"back": 0, "left": 90, "front": 180, "right": 270}[side]
@@ -169,7 +169,7 @@ class Furnisher:
         return self._first_that_fits([self._standing(model, to_world)])
 
     def in_the_open(self, model: Model, around: float, skew: float = 0) -> Piece | None:
-        """Where there is most room, with `around` free before and behind it."""
+        """Place it where there is most room, with `around` free before and behind it."""
         for spot in self.space.roomiest_spots()[::7][:160]:
             for turn in (skew, skew + 90):
                 piece = self._standing(model, self._lengthwise(spot) @ pose(turn=turn))
@@ -180,7 +180,7 @@ class Furnisher:
         return None
 
     def in_a_corner(self, model: Model, front: float = 0.0) -> Piece | None:
-        """Turned out of a corner towards the room."""
+        """Place it in a corner, turned towards the room."""
         reach = math.hypot(*model.bounds.size[:2]) / 2
         pieces = []
         for wall in self.rng.sample(self.room.walls, len(self.room.walls)):
@@ -191,13 +191,13 @@ class Furnisher:
         return self._first_that_fits(pieces, front)
 
     def overhead(self, model: Model, over: Piece | None = None, shift: float = 0) -> Piece | None:
-        """On the ceiling, over a piece or amid the room."""
+        """Hang it from the ceiling, over a piece or amid the room."""
         lift = pose((shift, 0, self.room.height - model.bounds.size[2]))
         spot = (footing(over.box) if over else self._lengthwise(self.room.middle)) @ lift
         return self._first_that_fits([self._standing(model, spot)])
 
     def lay_rug(self, model: Model, anchor: Piece | None = None, forwards: float = 0) -> None:
-        """Under the anchor, this far before its middle, or else amid the room."""
+        """Lay it under the anchor, this far before its middle, or else amid the room."""
         spot = footing(anchor.box) if anchor else self._lengthwise(self.room.middle)
         rug = self._standing(model, spot @ pose((0, -forwards, 0)))
         crossed = any(overlap(rug.box, other.box) for other in self._rugs)
@@ -212,7 +212,7 @@ class Furnisher:
         at: tuple[float, float] | None = None,
         turn: float = 0,
     ) -> Piece | None:
-        """On a shelf of the holder: anywhere, or `at` -1 to 1 across and into the first one."""
+        """Put it on a shelf of the holder: anywhere, or `at` -1 to 1 across and into the first."""
         if holder is None or not holder.model.shelves:
             return None
         below = [piece.box for piece in holder.lineage()]
@@ -241,7 +241,7 @@ class Furnisher:
             self.put_on(holder, self.rng.choice(builders)(self.style))
 
     def finish(self) -> list[Piece]:
-        """The pieces, those that stand on a rug lifted onto it."""
+        """Return the pieces, those that stand on a rug lifted onto it."""
         lifts = {
             piece: pose((0, 0, rug.box.size[2]))
             for piece in self.pieces
@@ -255,18 +255,18 @@ class Furnisher:
         return self.pieces
 
     def _lengthwise(self, spot: ArrayLike) -> Similarity:
-        """The frame on the floor at this spot whose x axis runs the long way of the room."""
+        """Return the frame on the floor at this spot whose x axis runs the long way of the room."""
         width, depth = np.ptp(self.room.corners, axis=0)
         return pose(np.append(spot, 0), turn=0 if width > depth else 90)
 
     def _standing(self, model: Model, footing_to_world: Similarity) -> Piece:
-        """With the middle of its box's underside at the origin of that frame."""
+        """Make a piece with the middle of its box's underside at the origin of that frame."""
         x, y, z = model.bounds.center
         to_footing = Similarity(translation=np.array([-x, -y, model.bounds.size[2] / 2 - z]))
         return Piece(model, footing_to_world @ to_footing, self._clusters)
 
     def _spots(self, half_width: float, corner: bool) -> list[tuple[Wall, float]]:
-        """Places along the walls, in random order or those nearest a corner first."""
+        """Return places along the walls, in random order or those nearest a corner first."""
         half = half_width + _WALL_GAP_M
         spots = [
             (wall, float(x))

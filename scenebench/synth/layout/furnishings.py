@@ -155,7 +155,7 @@ def add_plants(f: Furnisher, most: int) -> None:
 
 
 def leave_about(f: Furnisher, builders: Sequence[Builder], most: int) -> None:
-    """Things on the floor by the walls, not quite straight."""
+    """Leave things on the floor by the walls, not quite straight."""
     for _ in range(f.rng.randint(most // 2, most)):
         f.against_wall(f.rng.choice(builders)(f.style), front=0.5, skew=f.style.between(-25, 25))
 

@@ -43,19 +43,19 @@ class Piece:
         self.box = self.model.bounds.transformed(self.model_to_world)
 
     def lineage(self) -> list[Piece]:
-        """Itself, what holds it, and so on down to the floor or the wall."""
+        """Return the piece, what holds it, and so on down to the floor or the wall."""
         return [self, *(self.holder.lineage() if self.holder else [])]
 
 
 def turned_size(model: Model, turn: float) -> tuple[float, float]:
-    """The width and depth that it takes up when turned by these degrees."""
+    """Return the width and depth that it takes up when turned by these degrees."""
     width, depth, _ = model.bounds.size
     cos, sin = abs(math.cos(math.radians(turn))), abs(math.sin(math.radians(turn)))
     return width * cos + depth * sin, width * sin + depth * cos
 
 
 def footing(box: Box) -> Similarity:
-    """The frame on the floor under a box's middle."""
+    """Return the frame on the floor under a box's middle."""
     return Similarity(box.rotation, box.center * (1, 1, 0))
 
 
@@ -81,7 +81,7 @@ class _Boxes:
         self._rows = np.vstack([self._rows, _row(box)])
 
     def hit(self, box: Box, ignored: Collection[Box] = ()) -> bool:
-        """Whether it overlaps any, by looking for an axis that separates them."""
+        """Return whether it overlaps any, by looking for an axis that separates them."""
         x, y, z, half_x, half_y, half_z, cos, sin = _row(box)
         xs, ys, zs, halves_x, halves_y, halves_z, coss, sins = self._rows.T
         dx, dy = xs - x, ys - y
@@ -130,7 +130,7 @@ class Space:
             self._make_way_for(room.staircase)
 
     def _make_way_for(self, stairs: Staircase) -> None:
-        """Nothing goes in the well or on a landing, and the walkway reaches both landings."""
+        """Keep the well and the landings clear, and have the walkway reach both landings."""
         for rectangle in stairs.footprint:
             well = prism(rectangle + np.array([[-_RIM_M], [_RIM_M]]), 0, self._room.height)
             self.take(well)
@@ -148,7 +148,7 @@ class Space:
         return bool(within and under_ceiling) and not self._walls.hit(box)
 
     def is_empty(self, box: Box, ignored: Collection[Box] = ()) -> bool:
-        """Whether it lies in the room and holds no object. It may be kept clear."""
+        """Return whether it lies in the room and holds no object. It may be kept clear."""
         return self.inside(box) and not self._taken.hit(box, ignored)
 
     def has_room_for(self, box: Box, ignored: Collection[Box] = ()) -> bool:
@@ -177,7 +177,7 @@ class Space:
         return True
 
     def _walkway_around(self, boxes: Sequence[Box]) -> tuple[Bool, list[Bool]] | None:
-        """The one connected walkway that would be left, and all that it has to reach."""
+        """Return the one connected walkway that would be left, and all that it has to reach."""
         distances = [self._distance_to(box) for box in boxes]
         free = self._free & (np.min(distances, axis=0) >= _HALF_WALKWAY_M)
         must_reach = self._must_reach + [distance < _REACH_M for distance in distances]
@@ -190,7 +190,7 @@ class Space:
         return (walkway, must_reach) if reaches_all else None
 
     def roomiest_spots(self) -> Float32:
-        """Points of the walkways, [N, 2], those furthest from everything first."""
+        """Return points of the walkways, [N, 2], those furthest from everything first."""
         free = self._free.reshape(self._shape).view(np.uint8)
         room_around = cv2.distanceTransform(free, cv2.DIST_L2, 5).ravel()
         return self._points[np.argsort(-room_around, kind="stable")[: self._free.sum()]]

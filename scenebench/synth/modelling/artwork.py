@@ -41,7 +41,7 @@ def captioned_picture(subject: str, size_m: Size, word: str) -> Artwork:
 
 
 def lettering(size_m: Size, text: str, paper: tuple[float, float, float]) -> Artwork:
-    """Light on dark or dark on light, on one line or a word to a line as suits the shape."""
+    """Draw a text, light on dark or the reverse, in as many lines as suit the shape."""
     canvas = Canvas(size_m, tuple(round(255 * value) for value in paper))
     lines = [text] if size_m[0] > 3 * size_m[1] else text.split()
     light_paper = 0.3 * paper[0] + 0.6 * paper[1] + 0.1 * paper[2] > 0.54
@@ -50,7 +50,7 @@ def lettering(size_m: Size, text: str, paper: tuple[float, float, float]) -> Art
 
 
 def view(rng: Random, size_m: Size) -> Artwork:
-    """What is seen from a window: sky, far hills or towers, and treetops."""
+    """Return what is seen from a window: sky, far hills or towers, and treetops."""
     canvas = Canvas(size_m, _PAPER)
     canvas.gradient((134, 186, 238), (236, 244, 248), 68)
     for _ in range(4):
@@ -73,7 +73,7 @@ def view(rng: Random, size_m: Size) -> Artwork:
 
 
 def dial(rng: Random) -> Texture:
-    """A clock's marks and hands."""
+    """Return a clock's marks and hands."""
     canvas = Canvas((1, 1), _PAPER, 160)
 
     def stroke(ink: Ink, width: float, turns: float, inner: float, outer: float) -> None:
@@ -89,7 +89,7 @@ def dial(rng: Random) -> Texture:
 
 
 def reflection(size_m: Size) -> Artwork:
-    """The streaks of light that tell a mirror from a panel."""
+    """Return the streaks of light that tell a mirror from a panel."""
     canvas = Canvas(size_m, _PAPER, 120)
     canvas.gradient((214, 226, 230), (160, 180, 190), 130)
     canvas.line("#dfe9ec", 16, -150, 235, 250, -205)

@@ -62,7 +62,7 @@ class Canvas:
         )
 
     def write(self, ink: Ink, lines: list[str], top: float, bottom: float) -> float:
-        """Bold capitals, as large as fits between these shares of the height.
+        """Write bold capitals, as large as fits between these shares of the height.
 
         Returns the height of a letter as a share of the canvas's.
         """

@@ -25,7 +25,7 @@ _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight"
 
 
 def pose(at: ArrayLike = ORIGIN, turn: float = 0, lean: float = 0, roll: float = 0) -> Similarity:
-    """In degrees: roll the top to the right, lean it back, turn anticlockwise. Then move."""
+    """Return the transform that rolls right, leans back and turns left, in degrees, then moves."""
     rotation = rotation_about_z(math.radians(turn))
     if lean:
         cos, sin = math.cos(math.radians(lean)), math.sin(math.radians(lean))
@@ -69,7 +69,7 @@ class Light:
 
 
 class Model:
-    """Metres, +z up, front towards -y. A part's `at` is the middle of its underside.
+    """An object being built, in metres with its front to -y. A part's `at` is its underside.
 
     Args:
         label: The category.
@@ -176,7 +176,7 @@ def with_article(words: str) -> str:
 
 
 def several(count: int, label: str) -> str:
-    """Such as "a shelf", "two shelves" or "three rows of books"."""
+    """Return a phrase such as "a shelf", "two shelves" or "three rows of books"."""
     if count == 1:
         return with_article(label)
     head, of, tail = label.partition(" of ")

@@ -33,7 +33,7 @@ _FACE_AXES = np.array(
 
 
 def _quads(grid: Float64) -> Float64:
-    """The corners, [Q, 2, 2, D], of the cells of a grid, [U, V, D]."""
+    """Return the corners, [Q, 2, 2, D], of the cells of a grid, [U, V, D]."""
     quads = np.empty((grid.shape[0] - 1, grid.shape[1] - 1, 2, 2, grid.shape[2]))
     quads[:, :, 0, 0], quads[:, :, 0, 1] = grid[:-1, :-1], grid[:-1, 1:]
     quads[:, :, 1, 0], quads[:, :, 1, 1] = grid[1:, :-1], grid[1:, 1:]
@@ -41,7 +41,7 @@ def _quads(grid: Float64) -> Float64:
 
 
 def _pairs(along_u: ArrayLike, along_v: ArrayLike) -> Float64:
-    """Every pair of a value from each, [U, V, 2]."""
+    """Return every pair of a value from each, [U, V, 2]."""
     u, v = np.asarray(along_u), np.asarray(along_v)
     pairs = np.empty((len(u), len(v), 2))
     pairs[..., 0], pairs[..., 1] = u[:, None], v
@@ -99,7 +99,7 @@ def _box_template(steps: int) -> tuple[Float64, Float64, Float64, Float64, Float
 
 
 def box(paint: Paint, size: ArrayLike, rounding: float = 0, front: Paint | None = None) -> Surfaces:
-    """A box with rounded edges. The paint `front` is stretched once over its front."""
+    """Return a box with rounded edges. The paint `front` is stretched once over its front."""
     half = np.asarray(size, np.float64) / 2
     rounding = min(rounding, 0.98 * half.min())
     steps = 0 if rounding == 0 else 1 if rounding < 0.03 else 2
@@ -131,12 +131,12 @@ def box(paint: Paint, size: ArrayLike, rounding: float = 0, front: Paint | None 
 
 
 def _sharp_cell(size_m: float) -> float:
-    """Small things are looked at from closer, and can afford finer edges."""
+    """Return the width of edge cells. Small things are seen from closer, and get finer ones."""
     return SHARP_CELL_M if size_m > 0.35 else 0.7 * SHARP_CELL_M
 
 
 def _sides(radius: float) -> int:
-    """How many corners make a circle of this size look round."""
+    """Return how many corners make a circle of this size look round."""
     return 4 * min(max(round(15 * math.sqrt(radius) + 0.3), 2), 12)
 
 
@@ -192,7 +192,7 @@ def lathe(
 
 
 def sheet(paint: Paint, points: Float64, two_sided: bool = True) -> Surfaces:
-    """A smooth surface through a grid of points, [U, V, 3]."""
+    """Return a smooth surface through a grid of points, [U, V, 3]."""
     normals = np.cross(np.gradient(points, axis=0), np.gradient(points, axis=1))
     normals /= np.linalg.norm(normals, axis=-1, keepdims=True) + 1e-12
     middles = points[:, points.shape[1] // 2], points[points.shape[0] // 2]
@@ -212,7 +212,7 @@ def sheet(paint: Paint, points: Float64, two_sided: bool = True) -> Surfaces:
 
 
 def rectangle(paint: Paint, origin: ArrayLike, axes: ArrayLike, extent: ArrayLike) -> Surfaces:
-    """The piece `extent`, [[u0, v0], [u1, v1]], of a plane with unit `axes`, [2, 3].
+    """Return the piece `extent`, [[u0, v0], [u1, v1]], of a plane with unit `axes`, [2, 3].
 
     Pieces of one plane continue each other's texture.
     """

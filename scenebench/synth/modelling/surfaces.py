@@ -17,7 +17,7 @@ NO_SOLID = -1
 
 
 def rgb(code: str) -> Rgb:
-    """The sRGB colour, 0 to 1, of six hexadecimal digits."""
+    """Return the sRGB colour, 0 to 1, of six hexadecimal digits."""
     red, green, blue = bytes.fromhex(code)
     return (red / 255, green / 255, blue / 255)
 
@@ -49,7 +49,7 @@ class Paint:
 
 
 def printed(texture: Texture, glow: float = 0.0) -> Paint:
-    """A paint that shows a picture in its own colours."""
+    """Return a paint that shows a picture in its own colours."""
     return Paint((0.0, 0.0, 0.0), pattern=None, texture=texture, glow=glow)
 
 

@@ -22,7 +22,7 @@ class Texture:
     grain: bool = False  # runs along the longer side of a part, as wood does
 
     def colors(self, uv: Float32, extent: Float32) -> Float64:
-        """Mean value, [N, 1 or 3], of rectangles with these centres and sizes, both [N, 2]."""
+        """Return the mean, [N, 1 or 3], over rectangles of these centres and sizes, [N, 2] each."""
         return self._means(self._color_sums, uv, extent)
 
     def changes(self, uv: Float32, extent: Float32) -> Float64:
@@ -85,7 +85,7 @@ def _unit_square(columns: int, rows: int) -> tuple[Float64, Float64]:
 
 
 def _noise(seed: int, shape: tuple[int, int], knots: tuple[int, int]) -> Float64:
-    """Smooth noise of about unit spread that repeats. Both pairs are columns, rows."""
+    """Return smooth, repeating noise of about unit spread. Both pairs are columns, rows."""
     coarse = np.random.default_rng(seed).standard_normal(knots[::-1]).astype(np.float32)
     u, v = _unit_square(*shape)
     across, down = (u * knots[0]).astype(np.float32), (v * knots[1]).astype(np.float32)

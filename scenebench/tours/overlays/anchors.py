@@ -29,7 +29,7 @@ _NOTHING = ("none", "None", "no", "nothing", "false", "False")  # a sign may wel
 
 
 def drawing_scale(width: int, height: int) -> float:
-    """Lengths in this package are pixels at 640x480; multiply them by this for another size."""
+    """Return the factor from pixels at 640x480, this package's unit, to those of this size."""
     return math.sqrt(width * height / (640 * 480))
 
 
@@ -52,7 +52,7 @@ class OverlayFrame:
 
 
 def is_substantial(view: OverlayFrame, scale: float) -> Bool:
-    """Which regions, [M], are more than fringe.
+    """Return which regions, [M], are more than fringe.
 
     Gaussians spill past their object's outline, so a hairline, or a strip along the border of
     the image, may belong to something that is just out of sight.
@@ -66,7 +66,7 @@ def is_substantial(view: OverlayFrame, scale: float) -> Bool:
 def settle_anchors(
     view: OverlayFrame, regions: Int64, carried: Float64, scale: float, pace: float
 ) -> Float64:
-    """Anchors, [L, 2], each on a pixel of its own region.
+    """Return anchors, [L, 2], each on a pixel of its own region.
 
     Args:
         regions: [L], indices into `view.regions`.
@@ -101,7 +101,7 @@ def settle_anchors(
 
 
 def _clearance(view: OverlayFrame, nodes: Int32, uv: Float64) -> Float64:
-    """Steps from positions, [L, S, 2], to the nearest pixel not of their node, [L]."""
+    """Return the steps from positions, [L, S, 2], to the nearest pixel not of their node, [L]."""
     height, width = view.ids.shape
     columns, rows = np.floor(uv).astype(np.intp).transpose(2, 0, 1)
     inside = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
@@ -111,13 +111,13 @@ def _clearance(view: OverlayFrame, nodes: Int32, uv: Float64) -> Float64:
 
 
 def bears_face(nodes: Sequence[Node]) -> Bool:
-    """Which nodes, [N], have a `text` or a `depicts`."""
+    """Return which nodes, [N], have a `text` or a `depicts`."""
     stated = ([node.attributes.get(key) for key in ("text", "depicts")] for node in nodes)
     return np.array([any(v and str(v) not in _NOTHING for v in values) for values in stated], bool)
 
 
 class Faces:
-    """Those in one view."""
+    """The lettering and pictures in one frame, which tags keep off."""
 
     def __init__(self, view: OverlayFrame, has_face: Bool, scale: float) -> None:
         self._view, self._scale = view, scale
@@ -131,7 +131,7 @@ class Faces:
         ]
 
     def rim(self, node: int, inside: Pixel) -> list[Pixel]:
-        """Where the object ends above, right of, left of and below one of its pixels."""
+        """Return where the object ends above, right of, left of and below one of its pixels."""
         (x, y), ids = inside, self._view.ids
         column, row = ids[:, int(x)], ids[int(y)]
         rays = column[int(y) :: -1], row[int(x) :], row[int(x) :: -1], column[int(y) :]

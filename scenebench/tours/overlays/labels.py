@@ -159,7 +159,7 @@ class _Tracker:
         return _Track(TagRequest(tag.width, tag.height), _Stay(self._now))
 
     def _pace(self, view: OverlayFrame) -> float:
-        """The ticks since the last frame, by how far a grid of points in it has moved."""
+        """Return the ticks since the last frame, by how far a grid of points in it has moved."""
         flows = np.sort(np.hypot(*(view.project(self._landmarks) - self._landmarks_uv).T))
         typical = flows[len(flows) // 2] if len(flows) else math.inf
         grid = _GRID * view.ids.shape[::-1]
@@ -169,7 +169,7 @@ class _Tracker:
         return min(max(float(typical) / (FLOW_PER_TICK_PX * self._scale), 1), STEADY_TICKS)
 
     def _candidates(self, view: OverlayFrame) -> tuple[Int64, Int64]:
-        """Regions whose labels may stay, oldest first, and may appear, largest first."""
+        """Return the regions whose labels may stay, oldest first, or appear, largest first."""
         nodes = view.regions.nodes
         pixels = view.regions.pixels * is_substantial(view, self._scale)
         area_scale = max(self._scale**2, 0.25)
@@ -196,7 +196,7 @@ class _Tracker:
 
 
 def _relative_depths(view: OverlayFrame, anchors: Float64) -> Float64:
-    """The depth at each anchor, [L], over the view's median."""
+    """Return the depth at each anchor, [L], over the view's median."""
     sample = view.depth[::16, ::16]
     drawn = sample[sample > 0]
     columns, rows = anchors.astype(np.intp).T
@@ -205,7 +205,7 @@ def _relative_depths(view: OverlayFrame, anchors: Float64) -> Float64:
 
 
 def _extents(view: OverlayFrame, regions: Int64, anchors: Float64) -> Float64:
-    """Regions' bounds, [L, 4], cut back where stray pixels stretch them far from the anchor."""
+    """Return regions' bounds, [L, 4], without stray pixels far from the anchor."""
     pixels, bounds = view.regions.pixels[regions], view.regions.bounds[regions]
     sides = bounds[:, 2:] - bounds[:, :2]
     reach = 1.2 * np.sqrt(pixels[:, None] * sides / sides[:, ::-1])
@@ -217,7 +217,7 @@ def _extents(view: OverlayFrame, regions: Int64, anchors: Float64) -> Float64:
 def uncrowded(
     anchors: Float64, pixels: Int64, depths: Float64, is_staying: Bool, scale: float
 ) -> Bool:
-    """Which labels, [L], have room. Large and near objects come first.
+    """Return which labels, [L], have room. Large and near objects come first.
 
     Args:
         anchors: [L, 2].

@@ -112,7 +112,7 @@ def _slid(now: Pixel, goal: Pixel, scale: float, pace: float) -> Pixel:
 
 
 def nearest_free(wish: Pixel, half: Pixel, within: Rect, obstacles: list[Rect]) -> Pixel | None:
-    """The nearest centre `within` at which a rectangle of these half sides touches no obstacle.
+    """Return the nearest centre `within` at which a rectangle touches no obstacle.
 
     The result is in exact contact with what pushed it, so it moves as smoothly as they do.
     """

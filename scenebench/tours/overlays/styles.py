@@ -43,7 +43,7 @@ def draw_boxes(
 
 
 def clip_segments(ends: Float64, width: int, height: int) -> tuple[Float64, Bool]:
-    """The parts of segments that are in view, [..., 2, 2], and whether there is one, [...].
+    """Return the parts of segments in view, [..., 2, 2], and whether there is one, [...].
 
     `ends`, [..., 2, 3], are homogeneous pixels. Clipping comes before the division by depth, so
     an end behind the camera is no special case: the four sides of the view meet at its centre.
@@ -96,7 +96,7 @@ def _where_seen(
 def _at_centers(
     views: Iterable[OverlayFrame], nodes: Sequence[Node], tags: Tags
 ) -> Iterator[UInt8]:
-    """The paper's overlay: every box centre in view, seen or not, with nearer ids on top."""
+    """Yield the paper's overlay: every box centre in view, seen or not, with nearer ids on top."""
     boxes = {i: node.box for i, node in enumerate(nodes) if node.level == "object" and node.box}
     owners = np.array(list(boxes), np.int64)
     centers = np.array([box.center for box in boxes.values()]).reshape(-1, 3)

@@ -40,7 +40,7 @@ SUBPIXEL_BITS = 4
 
 
 def set_text(text: str, size_px: int, max_width_px: int) -> UInt8:
-    """The ink of `text`, [H, W], broken into lines where it is too wide.
+    """Return the ink of `text`, [H, W], broken into lines where it is too wide.
 
     A character that is invisible or in none of the fonts is spelled as its escape, such as \\t,
     so that different ids never look alike.
@@ -76,7 +76,7 @@ def _clusters(text: str) -> list[str]:
 
 
 def _leans(char: str) -> bool:
-    """Whether it belongs to the character before it."""
+    """Return whether it belongs to the character before it."""
     return char in _JOINERS or unicodedata.category(char).startswith("M")
 
 
@@ -93,7 +93,7 @@ def _set_line(text: str, size_px: int) -> UInt8:
 
 
 def _runs(text: str) -> list[tuple[str, str]]:
-    """Stretches of one font, from left to right. OpenCV shapes and orders each within itself."""
+    """Split a text into stretches of one font, left to right. OpenCV shapes each itself."""
     runs: list[tuple[str, str]] = []
     for char in text:
         font = _font_of(char) or _LATIN
@@ -143,7 +143,7 @@ def _face(font: str) -> cv2.FontFace:
 
 
 def node_colours(count: int) -> UInt8:
-    """[count, 3]. Hues turn by the golden angle, so nodes listed near each other differ most."""
+    """Return colours, [count, 3], whose hues turn by the golden angle, so neighbours differ."""
     index = np.arange(count + 1)  # OpenCV refuses an empty image
     hues = index * 180 * (3 - math.sqrt(5)) % 360
     lightness = np.array([0.62, 0.80, 0.71])[index % 3]
@@ -187,7 +187,7 @@ class Tag:
 
 
 def to_subpixels(uv: ArrayLike) -> Int32:
-    """Pixel positions as OpenCV draws them: in fixed point, with pixel centres at whole numbers."""
+    """Convert pixels to OpenCV's fixed point, in which pixel centres are whole numbers."""
     return ((np.asarray(uv) - 0.5) * 2**SUBPIXEL_BITS + 0.5).astype(np.int32)
 
 

@@ -35,7 +35,7 @@ def write_plan(
     start: Callable[[Manifest], None],
     planned: Manifest,
 ) -> Manifest:
-    """Returns `record` with the plan's fields. `start` gets that before any file is written.
+    """Plan, write the cameras and maps, and return the manifest. `start` gets it first.
 
     `planned` holds the trajectories that the folder has already. They are never planned again,
     since videos and questions rest on their cameras.
@@ -64,7 +64,7 @@ def write_plan(
 
 
 def _stored_tour(path: Path, fields: Manifest, scene: Scene) -> PlannedTour:
-    """Enough of it to draw on the map."""
+    """Read back enough of a planned tour to draw it on the map."""
     cameras = read_cameras(path).transformed(scene.file_to_world)
     yaw, pitch = np.unwrap(yaw_of(cameras.forwards)), np.arcsin(cameras.forwards[:, 2])
     cuts = tuple(fields.get("cuts", ()))
@@ -78,7 +78,7 @@ def _plan(
     heights: Sequence[HeightName],
     floor_map: FloorMap | None,
 ) -> tuple[TourPlan, dict[str, Cameras]]:
-    """The plan, and each video's cameras in the splat file's coordinates."""
+    """Return the plan, and each video's cameras in the splat file's coordinates."""
     assert settings.size and settings.fov and settings.fps
     width, height = settings.size
     limits = PlanSettings(settings.fov, width / height, settings.seed, settings.planning == "paper")
@@ -158,7 +158,7 @@ def _video_fields(cameras: Cameras, scene: Scene) -> Manifest:
 
 
 def _tour_fields(tour: PlannedTour, frames: int) -> Manifest:
-    """A planned tour is measured on its curve, however few frames sample it."""
+    """Return a tour's figures, measured on its curve however few frames sample it."""
     return {
         "length_m": round(tour.trajectory.length_m, 3),
         "min_clearance_m": round(tour.min_clearance_m, 3),
