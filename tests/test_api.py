@@ -70,7 +70,8 @@ def test_type_checkers_see_the_same_names():
 def test_importing_loads_nothing_and_packages_do_not_hide_their_commands():
     program = """
 import sys, scenebench
-assert [name for name in sys.modules if name.startswith(("scenebench.", "numpy"))] == ["scenebench.api"]
+loaded = [name for name in sys.modules if name.startswith(("scenebench.", "numpy"))]
+assert loaded == ["scenebench.api"]
 import scenebench.export.settings, scenebench.review.guard, scenebench.synth.style
 assert all(map(callable, (scenebench.export, scenebench.review, scenebench.synth)))
 print(scenebench.__version__)

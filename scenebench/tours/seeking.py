@@ -52,7 +52,7 @@ class VisibilityProbe:
         self._seen: list[tuple[Int64, Float64]] = []
 
     def pixels_in_two_views(self, eyes: Float64, yaw: Float64, pitch: Float64) -> Float64:
-        """Return each node's size in its second best view: one lucky frame may never be rendered."""
+        """Return each node's size in its second best view: a lucky frame may go unrendered."""
         angles = np.column_stack([unit_vectors(yaw), pitch]) / _SAME_ANGLE
         keys = np.column_stack([eyes / _SAME_PLACE_M, angles])
         apart, views = KDTree(self._keys).query(keys)

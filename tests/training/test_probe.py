@@ -36,7 +36,7 @@ def test_a_probe_finds_what_is_in_the_picture_and_its_control_does_not(tmp_path)
         options = tuple(rng.permutation(["red", "blue"]).tolist())
         key = "AB"[options.index("red" if is_red else "blue")]
         questions.append(Question(str(number), "choice", "?", key, options, image=path, type="hue"))
-    # No picture tells a coin's side, so a probe that saw its test pictures would score above chance.
+    # No picture tells a coin's side, so a probe that saw its test pictures would beat chance.
     tosses = rng.permutation(["A", "B"] * 30).tolist()
     coins = [
         replace(question, id=f"coin {question.id}", type="coin", options=("x", "y"), answer=toss)
