@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from scenebench.agents.episode import Episode, Part
-from scenebench.models.interface import without_thinking
+from scenebench.core.replies import boxed, unboxed, visible
 
 Actions = Mapping[str, Callable[..., Part | Sequence[Part]]]
 """By verb. A function's annotations say which words follow. It returns what to tell the model,
@@ -68,13 +68,15 @@ def explore(
 
 
 def action_lines(reply: str) -> list[str]:
-    """Return the different lines that are labelled as actions; or else the last line.
+    """Return the different lines that are labelled as actions; or else the last box or line.
 
     A verb inside a sentence never counts, so "I cannot answer yet" does not stop an episode.
     """
-    text = without_thinking(reply)
-    lines = _LABELLED.findall(text) or [line for line in text.splitlines() if _words(line)][-1:]
-    return list(dict.fromkeys(line.strip("*` \r")[:_LONGEST_ACTION] for line in lines)) or [""]
+    text = visible(reply)
+    candidates = boxed(text) or text.splitlines()
+    lines = _LABELLED.findall(unboxed(text)) or _LABELLED.findall("\n".join(candidates))
+    lines = lines or [one for one in candidates if _words(one)][-1:]
+    return list(dict.fromkeys(line.strip("*` \r\n")[:_LONGEST_ACTION] for line in lines)) or [""]
 
 
 def _words(line: str) -> list[str]:

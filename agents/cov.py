@@ -9,7 +9,7 @@ from scenebench.agents.frames import VideoFrames
 from scenebench.agents.single_turn import about_frames
 from scenebench.agents.world import birds_eye
 from scenebench.core.questions import sample_frames
-from scenebench.models.interface import without_thinking
+from scenebench.core.replies import boxed, visible
 
 KEPT_FRAMES = 5
 _LIST = re.compile(r"\d{1,6}(?:(?:\s*,\s*|\s*,? and | +)(?:frame )?\d{1,6})*", re.I)
@@ -43,7 +43,7 @@ def _select(episode: Episode, footage: VideoFrames) -> list[int]:
 
 def chosen_frames(reply: str, count: int) -> list[int]:
     """Return the reply's last list of numbers; or, if it has none, each frame that it mentions."""
-    text = without_thinking(reply)
+    text = "\n".join(boxed(visible(reply))[-1:]) or visible(reply)
     found = [re.findall(r"\d+", run) for run in _LIST.findall(text)]
     lists = [numbers for numbers in found if len(numbers) > 1]
     mentioned = re.findall(r"frame (\d{1,6})", text, re.I) or [numbers[0] for numbers in found]

@@ -7,6 +7,7 @@ from string import ascii_uppercase
 from scenebench.agents.settings import AgentSettings
 from scenebench.core.geometry import Float64
 from scenebench.core.questions import Task, answer_form, question_text
+from scenebench.core.replies import without_thinking
 from scenebench.models.interface import (
     ChatModel,
     Completion,
@@ -14,7 +15,6 @@ from scenebench.models.interface import (
     Picture,
     Schema,
     object_schema,
-    without_thinking,
 )
 from scenebench.models.prompts import Prompt
 

@@ -56,7 +56,8 @@ def read_video_frames(video: Path, budget: int | None, *, posed: bool) -> VideoF
                 "Render the tour again."
             )
         cameras = cameras[np.array(indices)]
-    return VideoFrames(tuple(map(encode, read_frames(video, indices))), indices, cameras)
+    *frames, last = map(encode, read_frames(video, indices))
+    return VideoFrames((*frames, replace(last, ends_shared_frames=True)), indices, cameras)
 
 
 def read_image(path: Path) -> Picture:

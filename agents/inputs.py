@@ -1,8 +1,6 @@
 """What an agent is shown for each question: which files, their digests, and loading them."""
 
 import functools
-import logging
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -13,20 +11,18 @@ from typing import Any
 from scenebench.agents.frames import DepthRenderer, VideoFrames, read_image, read_video_frames
 from scenebench.agents.registry import Agent
 from scenebench.agents.world import World
-from scenebench.core.digests import bytes_digest, json_digest
+from scenebench.core.digests import file_digest, json_digest
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.questions import Reply, Task
 from scenebench.io.cameras import read_cameras
 from scenebench.io.corrections import Corrections
 from scenebench.io.maps import read_ros_map
+from scenebench.io.provenance import edited_scale
 from scenebench.io.runs import wording_digest
 from scenebench.models.interface import Picture
 from scenebench.tours.folder import open_tour
 
-logger = logging.getLogger(__name__)
-
 _CLEAN, _WITH_IDS = "video.mp4", "video_ids.mp4"
-_END_BYTES = 1 << 19
 _LOOSE_QUESTIONS_A_BATCH = 64
 
 
@@ -40,8 +36,8 @@ class EvalSample:
 
 def samples_for(tasks: Iterable[Task], agent: Agent, source: Path) -> list[EvalSample]:
     """Return each task with the files that the agent needs. Raises if one is not named."""
-    best_video, file_digest = functools.cache(_best_video), functools.cache(_file_digest)
-    digesters = {"tour": functools.cache(_tour_digest), "video": file_digest, "image": file_digest}
+    best_video, of_file = functools.cache(_best_video), functools.cache(file_digest)
+    digesters = {"tour": functools.cache(_tour_digest), "video": of_file, "image": of_file}
     explores, settings = "camera" in agent.takes, agent.settings
     samples = []
     for task in tasks:
@@ -87,23 +83,13 @@ def _best_video(tour: Path) -> Path:
     return tour / "mid" / _CLEAN
 
 
-def _file_digest(path: Path) -> str | None:
-    """Digest a file's size and both ends, which hold the frame index of a video."""
-    try:
-        with path.open("rb") as file:
-            size, head = os.fstat(file.fileno()).st_size, file.read(_END_BYTES)
-            file.seek(max(len(head), size - _END_BYTES))
-            return bytes_digest(b"%d %b%b" % (size, head, file.read()))
-    except OSError:
-        return None
-
-
 def _tour_digest(tour: Path) -> str | None:
     with suppress(SceneBenchError):
         manifest = open_tour(tour).manifest
         placed = [manifest.get(key) for key in ("scene_digest", "world", "metres_per_unit")]
         # An agent moves in metres, so a scale that was set in review changes what it sees.
-        scales = [entry.metres_per_unit for entry in Corrections(tour).in_force()]
+        corrections = Corrections(tour).in_force()
+        scales = [edited_scale(tour), *(entry.metres_per_unit for entry in corrections)]
         return json_digest(placed + [scale for scale in scales if scale][-1:])
     return None
 
@@ -132,8 +118,6 @@ def load_samples(samples: Sequence[EvalSample], agent: Agent) -> list[LoadedSamp
     def scene_of(folder: Path) -> World | DepthRenderer:
         tour = open_tour(folder)
         scene = tour.scene()
-        if not tour.is_of(scene.stored):
-            logger.warning("%s: its scene has changed since the tour was rendered.", folder)
         if agent.needs_depth:
             return DepthRenderer(scene, settings.backend)
         occupancy = tour.record.occupancy

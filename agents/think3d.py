@@ -27,6 +27,8 @@ from scenebench.renderers.cpu import CpuRenderer
 
 VOXEL_M = 0.02
 _WIDEST_PX = 480
+_SYSTEM_LIBRARIES = "libusb-1.0-0 libgl1 libegl1 libx11-6 libudev1 libidn2-0"
+
 _FARTHEST_M = 15.0
 _EDGE_SHARE = 0.06  # a jump in depth of this share, within a pixel either way, is an edge
 
@@ -106,9 +108,11 @@ def _open3d() -> Any:
     try:
         return importlib.import_module("open3d")
     except (ImportError, OSError) as error:
+        remedy = f"Run: {install_command('think3d')}"
+        if "shared object file" in str(error):  # it is installed, but a system library is not
+            remedy = f"On Debian or Ubuntu, run: sudo apt-get install {_SYSTEM_LIBRARIES}"
         raise SceneBenchError(
-            f"--agent think3d needs Open3D, which cannot be imported ({error}). "
-            f"Run: {install_command('think3d')}"
+            f"--agent think3d needs Open3D, which cannot be imported ({error}). {remedy}"
         ) from error
 
 

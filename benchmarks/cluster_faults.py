@@ -20,7 +20,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.cluster import SCENEBENCH, experiment, make_scenes, results
-from scenebench.jobs.state import FOLDER
+from scenebench.export.shipped.lmms_utils import FOLDER
 from tests.clusters import CLUSTERS, RAY_NODE, keep_to_loopback
 
 KILLS, QUESTIONS_A_SCENE = 30, 25

@@ -17,9 +17,9 @@ from unittest import mock
 import numpy as np
 import tyro
 
+from scenebench.agents import inputs
 from scenebench.agents.settings import AgentSettings
 from scenebench.core.questions import Question
-from scenebench.evaluation import episodes
 from scenebench.evaluation.evaluate import evaluate
 from scenebench.io.questions import read_questions, write_questions
 from scenebench.models.settings import ModelSettings
@@ -61,7 +61,7 @@ def rate(questions: int = 3200, delay_s: float = 0.2, tour: Path | None = None) 
 
 
 def _timed(folder: Path, agent: str, model: ModelSettings, delay_s: float) -> bool:
-    with mock.patch.object(episodes, "read_footage", wraps=episodes.read_footage) as decoding:
+    with mock.patch.object(inputs, "read_video_frames", wraps=inputs.read_video_frames) as decoding:
         started, cpu_started = time.perf_counter(), time.process_time()
         summary = evaluate(folder / "questions.jsonl", folder / agent, AgentSettings(agent), model)
         seconds, cpu_s = time.perf_counter() - started, time.process_time() - cpu_started

@@ -100,11 +100,12 @@ def llama_factory(folder, questions):
 def vlmevalkit(folder, questions):
     os.chdir(folder)
     os.environ["LMUData"] = "."  # noqa: SIM112
-    from vlmeval.dataset import build_dataset
+    from vlmeval.dataset import DATASET_TYPE, build_dataset
 
     count = 0
     for table in folder.glob("*.tsv"):
         dataset = build_dataset(table.stem)
+        assert DATASET_TYPE(table.stem) == ("MCQ" if "choice" in table.stem else "VQA")
         for index in range(len(dataset)):
             parts = dataset.build_prompt(index)
             assert all(Path(part["value"]).is_file() for part in parts if part["type"] == "image")

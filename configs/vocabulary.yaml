@@ -4,26 +4,36 @@ format: scenebench.vocabulary/1
 
 # A category, and other names for the same thing.
 synonyms:
-  air conditioner: [air conditioning, aircon]
+  air conditioner: [aircon]
   armchair: [arm chair, easy chair, lounge chair]
   backpack: [rucksack]
   bathtub: [bath, bath tub, tub]
+  beanbag: [bean bag]
+  bicycle: [bike]
+  binder: [file binder, file folder, folder]
   blanket: [throw, throw blanket]
-  blinds: [blind, window blind]
+  blinds: [blind, roller blind, roller blinds, rolling blinds, window blind]
   bookshelf: [bookcase, book case, book shelf, bookshelves]
   cabinet: [cupboard, storage cabinet]
+  cart: [rolling cart, trolley]
   ceiling light: [ceiling lamp]
+  chalkboard: [blackboard]
   chest of drawers: [dresser, commode]
   coat rack: [coat stand]
   coffee machine: [coffee maker]
-  coffee table: [tea table, teatable]
+  coffee table: [tea table]
   computer: [computer tower, desktop computer, pc]
+  copier: [copy machine, photocopier, photocopy machine]
   counter: [countertop, kitchen counter, worktop]
   curtain: [drape]
+  desk: [computer desk, office desk, office table, study desk, writing desk]
   dishwasher: [dish washer]
+  door frame: [doorframe]
   downlight: [down light, recessed light]
+  dressing table: [makeup table]
   duvet: [comforter, quilt]
   faucet: [tap]
+  filing cabinet: [file cabinet]
   floor lamp: [standing lamp]
   kettle: [electric kettle, water kettle]
   keyboard: [computer keyboard]
@@ -32,10 +42,12 @@ synonyms:
   monitor: [computer monitor, computer screen]
   mouse: [computer mouse]
   nightstand: [bedside cabinet, bedside table, night stand, night table]
-  office chair: [desk chair, swivel chair]
+  office chair: [desk chair, rolling chair, swivel chair]
   pendant lamp: [hanging lamp, pendant light]
   phone: [telephone]
+  pinboard: [bulletin board, notice board]
   plant: [green plant, house plant, houseplant, pot plant, potted plant]
+  plant pot: [flowerpot, flower pot]
   power socket: [electrical outlet, outlet, socket]
   radiator: [heater]
   range hood: [cooker hood, extractor hood, kitchen hood]
@@ -43,13 +55,14 @@ synonyms:
   remote control: [remote, remote controller]
   rug: [carpet]
   shelf: [shelves, shelving, shelving unit]
-  shower: [shower cubicle, shower room, shower stall]
+  shower: [shower cubicle, shower stall]
   side table: [end table]
   sink: [basin, wash basin, washbasin]
-  sofa: [couch, multi person sofa, settee]
+  sofa: [couch, settee]
   speaker: [loudspeaker]
-  stove: [cooker, cooktop, gas stove, hob, integrated cooktop]
-  toilet: [closestool, wc]
+  stove: [cooker, cooktop, gas stove, hob]
+  toilet: [wc]
+  toilet roll: [toilet paper]
   trash can: [bin, dustbin, garbage bin, garbage can, rubbish bin, trash bin, trashcan, waste bin]
   tv: [television, tv set]
   tv stand: [media console, tv bench, tv cabinet]
@@ -57,6 +70,32 @@ synonyms:
   wardrobe: [armoire, closet]
   washing machine: [washer]
   whiteboard: [white board]
+  window frame: [windowframe]
+  windowsill: [window sill]
+
+# Synonyms that a question never repeats: InteriorGS's translations, and ScanNet++'s slips.
+misnomers:
+  air conditioner: [ac system, air conditioning, vertical air conditioning]
+  bed: [functional bed]
+  bookshelf: [bookshelf cabinet]
+  coffee table: [teatable]
+  computer: [cpu]
+  kitchen cabinet: [kitchen unit]
+  counter: [cooking bench]
+  pet bed: [pet nest]
+  plant: [fig, landscape plant]
+  range hood: [hood, smoke lampblack machine]
+  shower: [shower room]
+  sink: [hand sink]
+  sofa: [multi person sofa]
+  squat toilet: [squatting toilet]
+  stove: [gas stoves, integrated cooktop]
+  stuffed animal: [toy animal]
+  toilet: [closestool]
+  toothbrush: [tooth brush]
+  tv: [tv screen]
+  vacuum cleaner: [vaccum cleaner]
+  vanity cabinet: [basin cabinet]
 
 # A category, and the broader one that it is a kind of.
 parents:
@@ -96,11 +135,71 @@ parents:
   handbag: bag
   frying pan: pan
   saucepan: pan
+  recliner: armchair
+  high stool: stool
+  l shaped sofa: sofa
+  conference table: table
+  console table: table
+  dressing table: table
+  high table: table
+  mahjong table: table
+  canopy bed: bed
+  loft bed: bed
+  wall shelf: shelf
+  storage rack: shelf
+  bathroom cabinet: cabinet
+  display cabinet: cabinet
+  filing cabinet: cabinet
+  laundry cabinet: cabinet
+  office cabinet: cabinet
+  shoe cabinet: cabinet
+  vanity cabinet: cabinet
+  wine cabinet: cabinet
+  squat toilet: toilet
+  kitchen sink: sink
+  sliding door: door
+  shower curtain: curtain
+  mini fridge: refrigerator
+  cardboard box: box
+  laundry basket: basket
+  wall clock: clock
+  ceiling fan: fan
+  desk fan: fan
+  pedestal fan: fan
+  paper bag: bag
+  tote bag: bag
+  kitchen towel: towel
+
+# Other known categories. A label that this file does not know may be another name for anything
+# of its size, or for a thing that it mentions, so no count or "no" is asked that it bears on.
+others: [
+  air duct, air purifier, air vent, alarm clock, ball, banner, beam, bedsheet, bench, book, boots,
+  bottle, bowl, broom, bucket, cable, cable tray, cactus, calendar, candle, cloth, clothes,
+  clothes hanger, coat, coat hanger, container, cooking pot, crate, curtain rail, curtain rod,
+  cutting board, dish rack, drying rack, electrical duct, electrical panel, exhaust fan,
+  fire extinguisher, fireplace, flower, food box, fruit, guitar, gym mat, headboard, jacket, jar,
+  jug, ladder, laptop stand, light switch, locker, magazine, mat, mattress, mirror, notebook,
+  ornament, ottoman, pair of shoes, paper, paper towel, paper towel dispenser, partition,
+  photo frame, piano, pillar, pipe, plate, power strip, printer, projector, projector screen,
+  rice cooker, row of books, rubber duck, shirt, shoe rack, shoes, sign, slippers, smoke detector,
+  soap dispenser, spoon, stack of books, stack of towels, staircase, storage box, suitcase,
+  tablecloth, teapot, teddy bear, tissue box, toaster, toilet brush, toy block, toy car, tray,
+  treadmill, tripod, umbrella, urinal, vase, water heater, whiteboard eraser, window, wine glass,
+]
+
+# Words that leave a thing's kind as it is: a "rattan armchair" is an armchair.
+adjectives: [
+  big, large, small, tall, low, long, round, square, old, folding, foldable, fitted, open, rolling,
+  wood, wooden, metal, steel, glass, plastic, leather, fabric, rattan, wicker, marble, ceramic,
+  black, white, grey, gray, brown, beige, red, orange, yellow, green, blue, purple, pink,
+]
 
 # Not objects: the building's shell, and what labelling tools write for the rest.
 ignore: [
   wall, floor, ceiling, roof, ground, room, background, baseboard, skirting, skirting board,
-  suspended ceiling, object, other, misc, unknown, unlabeled, unlabelled, remove, split,
+  suspended ceiling, fake ceiling, false ceiling, raised floor, shower wall, shower floor,
+  shower ceiling, bathroom floor, tile wall, brick wall, structure, reflection, object, other,
+  misc, unknown, unlabeled, unlabelled, remove, split,
 ]
 
 # A functional area, and the categories around which it forms.

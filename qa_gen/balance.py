@@ -77,6 +77,8 @@ STOREYS_APART = Rejected("on different storeys")
 LOOSE = Rejected("the Gaussians lie much further apart than the boxes")
 
 
+NO_UP = Rejected("which way is up is in doubt")
+
 NO_SCALE = Rejected("the scale is only assumed")
 
 

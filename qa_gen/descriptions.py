@@ -144,6 +144,8 @@ class Matcher:
         lineage, wanted = vocabulary.lineage(label), vocabulary.lineage(name)
         if lineage[0] == wanted[0]:
             return Match.YES
+        if vocabulary.may_be(label, name):
+            return Match.PERHAPS
         if self.words.doubtful.get(wanted[0], frozenset()).intersection(lineage):
             return Match.PERHAPS
         if wanted[0] in lineage:

@@ -28,6 +28,7 @@ _FLAT = 0.25  # thickness over the shorter of the other sides
 _USUAL_LETTER_SHARE = 0.1
 
 DIGEST_FIELD = "objects_digest"
+SOURCE_LABEL = "source_label"  # of a node that questions call by another name
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +95,7 @@ def objects_digest(nodes: Iterable[Node]) -> str:
     states = [
         (
             node.id,
-            node.label,
+            node.extra.get(SOURCE_LABEL, node.label),
             node.attributes,
             node.box and (node.box.corners() + 1e-7).round(3).tolist(),
         )

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -11,14 +12,17 @@ from scipy.spatial import KDTree
 from scenebench.core.geometry import Box, Float64, box_gaps
 from scenebench.core.questions import sample_frames
 from scenebench.core.scene import Level, Node, Scene, distinct_floors, storeys_at
+from scenebench.core.vocabulary import Vocabulary, plain_label
 from scenebench.qa_gen.descriptions import Description, Match, Matcher
-from scenebench.qa_gen.evidence import LOOSE_BOXES_M
+from scenebench.qa_gen.evidence import LOOSE_BOXES_M, SOURCE_LABEL
 from scenebench.qa_gen.visibility import LOOK_FOR, Visibility, VisibilityLevel
 
 Evidence = tuple[Node, VisibilityLevel]
 
-_CONFIDENT = 0.6
 """Something that the video has to show."""
+
+_CONFIDENT = 0.6
+_ALIKE_SIZES = 1.5  # an unknown thing within this ratio on every side may be of the same kind
 
 TOUCHING_M = 0.15
 _POINTS_AN_OBJECT = 300  # a sample can only overstate a distance, so nothing loose slips through
@@ -41,6 +45,11 @@ class SceneFacts:
         for node in scene.nodes:
             self.children[node.parent].append(node)
         self.boxes: dict[Node, Box] = {node: node.box for node in self.objects if node.box}
+        self._unknown_sizes = {
+            node: np.sort(box.size)
+            for node, box in self.boxes.items()
+            if not self.words.vocabulary.knows(node.label)
+        }
         outlined = [self._height(room.outline) for room in self.rooms if room.outline is not None]
         # A sunken room is part of the lowest storey, and must not stand in for its floor.
         self.floors_m = distinct_floors([*scene.placement.storeys, *(z for z in outlined if z > 0)])
@@ -86,7 +95,8 @@ class SceneFacts:
         return len(set(map(self.storey, nodes))) <= 1
 
     def holder(self, node: Node) -> Node | None:
-        parents = self.ancestors(node)
+        """Return the object that the node stands on or in, which takes knowing which way is up."""
+        parents = () if self.scene.placement.is_up_in_doubt else self.ancestors(node)
         return parents[0] if parents and parents[0] in self.boxes else None
 
     @cached_property
@@ -117,6 +127,13 @@ class SceneFacts:
 
     def _kin_of(self, label: str) -> dict[Node, Match]:
         fits = {node: self.matcher.is_a(node.label, label) for node in self.objects}
+        sure = [box.size for node, box in self.boxes.items() if fits.get(node) is Match.YES]
+        sizes = np.sort(np.reshape(sure, (-1, 3)))
+        # Two different unknown labels are in the scene's own language, and so are two kinds.
+        for node, own in self._unknown_sizes.items() if self.words.vocabulary.knows(label) else ():
+            is_alike = np.maximum(sizes, own) <= _ALIKE_SIZES * np.minimum(sizes, own)
+            if fits.get(node) is Match.NO and is_alike.all(axis=1).any():
+                fits[node] = Match.PERHAPS
         return {node: fit for node, fit in fits.items() if fit}
 
     def fitting(self, description: Description) -> dict[Node, Match]:
@@ -172,6 +189,15 @@ class SceneFacts:
             for node, part in zip(nodes, parts, strict=True)
         }
 
+    def may_be_several(self, node: Node) -> bool:
+        """Return whether its label is a plural, as "chairs" is, so that its box may hold many."""
+        return self.words.vocabulary.is_several(node.label)
+
+    def is_one_thing(self, node: Node) -> bool:
+        """Return whether its box holds it alone, which that of a "bed combination" does not."""
+        is_set = "combination" in plain_label(node.extra.get(SOURCE_LABEL, ""))
+        return not (is_set or self.may_be_several(node))
+
     def may_be_incomplete(self, label: str) -> bool:
         """Return whether a detector may have missed such objects, and nobody has checked."""
         checked = self.scene.stored.extra.get("complete_categories") or ()
@@ -187,6 +213,20 @@ class SceneFacts:
     @cached_property
     def _is_detected(self) -> bool:
         return any(node.extra.get("labelled_by") for node in self.scene.objects)
+
+
+def with_spoken_labels(scene: Scene, vocabulary: Vocabulary) -> Scene:
+    """Return the scene with each object labelled as questions call it."""
+
+    def spoken(node: Node) -> Node:
+        if node.level != "object" or (label := vocabulary.spoken(node.label)) == node.label:
+            return node
+        return replace(node, label=label, extra={**node.extra, SOURCE_LABEL: node.label})
+
+    nodes = tuple(map(spoken, scene.stored.nodes))
+    if nodes == scene.stored.nodes:
+        return scene
+    return Scene(replace(scene.stored, nodes=nodes), scene.placement)
 
 
 def can_be_said(label: str) -> bool:

@@ -10,8 +10,11 @@ from typing import Any
 
 from scenebench.core.errors import OutputExistsError, SceneBenchError
 from scenebench.core.files import atomic_path
-from scenebench.core.questions import Question
+from scenebench.core.outputs import locks_out
+from scenebench.core.questions import Question, scene_key
 from scenebench.core.results import Progress, Result, silent
+from scenebench.core.scene import DOUBTED_UP, Scene, StoredScene, splat_fingerprint
+from scenebench.io.provenance import Fingerprints
 from scenebench.io.questions import read_questions, write_questions
 from scenebench.models.prompts import load_prompt
 from scenebench.models.providers import ModelPool
@@ -33,6 +36,12 @@ _NO_SCALE = (
     "Repeat scenebench label with --scale, give one object's true size in scenebench review, "
     "or make the tour with --scale."
 )
+_UP_IN_DOUBT = (
+    "which way is up is in doubt, so nothing is asked about directions or what stands on what. "
+    f'Look at the video. If it is upright, delete "{DOUBTED_UP}" in scene.json, or make the tour '
+    "with --up; if not, label the scene again with the right --up."
+)
+
 _DETECTED = (
     "a detector may have missed objects, so counts, existence questions and those about doubtful "
     "objects are marked needs_review. Check them in scenebench review, and mark categories "
@@ -45,10 +54,6 @@ _NO_ATTRIBUTES = (
 _UNSAYABLE = (
     "most labels hold digits or signs, as chair_03 does, which would give an object away. "
     "Use plain words for them in scene.json."
-)
-_CHANGED = (
-    "the scene's objects have changed since it was rendered, so the evidence may be out of date. "
-    "Render the tour again; scenebench review --save-scenes writes a corrected scene to render."
 )
 
 
@@ -78,6 +83,7 @@ class QuestionSet(Result):
         return {"path": self.path} | {name: counts.asked for name, counts in self.types.items()}
 
 
+@locks_out(is_file=True)
 def generate_questions(
     tours: Sequence[Path | str] | Path | str,
     out: Path | str,
@@ -114,11 +120,14 @@ def generate_questions(
 
     def questions() -> Iterator[Question]:
         advance, ids = progress("Scenes", len(opened)), set[str]()
+        fingerprints, splats = Fingerprints(), dict[str, tuple[str, Path]]()
         for tour, video in zip(opened, videos, strict=True):
-            for question in _ask(generator, tour, video, notes):
+            scene = tour.scene()
+            _check_name(tour, scene.stored, splats)
+            for question in _ask(generator, tour, scene, video, notes):
                 if question.id not in ids:  # two tours may be of one scene
                     ids.add(question.id)
-                    yield question
+                    yield fingerprints.recorded_in(question)
             advance()
         if not ids and _UNSAYABLE in notes:
             raise SceneBenchError(f"{tours[0]}: no question could be asked, as {_UNSAYABLE}")
@@ -140,6 +149,17 @@ def generate_questions(
             "%d requests to the model failed. Rerun with --overwrite to repeat them.", failed
         )
     return written
+
+
+def _check_name(tour: Tour, scene: StoredScene, splats: dict[str, tuple[str, Path]]) -> None:
+    """Raise if another splat has this scene's name, since splits and intervals go by names."""
+    digest = splat_fingerprint(scene)
+    first_digest, first = splats.setdefault(scene_key(scene.name), (digest, tour.scene_path()))
+    if digest != first_digest:
+        raise SceneBenchError(
+            f"{tour.scene_path()}: is named {scene.name!r}, as is another scene, {first}. "
+            'Give each its own "name" in its scene.json, or its own folder name.'
+        )
 
 
 def _video(tour: Tour, wanted: str) -> Path:
@@ -171,9 +191,10 @@ def _asker(
 
 
 def _ask(
-    generator: QuestionGenerator, tour: Tour, video: Path, notes: dict[str, list[str]]
+    generator: QuestionGenerator, tour: Tour, scene: Scene, video: Path, notes: dict[str, list[str]]
 ) -> list[Question]:
-    scene, table = tour.scene(), read_visibility(video.with_name(VISIBILITY))
+    tour.check_video(video.parent.name)
+    table = read_visibility(video.with_name(VISIBILITY))
     questions = generator.add(
         scene, Visibility(scene, tour.cameras(video.parent.name), table), video
     )
@@ -182,7 +203,7 @@ def _ask(
         _DETECTED: any(question.needs_review for question in questions),
         _NO_ATTRIBUTES: not any(node.attributes for node in scene.objects),
         _UNSAYABLE: 2 * sum(can_be_said(node.label) for node in scene.objects) < len(scene.objects),
-        _CHANGED: not tour.is_of(scene.stored),
+        _UP_IN_DOUBT: scene.placement.is_up_in_doubt,
     }
     for note in filter(applies.get, applies):
         notes.setdefault(note, []).append(scene.stored.name)

@@ -11,11 +11,11 @@ from scenebench.core.errors import SceneBenchError
 from scenebench.core.plugins import explain, is_plugin, load_plugin
 from scenebench.core.questions import FRAME_BUDGETS, Question, sample_frames
 from scenebench.core.scene import Scene
-from scenebench.qa_gen.balance import Balancer, Candidate, Candidates, Rejected
+from scenebench.qa_gen.balance import NO_UP, Balancer, Candidate, Candidates, Rejected
 from scenebench.qa_gen.context import Proposals, QuestionContext
 from scenebench.qa_gen.descriptions import Matcher
 from scenebench.qa_gen.evidence import DIGEST_FIELD, objects_digest, question_id, stamp_of
-from scenebench.qa_gen.facts import SceneFacts
+from scenebench.qa_gen.facts import SceneFacts, with_spoken_labels
 from scenebench.qa_gen.naming import Namer
 from scenebench.qa_gen.reasoning_types import read_reasoning_types
 from scenebench.qa_gen.settings import QUESTION_TYPES, QuestionSettings, QuestionType, WordFiles
@@ -54,7 +54,7 @@ class QuestionGenerator:
         self.counts = {name: TypeCounts() for name in self._writers}
 
     def add(self, scene: Scene, visibility: Visibility, video: Path) -> list[Question]:
-        settings = self._settings
+        settings, scene = self._settings, with_spoken_labels(scene, self._matcher.words.vocabulary)
         facts = SceneFacts(scene, visibility, self._matcher, settings.frames)
         seed = f"{settings.seed} {scene.stored.name}"
         namer, proposals = Namer(facts, seed), Proposals()
@@ -67,6 +67,9 @@ class QuestionGenerator:
             )
         questions = []
         for name, (spec, write) in self._writers.items():
+            if spec.needs_up and scene.placement.is_up_in_doubt:
+                self._reject(name, NO_UP)
+                continue
             rng, most = Random(f"{seed} {name}"), max(1, round(settings.amount * spec.per_scene))
             attempts = _ATTEMPTS_A_QUESTION * most
             candidates = []
@@ -149,7 +152,9 @@ def _types_named(names: Sequence[str]) -> dict[str, tuple[QuestionType, Generate
         if name in types or name in QUESTION_TYPES:
             raise SceneBenchError(f"{plugin}: another type is named {name}. Rename the function.")
         stated = {
-            key: getattr(function, key) for key in ("family", "per_scene") if hasattr(function, key)
+            key: getattr(function, key)
+            for key in ("family", "per_scene", "needs_up")
+            if hasattr(function, key)
         }
         types[name] = QuestionType(plugin, **stated), partial(_checked, plugin, function)
     return types

@@ -16,14 +16,15 @@ class QuestionType:
     function: str  # MODULE:NAME in `qa_gen.types`, or a plug-in
     family: str = "spatial"
     per_scene: int = 20  # the most questions
+    needs_up: bool = True  # its keys are wrong if the scene is taken the wrong way up
 
 
 QUESTION_TYPES = {
-    "existence": QuestionType("objects:existence", "existence", 30),
-    "object_size": QuestionType("objects:object_size", "spatial", 12),
-    "object_count": QuestionType("objects:object_count", "spatial", 14),
-    "absolute_distance": QuestionType("relations:absolute_distance", "spatial", 22),
-    "relative_distance": QuestionType("relations:relative_distance", "spatial", 20),
+    "existence": QuestionType("objects:existence", "existence", 30, needs_up=False),
+    "object_size": QuestionType("objects:object_size", "spatial", 12, needs_up=False),
+    "object_count": QuestionType("objects:object_count", "spatial", 14, needs_up=False),
+    "absolute_distance": QuestionType("relations:absolute_distance", "spatial", 22, needs_up=False),
+    "relative_distance": QuestionType("relations:relative_distance", "spatial", 20, needs_up=False),
     "relative_direction": QuestionType("relations:relative_direction", "spatial", 24),
     "reasoning": QuestionType("reasoning:reasoning", "reasoning", 1000),
 }

@@ -200,7 +200,7 @@ def depth_of_a_hierarchy(given):
 
 @case("limit of 200")
 def nesting_of_json(given):
-    depth = 50_000_000 if given.realistic else 201
+    depth = 10_000_000 if given.realistic else 201
     return inspecting(given.file("scene.json", "[" * depth + "]" * depth))
 
 

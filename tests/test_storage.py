@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from scenebench.core.errors import SceneBenchError
-from scenebench.core.files import atomic_path, read_json, relative_path, staged_folder, write_json
+from scenebench.core.files import atomic_path, read_json, relative_path, write_json
+from scenebench.core.outputs import staged_folder
 
 
 def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -26,7 +27,7 @@ def test_json_reads_alike_in_the_encodings_that_editors_use(tmp_path, encoding):
 
 def test_a_staged_folder_moves_all_of_its_files_or_none(tmp_path):
     def stage(**options):
-        with staged_folder(tmp_path, **options) as folder:
+        with staged_folder(tmp_path, is_ours=lambda _: True, **options) as folder:
             (folder / "new").write_text("1")
             (folder / "old").write_text("2")
 

@@ -70,7 +70,7 @@ def test_an_audit_says_no_less_than_it_did(capsys):
 
 
 def test_a_run_and_its_judges_marks(capsys):
-    metrics = printed_json(capsys, "score run --meteor stems")["metrics"]
+    metrics = printed_json(capsys, "score run --meteor stems --include-unseen")["metrics"]
     assert (metrics["accuracy"], metrics["recall"], metrics["judge"]) == (0.4, 1, 4)
     assert scenebench(["report", "run", "--out", "report.html", "--meteor", "stems"]) == 0
     assert "Is there a red cabinet?" in Path("report.html").read_text(encoding="utf-8")

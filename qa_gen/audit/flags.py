@@ -22,11 +22,11 @@ FAULTS: dict[Flag, str] = {
     "unseen_evidence": "the video does not show what the answer rests on",
     "unsupported_key": "the key takes something unknown for known",
     "wrong_objects": "the listed objects are not those that the words name",
+    "stale": "its scene or its video has changed since it was written",
 }
 CAUTIONS: dict[Flag, str] = {
     "borderline": "a near tie, or boxes much looser than their objects",
     "unverified": "the key agrees with labels, attributes or reasoning that a model wrote",
-    "stale": "its objects have changed since it was written",
     "unchecked": "the key could not be recomputed",
 }
 

@@ -108,7 +108,11 @@ def _target(derivation: Derivation, pick: str, nodes: list[Node], anchors: list[
 def _fact(derivation: Derivation, slot: str, target: Node, count: int) -> str:
     """Return the words that any right answer has in this slot."""
     room = derivation.world.room_of(target)
-    facts = {"count": spelled(count), "target": target.label, "location": room and room.label}
+    facts = {
+        "count": spelled(count),
+        "target": derivation.world.words.vocabulary.spoken(target.label),
+        "location": room and room.label,
+    }
     if not (fact := facts.get(slot) or target.attributes.get(slot)):
         raise Stop("unsupported_key", f"the {slot} of object {target.id} is unknown")
     return plain_label(str(fact))

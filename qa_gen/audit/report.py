@@ -4,18 +4,20 @@ import functools
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from scenebench.core.errors import SceneBenchError
+from scenebench.core.errors import OutdatedError, SceneBenchError
 from scenebench.core.questions import Question
 from scenebench.core.results import Progress, Result, silent
 from scenebench.core.scene import Node
 from scenebench.io.corrections import Corrections, corrected_scene, stamp_of
+from scenebench.io.provenance import Fingerprints
 from scenebench.io.verdicts import reasons_text, reviewed_questions
 from scenebench.qa_gen.audit.checks import VisibilityCheck, check_question
-from scenebench.qa_gen.audit.flags import CAUTIONS, FAULTS, AuditFinding
+from scenebench.qa_gen.audit.flags import CAUTIONS, FAULTS, AuditFinding, Flag
 from scenebench.qa_gen.audit.scene import AuditScene
 from scenebench.qa_gen.audit.shortcuts import Shortcuts, measure_shortcuts
 from scenebench.qa_gen.reasoning_types import ReasoningType, read_reasoning_types
@@ -41,6 +43,12 @@ def check_questions(
     for (tour, video), group in by_video.items():
         findings |= {finding.id: finding for finding in _check(group, tour, video, words, types)}
         advance()
+    fingerprints = Fingerprints()
+    for question in questions:
+        with suppress(SceneBenchError):  # a scene that cannot be read is "unchecked" already
+            if change := fingerprints.change(question):
+                flags = findings[question.id].flags
+                findings[question.id] = AuditFinding(question.id, {"stale": change, **flags})
     return {question.id: findings[question.id] for question in questions}
 
 
@@ -62,8 +70,10 @@ def _check(
             AuditScene(scene, words),
             VisibilityCheck(tour, name, scene.stored.nodes),
         )
+        tour.check_video(name)
     except SceneBenchError as error:
-        return [AuditFinding(question.id, {"unchecked": str(error)}) for question in questions]
+        flag: Flag = "stale" if isinstance(error, OutdatedError) else "unchecked"
+        return [AuditFinding(question.id, {flag: str(error)}) for question in questions]
 
     # Review keeps track of what its own corrections outdate. Any other change shows in the nodes.
     @functools.cache
@@ -111,7 +121,7 @@ def audit(
 ) -> Audit:
     """Check the reviewed set against its scenes and videos, and measure the shortcuts."""
     left_out: dict[str, str] = {}
-    questions = list(reviewed_questions(Path(path), left_out=left_out))
+    questions = list(reviewed_questions(Path(path), left_out=left_out, may_be_outdated=True))
     if left_out:
         logging.getLogger(__name__).info("Left out: %s.", reasons_text(left_out))
     findings = check_questions(questions, files=files, progress=progress)

@@ -37,7 +37,7 @@ def is_called(label: str, noun: str, words: Words) -> bool | None:
     vocabulary = words.vocabulary
     if vocabulary.category(label) == vocabulary.category(noun):
         return True
-    if any(
+    if vocabulary.may_be(label, noun) or any(
         vocabulary.is_a(label, other) for other in words.doubtful.get(vocabulary.category(noun), ())
     ):
         return None
@@ -123,7 +123,7 @@ class AuditScene:
         self.nodes = {node.id: node for node in scene.nodes}
         vocabulary = words.vocabulary
         self._objects = [node for node in scene.objects if not vocabulary.ignores(node.label)]
-        labels = {plain_label(node.label) for node in self._objects}
+        labels = {plain_label(vocabulary.spoken(node.label)) for node in self._objects}
         names = labels.union(
             *map(vocabulary.lineage, labels),
             vocabulary.synonyms,

@@ -23,7 +23,8 @@ from sklearn.model_selection import GroupKFold
 from scenebench.core.geometry import Float64
 from scenebench.core.questions import Question
 from scenebench.qa_gen.audit.parsing import read_sentence, tidy
-from scenebench.scoring.metrics import guess_scores
+from scenebench.scoring.intervals import estimate
+from scenebench.scoring.metrics import Metric, guess_scores
 
 FOLDS = 5
 _MOST_GUESSES = 40
@@ -38,7 +39,6 @@ MODELS: dict[str, Callable[[], Any]] = {
 }
 
 _MOST_TO_LEARN = 4000  # questions of a type
-_RESAMPLES = 2000
 
 
 def number_guesses(questions: Sequence[Question]) -> Float64:
@@ -135,7 +135,7 @@ class Shortcuts:
     chance: float | None = None
     best_position: float | None = None
     text_only: float | None = None  # of the better model; None with fewer than five scenes
-    text_only_interval: tuple[float, float] | None = None  # 95%, resampling scenes
+    text_only_interval: tuple[float, float] | None = None  # 95%, over scenes
     text_only_model: str | None = None
 
 
@@ -204,9 +204,6 @@ def _with_text_only(simple: Shortcuts, questions: Sequence[Question]) -> Shortcu
     )
 
 
-def _interval(scores: Float64, scenes: Sequence[str]) -> tuple[float, float]:
-    _, owners = np.unique(scenes, return_inverse=True)
-    sums, counts = np.bincount(owners, scores), np.bincount(owners)
-    draws = np.random.default_rng(0).integers(len(sums), size=(_RESAMPLES, len(sums)))
-    low, high = np.quantile(sums[draws].sum(axis=1) / counts[draws].sum(axis=1), (0.025, 0.975))
-    return float(low), float(high)
+def _interval(scores: Float64, scenes: Sequence[str]) -> tuple[float, float] | None:
+    mean = estimate(Metric("score"), scores[:, None], np.arange(len(scores)))
+    return mean.interval(np.unique(scenes, return_inverse=True)[1])

@@ -121,6 +121,8 @@ def count_candidate(facts: SceneFacts, description: Description) -> Candidate | 
         return Rejected("none or too many to count")
     if any(facts.matcher.is_among(node.label, facts.words.uncountable) for node in counted):
         return Rejected("one cannot be told from the next")
+    if any(map(facts.may_be_several, counted)):
+        return Rejected("one label may be on several")
     needs = list(evidence_for(kin, description))
     if not all(facts.shows(*need) for need in needs):
         return UNSEEN
@@ -150,7 +152,9 @@ def object_size(context: QuestionContext) -> Candidates:
     sizes = {
         node: float(box.size.max())
         for node, box in facts.boxes.items()
-        if box.size.max() >= _LEAST_SIZE_M and not facts.matcher.is_among(node.label, vague)
+        if box.size.max() >= _LEAST_SIZE_M
+        and not facts.matcher.is_among(node.label, vague)
+        and facts.is_one_thing(node)
     }
     for label in facts.labels:
         fitting = facts.fitting(Description(label))

@@ -10,14 +10,8 @@ from scenebench.annotate.saving import annotated_scene_json, scene_json_of
 from scenebench.annotate.settings import STAGES, DescribeSettings, DescribeStage
 from scenebench.core.digests import bytes_digest, fingerprint
 from scenebench.core.errors import OutputExistsError, SceneBenchError
-from scenebench.core.files import (
-    atomic_path,
-    earlier_record,
-    read_bytes,
-    read_json,
-    write_bytes,
-    write_json,
-)
+from scenebench.core.files import atomic_path, read_bytes, read_json, write_bytes, write_json
+from scenebench.core.outputs import earlier_record, locks_out
 from scenebench.core.results import Progress, Result, silent
 from scenebench.core.scene import scene_fingerprint
 from scenebench.io.scenes import load_scene
@@ -51,6 +45,7 @@ class DescribeResult(Result):
         }
 
 
+@locks_out()
 def describe(
     scene: Path | str,
     model: ModelLike,

@@ -26,14 +26,22 @@ from scenebench.annotate.settings import LabelSettings
 from scenebench.annotate.tracks import ViewDetections, find_tracks
 from scenebench.annotate.viewpoints import NEAR_M, choose_views, layout_of
 from scenebench.core.cameras import Cameras
-from scenebench.core.digests import fingerprint
-from scenebench.core.errors import SceneBenchError
-from scenebench.core.files import earlier_record, write_json
+from scenebench.core.digests import file_digest, fingerprint
+from scenebench.core.errors import OutputExistsError, SceneBenchError
+from scenebench.core.files import read_json, write_json
 from scenebench.core.gaussians import SH_C0
 from scenebench.core.geometry import Float32, Int64
+from scenebench.core.outputs import earlier_record, free_name, locks_out
 from scenebench.core.plugins import is_plugin, plugin_digest
 from scenebench.core.results import Progress, Result, silent
-from scenebench.core.scene import NO_INSTANCE, Node, Scene, StoredScene, scene_fingerprint
+from scenebench.core.scene import (
+    DOUBTED_UP,
+    NO_INSTANCE,
+    Node,
+    Scene,
+    StoredScene,
+    scene_fingerprint,
+)
 from scenebench.core.vocabulary import Vocabulary
 from scenebench.io.cameras import write_cameras
 from scenebench.io.scenes import placed, read_with
@@ -70,6 +78,7 @@ class LabelResult(Result):
         return {name: value for name, value in vars(self).items() if name != "folder"}
 
 
+@locks_out()
 def label(
     scene: Path | str,
     out: Path | str,
@@ -88,10 +97,13 @@ def label(
     stored = read_with(scene, options)
     bare = replace(stored, nodes=(), instances=None)
     job = _job(bare, settings, options)
-    if results := _finished(out, job, labelled_files(out, stored, options), overwrite):
+    if results := _finished(out, job, labelled_files(out, stored, options), overwrite, options):
         logger.info("%s is already labelled.", out)
         if options.scale:
+            was_edited = _is_edited(out)
             write_scale(out, options.scale)
+            if not was_edited:
+                write_json(out / "label.json", _finished_record(out, job, results))
             logger.info(
                 "Its scale is now %g metres per unit, and nothing else changed.", options.scale
             )
@@ -109,7 +121,7 @@ def label(
     near = NEAR_M / world.placement.metres_per_unit
     renderer = open_renderer(world.gaussians, backend=settings.backend, near=near)
     cameras = choose_views(world, layout, renderer, settings, progress)
-    write_json(out / "label.json", job)
+    write_json(out / "label.json", job | {"written": _written_digest(out)})
     digest = fingerprint(*(str(job[key]) for key in _DETECTING), _detector_version(settings))
     seen = _look(world, with_sky(renderer, world.placement), cameras, detect, digest, out, progress)
     observed = ViewDetections(cameras, world.placement, seen)
@@ -125,6 +137,7 @@ def label(
             "--threshold, with --overwrite."
         )
     labelled = labelled_scene(world, found, layout, settings.detector, vocabulary)
+    _keep_edits(out)
     write_labelled_scene(out, labelled, options)
     results = {
         "views": len(cameras),
@@ -133,7 +146,7 @@ def label(
         "rooms": sum(node.level == "room" for node in labelled.nodes),
         "labels": dict(Counter(sorted(one.label for one in found)).most_common()),
     }
-    write_json(out / "label.json", job | {"results": results})
+    write_json(out / "label.json", _finished_record(out, job, results))
     _report(out, results, labelled)
     return LabelResult(out, **results)
 
@@ -151,12 +164,45 @@ def _job(scene: StoredScene, settings: LabelSettings, options: SceneOptions) -> 
 
 
 def _finished(
-    out: Path, job: dict[str, Any], files: list[Path], overwrite: bool
+    out: Path, job: dict[str, Any], files: list[Path], overwrite: bool, options: SceneOptions
 ) -> dict[str, Any] | None:
-    """Return this job's results if it has finished. Raises if `out` holds another's."""
+    """Return this job's results if it has finished. Raises if `out` holds another's.
+
+    With `overwrite` it is labelled again, unless it has been edited and is only to get its scale.
+    """
     outputs = [*filter(Path.exists, (*files, out / "detections"))]
-    record = earlier_record(out / "label.json", job, outputs, overwrite=overwrite or not outputs)
-    return record.get("results") if record and (out / "scene.json").exists() else None
+    try:
+        record = earlier_record(out / "label.json", job, outputs, overwrite=not outputs)
+    except OutputExistsError:
+        if overwrite:
+            return None
+        raise
+    is_kept = (out / "scene.json").exists() and (
+        not overwrite or (options.scale and _is_edited(out))
+    )
+    return record.get("results") if record and is_kept else None
+
+
+def _written_digest(out: Path) -> str | None:
+    """Return the digest of scene.json as it was last written, if that is recorded."""
+    record = out / "label.json"
+    return read_json(record).get("written") if record.is_file() else None
+
+
+def _finished_record(out: Path, job: dict[str, Any], results: dict[str, Any]) -> dict[str, Any]:
+    return job | {"results": results, "written": file_digest(out / "scene.json")}
+
+
+def _is_edited(out: Path) -> bool:
+    return file_digest(out / "scene.json") not in (None, _written_digest(out))
+
+
+def _keep_edits(out: Path) -> None:
+    """Set aside a scene.json that has been edited, and is about to be replaced."""
+    if _is_edited(out):
+        kept = free_name(out / "scene.json")
+        (out / "scene.json").rename(kept)
+        logger.warning("%s had been edited, so it is kept as %s.", out / "scene.json", kept.name)
 
 
 def _detector_version(settings: LabelSettings) -> str:
@@ -210,17 +256,21 @@ def labelled_scene(
     for index, one in enumerate(sorted(found, key=lambda one: tuple(one.box.center))):
         instances[one.gaussians] = index
         color = _color(scene, one.skin)
-        extra = {
+        origin = {
             "labelled_by": detector,
             "confidence": round(one.confidence, 2),
             "views": one.views,
         }
         attributes = {"color": color} if color else {}
         objects.append(
-            Node(str(index + 1), "object", one.label, None, None, attributes, one.box, extra=extra)
+            Node(str(index + 1), "object", one.label, None, None, attributes, one.box, extra=origin)
         )
     nodes = derive_hierarchy(scene.stored.name, objects, _rooms(layout), vocabulary)
     x, y, z = scene.placement.up.tolist()
+    outdated = ("complete_categories", DOUBTED_UP)
+    extra = {key: value for key, value in scene.stored.extra.items() if key not in outdated}
+    if scene.placement.is_up_in_doubt:
+        extra[DOUBTED_UP] = scene.placement.up.round(3).tolist()
     return replace(
         scene.stored,
         up=(x, y, z),
@@ -228,7 +278,7 @@ def labelled_scene(
         scale_source=scene.placement.scale_source,
         nodes=tuple(_numbered(node).transformed(scene.file_to_world.inverse()) for node in nodes),
         instances=instances,
-        extra={k: v for k, v in scene.stored.extra.items() if k != "complete_categories"},
+        extra=extra,
     )
 
 

@@ -44,7 +44,7 @@ class EvalArguments:
     agent: Flags[AgentSettings] = field(default_factory=AgentSettings)
     model: ModelFlags = field(default_factory=ModelSettings)
     limit: int | None = None
-    """Ask only this many questions, spread evenly through the file."""
+    """Ask only this many questions, spread evenly over scenes, types and formats."""
     verified_only: bool = False
     """Ask only the questions that a person has accepted in scenebench review."""
     batch: Flags[BatchSettings] = field(default_factory=BatchSettings)
@@ -126,7 +126,8 @@ def run_score(args: ScoreArguments) -> None:
         _print_json(scores.summary(), scores.question_rows())
         return
     for name, value in scores.metrics.items():
-        print(f"{name:<16} {value:.4f}  {printable(scores.method.get(name) or '')}".rstrip())
+        method = printable(scores.method.get(name) or "")
+        print(f"{name:<16} {value:.4f}  n={scores.n[name]:<6} {method}".rstrip())
     counts = ", ".join(f"{count:,} {status}" for status, count in scores.counts.items() if count)
     print(f"{'replies':<16} {counts}{'' if scores.complete else ' (incomplete)'}")
 

@@ -171,7 +171,9 @@ def run_describe(args: DescribeArguments) -> int:
     if not args.scenes:
         raise SceneBenchError("No scene is named. See scenebench describe --help.")
     if args.dry_run:
-        return print_estimates({"describe": describing(args.settings, find_scenes(args.scenes))})
+        return print_estimates(
+            {"describe": describing(args.settings, find_scenes(args.scenes), args.model)}
+        )
     if is_many(args.scenes) or args.batch.asks_for_workers:
         stage = describe_stage(args.settings, args.options, args.overwrite, args.model)
         return run_scenes(stage, args.scenes, args.out, args.batch, args.overwrite)

@@ -2,10 +2,14 @@
 
 import hashlib
 import json
+import os
 import platform
 from contextlib import suppress
 from importlib import metadata
+from pathlib import Path
 from typing import Any
+
+_END_BYTES = 1 << 19
 
 
 def fingerprint(*parts: Any) -> str:
@@ -19,6 +23,17 @@ def fingerprint(*parts: Any) -> str:
 
 def bytes_digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
+
+
+def file_digest(path: Path) -> str | None:
+    """Digest a file's size and both ends, which hold the frame index of a video."""
+    try:
+        with path.open("rb") as file:
+            size, head = os.fstat(file.fileno()).st_size, file.read(_END_BYTES)
+            file.seek(max(len(head), size - _END_BYTES))
+            return bytes_digest(b"%d %b%b" % (size, head, file.read()))
+    except OSError:
+        return None
 
 
 def json_digest(value: object) -> str:

@@ -25,6 +25,20 @@ class OutputExistsError(SceneBenchError):
         return f"{self.args[0]}: {self.cause}. Choose another --out, or add --overwrite."
 
 
+class ForeignFileError(SceneBenchError):
+    """A file that SceneBench did not write is in the way. Not even `overwrite` replaces it."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]}: is in the way, and is not as SceneBench wrote it, so --overwrite "
+            "does not replace it. Move it, or choose another --out."
+        )
+
+
+class OutdatedError(SceneBenchError):
+    """A file was made from inputs that have changed since. The message says how to remake it."""
+
+
 class BackendError(SceneBenchError):
     """A rendering back end cannot run on this machine."""
 

@@ -1,17 +1,15 @@
-"""Writing files whole or not at all, and deciding whether an output folder can be resumed."""
+"""Reading files with clear errors, and writing them whole or not at all."""
 
-import filecmp
 import json
 import os
 import re
-import tempfile
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from scenebench.core.errors import OutputExistsError, SceneBenchError, file_error
+from scenebench.core.errors import SceneBenchError, file_error
 
 _LIKELY_FILES = ("[!.]*.jsonl", "*camera*.json", "[!.]*/cameras.json", "[!.]*.yaml")
 
@@ -23,7 +21,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
     The suffix is kept, because encoders choose their format by it.
     """
     partial = path.with_name(f".{path.stem}.{uuid.uuid4().hex[:8]}.partial{path.suffix}")
-    with _writing(path):
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
@@ -33,7 +31,8 @@ def atomic_path(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write `path` into one line."""
     try:
         yield
     except OSError as error:
@@ -93,69 +92,6 @@ def read_json(path: Path) -> Any:
 def write_bytes(path: Path, data: bytes) -> None:
     with atomic_path(path) as partial:
         partial.write_bytes(data)
-
-
-@contextmanager
-def staged_folder(folder: Path, *, overwrite: bool) -> Iterator[Path]:
-    """Yield an empty folder to fill, and move its files into `folder` if the block succeeds.
-
-    Without `overwrite`, nothing is moved if any file there would change. Files are moved in the
-    order in which they were written.
-    """
-    with _writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
-            yield Path(name)
-            _move_files(Path(name), folder, overwrite)
-
-
-def _move_files(source: Path, folder: Path, overwrite: bool) -> None:
-    files = sorted(filter(Path.is_file, source.rglob("*")), key=lambda f: f.stat().st_mtime_ns)
-    moves = {file: folder / file.relative_to(source) for file in files}
-    for new, old in moves.items():
-        if not overwrite and old.exists() and not filecmp.cmp(new, old, shallow=False):
-            raise OutputExistsError(old, "already exists with other contents")
-    for new, old in moves.items():
-        old.parent.mkdir(parents=True, exist_ok=True)
-        new.replace(old)
-
-
-def earlier_record(
-    path: Path, job: Mapping[str, Any], results: Iterable[Path], *, overwrite: bool
-) -> dict[str, Any] | None:
-    """Return the JSON record at `path` if it describes the same job, or None to start afresh.
-
-    `job` holds the record's fields that decide the results, and `results` are the files
-    that the job would replace. Another job's results are refused unless `overwrite` is set.
-    """
-    if overwrite:
-        return None
-    if not path.is_file():
-        for result in results:
-            raise OutputExistsError(result, "already exists, from another job")
-        return None
-    record = read_json(path)
-    differences = _differences(record, json.loads(json.dumps(job)))
-    if differences:
-        raise OutputExistsError(path.parent, f"holds results with {differences[0]}")
-    return dict(record)
-
-
-def _differences(before: Any, now: Mapping[str, Any]) -> list[str]:
-    found = []
-    for name, value in now.items():
-        old = before.get(name) if isinstance(before, dict) else None
-        if isinstance(value, dict):
-            found += _differences(old, value)
-        elif old != value and name.endswith("_digest"):
-            found.append(f"a different {name.removesuffix('_digest').replace('_', ' ')}")
-        elif old != value:
-            found.append(f"{name} {_shown(old)}, not {_shown(value)}")
-    return found
-
-
-def _shown(value: Any) -> str:
-    return "unset" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def safe_name(words: str) -> str:

@@ -14,6 +14,9 @@ Answer = str | float | tuple[float, ...] | tuple[str, ...]
 Outcome = Literal["ok", "refused", "truncated", "failed"]
 """Only `ok` is an answer. A `failed` request leaves a run incomplete."""
 
+NEEDS_REVIEW = "in need of review (see --include-unreviewed)"
+"""Why a question is left out of exports, scores and training."""
+
 _UNIT_NAMES = {"m": "metres", "cm": "centimetres"}
 
 FRAME_BUDGETS = (16, 32, 64)
@@ -84,6 +87,7 @@ class Reply:
     output_tokens: int = 0
     steps: tuple[Mapping[str, Any], ...] = ()  # an agent's calls to its model, in order
     extra: Mapping[str, Any] = field(default_factory=dict)  # other fields, kept as written
+    cached_tokens: int = 0  # of the input, that the service read from its prompt cache
 
 
 def question_text(task: Task) -> str:
@@ -137,7 +141,7 @@ def scene_key(name: str) -> str:
 
 
 def scene_of(question: Question) -> str:
-    """Return where no scene is named, questions about one tour, video or picture stay together."""
+    """Return its scene. With none named, questions on one tour, video or picture stay together."""
     if question.scene:
         return question.scene
     if question.tour:

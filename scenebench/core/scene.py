@@ -24,6 +24,9 @@ NO_INSTANCE = -1
 
 Provenance = Literal["dataset", "user", "assumed"]
 
+DOUBTED_UP = "doubted_up"
+"""A field of scene.json: the up that `label` took, where the splat fitted another as well."""
+
 _LEAST_STOREY_M = 1.8  # floors closer than this are a step or a slope within one storey
 _SUNK_M = 0.1  # a rug's centre may be this far under its floor; a lamp below is further
 
@@ -68,6 +71,7 @@ class Placement:
     warnings: tuple[str, ...] = ()  # sentences for the user, each with its remedy
     upstairs: tuple[StoreyHeights, ...] = ()
     outdoors: bool = False  # open ground, for which the floor is the plane that fits it best
+    is_up_in_doubt: bool = False  # the splat fits another up as well, or better
 
     @property
     def up(self) -> Float64:
@@ -221,6 +225,11 @@ class Scene(Result):
         return str(self.stored.path)
 
 
+def has_guessed_up(scene: StoredScene) -> bool:
+    """Return whether the scene's up is still the doubtful one that `label` took."""
+    return scene.up is not None and scene.extra.get(DOUBTED_UP) == np.round(scene.up, 3).tolist()
+
+
 def distinct_floors(heights_m: Iterable[float]) -> Float64:
     """One height for each storey, [S], from the lowest up. Without any heights, there is one."""
     floors: list[float] = []
@@ -248,3 +257,15 @@ def scene_fingerprint(scene: StoredScene) -> str:
         str([node.id for node in scene.nodes]),
         np.array([node.box.corners() for node in scene.nodes if node.box]).ravel(),
     )
+
+
+def pixels_fingerprint(scene: StoredScene) -> str:
+    """Digest the Gaussians and which id each has: all that rendered frames and ids depend on."""
+    owners = () if scene.instances is None else np.unique(scene.instances[scene.instances >= 0])
+    ids = [scene.nodes[index].id for index in owners]
+    return fingerprint(splat_fingerprint(scene), scene.instances, str(ids))
+
+
+def splat_fingerprint(scene: StoredScene) -> str:
+    """Digest the Gaussians alone."""
+    return scene_fingerprint(replace(scene, nodes=(), instances=None))

@@ -49,6 +49,8 @@ def run_episode(
         if episode.steps:
             last = episode.steps[-1].completion
             reply = replace(reply, outcome=last.outcome, error=last.error)
+        if reply.outcome == "ok" and not reply.reply.strip():
+            reply = replace(reply, outcome="failed", error="the reply is empty")
 
     # By identity, since a video that stands still has frames that are equal.
     sent = {id(picture) for step in episode.steps for picture in step.sent.pictures}
@@ -59,6 +61,7 @@ def run_episode(
         pictures=len(sent),
         input_tokens=sum(step.completion.input_tokens for step in episode.steps),
         output_tokens=sum(step.completion.output_tokens for step in episode.steps),
+        cached_tokens=sum(step.completion.cached_tokens for step in episode.steps),
         steps=tuple(_step_row(step, keep) for step in episode.steps),
         extra={"inputs": loaded.sample.digests},
     )
@@ -117,6 +120,7 @@ class Answerer:
                 if isinstance(loaded, LoadedSample):
                     seed, keep = self._settings.seed or 0, self._store.picture_name
                     loaded = run_episode(loaded, self._agent, model, seed, keep)
+                self._store.check_served_by(loaded)
                 self._store.save(loaded)
             except BaseException:
                 stop.set()  # at once, since the next scene may still be loading

@@ -1,10 +1,12 @@
 """A question file in, a run's folder out."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +15,22 @@ from scenebench.agents.registry import Agent, open_agent
 from scenebench.agents.settings import AgentSettings
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import write_json
+from scenebench.core.outputs import locks_out
 from scenebench.core.plugins import name_of
-from scenebench.core.questions import Reply, sample_frames
+from scenebench.core.questions import Question, Reply
+from scenebench.core.replies import without_thinking
 from scenebench.core.results import Progress, Result, silent
 from scenebench.evaluation.episodes import Answerer
+from scenebench.evaluation.sampling import even_order
 from scenebench.evaluation.settings import RunSettings
-from scenebench.evaluation.store import RunStore, check_unchanged, is_resumed, job_of, run_record
+from scenebench.evaluation.store import (
+    RunStore,
+    check_unchanged,
+    is_resumed,
+    job_of,
+    run_record,
+    stored_settings,
+)
 from scenebench.io.questions import write_replies
 from scenebench.io.runs import REPLIES_FILE, RUN_FILE, is_to_other_wording
 from scenebench.io.verdicts import Verdicts, is_verified, reasons_text, reviewed_questions
@@ -41,6 +53,7 @@ class RunSummary(Result):
     input_tokens: int
     output_tokens: int
     folder: Path
+    cached_tokens: int = 0  # of the input, that the service read from its prompt cache
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -53,6 +66,7 @@ class RunSummary(Result):
         return not (self.outcomes["failed"] or self.outcomes["unasked"])
 
 
+@locks_out()
 def evaluate(
     questions: Path | str,
     out: Path | str,
@@ -65,7 +79,8 @@ def evaluate(
 ) -> RunSummary:
     """Have an agent answer the questions, and write `run.json` and `replies.jsonl` in `out`.
 
-    Calling it again asks what failed, was never asked or was reworded in review.
+    Calling it again asks what failed, was never asked or was reworded in review, and with a
+    larger `max_tokens` what was cut off.
 
     Args:
         agent: Its settings, its name, or a function of `episode`, `footage` and `camera`.
@@ -102,27 +117,37 @@ class PendingRun:
         self.agent, self._store = open_agent(agent, model.model), RunStore(out)
         samples, wanted = _read_samples(questions, self.agent, model, settings)
         job, verdicts = job_of(self.agent, model), Verdicts(questions)
-        self._is_resumed = is_resumed(self._store, job, overwrite=overwrite)
-        finished, self._reworded, self.tokens_used = set(), [], 0
+        self._is_resumed = is_resumed(self._store, self.agent, model, overwrite=overwrite)
+        has_more_room = model.max_tokens > stored_settings(out).get("max_tokens", math.inf)
+        finished, self._to_repeat, self.tokens_used = set(), [], 0
         for sample in samples if self._is_resumed else ():
             if not (reply := self._store.finished(sample.task.id)):
                 continue
-            if verdicts.was_edited(reply.id) and is_to_other_wording(reply, sample.task):
-                self._reworded.append(reply.id)
+            is_reworded = verdicts.was_edited(reply.id) and is_to_other_wording(reply, sample.task)
+            is_empty = reply.outcome == "ok" and not without_thinking(reply.reply)
+            if is_reworded or is_empty or (has_more_room and _was_cut_off(reply)):
+                self._to_repeat.append(reply.id)
             else:
                 check_unchanged(sample, reply, out)
                 finished.add(reply.id)
                 self.tokens_used += reply.input_tokens + reply.output_tokens
-        limited = (wanted[n] for n in sample_frames(len(wanted), settings.limit))
-        chosen = finished.union(limited, self._reworded)
+        chosen = finished.union(self._to_repeat)
+        more = (question.id for question in even_order(wanted) if question.id not in chosen)
+        if settings.limit is None:
+            chosen.update(question.id for question in wanted)
+        else:
+            chosen.update(list(islice(more, max(0, settings.limit - len(chosen)))))
         self._asked = [sample for sample in samples if sample.task.id in chosen]
         self.left = [sample for sample in self._asked if sample.task.id not in finished]
         if finished:
             logger.info(
                 "Resuming: %d of %d questions are finished.", len(finished), len(self._asked)
             )
-        if self._reworded:
-            logger.info("%d were reworded in review, and are asked again.", len(self._reworded))
+        if self._to_repeat:
+            logger.info(
+                "%d were reworded in review, empty or cut off, and are asked again.",
+                len(self._to_repeat),
+            )
         self._record = run_record(job, self.agent, questions, out, self._asked)
         if len(self._asked) < len(samples):
             self._record["question_ids_asked"] = [sample.task.id for sample in self._asked]
@@ -132,7 +157,7 @@ class PendingRun:
         """Write run.json. However the block ends, gather the saved replies and set `summary`."""
         if not self._is_resumed:
             self._store.clear()
-        for id in self._reworded:
+        for id in self._to_repeat:
             self._store.forget(id)
         write_json(self._store.folder / RUN_FILE, self._record)
         try:
@@ -152,20 +177,31 @@ class PendingRun:
                 outcomes[reply.outcome if reply else "unasked"] += 1
                 if reply:
                     tokens.update(sent=reply.input_tokens, received=reply.output_tokens)
+                    tokens.update(cached=reply.cached_tokens)
                     if reply.outcome == "failed":
                         failures.setdefault(reply.error or "", []).append(reply.id)
                     yield reply
 
         write_replies(out / REPLIES_FILE, replies())
         return RunSummary(
-            len(self._asked), outcomes, failures, tokens["sent"], tokens["received"], out
+            len(self._asked),
+            outcomes,
+            failures,
+            tokens["sent"],
+            tokens["received"],
+            out,
+            tokens["cached"],
         )
+
+
+def _was_cut_off(reply: Reply) -> bool:
+    return "truncated" in (reply.outcome, *(step.get("outcome") for step in reply.steps))
 
 
 def _read_samples(
     questions: Path, agent: Agent, model: ModelSettings, settings: RunSettings
-) -> tuple[list[EvalSample], list[str]]:
-    """Return the reviewed set, and the ids of those in it that the settings allow to be asked."""
+) -> tuple[list[EvalSample], list[Question]]:
+    """Return the reviewed set, and those of its questions that the settings allow to be asked."""
     if agent.is_baseline and model.model:
         raise SceneBenchError(
             f"--agent {agent.settings.agent} is a baseline that asks no model. Leave out --model."
@@ -176,7 +212,7 @@ def _read_samples(
         if settings.verified_only and not is_verified(question):
             left_out[question.id] = "not verified"
         else:
-            wanted.append(question.id)
+            wanted.append(question)
     if left_out and not wanted:
         raise SceneBenchError(
             f"{questions}: no question is left to ask: {reasons_text(left_out)}. "
@@ -205,6 +241,8 @@ def _read_samples(
 def _report(summary: RunSummary, out: Path) -> None:
     counts = ", ".join(f"{count:,} {name}" for name, count in summary.outcomes.items() if count)
     tokens = f"{summary.input_tokens:,} tokens in and {summary.output_tokens:,} out"
+    if summary.cached_tokens:
+        tokens += f", with {summary.cached_tokens:,} read from the service's prompt cache"
     logger.info("%s: %s; %s.", out / REPLIES_FILE, counts, tokens)
     causes = sorted(summary.failures.items(), key=lambda cause: -len(cause[1]))
     for cause, ids in causes[:_CAUSES_SHOWN]:
@@ -214,4 +252,7 @@ def _report(summary: RunSummary, out: Path) -> None:
     if summary.outcomes["unasked"]:
         logger.warning("The token budget is spent. Run again with a larger --token-budget.")
     if summary.outcomes["truncated"]:
-        logger.warning("Truncated replies are not answers. A larger --max-tokens avoids them.")
+        logger.warning(
+            "Truncated replies are not answers. The same command with a larger --max-tokens asks "
+            "only those again."
+        )

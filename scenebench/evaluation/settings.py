@@ -11,7 +11,7 @@ class RunSettings:
     """How much of a run to do. These can change when it is resumed."""
 
     limit: int | None = None
-    """Ask only this many questions, spread evenly through the file."""
+    """Ask only this many questions, spread evenly over scenes, types and formats."""
     token_budget: int | None = None
     """Start no more questions once the run has used this many tokens, in and out."""
     verified_only: bool = False

@@ -7,6 +7,7 @@ hold replies to the same question, so either may win.
 import hashlib
 import json
 import logging
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +17,8 @@ from scenebench.agents.inputs import EvalSample
 from scenebench.agents.registry import Agent
 from scenebench.core.digests import package_versions
 from scenebench.core.errors import OutputExistsError, SceneBenchError
-from scenebench.core.files import earlier_record, read_json, relative_path, write_bytes
+from scenebench.core.files import read_json, relative_path, write_bytes
+from scenebench.core.outputs import earlier_record
 from scenebench.core.plugins import is_plugin, plugin_digest
 from scenebench.core.questions import Reply, scene_key, scene_of
 from scenebench.io.documents import write_json_lines
@@ -41,10 +43,23 @@ class RunStore:
         self.folder, self.cache = folder, folder / _CACHE
         self._image_side = image_side
         self._picture_names: dict[str, str] = {}
+        self._served_by: str | None = None
 
     def save(self, reply: Reply) -> None:
         state = _FAILED if reply.outcome == "failed" else _FINISHED
         write_json_lines(self._path(state, reply.id), [reply_row(reply)])
+
+    def check_served_by(self, reply: Reply) -> None:
+        """Raise if a new reply is from another checkpoint than those that the run has."""
+        if (now := _served_by(reply)) is None:
+            return
+        earlier = map(_served_by, map(_read, self.finished_files()))
+        self._served_by = self._served_by or next(filter(None, earlier), now)
+        if now != self._served_by:
+            raise OutputExistsError(
+                self.folder,
+                f"holds replies from {self._served_by}, but {now} now serves that model",
+            )
 
     def finished(self, id: str) -> Reply | None:
         return _read(self._path(_FINISHED, id))
@@ -100,27 +115,32 @@ def _read(path: Path) -> Reply | None:
         raise SceneBenchError(f"{path}: cannot be read ({error.strerror}). Run again.") from error
 
 
+def _served_by(reply: Reply | None) -> str | None:
+    return reply.steps[-1].get("served_by") if reply and reply.steps else None
+
+
 def job_of(agent: Agent, model: ModelSettings) -> dict[str, Any]:
     """Return the fields that decide replies, which therefore cannot change on resuming."""
     job: dict[str, Any] = {"format": FORMAT, "agent": agent.settings.agent}
     if agent.is_baseline:
         return job | {"settings": {"seed": model.seed or 0}}
-    settings = agent.record() | model.record()
+    settings = agent.record() | model.record() | {"temperature": model.sent_temperature}
     if is_plugin(model.model):
         settings["model_code_digest"] = plugin_digest(model.model)
     prompts = {f"prompt_{name}_digest": prompt.digest for name, prompt in agent.prompts.items()}
     return job | {"model": settings.pop("model"), "settings": settings, "prompts": prompts}
 
 
-def is_resumed(store: RunStore, job: dict[str, Any], *, overwrite: bool) -> bool:
+def is_resumed(store: RunStore, agent: Agent, model: ModelSettings, *, overwrite: bool) -> bool:
     """Return whether the folder holds this very run. Raises if it holds another's results.
 
     A start that finished nothing, as with a misspelt model, is in nobody's way.
     """
     record, replies = store.folder / RUN_FILE, store.folder / REPLIES_FILE
+    results, job = [replies] if replies.exists() else [], job_of(agent, model)
     if overwrite:
-        return False
-    results, job = [replies] if replies.exists() else [], _without_newer_prompts(job, record)
+        return earlier_record(record, job, results, overwrite=True) is not None
+    job = _as_stored(job, model, record)
     if any(store.finished_files()):
         return earlier_record(record, job, [store.folder], overwrite=False) is not None
     if earlier_record(record, {"format": FORMAT}, results, overwrite=False) is None:
@@ -134,15 +154,28 @@ def is_resumed(store: RunStore, job: dict[str, Any], *, overwrite: bool) -> bool
     return False
 
 
-def _without_newer_prompts(job: dict[str, Any], record: Path) -> dict[str, Any]:
-    """Drop from the job the prompts that the stored run predates, and so cannot have used."""
-    stored = read_json(record) if record.is_file() else None
-    known = stored.get("prompts") if isinstance(stored, dict) else None
-    if not isinstance(known, dict) or "prompts" not in job:
+def stored_settings(folder: Path) -> dict[str, Any]:
+    """Return the settings in a folder's run.json, or {} if it has none."""
+    stored = read_json(folder / RUN_FILE) if (folder / RUN_FILE).is_file() else None
+    return dict(stored.get("settings") or {}) if isinstance(stored, dict) else {}
+
+
+def _as_stored(job: dict[str, Any], model: ModelSettings, record: Path) -> dict[str, Any]:
+    """Return the job without what may differ from the stored run's, for comparing the two.
+
+    That is a larger `max_tokens`, a default temperature that the run did not record, and prompts
+    that it predates and so cannot have used.
+    """
+    before, settings = stored_settings(record.parent), dict(job["settings"])
+    if not before or "prompts" not in job:
         return job
-    return job | {
-        "prompts": {name: job["prompts"][name] for name in job["prompts"] if name in known}
-    }
+    if settings["max_tokens"] > (before.get("max_tokens") or math.inf):
+        del settings["max_tokens"]
+    if before.get("temperature") is None and model.temperature is None:
+        del settings["temperature"]
+    known = read_json(record).get("prompts") or job["prompts"]
+    prompts = {name: digest for name, digest in job["prompts"].items() if name in known}
+    return job | {"settings": settings, "prompts": prompts}
 
 
 def check_unchanged(sample: EvalSample, reply: Reply, out: Path) -> None:

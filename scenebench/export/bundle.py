@@ -29,7 +29,9 @@ class DataSource:
 SOURCES = {
     "synth": DataSource("Generated apartments", _OURS),
     "noregeo": DataSource("Generated NoReGeo problems", _OURS),
-    "interiorgs": DataSource("InteriorGS", _GATED, is_gated=True),
+    "interiorgs": DataSource(
+        "InteriorGS", f"{_NON_COMMERCIAL} It may not be redistributed.", is_gated=True
+    ),
     "scannetpp": DataSource("ScanNet++", _NON_COMMERCIAL, is_gated=True),
     "qspatialscannet": DataSource(
         "Q-Spatial-ScanNet",

@@ -1,5 +1,6 @@
 """Formats that are training conversations: LLaVA, Qwen-VL and LLaMA-Factory."""
 
+import math
 import re
 from typing import Any
 
@@ -10,6 +11,12 @@ from scenebench.core.questions import (
 from scenebench.export.bundle import Bundle, CardNotes, ExportItem
 
 _MEDIA_MARK = re.compile(r"<(video|image|audio)>")
+
+# The most that LLaMA-Factory's default limits allow, at Qwen-VL's 28 pixels a token: pictures of
+# 768x768, and videos of 64 pairs of 256x256 frames. Each also has marks, and a pair has its time.
+_PICTURE_TOKENS = 768**2 // 28**2 + 4
+_VIDEO_TOKENS = 64 * (256**2 // 28**2 + 12)
+_TEMPLATE_TOKENS = 128
 
 _TAGS = {
     "role_tag": "role",
@@ -22,6 +29,7 @@ _USAGE = """In a LLaMA-Factory recipe:
 ```yaml
 dataset_dir: THIS_FOLDER
 dataset: {first}
+cutoff_len: {cutoff}  # enough for the longest row; the default of 2048 cuts into the pictures
 ```
 
 `dataset_info.json` registers {names}."""
@@ -54,7 +62,9 @@ def _llava_row(item: ExportItem, video_mark: str) -> dict[str, Any]:
     if item.video:
         row["video"] = item.video
     if item.images:
-        row["image"] = item.images if len(item.images) > 1 else item.images[0]
+        # LLaVA tiles a picture only if it is given alone, and Qwen-VL wants a list even of one.
+        is_alone = len(item.images) == 1 and video_mark == "<image>"
+        row["image"] = item.images[0] if is_alone else item.images
     turns = [{"from": "human", "value": asked}, {"from": "gpt", "value": reply}]
     return row | {"conversations": turns}
 
@@ -82,7 +92,14 @@ def write_llama_factory(bundle: Bundle) -> CardNotes:
         }
     write_json(bundle.folder / "dataset_info.json", registry)
     names = ", ".join(f"`{name}` ({entry['file_name']})" for name, entry in registry.items())
-    return CardNotes(_USAGE.format(first=next(iter(registry)), names=names))
+    cutoff = 1024 * math.ceil(max(map(_most_tokens, bundle.items)) / 1024)
+    return CardNotes(_USAGE.format(first=next(iter(registry)), names=names, cutoff=cutoff))
+
+
+def _most_tokens(item: ExportItem) -> int:
+    """Return an upper bound on a row's tokens. No token is shorter than a byte."""
+    text = len("".join(exchange(item.question)).encode()) + _TEMPLATE_TOKENS
+    return text + _PICTURE_TOKENS * len(item.images) + _VIDEO_TOKENS * bool(item.video)
 
 
 def _sharegpt_row(item: ExportItem) -> dict[str, Any]:

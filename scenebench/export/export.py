@@ -1,36 +1,37 @@
 """From a question file to a folder that another tool loads."""
 
-import contextlib
-import functools
 import logging
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from scenebench.core.digests import file_digest
 from scenebench.core.errors import SceneBenchError
-from scenebench.core.files import read_json, read_text, staged_folder, write_json
+from scenebench.core.files import read_json, write_json
+from scenebench.core.outputs import (
+    STAGING_PREFIX,
+    holds_text,
+    locks_out,
+    remove_partial_files,
+    staged_folder,
+)
 from scenebench.core.plugins import explain, is_plugin, load_plugin, name_of
-from scenebench.core.questions import FRAME_BUDGETS, Question, sample_frames, scene_key, scene_of
+from scenebench.core.questions import Question, scene_of
 from scenebench.core.results import Progress, Result, silent
 from scenebench.core.settings import check_choice
 from scenebench.export import rerender
 from scenebench.export.bundle import Bundle, CardNotes, ExportItem, source_of, split_of
 from scenebench.export.card import card
 from scenebench.export.media import Medium, plan_media, ship_media
+from scenebench.export.selection import select
 from scenebench.export.settings import DEFAULT_FRAMES, FORMATS, ExportSettings
-from scenebench.io.documents import read_rows
-from scenebench.io.spelling import bare_name
 from scenebench.io.verdicts import reviewed_questions
-from scenebench.tours.video import frame_count
 
 FORMAT = "scenebench.export/1"
 _MANIFEST = "export.json"
 _log = logging.getLogger(__name__)
-
-_LIST_FILE = re.compile(r".*\.(txt|csv|tsv|json|jsonl)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,6 +51,7 @@ class ExportResult(Result):
         return {"folder": self.folder, **self.splits, "left out": self.manifest["left_out"]}
 
 
+@locks_out()
 def export(
     questions: Path | str,
     format: str | Callable[[Bundle], object],
@@ -79,8 +81,11 @@ def export(
         kept, settings.frames, rerender.FRAME_SUFFIX if settings.no_media else ".jpg"
     )
     items = [_item(question, media, settings) for question in kept]
-    earlier_files = _files_listed(out / _MANIFEST)
-    with staged_folder(out, overwrite=overwrite) as folder:
+    # A killed export may have moved some of the files that its staged manifest lists.
+    earlier = _files_listed(out, [out / _MANIFEST, *out.glob(f"{STAGING_PREFIX}*/{_MANIFEST}")])
+    with staged_folder(
+        out, overwrite=overwrite, is_ours=earlier.__contains__, earlier_files=earlier
+    ) as folder:
         bundle = Bundle(folder, items)
         notes = write(bundle) if format in FORMATS else _own_format(format, write, bundle)
         if not settings.no_media:
@@ -90,8 +95,9 @@ def export(
         (folder / "README.md").write_text(card(bundle, notes, settings), "utf-8")
         files = sorted(f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file())
         manifest = _manifest(bundle, format, settings) | {"left_out": left_out, "files": files}
+        manifest["card_digest"] = file_digest(folder / "README.md")
         write_json(folder / _MANIFEST, manifest)
-    _remove(out, earlier_files - set(files))
+    remove_partial_files(out, below=False)
     _warn(bundle, settings)
     return ExportResult(out, manifest)
 
@@ -136,19 +142,16 @@ def _manifest(bundle: Bundle, format: str, settings: ExportSettings) -> dict[str
     }
 
 
-def _files_listed(manifest: Path) -> set[str]:
-    earlier = read_json(manifest) if manifest.is_file() else None
-    is_ours = isinstance(earlier, dict) and earlier.get("format") == FORMAT
-    return set(map(str, earlier.get("files") or ())) if earlier and is_ours else set()
-
-
-def _remove(out: Path, names: set[str]) -> None:
-    """Remove an earlier export's files, which may be of scenes that are now excluded."""
-    for file in (out / name for name in names):
-        if file.resolve().is_relative_to(out.resolve()) and file.is_file():
-            file.unlink()
-            with contextlib.suppress(OSError):
-                file.parent.rmdir()
+def _files_listed(out: Path, manifests: Iterable[Path]) -> set[Path]:
+    """Return the files that earlier exports wrote in `out`, but not a card that was edited."""
+    files = set()
+    for path in filter(partial(holds_text, text=FORMAT), manifests):
+        manifest = read_json(path)
+        listed = {out / str(name) for name in (*(manifest.get("files") or ()), _MANIFEST)}
+        if manifest.get("card_digest") not in (None, file_digest(out / "README.md")):
+            listed.discard(out / "README.md")
+        files |= listed
+    return {f for f in files if f.resolve().is_relative_to(out.resolve()) and f.is_file()}
 
 
 def _warn(bundle: Bundle, settings: ExportSettings) -> None:
@@ -167,63 +170,3 @@ def _warn(bundle: Bundle, settings: ExportSettings) -> None:
                 _log.warning(
                     "No scene fell in the %s split. With --test-share %d, all do.", split, share
                 )
-
-
-def select(
-    questions: Iterable[Question], settings: ExportSettings
-) -> tuple[list[Question], Counter[str]]:
-    """Return the questions to export, and how many are left out for each reason."""
-    excluded = {scene_key(name) for entry in settings.exclude_scenes for name in _names(entry)}
-
-    @functools.cache
-    def sampled(video: Path) -> frozenset[int]:
-        return frozenset(sample_frames(frame_count(video), settings.frames))
-
-    def is_answerable(question: Question) -> bool:
-        if not (settings.frames and question.video) or settings.frames in question.frame_budgets:
-            return True
-        if question.frame_budgets and settings.frames in FRAME_BUDGETS:
-            return False
-        video = question.video
-        return not any(sampled(video).isdisjoint(seen) for seen in question.evidence.values())
-
-    kept, left_out, any_excluded = [], Counter[str](), False
-    for question in questions:
-        if scene_key(scene_of(question)) in excluded:
-            left_out["in an excluded scene"] += 1
-            any_excluded = True
-        elif question.needs_review and not settings.include_unreviewed:
-            left_out["in need of review (see --include-unreviewed)"] += 1
-        elif not is_answerable(question):
-            left_out[f"not answerable from {settings.frames} frames"] += 1
-        else:
-            kept.append(question)
-    if settings.exclude_scenes and not any_excluded:
-        _log.warning(
-            "None of the %d scenes to exclude is in this set. Check that both sets spell scene "
-            "names alike.",
-            len(excluded),
-        )
-    return kept, left_out
-
-
-def _names(entry: str) -> Sequence[str]:
-    path = Path(entry)
-    if not (_LIST_FILE.fullmatch(entry) or path.is_file()):
-        # A scene's own folder stands for it, as a shell completes it.
-        return [path.name] if path.is_dir() else entry.split(",")
-    text = read_text(path).strip()
-    if re.match(r'\[\s*"', text):
-        return [str(name) for name in read_json(path)]
-    if not text.startswith(("{", "[")) and not re.search(r"[,;\t]", text):
-        return [line.strip('" ') for line in text.splitlines()]
-    names = []
-    for place, row in read_rows(path, ["question"]):
-        found = [v for k, v in row.items() if bare_name(k) in ("scene", "scenename") and v]
-        if not found:
-            raise SceneBenchError(
-                f'{path}: {place} has no "scene" or "scene_name". Give a file of questions that '
-                "name their scenes, or one with a name on each line."
-            )
-        names.append(str(found[0]))
-    return names

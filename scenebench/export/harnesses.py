@@ -8,6 +8,7 @@ import importlib.util
 import json
 import re
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -124,7 +125,9 @@ def _metric_names(items: Sequence[ExportItem]) -> list[str]:
     """Return the metrics that apply, found by scoring one question of each sort."""
     questions = (item.question for item in items)
     sorts = {(q.kind, q.unit, q.dataset, q.family, q.type): q for q in questions}
-    return list(metrics_of([(record_of(q), answer_text(q), "ok") for q in sorts.values()], "stems"))
+    texts = {item.question.answer: item.question for item in items if item.question.kind == "text"}
+    tried = [*sorts.values(), *islice(texts.values(), 2)]  # CIDEr takes two different keys
+    return list(metrics_of([(record_of(q), answer_text(q), "ok") for q in tried], "stems"))
 
 
 def write_inspect(bundle: Bundle) -> CardNotes:

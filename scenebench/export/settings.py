@@ -34,7 +34,7 @@ class ExportSettings:
     validation_share: float = 0.0
     """The share of scenes in the validation split."""
     exclude_scenes: tuple[str, ...] = ()
-    """Scenes to leave out: names, files with a name a line, or another set's question file."""
+    """Scenes to leave out: names, their folders or tours, lists of those, or a question file."""
     include_unreviewed: bool = False
     """Keep the questions that are marked as needing review."""
     licence: str | None = None

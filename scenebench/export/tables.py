@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from scenebench.core.questions import Question
 from scenebench.export.bundle import Bundle, CardNotes, ExportItem
+from scenebench.io.provenance import MADE_FROM
 from scenebench.io.questions import write_questions_csv
 from scenebench.io.verdicts import is_verified
 
@@ -53,9 +54,9 @@ _VLMEVALKIT_USAGE = """From this folder, because VLMEvalKit opens picture paths 
 LMUData=. python PATH_TO_VLMEVALKIT/run.py --data {names} --model MODEL
 ```
 
-VLMEvalKit marks the choice tables itself, and only collects replies to the open ones. To mark \
-those, save its predictions as CSV with the columns `id` and `reply`, and give that to \
-`scenebench score` with the original question file."""
+VLMEvalKit marks the choice tables itself, and only collects replies to the `openended` ones. \
+To mark those, save its predictions as CSV with the columns `id` and `reply`, and give that \
+to `scenebench score` with the original question file."""
 
 
 def write_csv(bundle: Bundle) -> CardNotes:
@@ -71,6 +72,7 @@ def _moved(item: ExportItem, folder: Path) -> Question:
     frames = list(item.images)
     image = folder / frames.pop() if item.question.image else None
     extra = {**item.question.extra, "split": item.split} | ({"frames": frames} if frames else {})
+    extra.pop(MADE_FROM, None)  # its media are copies, or are still to be rendered
     video = folder / item.video if item.video else None
     return replace(item.question, tour=None, video=video, image=image, extra=extra)
 
@@ -106,7 +108,7 @@ def write_vlmevalkit(bundle: Bundle) -> CardNotes:
     for split, items in bundle.splits().items():
         for item in items:
             # It tells the kind of a table by its columns, so each kind needs its own.
-            form = "choice" if len(item.question.options) > 1 else "open"
+            form = "choice" if len(item.question.options) > 1 else "openended"
             tables[f"scenebench_{split}_{form}{'' if item.images else '_text'}"].append(item)
     for name, items in tables.items():
         _write_table(

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -14,6 +15,13 @@ from scenebench.core.files import unreadable
 from scenebench.core.limits import check_expansion
 
 _LARGE_READ_BYTES = 16 << 20
+
+_STOCK_NAME = re.compile(
+    r"(scene|splats?|gaussians?|3dgs(_compressed)?|point[_-]?cloud|model|mesh|export|exports|"
+    r"outputs?|results?|ply|ckpts|(lod-)?meta|labell?ed|described)|"
+    r"(iteration|point_cloud|ckpt|step|splat|export)[_-]\d+(_rank\d+)?",
+    re.IGNORECASE,
+)
 
 ZIP_MAGIC = b"PK\x03\x04"
 
@@ -122,3 +130,14 @@ def open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
 def read_member(archive: zipfile.ZipFile, name: str, most: int | None = None) -> bytes:
     with open_member(archive, name) as file:
         return file.read(most or archive.getinfo(name).file_size)
+
+
+def scene_name(path: Path) -> str:
+    """Name a scene by its file or folder, or else by the nearest folder that is not a stock name.
+
+    Trainers give every splat the same name, and splits and intervals tell scenes apart by theirs.
+    """
+    path = Path(os.path.abspath(path))  # noqa: PTH100  (a link keeps its own name)
+    own = path.name if path.is_dir() else path.stem.removesuffix(".compressed")
+    names = [own, *(parent.name for parent in path.parents if parent.name)]
+    return next((name for name in names if not _STOCK_NAME.fullmatch(name)), own)

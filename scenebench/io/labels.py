@@ -176,7 +176,12 @@ def object_entries(path: Path, entries: list[Labelled], vocabulary: Vocabulary) 
     objects = [entry for entry in wanted if entry.box and entry.label]
     if left_out := len(wanted) - len(objects):
         logger.warning("%s: left out %d entries that have no box or no label.", path, left_out)
-    return objects
+    first_with: dict[str, Labelled] = {}
+    return [e for e in objects if not _repeats(e, first_with.setdefault(e.id, e))]
+
+
+def _repeats(entry: DatasetObject, first: DatasetObject) -> bool:
+    return entry is not first and (entry.label, entry.box) == (first.label, first.box)
 
 
 def object_nodes(path: Path, entries: Sequence[DatasetObject], boxes: BoxArrays) -> list[Node]:

@@ -150,6 +150,8 @@ def parse(kind: type[T], value: object, place: Path | str, *inside: str | int) -
         return _adapter(kind).validate_python(value)  # type: ignore[arg-type]
     except ValidationError as error:
         raise SceneBenchError(f"{place}: {explain_invalid(error, value, *inside)}") from None
+    except UnicodeEncodeError:  # from a validator's message that quotes half a surrogate pair
+        raise file_error(place, "holds a text that is not valid Unicode") from None
 
 
 def read_record(kind: type[T], path: Path, limit: LengthLimit | None = None) -> T:

@@ -15,7 +15,7 @@ from scenebench.core.files import atomic_path, relative_path, write_bytes
 from scenebench.core.geometry import Box, Float64, Int32
 from scenebench.core.scene import NO_INSTANCE, Capture, Level, Node, Provenance, StoredScene
 from scenebench.io.cameras import read_cameras, write_cameras
-from scenebench.io.files import named_file, read_head
+from scenebench.io.files import named_file, read_head, scene_name
 from scenebench.io.labels import (
     BoxRecord,
     boxes_from,
@@ -33,6 +33,7 @@ from scenebench.io.records import (
     VersionedRecord,
     shaped,
 )
+from scenebench.io.spelling import bare_name, match_keys, shown
 from scenebench.io.splats.decoding import Splat
 from scenebench.io.splats.ply import write_ply
 from scenebench.io.splats.reading import read_splat
@@ -77,6 +78,10 @@ class SceneRecord(VersionedRecord):
 def read_scene_json(path: Path, file: SceneRecord, splat_path: Path | None = None) -> StoredScene:
     """Read the scene that a scene.json describes. With `splat_path`, instances come from boxes."""
     nodes, scale = _read_nodes(path, file.nodes), file.metres_per_unit
+    for key, value in file.extra.items():
+        if bare_name(key) == bare_name("metres_per_unit") and value != scale:
+            cause = f'"{key}" is {shown(value)}, but "metres_per_unit" is {scale}'
+            raise file_error(path, cause, 'Keep one, and set "scale_source" to "user".')
     try:
         up = None if file.up in (None, "auto") else parse_direction(file.up)
     except SceneBenchError as error:
@@ -96,7 +101,7 @@ def read_scene_json(path: Path, file: SceneRecord, splat_path: Path | None = Non
     else:
         cameras = find_training_cameras(splat)
     return StoredScene(
-        name=file.name or path.resolve().parent.name,
+        name=file.name or scene_name(path.resolve().parent),
         path=path.parent if path.name == "scene.json" else path,
         format="scenebench",
         gaussians=splat.gaussians,
@@ -140,13 +145,14 @@ def _read_nodes(path: Path, entries: list[NodeRecord]) -> tuple[Node, ...]:
 def _read_node(path: Path, entry: NodeRecord, box: Box | None) -> Node:
     if entry.level == "object" and entry.label is None:
         raise file_error(f"{path}: node {entry.id!r}", '"label" is missing', "Add it.")
+    attributes = match_keys(entry.attributes, ["color"])
     return Node(
         id=entry.id,
         level=entry.level,
         label=entry.level if entry.label is None else entry.label,
         parent=entry.parent,
         description=entry.description,
-        attributes={name: value for name, value in entry.attributes.items() if value is not None},
+        attributes={name: value for name, value in attributes.items() if value is not None},
         box=box,
         outline=entry.outline,
         extra=entry.extra | ({"box": entry.box.extra} if entry.box and entry.box.extra else {}),

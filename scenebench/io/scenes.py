@@ -14,8 +14,10 @@ from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import unreadable
 from scenebench.core.geometry import Float64
 from scenebench.core.limits import NODES
-from scenebench.core.scene import Placement, Scene, StoredScene
+from scenebench.core.scene import DOUBTED_UP, Placement, Scene, StoredScene, has_guessed_up
 from scenebench.io.documents import read_document
+from scenebench.io.duplicates import without_duplicates
+from scenebench.io.files import scene_name
 from scenebench.io.records import parse
 from scenebench.io.scene_json import SceneRecord, read_scene_json
 from scenebench.io.settings import SceneOptions
@@ -62,7 +64,7 @@ def read_scene(
         vocabulary: A file that adds to the default vocabulary, for a dataset's labels.
     """
     try:
-        scene = _read(path, splat, vocabulary)
+        scene = without_duplicates(_read(path, splat, vocabulary))
     except OSError as error:  # such as a folder that may not be listed
         raise unreadable(Path(error.filename or path), error) from error
     if antialiased:
@@ -96,7 +98,6 @@ def _read(path: Path, splat: Path | None, vocabulary: Path | None) -> StoredScen
 
 
 def _read_unlabelled(path: Path) -> StoredScene:
-    name = path.resolve().name if path.is_dir() else path.stem.removesuffix(".compressed")
     try:
         splat = read_splat(path)
     except NotASplatError as error:
@@ -104,7 +105,7 @@ def _read_unlabelled(path: Path) -> StoredScene:
 
         splat = read_mesh(error.path).splat
     return StoredScene(
-        name,
+        scene_name(path),
         path,
         splat.format,
         splat.gaussians,
@@ -134,6 +135,9 @@ def placed(stored: StoredScene, options: SceneOptions) -> Scene:
         usual_up=stored.usual_up,
         cameras=stored.training_cameras,
     )
+    if not up and has_guessed_up(stored):
+        doubt = f'Up was a guess. If it is right, delete "{DOUBTED_UP}"; if not, correct "up".'
+        placement = replace(placement, warnings=(*placement.warnings, doubt))
     _report_assumptions(stored.path, placement)
     return Scene(stored, placement)
 

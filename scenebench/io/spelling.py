@@ -9,6 +9,8 @@ from functools import lru_cache
 from typing import Any, Literal, get_args, get_origin
 
 _PUNCTUATION = re.compile(rf"[\s\u200b\ufeff{re.escape(string.punctuation)}]")
+_SPELLINGS = {"met(er|re)s?": "metres", "centre": "center", "colour": "color", "license": "licence"}
+
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
 _BRIEF = reprlib.Repr()  # spells out only the start of a vast value
 _BRIEF.maxlist = _BRIEF.maxtuple = _BRIEF.maxdict = 20
@@ -19,10 +21,15 @@ _BRIEF.maxstring, _BRIEF.maxlevel = 200, 3
 def bare_name(name: object) -> str:
     """Return a name without its letter case, spaces and punctuation: "Yes/No" and "yes_no" are one.
 
-    A key that starts with # or / has been commented out, so it stays another name.
+    British and American spellings are one too. A key that starts with # or / has been commented
+    out, so it stays another name.
     """
     folded = unicodedata.normalize("NFKC", str(name)).casefold()
-    return folded if folded.startswith(("#", "/")) else _PUNCTUATION.sub("", folded)
+    if folded.startswith(("#", "/")):
+        return folded
+    for pattern, ours in _SPELLINGS.items():
+        folded = re.sub(pattern, ours, folded)
+    return _PUNCTUATION.sub("", folded)
 
 
 def as_keyword(value: Any, hint: Any) -> Any:

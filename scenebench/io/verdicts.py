@@ -7,7 +7,7 @@ import functools
 import json
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -19,6 +19,7 @@ from scenebench.core.errors import file_error
 from scenebench.core.questions import Question
 from scenebench.io.corrections import Correction, Corrections
 from scenebench.io.journal import Journal, JournalEntry
+from scenebench.io.provenance import Fingerprints
 from scenebench.io.questions import RowError, iter_questions, question_from_row, question_row
 from scenebench.io.records import Text
 
@@ -53,13 +54,18 @@ class ReviewedQuestion(NamedTuple):
 
 
 def reviewed_questions(
-    path: Path | str, *, verified_only: bool = False, left_out: dict[str, str] | None = None
+    path: Path | str,
+    *,
+    verified_only: bool = False,
+    left_out: dict[str, str] | None = None,
+    may_be_outdated: bool = False,
 ) -> Iterator[Question]:
     """Yield the set as review has left it: edits are in, and rejected and stale questions are out.
 
-    `left_out` is given the reason for each id that is left out.
+    `left_out` is given the reason for each id that is left out. A question whose scene or video
+    has changed since it was written is an error, unless it `may_be_outdated`.
     """
-    verdicts = Verdicts(path := Path(path))
+    verdicts, fingerprints = Verdicts(path := Path(path)), Fingerprints()
     # The page's verdicts outlive their questions as a matter of course, but these may be misspelt.
     entries = verdicts.journal.entries.values()
     by_hand = {e.id: e for e in entries if not (e.digest or e.undo)}
@@ -68,6 +74,8 @@ def reviewed_questions(
         question, status, *_ = verdicts.standing(original)
         is_out = status in ("rejected", "stale")
         if not is_out and (is_verified(question) or not verified_only):
+            if not may_be_outdated:
+                fingerprints.check(question, path)
             yield question
         elif left_out is not None:
             left_out[question.id] = status if is_out else "not verified"
@@ -92,24 +100,39 @@ def verdicts_path(questions: Path) -> Path:
     return questions.with_name(f"{questions.stem}.verdicts.jsonl")
 
 
+def _borrowed(path: Path) -> list[Verdict]:
+    """Return the verdicts in another set's file that can apply to any set.
+
+    One that was written by hand has only an id, so it applies only if its own set is gone.
+    """
+    stem = path.name.removesuffix(".verdicts.jsonl")
+    has_set = any(path.with_name(stem + suffix).exists() for suffix in (".jsonl", ".json", ".csv"))
+    return [e for e in Journal(path, Verdict).read() if e.digest or e.undo or not has_set]
+
+
 class Verdicts:
     def __init__(self, questions: Path) -> None:
         self.journal = Journal(verdicts_path(questions), Verdict)
         self.corrections = functools.cache(Corrections)  # by tour
         self._by_id: defaultdict[str, list[Verdict]] = defaultdict(list)
         self._undone: set[str] = set()
+        # A verdict is on a question's content, so it holds in a renamed or copied set too.
+        for path in sorted(questions.parent.glob("*.verdicts.jsonl")):
+            if path != self.journal.path:
+                self._add(_borrowed(path))
         self.refresh()
 
     def refresh(self) -> set[str]:
         """Read what anyone has added, and return the ids of the questions that it concerns."""
-        ids = set()
-        for entry in self.journal.read():
+        self._add(fresh := self.journal.read())
+        return {self.journal.entries.get(entry.undo or "", entry).id for entry in fresh} - {""}
+
+    def _add(self, entries: Iterable[Verdict]) -> None:
+        for entry in entries:
             if entry.undo:
                 self._undone.add(entry.undo)
             else:
                 self._by_id[entry.id].append(entry)
-            ids.add(self.journal.entries.get(entry.undo or "", entry).id)
-        return ids - {""}
 
     def history(self, question: Question) -> list[Verdict]:
         """The verdicts on this very content that have not been undone. The last one stands."""

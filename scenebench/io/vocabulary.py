@@ -19,7 +19,10 @@ FORMAT = "scenebench.vocabulary/1"
 class VocabularyRecord(VersionedRecord):
     FORMAT = FORMAT
     synonyms: dict[str, Labels] = Field(default_factory=dict)
+    misnomers: dict[str, Labels] = Field(default_factory=dict)
     parents: dict[str, Labels] = Field(default_factory=dict)
+    others: Labels = Field(default_factory=list)
+    adjectives: Labels = Field(default_factory=list)
     ignore: Labels = Field(default_factory=list)
     keep: Labels = Field(default_factory=list)
     areas: dict[str, Labels] = Field(default_factory=dict)
@@ -41,7 +44,8 @@ def _extended(base: Vocabulary, path: Path) -> Vocabulary:
     for unknown in file.extra:
         remedy = suggestion(unknown, VocabularyRecord.model_fields)
         raise file_error(path, f"unknown section {shown(unknown)}", remedy)
-    own = _inverted(path, "synonyms", file.synonyms)
+    misnomers = _inverted(path, "misnomers", file.misnomers)
+    own = misnomers | _inverted(path, "synonyms", file.synonyms)
     if chained := [name for name in own.values() if own.get(name, name) != name]:
         raise file_error(
             path,
@@ -73,6 +77,9 @@ def _extended(base: Vocabulary, path: Path) -> Vocabulary:
         frozenset(ignored.difference(map(category, file.keep))),
         merged(_inverted(path, "areas", file.areas), dict(base.areas)),
         merged(_inverted(path, "rooms", file.rooms), dict(base.rooms)),
+        base.misnomers.union(misnomers).difference(own.values()),
+        frozenset(map(category, [*base.others, *file.others])),
+        base.adjectives.union(file.adjectives),
     )
 
 

@@ -1,6 +1,7 @@
 """What a stage will cost, before it runs. No splat is read and no model is called."""
 
 import math
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +21,16 @@ _TOUR_S, _LABEL_VIEWS = 55, 140
 _OBJECTS, _OTHER_NODES = 127, 35
 _QUESTIONS, _TEXT_QUESTIONS = 126, 9
 _REASONING_TYPES = 12
+# By media resolution, whatever a picture's size. Gemini 3 has one for pictures and one for frames.
+_GEMINI_3_TOKENS = {
+    "default": (1120, 70),
+    "low": (280, 70),
+    "medium": (560, 70),
+    "high": (1120, 280),
+}
+_GEMINI_2_TOKENS = {"default": 258, "low": 64, "medium": 256, "high": 258}
+_CLAUDE_PATCH_PIXELS = 28
+
 # These are assumed.
 _PATCH_PIXELS = 32  # a side of one token, in Qwen3-VL
 _PROMPT_TOKENS, _REPLY_TOKENS = 300, 150
@@ -43,11 +54,15 @@ def labelling(settings: LabelSettings, scenes: Mapping[str, Path]) -> CostEstima
     return CostEstimate(len(scenes), views, views)
 
 
-def describing(settings: DescribeSettings, scenes: Mapping[str, Path]) -> CostEstimate:
+def describing(
+    settings: DescribeSettings, scenes: Mapping[str, Path], model: ModelSettings | None = None
+) -> CostEstimate:
     counts = [_node_counts(scene) for scene in scenes.values()]
     views = settings.views * sum(objects for objects, _ in counts)
     calls = sum(map(sum, counts))
-    return CostEstimate(len(scenes), views, calls, _tokens(calls, views, (settings.size,) * 2))
+    return CostEstimate(
+        len(scenes), views, calls, _tokens(calls, views, (settings.size,) * 2, model)
+    )
 
 
 def writing(
@@ -73,7 +88,9 @@ def answering(
     if usual.is_baseline:
         return CostEstimate(scenes)
     if agent.agent == "panorama":  # one a room, of six views
-        tokens = _tokens(questions, _ROOMS * questions, (2 * agent.view_width, agent.view_width))
+        tokens = _tokens(
+            questions, _ROOMS * questions, (2 * agent.view_width, agent.view_width), model
+        )
         return CostEstimate(scenes, 6 * _ROOMS * scenes, questions, tokens)
     shown = _tour_frames(tours) if usual.frames else 0
     if agent.frames != "all":
@@ -84,7 +101,10 @@ def answering(
     calls = questions * (steps + 1 + (agent.strategy == "two-stage"))
     pictures = calls * shown + questions * steps * (steps + 1) // 2
     return CostEstimate(
-        scenes, questions * steps, calls, _tokens(calls, pictures, tours.size, model)
+        scenes,
+        questions * steps,
+        calls,
+        _tokens(calls, pictures, tours.size, model, is_video=agent.agent == "video"),
     )
 
 
@@ -115,12 +135,26 @@ def _tour_frames(settings: TourSettings) -> int:
 
 
 def _tokens(
-    calls: int, pictures: int, size: tuple[int, ...] | None, model: ModelSettings | None = None
+    calls: int,
+    pictures: int,
+    size: tuple[int, ...] | None,
+    model: ModelSettings | None = None,
+    *,
+    is_video: bool = False,
 ) -> int:
-    size = size or DEFAULT_SIZE
-    scale = min(1, model.image_side / max(size)) if model and model.image_side else 1
-    patches = math.prod(math.ceil(side * scale / _PATCH_PIXELS) for side in size)
-    return calls * (_PROMPT_TOKENS + _REPLY_TOKENS) + pictures * patches
+    each = _picture_tokens(size or DEFAULT_SIZE, model or ModelSettings(), is_video)
+    return calls * (_PROMPT_TOKENS + _REPLY_TOKENS) + pictures * each
+
+
+def _picture_tokens(size: tuple[int, ...], model: ModelSettings, is_video: bool) -> int:
+    if model.model.startswith("google/"):
+        if re.match(r"google/gemini-[12]\b", model.model):
+            return _GEMINI_2_TOKENS[model.media_resolution]
+        picture, frame = _GEMINI_3_TOKENS[model.media_resolution]
+        return frame if is_video and model.native_video else picture
+    scale = min(1, model.image_side / max(size)) if model.image_side else 1
+    patch = _CLAUDE_PATCH_PIXELS if model.model.startswith("anthropic/") else _PATCH_PIXELS
+    return math.prod(math.ceil(side * scale / patch) for side in size)
 
 
 def _node_counts(scene: Path) -> tuple[int, int]:

@@ -6,8 +6,9 @@ from typing import Any
 
 from scenebench.agents.registry import open_agent
 from scenebench.core.errors import SceneBenchError
+from scenebench.core.outputs import remove_partial_files
 from scenebench.core.results import Progress, Result, silent
-from scenebench.evaluation.store import RunStore, is_resumed, job_of
+from scenebench.evaluation.store import RunStore, is_resumed
 from scenebench.io.runs import open_run
 from scenebench.io.verdicts import reviewed_questions
 from scenebench.jobs import estimates
@@ -25,7 +26,6 @@ from scenebench.jobs.stages import (
     tours_stage,
 )
 from scenebench.jobs.state import Stage
-from scenebench.jobs.worker import remove_partial_files
 
 QUESTIONS, REPORT = "questions.jsonl", "report.html"
 
@@ -119,8 +119,9 @@ def _check_settings(experiment: Experiment, runner: Runner, stages: list[Stage])
     for stage in stages:
         runner.check(stage)
     for name, spec in experiment.runs.items():
-        job = job_of(open_agent(spec.agent, spec.model.model), spec.model)
-        is_resumed(RunStore(experiment.out / "runs" / name), job, overwrite=runner.overwrite)
+        store = RunStore(experiment.out / "runs" / name)
+        agent = open_agent(spec.agent, spec.model.model)
+        is_resumed(store, agent, spec.model, overwrite=runner.overwrite)
 
 
 def _runs(experiment: Experiment, runner: Runner) -> dict[str, Path]:

@@ -91,12 +91,14 @@ class RayExecutor:
                 f"No node of the Ray cluster has {threads} cores and {gpus} GPUs for a worker. "
                 "Lower --threads or --gpus, or add a node."
             )
+        # Ray leaves every GPU visible to an actor that asks for none.
+        hidden = {} if gpus else {"CUDA_VISIBLE_DEVICES": ""}
         feed(
             *(job, units, report),
             start=lambda: _Actor(threads, gpus),
             workers=settings.workers or room,
             threads=threads,
-            environment=lambda _: thread_limits(threads) | self._environment,
+            environment=lambda _: thread_limits(threads) | self._environment | hidden,
         )
 
 

@@ -14,7 +14,8 @@ from typing import Self
 
 from scenebench.core.digests import as_json, package_versions
 from scenebench.core.errors import BackendError, OutputExistsError, SceneBenchError, install_command
-from scenebench.core.files import earlier_record, write_json
+from scenebench.core.files import write_json
+from scenebench.core.outputs import BATCH_FOLDER, earlier_record, remove_partial_files, sole_writer
 from scenebench.core.results import Progress, silent
 from scenebench.jobs.local import Executor
 from scenebench.jobs.settings import BatchSettings
@@ -26,7 +27,7 @@ from scenebench.jobs.state import (
     UnitResult,
     WorkUnit,
 )
-from scenebench.jobs.worker import WorkerJob, remove_partial_files
+from scenebench.jobs.worker import WorkerJob
 from scenebench.models.providers import ModelPool
 from scenebench.renderers.options import Backend
 
@@ -93,6 +94,10 @@ class Runner:
         `tokens_used` is what the stage's saved results cost, where workers may not have made them
         all.
         """
+        with sole_writer(self.out / BATCH_FOLDER / stage.name, is_file=True):
+            return self._run(stage, units, tokens_used)
+
+    def _run(self, stage: Stage, units: Sequence[WorkUnit], tokens_used: int) -> StageResult:
         self.check(stage)
         state, result = StageState(self.out, stage.name), StageResult(stage.name)
         waiting = {}

@@ -9,10 +9,10 @@ from pathlib import Path
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import read_text, unreadable
 from scenebench.core.limits import MAX_DOCUMENT_BYTES
+from scenebench.core.outputs import BATCH_FOLDER
 from scenebench.io.files import check_size
 from scenebench.io.scenes import dataset_in
 from scenebench.io.splats.reading import is_splat_file, splat_in
-from scenebench.jobs.state import FOLDER
 
 logger = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ def _inside(
     for child in children:
         if test(child):
             yield child
-        elif child.is_dir() and (test is is_tour or not (child / FOLDER).exists()):
+        elif child.is_dir() and (test is is_tour or not (child / BATCH_FOLDER).exists()):
             below: list[Path] = []
             found = list(_inside(child, test, below, depth - 1)) if depth > 1 else []
             passed_over += below if found else [child]

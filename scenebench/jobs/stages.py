@@ -14,6 +14,7 @@ from scenebench.annotate.settings import DescribeSettings, LabelSettings
 from scenebench.core.digests import bytes_digest, json_digest
 from scenebench.core.errors import OutputExistsError, SceneBenchError
 from scenebench.core.files import read_bytes, read_json
+from scenebench.core.outputs import locks_out, remove_partial_files
 from scenebench.core.plugins import is_plugin, plugin_digest
 from scenebench.evaluation.episodes import Answerer
 from scenebench.evaluation.evaluate import PendingRun, RunSummary
@@ -25,7 +26,6 @@ from scenebench.io.verdicts import verdicts_path
 from scenebench.jobs import estimates
 from scenebench.jobs.runner import Runner
 from scenebench.jobs.state import Stage, StageState, UnitResult, WorkUnit, stamp
-from scenebench.jobs.worker import remove_partial_files
 from scenebench.models.prompts import SHIPPED, load_prompt
 from scenebench.models.providers import ModelPool
 from scenebench.models.serving import runs_on_worker
@@ -238,7 +238,7 @@ def questions_on_workers(
     record = state.read("all")
     is_as_written = record is not None and record.facts.get("digest") == _digest(out)
     overwrite = runner.overwrite or (is_as_written and place.keys() <= set(names))
-    if not out.exists():
+    if not out.exists() or (runner.overwrite and not is_as_written):
         state.reopen("all")
     work = partial(_balance, job, [tours[name] for name in names], out, overwrite)
     balancing = replace(proposing, name=out.stem, work=work, scope=scope, pays_tokens=False)
@@ -298,6 +298,7 @@ class RunSpec:
     verified_only: bool = False
 
 
+@locks_out()
 def evaluate_on_workers(
     runner: Runner, questions: Path, out: Path, spec: RunSpec, name: str = "eval"
 ) -> RunSummary:

@@ -15,10 +15,11 @@ from typing import Any, Literal
 from scenebench.core.digests import json_digest
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import read_json, write_json
+from scenebench.core.outputs import BATCH_FOLDER
+from scenebench.io.provenance import scene_json_at, scene_of_tour, tour_manifest
 from scenebench.models.providers import ModelPool
 from scenebench.renderers.options import Backend
 
-FOLDER = ".batch"
 HEARTBEAT_S = 30.0
 
 UnitState = Literal["running", "done", "failed", "lost", "held"]
@@ -86,15 +87,15 @@ class StageState:
 
     @property
     def folder(self) -> Path:
-        return self.out / FOLDER / self.stage
+        return self.out / BATCH_FOLDER / self.stage
 
     @property
     def plan(self) -> Path:
-        return self.out / FOLDER / f"{self.stage}.json"
+        return self.out / BATCH_FOLDER / f"{self.stage}.json"
 
     @property
     def logs(self) -> Path:
-        return self.out / FOLDER / "logs"
+        return self.out / BATCH_FOLDER / "logs"
 
     def path(self, name: str) -> Path:
         return self.folder / f"{name}.json"
@@ -128,7 +129,7 @@ class RecordedTokens:
     """The tokens recorded by every stage in a folder. Only changed records are read again."""
 
     def __init__(self, out: Path) -> None:
-        self._folder = out / FOLDER
+        self._folder = out / BATCH_FOLDER
         self._seen: dict[Path, tuple[int, int]] = {}  # time of change, and tokens
 
     def total(self) -> int:
@@ -143,10 +144,29 @@ class RecordedTokens:
 def stamp(unit: WorkUnit) -> str:
     """Digest the names, sizes and times of the files in the unit's source and folder.
 
-    It reads no file, so that skipping a thousand finished scenes takes a moment. Where it has
+    It reads no splat, so that skipping a thousand finished scenes takes a moment. Where it has
     changed, the stage's own function compares the contents.
     """
-    return json_digest([_listing(unit.source), _listing(unit.out)])
+    return json_digest([_listing(unit.source), _listing(unit.out), *_linked(unit.source)])
+
+
+def _linked(source: Path | None) -> Iterator[list[tuple[str, int, int]]]:
+    """Yield the listings of what a source names elsewhere: a tour's scene, and a scene's splat."""
+    with suppress(SceneBenchError, OSError):  # the stage itself reports what cannot be read
+        if source and (tour := tour_manifest(source)):
+            source = scene_of_tour(source, tour)
+            yield _listing(source)
+            yield from (
+                _listing(Path(tour[key])) for key in ("splat", "vocabulary") if tour.get(key)
+            )
+        if source and source.is_dir() and (source / "scans").is_dir():
+            yield _listing(source / "scans")
+        fields = scene_json_at(source)
+        for key in ("splat", "instances", "floor_map"):
+            if source and key in fields:
+                folder = source if source.is_dir() else source.parent
+                if (file := folder / fields[key]).parent != source:
+                    yield _listing(file)
 
 
 def _listing(path: Path | None) -> list[tuple[str, int, int]]:
@@ -184,7 +204,7 @@ class StageStatus:
 def status(out: Path | str) -> list[StageStatus]:
     """Return each stage that has begun in `out`, in the order in which they began."""
     out = Path(out)
-    plans = {path.stem: read_json(path) for path in (out / FOLDER).glob("[!.]*.json")}
+    plans = {path.stem: read_json(path) for path in (out / BATCH_FOLDER).glob("[!.]*.json")}
     if not plans:
         raise SceneBenchError(
             f"{out}: no batch has run here. Give the --out folder of scenebench run, or of a "

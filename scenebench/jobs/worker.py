@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 import socket
 import threading
 import time
@@ -16,9 +15,9 @@ from threadpoolctl import threadpool_limits
 
 from scenebench.core.digests import as_json
 from scenebench.core.errors import SceneBenchError
+from scenebench.core.outputs import remove_partial_files
 from scenebench.core.plugins import explain
 from scenebench.jobs.state import (
-    FOLDER,
     HEARTBEAT_S,
     RecordedTokens,
     Stage,
@@ -124,16 +123,6 @@ class Worker:
             warnings=warnings[:_MOST_WARNINGS],
             facts=as_json(result.facts),
         )
-
-
-def remove_partial_files(folder: Path, *, below: bool = True) -> None:
-    """Remove the temporary files that a killed writer left behind."""
-    for parent, folders, files in os.walk(folder):
-        for name in (name for name in files if name.startswith(".") and ".partial" in name):
-            Path(parent, name).unlink(missing_ok=True)
-        for name in (name for name in folders if name.startswith(".partial-")):
-            shutil.rmtree(Path(parent, name), ignore_errors=True)
-        folders[:] = [name for name in folders if below and name != FOLDER]
 
 
 def _keep_to_cores(threads: int, slot: int) -> None:

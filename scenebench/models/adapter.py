@@ -10,13 +10,24 @@ from typing import Protocol
 
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.plugins import explain, load_plugin, plugin_digest
-from scenebench.models.interface import Completion, Message, Schema
+from scenebench.models.interface import Completion, Message, Picture, Schema
 from scenebench.models.prompts import load_prompt
 from scenebench.models.settings import ModelSettings
 
+ONLY_TOOL_CALLS = "the reply holds only tool calls, though no tool was offered"
+
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low", re.IGNORECASE)
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)", re.IGNORECASE)
-_BAD_SETTING = re.compile(r"unsupported_(parameter|value)|Unexpected fields in the request")
+_BAD_SETTING = re.compile(
+    r"unsupported_(parameter|value)|Unexpected fields in the request|"
+    r"(thinking|effort|temperature|max_tokens|media_?resolution)\b.{0,80}"
+    r"(not supported|does not support|not enabled|deprecated|maximum allowed)|"
+    r"does not support.{0,40}(thinking|effort|temperature)",
+    re.IGNORECASE,
+)
+_TOO_MANY_PICTURES = re.compile(
+    r"too (many (images|pictures)|much media)|(at most|maximum of|up to) \d+ image", re.IGNORECASE
+)
 
 
 class Adapter(Protocol):
@@ -49,11 +60,16 @@ def status_error(status: int, detail: str, headers: Mapping[str, str]) -> Reques
     if status == 402 or _NO_CREDIT.search(detail):
         remedy = "Check the account's credit and quota."
     elif status in (401, 403) or _BAD_KEY.search(detail):
-        remedy = "Check the key, and that it may use this model."
+        remedy = (
+            "Check the key, and that it may use this model. Another server than the provider's "
+            "own is sent a key only if --api-key-env names it."
+        )
     elif status in (404, 405):
         remedy = "Check the model's name, and the base URL (a compatible server's ends in /v1)."
-    elif _BAD_SETTING.search(detail):
+    elif status in (400, 422) and _BAD_SETTING.search(detail):
         remedy = "Leave that setting out for this model."
+    elif _TOO_MANY_PICTURES.search(detail):
+        remedy = "Send fewer --frames."
     transient = remedy is None and (status in (408, 409, 429) or status >= 500)
     cause = f"HTTP {status}: {detail}"
     return RequestError(cause, transient=transient, wait_s=_retry_after_s(headers), remedy=remedy)
@@ -74,6 +90,12 @@ def unreadable_error(body: object) -> RequestError:
 
 def system_text(messages: Sequence[Message]) -> str:
     return "\n\n".join(message.text for message in messages if message.role == "system")
+
+
+def end_of_shared_frames(messages: Sequence[Message]) -> Picture | None:
+    """Return the last of the frames that other questions' requests begin with too, if any."""
+    pictures = (picture for message in messages for picture in message.pictures)
+    return next((picture for picture in pictures if picture.ends_shared_frames), None)
 
 
 def ending_with_user(messages: Sequence[Message]) -> Sequence[Message]:

@@ -9,6 +9,7 @@ from scenebench.core.questions import Outcome
 from scenebench.models.adapter import (
     RequestError,
     connection_error,
+    end_of_shared_frames,
     ending_with_user,
     status_error,
     system_text,
@@ -22,12 +23,16 @@ _OUTCOMES: dict[str, Outcome] = {
     "max_tokens": "truncated",
     "model_context_window_exceeded": "truncated",
     "refusal": "refused",
+    "tool_use": "failed",
+    "pause_turn": "failed",
 }
 
 
 class AnthropicMessages:
     def __init__(self, name: str, settings: ModelSettings) -> None:
-        endpoint = find_endpoint(settings, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY")
+        endpoint = find_endpoint(
+            settings, "api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"
+        )
         self.identity = endpoint.url or ""
         self._name, self._settings = name, settings
         self._client = anthropic.Anthropic(
@@ -37,6 +42,7 @@ class AnthropicMessages:
             default_headers=endpoint.headers,
             max_retries=0,
         )
+        self._client.auth_token = None  # which the SDK may take from the environment
 
     def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
         try:
@@ -54,13 +60,13 @@ class AnthropicMessages:
             raise unreadable_error(reply) from error
 
     def _request(self, messages: Sequence[Message], schema: Schema | None) -> dict[str, Any]:
-        settings = self._settings
+        settings, shared = self._settings, end_of_shared_frames(messages)
         request: dict[str, Any] = {
             "model": self._name,
             "max_tokens": settings.max_tokens,
             "timeout": settings.timeout,  # without one, the SDK refuses a large max_tokens
             "messages": [
-                {"role": message.role, "content": [_part(part) for part in message.parts]}
+                {"role": message.role, "content": [_part(part, shared) for part in message.parts]}
                 for message in ending_with_user(messages)
                 if message.role != "system"
             ],
@@ -81,11 +87,12 @@ class AnthropicMessages:
         return request
 
 
-def _part(part: str | Picture) -> dict[str, Any]:
+def _part(part: str | Picture, shared: Picture | None) -> dict[str, Any]:
     if isinstance(part, str):
         return {"type": "text", "text": part}
     source = {"type": "base64", "media_type": part.media_type, "data": part.base64.decode()}
-    return {"type": "image", "source": source}
+    mark = {"cache_control": {"type": "ephemeral"}} if part is shared else {}
+    return {"type": "image", "source": source, **mark}
 
 
 def _completion(reply: anthropic.types.Message) -> Completion:
@@ -103,6 +110,7 @@ def _completion(reply: anthropic.types.Message) -> Completion:
         output_tokens=usage.output_tokens,
         reasoning="".join(block.thinking for block in reply.content if block.type == "thinking"),
         served_by=reply.model or "",
+        cached_tokens=usage.cache_read_input_tokens or 0,
     )
 
 

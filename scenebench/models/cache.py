@@ -10,10 +10,11 @@ import json
 import logging
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from scenebench.core.errors import SceneBenchError
-from scenebench.core.files import write_json
+from scenebench.core.files import read_json, write_json
 from scenebench.models.interface import Completion, Message, Picture, Schema
 
 _log = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ class ReplyCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.expanduser()
         self._has_warned = False
+        self._latest: dict[str, str] = {}
 
     def get(self, digest: str) -> Completion | None:
         try:
@@ -52,6 +54,24 @@ class ReplyCache:
             if not self._has_warned:
                 _log.warning("Replies are not being cached. %s", error)
             self._has_warned = True
+
+    def note_served_by(self, model: object, completion: Completion) -> None:
+        """Record the checkpoint that now answers to a model's name, which outdates any other's."""
+        if completion.served_by and completion.served_by != self._served_by(model):
+            self._latest[digest := request_digest(model, (), None)] = completion.served_by
+            with suppress(SceneBenchError):
+                write_json(self._folder / "served-by" / digest[:32], completion.served_by)
+
+    def is_outdated(self, model: object, completion: Completion) -> bool:
+        """Return whether another checkpoint has answered to the model's name since this reply."""
+        return self._served_by(model) not in ("", completion.served_by)
+
+    def _served_by(self, model: object) -> str:
+        if (digest := request_digest(model, (), None)) not in self._latest:
+            self._latest[digest] = ""
+            with suppress(SceneBenchError):
+                self._latest[digest] = read_json(self._folder / "served-by" / digest[:32])
+        return self._latest[digest]
 
     def _path(self, digest: str) -> Path:
         return self._folder / digest[:2] / f"{digest[2:]}.json"

@@ -1,10 +1,15 @@
 """Google's Gemini API."""
 
+import functools
 import json
 import re
+import tempfile
 from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
 
 import httpx2
+import imageio_ffmpeg
 from google import genai
 from google.genai import errors, types
 
@@ -17,18 +22,25 @@ from scenebench.models.adapter import (
     system_text,
     unreadable_error,
 )
-from scenebench.models.interface import Completion, Message, Picture, Schema
+from scenebench.models.interface import Completion, Message, Picture, Schema, decode
 from scenebench.models.keys import find_endpoint
 from scenebench.models.settings import ModelSettings
 
-_REFUSALS = ("SAFETY", "RECITATION", "PROHIBITED_CONTENT", "IMAGE_SAFETY", "BLOCKLIST", "SPII")
-_OUTCOMES: dict[str, Outcome] = {"MAX_TOKENS": "truncated", **dict.fromkeys(_REFUSALS, "refused")}
+_REFUSALS = ("SAFETY", "RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "LANGUAGE")
+# Any other reason, such as OTHER or MALFORMED_RESPONSE, is a failure, to be asked again.
+_OUTCOMES: dict[str, Outcome] = {
+    **dict.fromkeys(("", "STOP"), "ok"),
+    "MAX_TOKENS": "truncated",
+    **dict.fromkeys((*_REFUSALS, "ESCALATION", "PUP_LIMITED_DISABLED"), "refused"),
+}
+
+_CLIPS_KEPT = 4
 
 
 class Gemini:
     def __init__(self, name: str, settings: ModelSettings) -> None:
         variables = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", "GEMINI_API_KEY")
-        endpoint = find_endpoint(settings, *variables)
+        endpoint = find_endpoint(settings, "generativelanguage.googleapis.com", *variables)
         self.identity = endpoint.url or ""
         self._name, self._settings = name, settings
         limits = httpx2.Limits(max_connections=settings.concurrency)
@@ -44,7 +56,7 @@ class Gemini:
         contents: list[types.ContentUnionDict] = [
             types.Content(
                 role="model" if message.role == "assistant" else "user",
-                parts=[_part(part) for part in message.parts],
+                parts=_parts(message, self._settings.native_video),
             )
             for message in ending_with_user(messages)
             if message.role != "system"
@@ -54,6 +66,7 @@ class Gemini:
             max_output_tokens=self._settings.max_tokens,
             temperature=self._settings.temperature,
             seed=self._settings.seed,
+            media_resolution=_resolution(self._settings),
             thinking_config=_thinking(self._settings),
             response_mime_type=None if schema is None else "application/json",
             response_json_schema=schema,
@@ -80,6 +93,41 @@ def _thinking(settings: ModelSettings) -> types.ThinkingConfig | None:
     return types.ThinkingConfig(thinking_level=types.ThinkingLevel(settings.thinking.upper()))
 
 
+def _resolution(settings: ModelSettings) -> types.MediaResolution | None:
+    if settings.media_resolution == "default":
+        return None
+    return types.MediaResolution(f"MEDIA_RESOLUTION_{settings.media_resolution.upper()}")
+
+
+def _parts(message: Message, native_video: bool) -> list[types.Part]:
+    """Convert a message. With `native_video`, the frames that it opens with become one clip."""
+    pictures = message.pictures
+    count = next((n for n, picture in enumerate(pictures, 1) if picture.ends_shared_frames), 0)
+    frames = tuple(pictures[:count])
+    if not (native_video and frames and message.parts[:count] == frames):
+        return list(map(_part, message.parts))
+    clip = types.Part(
+        inline_data=types.Blob(data=_clip(frames), mime_type="video/mp4"),
+        video_metadata=types.VideoMetadata(fps=1),
+    )
+    return [clip, *map(_part, message.parts[count:])]
+
+
+@functools.lru_cache(maxsize=_CLIPS_KEPT)
+def _clip(frames: tuple[Picture, ...]) -> bytes:
+    """Encode frames at one a second, the rate at which Gemini samples, so that it sees each."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "clip.mp4")
+        writer = imageio_ffmpeg.write_frames(
+            str(path), decode(frames[0]).size, fps=1, quality=8, macro_block_size=2
+        )
+        with closing(writer):
+            writer.send(None)
+            for frame in frames:
+                writer.send(decode(frame).tobytes())
+        return path.read_bytes()
+
+
 def _part(part: str | Picture) -> types.Part:
     if isinstance(part, str):
         return types.Part(text=part)
@@ -100,7 +148,7 @@ def _completion(reply: types.GenerateContentResponse) -> Completion:
     if reply.candidates:
         candidate = reply.candidates[0]
         reason = candidate.finish_reason.value if candidate.finish_reason else ""
-        outcome = _OUTCOMES.get(reason, "ok")
+        outcome = _OUTCOMES.get(reason.removeprefix("IMAGE_"), "failed")
         parts = (candidate.content and candidate.content.parts) or []
     elif reply.prompt_feedback and reply.prompt_feedback.block_reason:
         outcome, reason = "refused", reply.prompt_feedback.block_reason.value
@@ -115,6 +163,7 @@ def _completion(reply: types.GenerateContentResponse) -> Completion:
         output_tokens=(usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0),
         reasoning="".join(part.text or "" for part in parts if part.thought),
         served_by=reply.model_version or "",
+        cached_tokens=usage.cached_content_token_count or 0,
     )
 
 

@@ -17,14 +17,13 @@ from PIL import Image, ImageOps
 from scenebench.core.digests import fingerprint
 from scenebench.core.geometry import Float32, Float64
 from scenebench.core.questions import Outcome
+from scenebench.core.replies import without_thinking
 
 Schema = Mapping[str, Any]
 """A JSON schema. Every service takes a flat object that requires all of its properties."""
 
 _JPEG_QUALITY = 90
 
-_THINKING_ENDS = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
-_THINKING_STARTS = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
 _OBJECT_STARTS = re.compile(r'\{\s*["}]')
 _MOST_TRIES = 200  # a model that loops can write thousands of opening braces
 _DECODER = json.JSONDecoder(strict=False)
@@ -50,6 +49,7 @@ class Picture:
     data: bytes = field(repr=False)
     media_type: str = "image/jpeg"
     depth: Depth | None = None  # only a GeoThinker trained on rendered geometry is sent any
+    ends_shared_frames: bool = False  # a service may cache the prompt up to here
 
     @cached_property
     def base64(self) -> bytes:
@@ -84,6 +84,7 @@ class Completion:
     reasoning: str = ""  # thinking that the service returned apart from the text
     served_by: str = ""  # the service's own name for the model, often with a version
     cached: bool = False  # read from disk, so its tokens were not paid for again
+    cached_tokens: int = 0  # of the input, that the service read from its prompt cache
 
 
 class ChatModel(Protocol):
@@ -131,7 +132,7 @@ def shrink(picture: Picture, longest_side: int) -> Picture:
     image = decode(picture)
     image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
     shrunk = encode(np.asarray(image), lossless=picture.media_type == "image/png")
-    return replace(shrunk, depth=picture.depth)
+    return replace(picture, data=shrunk.data, media_type=shrunk.media_type)
 
 
 def object_schema(**properties: Schema) -> dict[str, Any]:
@@ -142,11 +143,6 @@ def object_schema(**properties: Schema) -> dict[str, Any]:
         "required": list(properties),
         "additionalProperties": False,
     }
-
-
-def without_thinking(text: str) -> str:
-    """What follows the thinking. A chat template may have opened the tag, or it may not close."""
-    return _THINKING_STARTS.split(_THINKING_ENDS.split(text)[-1])[0].strip()
 
 
 def read_object(text: str) -> dict[str, Any] | None:

@@ -28,14 +28,21 @@ class Endpoint:
     headers: dict[str, str] = field(default_factory=dict)
 
 
-def find_endpoint(settings: ModelSettings, url_variable: str, *key_variables: str) -> Endpoint:
-    """Return the settings' address and key, or else those in the provider's usual variables."""
+def find_endpoint(
+    settings: ModelSettings, host: str, url_variable: str, *key_variables: str
+) -> Endpoint:
+    """Return the settings' address and key, or else those in the provider's usual variables.
+
+    The usual key goes only to the provider's own `host`, over HTTPS. Another server gets a key only
+    if `api_key_env` names one.
+    """
     address = settings.base_url or os.environ.get(url_variable)
-    key = _key(settings, key_variables, required=not address)
     if not address:
-        return Endpoint(key)
+        return Endpoint(_key(settings, key_variables))
     ModelSettings(base_url=address)  # checks one that came from the environment
     url = urlsplit(address)
+    is_own = url.scheme == "https" and f".{url.hostname}".endswith(f".{host}")
+    key = _key(settings, key_variables if is_own else ())
     query, headers = dict(parse_qsl(url.query)), {}
     if url.username or url.password:
         login = [unquote(url.username or ""), unquote(url.password or "")]
@@ -43,8 +50,8 @@ def find_endpoint(settings: ModelSettings, url_variable: str, *key_variables: st
         headers["Authorization"] = f"Basic {token}"
         _keep_secret(login[1] or login[0], token)
     _keep_secret(*query.values(), *filter(_TOKEN_IN_PATH.fullmatch, url.path.split("/")))
-    host = url.netloc.rpartition("@")[2]
-    return Endpoint(key, f"{url.scheme}://{host}{url.path.rstrip('/')}", query, headers)
+    server = url.netloc.rpartition("@")[2]
+    return Endpoint(key, f"{url.scheme}://{server}{url.path.rstrip('/')}", query, headers)
 
 
 def hide_keys(text: str) -> str:
@@ -53,7 +60,7 @@ def hide_keys(text: str) -> str:
     return _KEY_LIKE.sub(_HIDDEN, text)
 
 
-def _key(settings: ModelSettings, usual: tuple[str, ...], *, required: bool) -> str:
+def _key(settings: ModelSettings, usual: tuple[str, ...]) -> str:
     named = settings.api_key_env
     for variable in [named] if named else usual:
         if key := os.environ.get(variable, "").strip():
@@ -69,7 +76,7 @@ def _key(settings: ModelSettings, usual: tuple[str, ...], *, required: bool) -> 
             f"{settings.model}: api_key_env names no variable that is set. "
             "Put the key in an environment variable, and give that variable's name."
         )
-    if named or required:
+    if named or usual:
         raise SceneBenchError(f"{settings.model}: needs a key. Set {named or usual[0]} to it.")
     return "EMPTY"  # the SDKs insist on a key, which most local servers ignore
 

@@ -15,6 +15,7 @@ from jinja2 import TemplateError
 from transformers import LogitsProcessor, LogitsProcessorList
 
 from scenebench.core.errors import SceneBenchError
+from scenebench.core.replies import is_mark
 from scenebench.models.adapter import RequestError
 from scenebench.models.cache import request_digest
 from scenebench.models.checkpoints import Checkpoint, bound_pictures, load_checkpoint
@@ -97,7 +98,8 @@ class LocalModel:
             if self._settings.temperature:
                 torch.manual_seed(int(request_digest(self._settings.seed, messages, None)[:15], 16))
             tokens = self._generate(inputs, schema, self._room_after(prompt_length))
-            text = self._checkpoint.tokenizer.decode(tokens, skip_special_tokens=True)
+            shown = [token for token in tokens if token not in self._hidden_tokens]
+            text = self._checkpoint.tokenizer.decode(shown)
         has_ended = tokens[-1] in self._end_tokens
         return Completion(
             text if messages[-1].role == "assistant" else text.strip(),
@@ -164,6 +166,14 @@ class LocalModel:
 
     def _continue(self, inputs: dict[str, Any], **options: Any) -> torch.Tensor:
         return self._checkpoint.network.generate(**inputs, **options)
+
+    @cached_property
+    def _hidden_tokens(self) -> set[int]:
+        """The special tokens, but for those that set thinking or an answer apart."""
+        tokenizer = self._checkpoint.tokenizer
+        added = tokenizer.added_tokens_decoder
+        special = {*tokenizer.all_special_ids, *(id for id in added if added[id].special)}
+        return {id for id in special if not is_mark(tokenizer.convert_ids_to_tokens(id))}
 
     @cached_property
     def _guide(self) -> Guide:

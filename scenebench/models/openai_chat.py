@@ -4,13 +4,14 @@ import json
 import uuid
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 import openai
 
 from scenebench.core.questions import Outcome
 from scenebench.models.adapter import (
+    ONLY_TOOL_CALLS,
     connection_error,
+    end_of_shared_frames,
     ending_with_user,
     status_error,
     unreadable_error,
@@ -19,7 +20,6 @@ from scenebench.models.interface import Completion, Message, Picture, Schema
 from scenebench.models.keys import find_endpoint
 from scenebench.models.settings import ModelSettings
 
-_OPENAI_HOSTS = (".openai.com", ".openai.azure.com", ".cognitiveservices.azure.com")
 _OUTCOMES: dict[str, Outcome] = {"length": "truncated", "content_filter": "refused"}
 _REFUSAL_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
 _PICTURE_MARK = uuid.uuid4().hex
@@ -27,7 +27,7 @@ _PICTURE_MARK = uuid.uuid4().hex
 
 class OpenAIChat:
     def __init__(self, name: str, settings: ModelSettings) -> None:
-        endpoint = find_endpoint(settings, "OPENAI_BASE_URL", "OPENAI_API_KEY")
+        endpoint = find_endpoint(settings, "api.openai.com", "OPENAI_BASE_URL", "OPENAI_API_KEY")
         self.identity = endpoint.url or ""
         self._client = openai.OpenAI(
             api_key=endpoint.key,
@@ -37,8 +37,10 @@ class OpenAIChat:
             timeout=settings.timeout,
             max_retries=0,
         )
-        host = urlsplit(endpoint.url or "").hostname
-        self._fields = {"model": name} | _fields(settings, not host or host.endswith(_OPENAI_HOSTS))
+        self._is_openai = not settings.is_compatible_server
+        if not self._is_openai:  # the SDK takes these from the environment
+            self._client.organization = self._client.project = None
+        self._fields = {"model": name} | _fields(settings, self._is_openai)
 
     def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
         try:
@@ -60,6 +62,8 @@ class OpenAIChat:
     def _body(self, messages: Sequence[Message], schema: Schema | None) -> bytes:
         """Encode a request. Pictures are spliced in, since JSON-encoding them is slow."""
         body = self._fields | {"messages": [_message(m) for m in ending_with_user(messages)]}
+        if self._is_openai and (shared := end_of_shared_frames(messages)):
+            body["prompt_cache_key"] = shared.digest[:32]  # sends them to a machine that has them
         if schema is not None:
             held = {"name": "reply", "schema": schema, "strict": _is_strict(schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": held}
@@ -69,11 +73,9 @@ class OpenAIChat:
 
 
 def _fields(settings: ModelSettings, is_openai: bool) -> dict[str, Any]:
-    fields: dict[str, Any] = {"temperature": settings.temperature, "seed": settings.seed}
+    fields: dict[str, Any] = {"temperature": settings.sent_temperature, "seed": settings.seed}
     # OpenAI's reasoning models refuse max_tokens, and Ollama knows no other name.
     fields["max_completion_tokens" if is_openai else "max_tokens"] = settings.max_tokens
-    if not is_openai:
-        fields["temperature"] = settings.temperature or 0.0
     if settings.thinking != "default":
         fields["reasoning_effort"] = "none" if settings.thinking == "off" else settings.thinking
         if not is_openai:
@@ -115,14 +117,18 @@ def _completion(reply: dict[str, Any]) -> Completion:
     if not isinstance(text, str):
         text = "".join(part["text"] for part in text if part["type"] == "text")
     outcome = "refused" if message.get("refusal") else _OUTCOMES.get(reason, "ok")
+    error = None if outcome == "ok" else str(message.get("refusal") or reason)
+    if outcome == "ok" and message.get("tool_calls") and not text.strip():
+        outcome, error = "failed", ONLY_TOOL_CALLS
     return Completion(
         text,
         outcome,
-        error=None if outcome == "ok" else str(message.get("refusal") or reason),
+        error=error,
         input_tokens=int(usage.get("prompt_tokens") or 0),
         output_tokens=int(usage.get("completion_tokens") or 0),
         reasoning=str(message.get("reasoning") or message.get("reasoning_content") or ""),
         served_by=str(reply.get("model") or ""),
+        cached_tokens=int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
     )
 
 

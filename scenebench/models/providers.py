@@ -4,6 +4,7 @@ import dataclasses
 import difflib
 import functools
 import importlib
+import itertools
 import logging
 import random
 import threading
@@ -14,6 +15,7 @@ from time import sleep
 
 from scenebench.core.errors import SceneBenchError, file_error, install_command
 from scenebench.core.plugins import is_plugin
+from scenebench.core.replies import without_thinking
 from scenebench.models.adapter import Adapter, PluginAdapter, RequestError
 from scenebench.models.cache import ReplyCache, TokenBudget, request_digest
 from scenebench.models.interface import ChatModel, Completion, Message, Picture, Schema, shrink
@@ -26,6 +28,7 @@ _log = logging.getLogger(__name__)
 FIRST_WAIT_S, LONGEST_BACKOFF_S = 0.5, 8.0
 LONGEST_RETRY_AFTER_S = 600.0
 MOST_FAILURES_IN_A_ROW = 20
+FIRST_REQUESTS = 5  # if all of them are rejected, the fault is not with any one question
 _LONGEST_ERROR = 400
 _SHRUNK_PICTURES_KEPT = 512
 
@@ -113,30 +116,54 @@ class ManagedModel:
         self._shrink = functools.lru_cache(_SHRUNK_PICTURES_KEPT)(shrink)
         self._has_answered = False
         self._failures_in_a_row = 0
+        self._numbers, self._rejected = itertools.count(), set[int]()
+        self._served_by = ""
 
     def ask(self, messages: Sequence[Message], *, schema: Schema | None = None) -> Completion:
-        if self._cache is None:
-            return self._call(messages, schema)
-        record, identity = self._settings.record(), self._adapter.identity
-        digest = request_digest(
-            record if identity is None else [record, identity], messages, schema
+        completion = (
+            self._call(messages, schema)
+            if self._cache is None
+            else self._cached(self._cache, messages, schema)
         )
-        completion = self._cache.get(digest)
-        if completion is None:
-            completion = self._call(messages, schema)
-            self._cache.put(digest, completion)
+        first = self._served_by = self._served_by or completion.served_by
+        if completion.served_by not in ("", first):
+            raise SceneBenchError(
+                f"{self.name}: has replied as {first} and as {completion.served_by}, which must "
+                "not be mixed. Run the command again with --overwrite."
+            )
+        return completion
+
+    def _cached(
+        self, cache: ReplyCache, messages: Sequence[Message], schema: Schema | None
+    ) -> Completion:
+        record, identity = self._settings.record(), self._adapter.identity
+        model = record if identity is None else [record, identity]
+        digest = request_digest(model, messages, schema)
+        completion = cache.get(digest)
+        if (
+            completion
+            and not cache.is_outdated(model, completion)
+            and not _lacks_answer(completion, messages)
+        ):
+            return completion
+        completion = self._call(messages, schema)
+        cache.put(digest, completion)
+        cache.note_served_by(model, completion)
         return completion
 
     def _call(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
         messages = [self._prepared(message) for message in messages]
         # A call keeps its slot while it waits, so a service under strain gets fewer requests.
         with self._slots:
+            number = next(self._numbers)
             try:
                 completion = self._with_retries(messages, schema)
             except RequestError as error:
-                return self._failure(error)
+                return self._failure(error, number)
         self._has_answered, self._failures_in_a_row = True, 0
         self._budget.charge(completion)
+        if cause := _lacks_answer(completion, messages):
+            completion = dataclasses.replace(completion, outcome="failed", error=cause)
         return dataclasses.replace(
             completion,
             text=_storable(completion.text),
@@ -169,11 +196,16 @@ class ManagedModel:
                 sleep(wait_s)
         return self._adapter.ask(messages, schema)
 
-    def _failure(self, error: RequestError) -> Completion:
+    def _failure(self, error: RequestError, number: int) -> Completion:
         cause, remedy = _one_line(str(error)), error.remedy
         # A fault of one request, such as its size, says nothing about the service.
         self._failures_in_a_row += error.transient or remedy is not None
-        if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
+        if not error.transient and number < FIRST_REQUESTS:
+            self._rejected.add(number)
+        if len(self._rejected) == FIRST_REQUESTS:
+            cause = f"the first {FIRST_REQUESTS} requests were all rejected, with {cause}"
+            remedy = remedy or "Change the setting that it names, or send fewer --frames."
+        elif self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
             cause = f"{MOST_FAILURES_IN_A_ROW} requests in a row failed, the last with {cause}"
             remedy = remedy or "Run the same command again when the service is back."
         elif self._has_answered or remedy is None:
@@ -182,8 +214,21 @@ class ManagedModel:
         raise SceneBenchError(f"{self.name}: {cause.rstrip('.')}. {remedy}") from None
 
 
+def _lacks_answer(completion: Completion, messages: Sequence[Message]) -> str | None:
+    """Say why a reply that ended normally is none. One that carries on a text may add nothing."""
+    is_continued = messages[-1].role == "assistant"
+    if completion.outcome != "ok" or is_continued or without_thinking(completion.text):
+        return None
+    if completion.reasoning or completion.text.strip():
+        return (
+            "the reply holds only thinking; if its answer is in there, the server's reasoning "
+            "parser does not fit the model"
+        )
+    return "the reply is empty"
+
+
 def _storable(text: str) -> str:
-    """Return a reply cut inside an emoji ends in half a surrogate pair, which UTF-8 cannot hold."""
+    """Hide keys, and replace the half of a surrogate pair that ends a reply cut in an emoji."""
     return hide_keys(text).encode(errors="replace").decode()
 
 

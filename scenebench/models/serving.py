@@ -150,7 +150,7 @@ def _free_port(first: int) -> int:
 
 
 def _answers(port: int) -> bool:
-    """Return a server that is still loading refuses the connection, or says 503."""
+    """Return whether the server is ready. One that is loading refuses to connect, or says 503."""
     connection = http.client.HTTPConnection(_HOST, port, timeout=10)
     try:
         connection.request("GET", "/v1/models")

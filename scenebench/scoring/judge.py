@@ -13,22 +13,18 @@ import numpy as np
 from scenebench.core.digests import bytes_digest
 from scenebench.core.errors import SceneBenchError, file_error
 from scenebench.core.questions import Question, Reply
+from scenebench.core.replies import boxed, visible
 from scenebench.core.results import Progress
 from scenebench.core.threads import map_in_threads
 from scenebench.io.documents import read_rows, write_json_lines
 from scenebench.io.records import Count, Text, VersionedRecord, parse
-from scenebench.models.interface import (
-    Message,
-    Schema,
-    object_schema,
-    read_object,
-    without_thinking,
-)
+from scenebench.models.interface import Message, Schema, object_schema, read_object
 from scenebench.models.prompts import load_prompt
 from scenebench.models.providers import ModelPool
 from scenebench.models.settings import ModelSettings
 from scenebench.scoring.metrics import ScoreTable, Statistic
 from scenebench.scoring.parsing.answers import read_yes_no
+from scenebench.scoring.parsing.statements import stated_answers
 from scenebench.scoring.protocols import TextAnswer
 
 FORMAT = "scenebench.judgement/1"
@@ -106,7 +102,10 @@ def judge_answers(
         by_row[text.row] = judgement
         advance()
     judgements = {text.id: by_row[text.row] for text in answered}
-    how = {"settings": settings.record(), "prompt_digest": prompt.digest}
+    how = {
+        "settings": settings.record() | {"temperature": settings.sent_temperature},
+        "prompt_digest": prompt.digest,
+    }
     rows = ({"format": FORMAT, **asdict(judgement), **how} for judgement in judgements.values())
     try:
         write_json_lines(_marks_path(rubric, replies), rows)
@@ -134,8 +133,8 @@ def kept_judgements(
 
 
 def read_mark(reply: str) -> int | None:
-    text = without_thinking(reply)
-    marks = _LABELLED.findall(text) or _OPENING.findall(text)
+    text = "\n".join(boxed(whole := visible(reply))[-1:]) or whole
+    marks = _LABELLED.findall(text) or _OPENING.findall(text) or _LABELLED.findall(whole)
     return int(marks[-1]) if marks else None
 
 
@@ -159,7 +158,7 @@ def _marks_path(rubric: Rubric, replies: Path) -> Path:
 
 
 def _read_reference_use(reply: str) -> int | None:
-    said = (read_object(reply) or {}).get("uses_reference", without_thinking(reply))
+    said = (read_object(reply) or {}).get("uses_reference", stated_answers(visible(reply))[0])
     text = str(said).strip(" .").lower()
     answer = {"true": "yes", "false": "no"}.get(text) or read_yes_no(text)
     return None if answer is None else int(answer == "yes")

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
@@ -88,6 +89,7 @@ class ScoredReply(NamedTuple):
     type: str | None
     parsed: Parsed | None
     status: ReplyStatus
+    left_out: str | None = None  # why it does not count towards the metrics
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,6 +155,27 @@ class ScoreTable:
                 sums = np.append(values.sum(axis=0), len(values))
                 found[name] = float(metric_named(name).of_sums(sums))
         return found
+
+    def subset(self, among: Bool) -> "ScoreTable":
+        """Return the table of the questions selected by `among`, [N]."""
+        if among.all():
+            return self
+        row_of, statistics = np.cumsum(among) - 1, {}
+        for name, statistic in self.statistics.items():
+            if (kept := among[statistic.rows]).any():
+                statistics[name] = Statistic(row_of[statistic.rows[kept]], statistic.values[kept])
+        return ScoreTable(list(compress(self.questions, among)), self.scores[among], statistics)
+
+    def counted(self) -> Bool:
+        """Return which questions count towards the metrics, [N]."""
+        return np.array([question.left_out is None for question in self.questions], bool)
+
+    def size_of(self, metric: str) -> int:
+        """Return how many questions a metric, or a protocol's total of that name, is over."""
+        if statistic := self.statistics.get(metric_named(metric).statistic):
+            return len(statistic.rows)
+        of_type = sum(str(question.type).startswith(metric) for question in self.questions)
+        return of_type or len(self.questions)
 
 
 def guess_scores(truths: ArrayLike, guesses: ArrayLike) -> Float64:

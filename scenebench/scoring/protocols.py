@@ -1,6 +1,5 @@
 """Scoring protocols, ours and other benchmarks', and scoring a stream of replies under one."""
 
-import math
 import sys
 from array import array
 from collections import defaultdict
@@ -13,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scenebench.core.errors import SceneBenchError
-from scenebench.core.questions import Question, Reply
+from scenebench.core.questions import NEEDS_REVIEW, Question, Reply
+from scenebench.core.replies import visible
 from scenebench.scoring.meteor import meteor_statistics
 from scenebench.scoring.metrics import (
     AnswerScores,
@@ -24,7 +24,7 @@ from scenebench.scoring.metrics import (
     score_answer,
 )
 from scenebench.scoring.parsing.answers import Parsed, read_answer
-from scenebench.scoring.parsing.statements import visible
+from scenebench.scoring.parsing.quantities import first_number
 from scenebench.scoring.settings import Meteor, ScoreSettings
 from scenebench.scoring.text_metrics import ngram_statistics, rouge_l, tokenise
 
@@ -54,7 +54,7 @@ class ScoringProtocol:
 def _noregeo_score(
     question: Question, answer: Parsed | None, settings: ScoreSettings
 ) -> AnswerScores:
-    """Return a question's family names its format, which gets a total of its own."""
+    """Score an answer. A question's family names its format, which gets a total of its own."""
     marks = score_answer(question, answer, settings)
     if not marks:
         return marks
@@ -90,18 +90,19 @@ Q_SPATIAL = ScoringProtocol(
 
 
 def _vsi_bench_read(question: Question, reply: Reply, settings: ScoreSettings) -> Parsed | None:
-    """Read the first word. Replies stop at 16 tokens there, so a truncated one counts."""
+    """Read as lmms-eval does: a choice's first word, or the first number.
+
+    Replies stop at 16 tokens there, so a truncated one counts.
+    """
     if reply.outcome not in ("ok", "truncated"):
         return None
-    word = reply.reply.split(" ")[0].rstrip(".").strip()
+    text = reply.reply
     if question.kind == "choice":
+        word = text.split(" ")[0].rstrip(".").strip()
         return word.upper() if word.upper() in tuple(ascii_uppercase) else None
-    if question.kind != "number":  # which VSI-Bench has none of
-        return ScoringProtocol().read(question, reply, settings)
-    try:
-        return number if math.isfinite(number := float(word)) else None
-    except ValueError:
-        return None
+    if question.kind == "number":
+        return first_number(text)
+    return ScoringProtocol().read(question, reply, settings)  # VSI-Bench has no other kind
 
 
 def _vsi_bench_total(score_table: ScoreTable) -> dict[str, float]:
@@ -164,6 +165,24 @@ class _ScoreCollector:
         return ScoreTable(self.questions, np.array(self._scores), statistics)
 
 
+def why_left_out(question: Question, reply: Reply | None, settings: ScoreSettings) -> str | None:
+    """Say why a question's score says nothing of the model, if that is so."""
+    if question.needs_review and not settings.include_unreviewed:
+        return NEEDS_REVIEW
+    if not (reply and reply.frames and question.evidence) or settings.include_unseen:
+        return None
+    has_own_views = reply.pictures > len(reply.frames) + bool(question.image)
+    if has_own_views or was_shown(question, reply):
+        return None
+    return "with evidence in no frame that was sent (see --include-unseen)"
+
+
+def was_shown(question: Question, reply: Reply | None) -> bool:
+    """Return whether the frames that were sent show every object that the key rests on."""
+    sent = set(reply.frames if reply else ())
+    return bool(question.evidence) and not any(map(sent.isdisjoint, question.evidence.values()))
+
+
 def score_pairs(
     pairs: Iterable[tuple[Question, Reply | None]],
     protocol: ScoringProtocol,
@@ -177,15 +196,21 @@ def score_pairs(
         if parsed is None:
             outcome = reply.outcome if reply else "missing"
             status = "unreadable" if outcome == "ok" else outcome
+        left_out = why_left_out(question, reply, settings)
         kind, type_name = question.kind, question.type and sys.intern(question.type)
         marks = protocol.score_answer(question, parsed, settings)
-        tally.add(ScoredReply(question.id, kind, type_name, parsed, status), marks)
+        tally.add(ScoredReply(question.id, kind, type_name, parsed, status, left_out), marks)
         if kind == "text" and not marks:
             keys = question.answer if isinstance(question.answer, tuple) else (question.answer,)
             references, answer = tuple(map(str, keys)), str(parsed or "")
             asked = (question.id, question.question, references)
             texts.append(TextAnswer(row, *asked, answer, question.source))
     return tally.score_table(), texts
+
+
+def has_cider(texts: Sequence[TextAnswer]) -> bool:
+    """Return whether CIDEr is defined. It weighs a word by how few of the set's keys hold it."""
+    return any(text.references != texts[0].references for text in texts)
 
 
 def with_text_metrics(
@@ -201,6 +226,8 @@ def with_text_metrics(
     bleu, cider = ngram_statistics(candidates, references)
     meteor, variant_used = meteor_statistics(candidates, references, variant)
     values = {"bleu": bleu, "meteor": meteor, "rouge_l": rouge[:, None], "cider": cider[:, None]}
+    if not has_cider(texts):
+        del values["cider"]
     statistics = {name: Statistic(rows, value) for name, value in values.items()}
     return _with(score_table, statistics, Statistic(rows, rouge[:, None])), variant_used
 

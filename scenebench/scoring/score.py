@@ -1,20 +1,23 @@
 """From a question file and its replies to metrics. No agent is run."""
 
 import logging
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
-from scenebench.core.errors import SceneBenchError
+from scenebench.core.digests import file_digest
+from scenebench.core.errors import OutdatedError, SceneBenchError
 from scenebench.core.questions import Question, Reply
 from scenebench.core.results import Progress, Result, silent
 from scenebench.io.documents import without_cycle_collection
 from scenebench.io.questions import iter_replies
 from scenebench.io.runs import Run, is_to_other_wording, open_run
-from scenebench.io.verdicts import Verdicts, reasons_text, reviewed_questions
+from scenebench.io.verdicts import reasons_text, reviewed_questions
 from scenebench.models.providers import ModelPool
 from scenebench.models.settings import ModelLike, as_model_settings
 from scenebench.scoring.judge import (
@@ -33,6 +36,7 @@ from scenebench.scoring.metrics import ReplyStatus, ScoreTable
 from scenebench.scoring.protocols import (
     PROTOCOLS,
     TextAnswer,
+    has_cider,
     protocol_name,
     score_pairs,
     with_judge,
@@ -54,8 +58,20 @@ class Scores(Result):
     warnings: Sequence[str]
     unjudged: int = 0  # text answers to which the judge gave no mark
 
+    @cached_property
+    def n(self) -> dict[str, int]:
+        """The number of questions behind each metric."""
+        counted = self.score_table.subset(self.score_table.counted())
+        return {name: counted.size_of(name) for name in self.metrics}
+
+    @cached_property
+    def left_out(self) -> dict[str, int]:
+        """How many questions were asked but do not count towards the metrics, by reason."""
+        return _left_out(self.score_table)
+
     def _shown(self) -> Mapping[str, object]:
-        return {**self.metrics, "replies": {status: n for status, n in self.counts.items() if n}}
+        metrics = {name: f"{value:.4g} (n={self.n[name]})" for name, value in self.metrics.items()}
+        return {**metrics, "replies": {status: n for status, n in self.counts.items() if n}}
 
     @property
     def complete(self) -> bool:
@@ -63,7 +79,7 @@ class Scores(Result):
 
     def summary(self) -> dict[str, Any]:
         """Return what `scenebench score --json` prints, but for the questions."""
-        names = ("metrics", "complete", "counts", "method", "warnings")
+        names = ("metrics", "n", "left_out", "complete", "counts", "method", "warnings")
         return {name: getattr(self, name) for name in names}
 
     def question_rows(self) -> Iterator[dict[str, Any]]:
@@ -75,6 +91,7 @@ class Scores(Result):
                 "parsed": marked.parsed,
                 "score": earned,
                 "status": marked.status,
+                **({"left_out": marked.left_out} if marked.left_out else {}),
             }
 
 
@@ -90,6 +107,7 @@ def score(
     """Score a run's folder, or `Run(questions, replies)`. Without `judge`, kept marks are used."""
     run = run if isinstance(run, Run) else open_run(run)
     settings = settings or ScoreSettings()
+    _check_media(run)
     unpaired, models, unjudged = _Unpaired(), _models or ModelPool(), 0
     with without_cycle_collection():
         pairs = _pairs(run, settings, unpaired)
@@ -141,11 +159,10 @@ def score(
             warnings += _kinship(method["judge"], run, texts)
     elif judge and not method["judge"]:
         warnings.append(f"{run.questions}: has no text questions, so the judge was not called.")
+    warnings += _uncounted(score_table, texts)
     for warning in warnings:
         _log.warning("%s", warning)
-    return Scores(
-        PROTOCOLS[name].total(score_table), score_table, counts, method, warnings, unjudged
-    )
+    return Scores(_total(name, score_table), score_table, counts, method, warnings, unjudged)
 
 
 def score_replies(
@@ -169,7 +186,8 @@ def score_replies(
     if texts:
         score_table, variant = with_text_metrics(score_table, texts, settings.meteor)
         method["meteor"] = VARIANTS[variant]
-    return Scores(PROTOCOLS[name].total(score_table), score_table, _counts(score_table), method, [])
+    metrics, warnings = _total(name, score_table), _uncounted(score_table, texts)
+    return Scores(metrics, score_table, _counts(score_table), method, warnings)
 
 
 def score_reply(
@@ -178,6 +196,37 @@ def score_reply(
     """Return one reply's score, from 0 to 1: accuracy, MRA for a number, or ROUGE-L for a text."""
     settings = replace(settings or ScoreSettings(), meteor="stems")  # which needs no Java
     return float(score_replies([question], [reply], settings).score_table.scores[0])
+
+
+def _total(protocol: str, score_table: ScoreTable) -> dict[str, float]:
+    return PROTOCOLS[protocol].total(score_table.subset(score_table.counted()))
+
+
+def _left_out(score_table: ScoreTable) -> dict[str, int]:
+    return dict(Counter(filter(None, (question.left_out for question in score_table.questions))))
+
+
+def _uncounted(score_table: ScoreTable, texts: Sequence[TextAnswer]) -> list[str]:
+    """Say which questions and metrics the figures leave out."""
+    notes = []
+    if left_out := _left_out(score_table):
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+        notes.append(
+            f"Of {len(score_table.questions):,} questions, the scores leave out {reasons}."
+        )
+    if texts and not has_cider(texts):
+        notes.append("There is no CIDEr: it weighs words by their rarity among two or more keys.")
+    return notes
+
+
+def _check_media(run: Run) -> None:
+    """Raise if the model was shown another video or picture than the questions now refer to."""
+    for name, digest in dict(run.extra.get("inputs") or {}).items():
+        if digest and file_digest(path := run.folder / name) not in (None, digest):
+            raise OutdatedError(
+                f"{run.folder}: was answered before {os.path.normpath(path)} changed. Put that "
+                "back, or run scenebench eval again with --overwrite."
+            )
 
 
 @dataclass
@@ -194,7 +243,7 @@ def _pairs(
 
     Both files are streams: only the replies that come before their turn are held.
     """
-    replies, verdicts = iter_replies(run.replies), Verdicts(run.questions)
+    replies = iter_replies(run.replies)
     early: dict[str, Reply] = {}
     for question in reviewed_questions(
         run.questions, verified_only=settings.verified_only, left_out=unpaired.left_out
@@ -203,7 +252,7 @@ def _pairs(
             while question.id not in early and (reply := next(replies, None)):
                 early[reply.id] = replace(reply, steps=()) if reply.steps else reply
             reply = early.pop(question.id, None)
-            if reply and verdicts.was_edited(reply.id) and is_to_other_wording(reply, question):
+            if reply and is_to_other_wording(reply, question):
                 unpaired.reworded.append(reply.id)
                 reply = None
             yield question, reply
@@ -222,7 +271,7 @@ def _gaps(
     if unpaired.reworded:
         warnings.append(
             f"{run.replies}: {len(unpaired.reworded):,} replies are to questions that have since "
-            "been reworded in review, and count as missing. Resume the run to ask them again."
+            "been reworded, and count as missing. Run scenebench eval again to ask them."
         )
     if strays and counts["missing"] == total:
         raise SceneBenchError(

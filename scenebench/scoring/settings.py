@@ -25,6 +25,10 @@ class ScoreSettings:
     """A benchmark's own way of scoring. Default: the one that the questions name, or ours."""
     verified_only: bool = False
     """Score only the questions that a person has accepted in scenebench review."""
+    include_unreviewed: bool = False
+    """Count the questions that are marked as needing review."""
+    include_unseen: bool = False
+    """Count the questions whose evidence is in none of the frames that were sent."""
 
     def __post_init__(self) -> None:
         for name in ("point_tolerance", "number_tolerance"):

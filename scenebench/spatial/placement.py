@@ -215,6 +215,7 @@ def _place_interior(
         ceiling_m=lowest.ceiling_m,
         upstairs=tuple(upstairs),
         floor_slope=(0.0, 0.0) if up is None else (float(-x / z), float(-y / z)),
+        is_up_in_doubt=bool(warnings),
         warnings=(*warnings, scale_warning) if scale_warning else tuple(warnings),
     )
 
@@ -238,7 +239,12 @@ def _place_object(
     underside = np.quantile(surfaces.points @ rotation[2], 0.002)
     origin = surfaces.centre + underside * rotation[2]
     file_to_world = Similarity(rotation, -scale * rotation @ origin, scale)
-    return replace(unplaced, file_to_world=file_to_world, warnings=tuple(warnings))
+    return replace(
+        unplaced,
+        file_to_world=file_to_world,
+        warnings=tuple(warnings),
+        is_up_in_doubt=bool(warnings),
+    )
 
 
 def _written(direction: Float64) -> str:

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from scenebench.core.errors import SceneBenchError, file_error
-from scenebench.core.files import staged_folder
+from scenebench.core.outputs import holds_text, sole_writer, staged_folder
 from scenebench.core.questions import Question
 from scenebench.io.documents import read_rows, write_json_lines
 from scenebench.io.files import open_binary
-from scenebench.io.questions import question_row
+from scenebench.io.questions import QUESTION_FORMAT, question_row
 
 QUESTIONS = "questions.jsonl"
 
@@ -68,6 +68,10 @@ def suite_folder(out: Path, questions: Sequence[Question], overwrite: bool) -> I
 
     `questions` is read when the block ends, and names each picture by its place in `out`.
     """
-    with staged_folder(out, overwrite=overwrite) as folder:
+    is_suite = holds_text(out / QUESTIONS, QUESTION_FORMAT)
+    with (
+        sole_writer(out),
+        staged_folder(out, overwrite=overwrite, is_ours=lambda _: is_suite) as folder,
+    ):
         yield folder
         write_json_lines(folder / QUESTIONS, (question_row(q, out) for q in questions))

@@ -18,6 +18,7 @@ from PIL import Image
 from scipy.spatial import KDTree
 
 from scenebench.core.cameras import Cameras, unproject
+from scenebench.core.digests import file_digest
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import safe_name
 from scenebench.core.geometry import Box, Float64, UInt8, box_gaps
@@ -25,9 +26,10 @@ from scenebench.core.questions import Question, sample_frames
 from scenebench.core.results import Progress, silent
 from scenebench.core.scene import Node, Scene
 from scenebench.io.cameras import write_cameras
+from scenebench.io.provenance import Fingerprints
 from scenebench.qa_gen.descriptions import Matcher
 from scenebench.qa_gen.evidence import question_id, stamp_of
-from scenebench.qa_gen.facts import SceneFacts
+from scenebench.qa_gen.facts import SceneFacts, with_spoken_labels
 from scenebench.qa_gen.naming import Namer
 from scenebench.qa_gen.visibility import Visibility
 from scenebench.qa_gen.words import read_words
@@ -100,22 +102,23 @@ def generate_q_spatial(
     """Write `out/questions.jsonl` and its pictures, from tours or from scenes to be toured."""
     out, settings = Path(out), settings or QSpatialSettings()
     questions: list[Question] = []
-    matcher, ids = Matcher(read_words()), set[str]()
+    matcher, ids, fingerprints = Matcher(read_words()), set[str](), Fingerprints()
     advance = progress("Scenes", len(sources))
     with suite_folder(out, questions, overwrite) as folder:
         for number, source in enumerate(sources):
             stem = f"{number}-{safe_name(source.resolve().stem)}"
             tour = _tour(source, out / "tours" / stem, settings, overwrite)
-            scene = tour.scene()
+            scene = with_spoken_labels(tour.scene(), matcher.words.vocabulary)
             candidates = _candidates(tour, scene, matcher, settings)
             for chosen in _choose(candidates, settings, scene.stored.name):
                 name = f"images/{stem}/{chosen.frame:05}.png"
                 question = _question(chosen, scene, tour, out / name)
                 if question.id not in ids:  # two tours may be of one scene
                     ids.add(question.id)
-                    questions.append(question)
                     write_cameras((folder / name).with_suffix(".json"), chosen.camera)
                     Image.fromarray(chosen.rgb).save(folder / name, compress_level=1)
+                    picture = file_digest(folder / name)
+                    questions.append(fingerprints.recorded_in(question, image=picture))
             advance()
         if not questions:
             raise SceneBenchError(
@@ -151,6 +154,12 @@ def _candidates(
             f"{tour.scene_path()}: its scale is only assumed, so no length can be asked. "
             "Give --scale to scenebench label or to the tour, or set it in scenebench review."
         )
+    if scene.placement.is_up_in_doubt:
+        raise SceneBenchError(
+            f"{tour.scene_path()}: which way is up is in doubt, so no height or width can be "
+            "asked. Give --up to scenebench label or to the tour."
+        )
+    tour.check_video(videos[0])
     cameras = tour.cameras(videos[0])
     visibility = Visibility(scene, cameras, read_visibility(tour.folder / videos[0] / VISIBILITY))
     frames = sample_frames(len(cameras), settings.views)

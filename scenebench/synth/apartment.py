@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from scenebench.core.directions import AXES
-from scenebench.core.files import staged_folder
 from scenebench.core.gaussians import SH_C0, Gaussians
 from scenebench.core.geometry import Box, Float64, Int32, Int64, UInt8
+from scenebench.core.outputs import holds_text, locks_out, staged_folder
 from scenebench.core.scene import NO_INSTANCE, StoredScene, StoreyHeights
 from scenebench.io.scene_json import write_scene
 from scenebench.synth.baking.splats import bake
@@ -145,11 +145,13 @@ def _concatenated(splats: list[Gaussians]) -> Gaussians:
     return Gaussians(means, quats, scales, opacities, sh)
 
 
+@locks_out()
 def synth(
     out: Path | str, *, seed: int = 0, rooms: int = 4, storeys: int = 1, overwrite: bool = False
 ) -> StoredScene:
     """Write `scene.ply`, `scene.json` and `instances.npy`. The same seed gives the same bytes."""
     scene = generate_apartment(seed, rooms, storeys).scene
-    with staged_folder(Path(out), overwrite=overwrite) as folder:
+    is_generated = holds_text(Path(out, "scene.json"), '"dataset": "synth"')
+    with staged_folder(Path(out), overwrite=overwrite, is_ours=lambda _: is_generated) as folder:
         write_scene(folder, scene)
     return replace(scene, path=Path(out))

@@ -1,5 +1,7 @@
 """A tour's folder and its tour.json, as written by planning and opened by the later stages."""
 
+import math
+import shlex
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -11,7 +13,7 @@ from pydantic import Field
 
 from scenebench.core.cameras import Cameras
 from scenebench.core.directions import Direction
-from scenebench.core.errors import SceneBenchError, file_error
+from scenebench.core.errors import OutdatedError, SceneBenchError, file_error
 from scenebench.core.files import relative_path
 from scenebench.core.geometry import Float64, Similarity
 from scenebench.core.results import Result
@@ -21,11 +23,14 @@ from scenebench.core.scene import (
     Scene,
     StoredScene,
     StoreyHeights,
+    has_guessed_up,
+    pixels_fingerprint,
     scene_fingerprint,
 )
 from scenebench.io.cameras import read_cameras
 from scenebench.io.corrections import Corrections, corrected_scene
 from scenebench.io.documents import read_document
+from scenebench.io.provenance import frames_fingerprint, scene_of_tour, video_tag
 from scenebench.io.records import (
     Matrix3,
     Positive,
@@ -48,6 +53,8 @@ from scenebench.tours.visibility import WELL_SEEN_PIXELS, most_pixels
 FORMAT = "scenebench.tour/1"
 _BEST_VIDEO_FIRST = ("native", "mid", "flying", "floor")
 
+_SAME_UP_COSINE = math.cos(math.radians(1))
+
 Manifest = dict[str, Any]
 NATIVE = "native"
 
@@ -65,6 +72,7 @@ class _World(Record):
     ceiling_m: Real | None = None
     upstairs: tuple[_Storey, ...] = ()
     outdoors: bool = False
+    up_in_doubt: bool = False
 
 
 class _Floor(Record):
@@ -91,6 +99,7 @@ class TourRecord(VersionedRecord):
     scene: Text | None = None
     scene_from_here: Text | None = None
     scene_digest: Text | None = None
+    pixels_digest: Text | None = None
     splat: Path | None = None
     vocabulary: Path | None = None
     occupancy: Text | None = None
@@ -186,9 +195,8 @@ class Tour(Result):
         return int(np.bincount(above, minlength=1).argmax())
 
     def scene_path(self) -> Path:
-        for name in filter(None, (self.record.scene_from_here, self.record.scene)):
-            if (self.folder / name).exists():
-                return (self.folder / name).resolve()
+        if scene := scene_of_tour(self.folder, vars(self.record)):
+            return scene
         cause = f"its scene, {self.record.scene}, is not there"
         raise file_error(self.folder / "tour.json", cause, 'Correct "scene".')
 
@@ -198,25 +206,52 @@ class Tour(Result):
         return corrected_scene(self.original_scene(), corrections, corrections.stamp)
 
     def original_scene(self) -> Scene:
-        """Read the scene as its files are now, placed as it was when the tour was planned."""
+        """Read the scene as its files are now, placed as it was when the tour was planned.
+
+        Raises if the tour no longer shows it. Labels, boxes and the scale may have been edited.
+        """
         options = self.record.model_dump(include={"splat", "antialiased", "vocabulary"})
         stored = read_scene(self.scene_path(), **options)
+        if self.record.pixels_digest:
+            is_shown = self.record.pixels_digest == pixels_fingerprint(stored)
+        else:
+            is_shown = self.record.scene_digest in (None, scene_fingerprint(stored))
+        if not is_shown:
+            raise self._outdated("its scene's Gaussians or objects have changed")
+        is_edited = list(stored.up or ()) != self.record.settings.get("scene_up")
+        if stored.up and is_edited and np.dot(stored.up, self.record.up) < _SAME_UP_COSINE:
+            raise self._outdated("its scene's up has changed")
         return Scene(stored, self.placement(stored))
 
-    def is_of(self, scene: StoredScene) -> bool:
-        """Return whether the scene still has the Gaussians, ids and boxes that were rendered."""
-        return self.record.scene_digest == scene_fingerprint(scene)
+    def check_video(self, name: str) -> None:
+        """Raise if a video is of another scene, or of other cameras than those beside it."""
+        tag = video_tag(self.folder / name / "video.mp4")
+        if tag not in (None, frames_fingerprint(self.record.scene_digest, self.cameras(name))):
+            raise self._outdated(f"{name}/video.mp4 or its cameras have been replaced")
+
+    def _outdated(self, change: str) -> OutdatedError:
+        scene, out = (shlex.quote(str(path)) for path in (self.scene_path(), self.folder))
+        return OutdatedError(
+            f"{self.folder}: {change} since it was rendered. Render it again, with the flags that "
+            f"you used: render-trajectories {scene} --out {out} --overwrite"
+        )
 
     def placement(self, stored: StoredScene) -> Placement:
         """Return the tour's placement, at the scene's own scale if that has been set since."""
-        planned, world = self._planned, self._planned.world
+        planned, world, settings = self._planned, self._planned.world, self.record.settings
+        is_guessed = has_guessed_up(stored) and not settings.get("up")
         placement = Placement(
             *(self.file_to_world, planned.up_source, planned.scale_source),
             *(world.has_floor, world.ceiling_m, world.floor_slope),
             upstairs=tuple(StoreyHeights(s.floor_m, s.ceiling_m) for s in world.upstairs),
             outdoors=world.outdoors,
+            is_up_in_doubt=world.up_in_doubt or is_guessed,
         )
-        if self.record.settings.get("scale") or stored.scale_source == "assumed":
+        is_edited = stored.metres_per_unit not in (
+            None,
+            settings.get("scene_scale", stored.metres_per_unit),
+        )
+        if not is_edited and (settings.get("scale") or stored.scale_source == "assumed"):
             return placement
         return placement.rescaled(
             stored.metres_per_unit or planned.metres_per_unit, stored.scale_source
@@ -249,6 +284,7 @@ def scene_fields(out: Path, stored: StoredScene, options: SceneOptions) -> Manif
     """Return where the scene is, also from the tour's folder, so that the two can move together."""
     return {
         "name": stored.name,
+        "pixels_digest": pixels_fingerprint(stored),
         "scene": str(stored.path.resolve()),
         "scene_from_here": relative_path(stored.path, out),
         "splat": options.splat and str(options.splat.resolve()),

@@ -3,16 +3,20 @@
 import functools
 import logging
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from scenebench.core.digests import fingerprint
-from scenebench.core.files import earlier_record, relative_path, write_json
+from scenebench.core.errors import OutputExistsError, SceneBenchError
+from scenebench.core.files import relative_path, write_json
+from scenebench.core.outputs import differences, earlier_record, free_name, locks_out
 from scenebench.core.results import Progress, silent
 from scenebench.core.scene import Scene, StoredScene, scene_fingerprint
 from scenebench.io.cameras import read_cameras
 from scenebench.io.maps import read_map_to_plan_on
+from scenebench.io.provenance import tour_manifest
 from scenebench.io.scenes import placed, read_with
 from scenebench.io.settings import SceneOptions
 from scenebench.renderers.backends import open_renderer
@@ -48,6 +52,7 @@ _HEIGHTS: tuple[HeightName, ...] = ("mid", "floor", "flying")  # the most useful
 _VIDEO_FILES = (VIDEO, OVERLAY_VIDEO, VISIBILITY)
 
 
+@locks_out()
 def render_trajectories(
     scene: Path | str,
     out: Path | str,
@@ -79,7 +84,10 @@ def render_trajectories(
         "occupancy_map_digest": floor_map
         and fingerprint(floor_map.free, floor_map.cell_to_map.apply([(0, 0, 0), (1, 0, 0)])),
     }
-    earlier = earlier_record(out / "tour.json", job, _results_in(out), overwrite=overwrite)
+    asked = (*settings.heights, NATIVE)
+    earlier = earlier_record(out / "tour.json", job, _results_in(out, asked), overwrite=overwrite)
+    if earlier:
+        _check_settings(out, earlier, asked)
     renderer = _renderer_for(stored, settings)
 
     if earlier is not None and _is_planned(out, earlier, settings):
@@ -87,7 +95,8 @@ def render_trajectories(
     else:
         from scenebench.tours.write_plan import write_plan
 
-        wanted = {*settings.heights, *(earlier["heights"] if earlier else ())}
+        planned = earlier["trajectories"] if earlier else _heights_to_keep(out, job, asked)
+        wanted = {*settings.heights, *planned}
         heights = tuple(name for name in _HEIGHTS if name in wanted)
         world = (
             Scene(stored, open_tour(out).placement(stored)) if earlier else placed(stored, options)
@@ -100,13 +109,12 @@ def render_trajectories(
             record["sky_up"] = sky_up(settings.background, world.placement)
         else:  # a height that is added must match the videos already there
             record["sky_up"] = earlier.get("sky_up")
-        start = functools.partial(_start, out, afresh=earlier is None)
-        planned = earlier["trajectories"] if earlier else {}
+        start = functools.partial(_start, out, replaced=None if earlier else asked)
         to_plan = replace(settings, heights=heights)
         manifest = write_plan(out, record, world, to_plan, floor_map, start, planned)
 
     for name in () if plan_only else (NATIVE, *_HEIGHTS):
-        is_wanted = name in manifest["trajectories"] and name in (NATIVE, *settings.heights)
+        is_wanted = name in manifest["trajectories"] and name in asked
         if is_wanted and not (out / name / VIDEO).exists():
             opened = under_sky(renderer(manifest["metres_per_unit"]), manifest.get("sky_up"))
             _render_height(out / name, stored, opened, settings, progress)
@@ -117,6 +125,7 @@ def render_trajectories(
     return open_tour(out)
 
 
+@locks_out()
 def render_camera_path(
     scene: Path | str,
     camera_path: Path | str,
@@ -137,7 +146,7 @@ def render_camera_path(
         "settings": job_settings(settings, options, stored),
         "scene_digest": scene_fingerprint(stored),
     }
-    earlier = earlier_record(out / "tour.json", job, _results_in(out), overwrite=overwrite)
+    earlier = earlier_record(out / "tour.json", job, _results_in(out, None), overwrite=overwrite)
     if earlier is not None and (out / VIDEO).exists():
         return out / VIDEO
     warn_if_cameras_miss(Path(camera_path), cameras, stored.gaussians)
@@ -145,7 +154,7 @@ def render_camera_path(
     metres_per_unit = options.scale or stored.metres_per_unit or 1.0
     renderer = under_sky(_renderer_for(stored, settings)(metres_per_unit), up)
     record = job | scene_fields(out, stored, options) | {"sky_up": up}
-    _start(out, record, afresh=earlier is None)
+    _start(out, record, replaced=None if earlier else ())
     render_video(out, stored, renderer, cameras, settings.overlay, progress("video", len(cameras)))
     return out / VIDEO
 
@@ -201,12 +210,40 @@ def _render_height(
         render_video(folder, stored, renderer, cameras, settings.overlay, advance)
 
 
-def _results_in(out: Path) -> list[Path]:
-    folders = [out / name for name in (*_HEIGHTS, NATIVE)]
-    files = [folder / name for folder in (out, *folders) for name in _VIDEO_FILES]
-    files += [out / "map.png", *out.glob("floor_plan*.png")]
-    files += [folder / "cameras.json" for folder in folders]
-    return [file for file in files if file.exists()]
+def _results_in(out: Path, heights: Iterable[str] | None) -> list[Path]:
+    """Return the existing files of a tour at these heights, or with None of a camera path."""
+    if heights is None:
+        return list(filter(Path.exists, (out / name for name in _VIDEO_FILES)))
+    files = [out / height / name for height in heights for name in (*_VIDEO_FILES, "cameras.json")]
+    return list(filter(Path.exists, [*files, out / "map.png", *out.glob("floor_plan*.png")]))
+
+
+def _check_settings(out: Path, earlier: Manifest, heights: Iterable[str]) -> None:
+    """Raise if one of these heights was kept from a tour with other settings."""
+    for name in heights:
+        own = earlier["trajectories"].get(name, {}).get("settings", earlier["settings"])
+        if found := differences(own, earlier["settings"]):
+            raise OutputExistsError(out / name, f"holds a video with {found[0]}")
+
+
+def _replaced(out: Path) -> Manifest:
+    """Return the tour.json that a new job is replacing, or {} if none can be read."""
+    with suppress(SceneBenchError):
+        return tour_manifest(out)
+    return {}
+
+
+def _heights_to_keep(out: Path, job: Manifest, wanted: Collection[str]) -> Manifest:
+    """Return the replaced tour's other videos, if they show the same scene placed alike."""
+    before = _replaced(out)
+    placing = {name: job["settings"][name] for name in ("up", "scale", "scene_up", "scene_scale")}
+    if differences(before, {"scene_digest": job["scene_digest"], "settings": placing}):
+        return {}
+    return {
+        name: {"settings": before["settings"]} | fields
+        for name, fields in before.get("trajectories", {}).items()
+        if name in _HEIGHTS and name not in wanted and (out / name / VIDEO).exists()
+    }
 
 
 def _is_planned(out: Path, earlier: Manifest, settings: TourSettings) -> bool:
@@ -214,8 +251,21 @@ def _is_planned(out: Path, earlier: Manifest, settings: TourSettings) -> bool:
     return set(settings.heights) <= set(earlier["heights"]) and all(map(Path.exists, files))
 
 
-def _start(out: Path, manifest: Manifest, *, afresh: bool) -> None:
-    """Clear stale results and write tour.json, so that all later files belong to its job."""
-    for stale in _results_in(out) if afresh else ():
-        stale.unlink()
+def _start(out: Path, manifest: Manifest, *, replaced: Collection[str] | None) -> None:
+    """Write tour.json, so that all later files belong to its job.
+
+    A new job gives the heights that it `replaced`. The earlier tour's files are then removed,
+    except for its videos at other heights: those that `manifest` does not list are set aside.
+    """
+    if replaced is not None and (out / "tour.json").exists():
+        before, kept = _replaced(out), manifest.get("trajectories", {})
+        others = {*before.get("trajectories", ())}.intersection(_HEIGHTS).difference(replaced, kept)
+        for name in sorted(name for name in others if (out / name / VIDEO).exists()):
+            aside = (out / name).rename(free_name(out / name))
+            logger.warning("The earlier %s video no longer fits, and is kept in %s.", name, aside)
+        was_path = before.get("camera_path_digest")
+        for stale in _results_in(out, None if was_path else (*replaced, *others, NATIVE)):
+            stale.unlink()
+        for stale in _results_in(out, None if manifest["camera_path_digest"] else replaced):
+            stale.unlink()
     write_json(out / "tour.json", manifest)

@@ -10,7 +10,8 @@ import numpy as np
 from scenebench.core.cameras import Cameras
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.geometry import UInt8
-from scenebench.core.scene import Capture, StoredScene
+from scenebench.core.scene import Capture, StoredScene, scene_fingerprint
+from scenebench.io.provenance import VIDEO_TAG, frames_fingerprint
 from scenebench.renderers.interface import Renderer
 from scenebench.tours.overlays.anchors import OverlayFrame
 from scenebench.tours.overlays.styles import draw_overlay
@@ -45,7 +46,8 @@ def render_video(
     has_objects = any(node.level == "object" for node in scene.nodes)
     size = (cameras.width, cameras.height)
     with ExitStack() as files:  # closed in reverse order
-        video = files.enter_context(video_writer(folder / VIDEO, *size, cameras.fps))
+        tag = VIDEO_TAG + frames_fingerprint(scene_fingerprint(scene), cameras)
+        video = files.enter_context(video_writer(folder / VIDEO, *size, cameras.fps, tag))
         for name in (VIDEO, OVERLAY_VIDEO, VISIBILITY):  # an earlier run's must not mix with ours
             (folder / name).unlink(missing_ok=True)
         if not has_objects:

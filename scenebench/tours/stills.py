@@ -6,8 +6,9 @@ import numpy as np
 from PIL import Image
 
 from scenebench.core.digests import fingerprint
-from scenebench.core.files import atomic_path, earlier_record, write_json
+from scenebench.core.files import atomic_path, write_json
 from scenebench.core.geometry import Int32
+from scenebench.core.outputs import earlier_record, locks_out
 from scenebench.core.results import Progress, silent
 from scenebench.core.scene import NO_INSTANCE, Scene, scene_fingerprint
 from scenebench.io.cameras import read_cameras
@@ -26,6 +27,7 @@ UNLABELLED = -3
 """In an id image: any other thing that belongs to no node."""
 
 
+@locks_out()
 def render(
     scene: Path | str,
     cameras: Path | str,

@@ -1,5 +1,6 @@
 """Writing frames to an H.264 file that browsers can seek in, and reading them back."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -34,6 +35,10 @@ COLOUR_TAGS = (
     *("-colorspace", "smpte170m", "-color_range", "tv", "-chroma_sample_location", "center"),
     *("-color_primaries", "bt709", "-color_trc", "iec61966-2-1"),  # sRGB
 )
+
+# A comment, or a packet with the discard flag: a clip cut by stream copy keeps frames before its
+# start, which later ones are decoded from.
+_NOT_SHOWN = re.compile(rb"^#|F=0x[0-9A-F]*[4-7C-F]\b")
 
 _UNREADABLE = "missing, damaged or not a video. Render or download it again."
 
@@ -91,7 +96,9 @@ class VideoWriter:
 
 
 @contextmanager
-def video_writer(path: Path, width: int, height: int, fps: float) -> Iterator[VideoWriter]:
+def video_writer(
+    path: Path, width: int, height: int, fps: float, comment: str = ""
+) -> Iterator[VideoWriter]:
     """Stream frames to `path`, in constant memory. It appears only if the block succeeds."""
     if width % 2 or height % 2:
         raise SceneBenchError(
@@ -101,7 +108,7 @@ def video_writer(path: Path, width: int, height: int, fps: float) -> Iterator[Vi
     with atomic_path(path) as partial, tempfile.TemporaryFile() as log:
         partial.touch()  # an unwritable folder should fail before anything is rendered
         try:
-            command = _command(partial, width, height, fps)
+            command = _command(partial, width, height, fps, comment)
             writer = VideoWriter(path, command, log, (height, width, 3))
         except (OSError, RuntimeError) as error:
             raise SceneBenchError(
@@ -115,13 +122,14 @@ def video_writer(path: Path, width: int, height: int, fps: float) -> Iterator[Vi
             writer._stop()
 
 
-def _command(path: Path, width: int, height: int, fps: float) -> list[str]:
+def _command(path: Path, width: int, height: int, fps: float, comment: str) -> list[str]:
     threads = np.clip(usable_cores() // 2, 1, 16)  # x264's own choice crowds out the renderer
     return [
         *(imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-y"),
         *("-f", "rawvideo", "-pix_fmt", "yuv420p", "-s", f"{width}x{height}"),
         *(*COLOUR_TAGS, "-framerate", str(fps), "-i", "-"),
         *("-c:v", "libx264", *ENCODER, "-g", str(KEYFRAME_INTERVAL), "-threads", str(threads)),
+        *("-metadata", f"comment={comment}"),
         *(*COLOUR_TAGS, "-movflags", "+faststart", "-f", "mp4", f"file:{path}"),
     ]
 
@@ -136,10 +144,10 @@ def video_size(path: Path) -> tuple[int, int]:
 
 
 def frame_count(path: Path) -> int:
-    """Count a video's packets, without decoding them."""
+    """Count the frames that a player shows, without decoding them."""
     command = [*_ffmpeg_reading(path), "-c", "copy", "-f", "framecrc", "-"]
     listing = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout
-    count = sum(not line.startswith(b"#") for line in listing.splitlines())
+    count = sum(not _NOT_SHOWN.search(line) for line in listing.splitlines())
     if not count:
         raise SceneBenchError(f"{path}: {_UNREADABLE}")
     return count

@@ -120,6 +120,7 @@ def _plan_fields(scene: Scene, plan: TourPlan, cameras: dict[str, Cameras]) -> M
             "floor_slope": list(placement.floor_slope),
             "upstairs": [level._asdict() for level in placement.upstairs],
             "outdoors": placement.outdoors,
+            "up_in_doubt": placement.is_up_in_doubt,
         },
         "kind": "orbit" if layout is None else "outdoors" if placement.outdoors else "interior",
         "storeys": [

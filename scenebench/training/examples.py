@@ -16,7 +16,7 @@ from scenebench.core.digests import json_digest
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import atomic_path
 from scenebench.core.geometry import Int64
-from scenebench.core.questions import Question, Reply, exchange, scene_key, scene_of
+from scenebench.core.questions import NEEDS_REVIEW, Question, Reply, exchange, scene_key, scene_of
 from scenebench.io.verdicts import reasons_text, reviewed_questions
 from scenebench.models.checkpoints import read_tensors
 from scenebench.models.geothinker.inputs import FrozenEncoders, ImageFeatures
@@ -39,6 +39,9 @@ def split_questions(path: Path, settings: TuningSettings) -> tuple[list[Question
     questions = list(
         reviewed_questions(path, verified_only=settings.verified_only, left_out=left_out)
     )
+    if not settings.include_unreviewed:
+        left_out |= {q.id: NEEDS_REVIEW for q in questions if q.needs_review}
+        questions = [question for question in questions if not question.needs_review]
     if left_out:
         logger.info("Left out: %s.", reasons_text(left_out))
     if not questions:

@@ -14,7 +14,8 @@ from scenebench.agents.registry import Agent, open_agent
 from scenebench.agents.settings import AgentSettings
 from scenebench.core.digests import json_digest
 from scenebench.core.errors import SceneBenchError
-from scenebench.core.files import earlier_record, relative_path, write_json
+from scenebench.core.files import relative_path, write_json
+from scenebench.core.outputs import earlier_record
 from scenebench.core.questions import Question, scene_of
 from scenebench.io.csv import write_csv_file
 from scenebench.io.questions import write_questions
@@ -81,7 +82,8 @@ def plan_job(
     record = {
         "format": FORMAT,
         "geometry": card.geometry,
-        "settings": asdict(settings),
+        # Which questions that flag lets in shows in their digest.
+        "settings": {k: v for k, v in asdict(settings).items() if k != "include_unreviewed"},
         "base_model_digest": weights_version(base),
         "question_set_digest": json_digest([astuple(example) for example in examples]),
     }

@@ -18,8 +18,9 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from scenebench.core.errors import SceneBenchError, install_command
-from scenebench.core.files import staged_folder, write_json
+from scenebench.core.files import write_json
 from scenebench.core.geometry import Bool, Float32, Int64, UInt8
+from scenebench.core.outputs import holds_text, locks_out, staged_folder
 from scenebench.core.questions import Question
 from scenebench.core.results import Progress, silent
 from scenebench.io.csv import write_csv_file
@@ -75,6 +76,7 @@ class ProbeResult:
     majority: float
 
 
+@locks_out()
 def train_probe(
     questions: Path | str,
     model: str,
@@ -103,7 +105,8 @@ def train_probe(
     results = [_probe(task, encode, settings, advance) for task in tasks]
     rows = [asdict(result) for result in results]
     record = {"format": FORMAT, "model": model, "settings": asdict(settings), "folds": FOLDS}
-    with staged_folder(Path(out), overwrite=overwrite) as folder:
+    is_probe = holds_text(Path(out, "probe.json"), FORMAT)
+    with staged_folder(Path(out), overwrite=overwrite, is_ours=lambda _: is_probe) as folder:
         write_csv_file(folder / "probe.csv", list(rows[0]), rows)
         write_json(folder / "probe.json", record | {"tasks": rows})
     return results

@@ -11,7 +11,7 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 
 from scenebench.core.errors import SceneBenchError
-from scenebench.core.files import staged_folder
+from scenebench.core.outputs import staged_folder
 from scenebench.core.results import Progress, silent
 from scenebench.models.checkpoints import Checkpoint
 from scenebench.models.geothinker.card import NONE
@@ -76,7 +76,7 @@ def run_job(
             say("Step %d of %d is saved. The loss is %.3f.", done, steps, loss)
 
     if is_main:
-        with staged_folder(folder.path, overwrite=True) as staged:
+        with staged_folder(folder.path, overwrite=True, is_ours=lambda _: True) as staged:
             save_parts(staged, learner.merged(), fusion, job.card, job.base)
         folder.tidy(keep_features=resources.cache is not None)
     say("Done. Evaluate it with --agent geothinker --model %s", shlex.quote(f"hf/{folder.path}"))

@@ -20,6 +20,8 @@ class ProbeSettings:
     """auto, cpu, cuda, cuda:1 or mps."""
     seed: int = 0
     """For the folds and the shuffled labels."""
+    include_unreviewed: bool = False
+    """Use the questions that are marked as needing review too."""
 
     def __post_init__(self) -> None:
         _check(self, {"image_side": (32, 2048), "seed": (0, 2**32 - 1)}, {})

@@ -1,8 +1,11 @@
 """A question file and a model in, a fine-tuned model's folder out."""
 
+import os
+from contextlib import nullcontext
 from pathlib import Path
 
 from scenebench.core.errors import SceneBenchError, install_command
+from scenebench.core.outputs import sole_writer
 from scenebench.core.results import Progress, silent
 from scenebench.training.folder import TrainingFolder, plan_job
 from scenebench.training.settings import TuningResources, TuningSettings
@@ -35,7 +38,10 @@ def train_geothinker(
             f"Training needs {error.name}. Run: {install_command('local')}"
         ) from error
     try:
-        run_job(job, TrainingFolder(Path(out)), resources, overwrite=overwrite, progress=progress)
+        is_first = os.environ.get("RANK", "0") == "0"  # a launcher starts one process a GPU
+        with sole_writer(Path(out)) if is_first else nullcontext():
+            folder = TrainingFolder(Path(out))
+            run_job(job, folder, resources, overwrite=overwrite, progress=progress)
     except torch.OutOfMemoryError as error:
         raise SceneBenchError(
             f"{model}: training ran out of GPU memory. Add --gradient-checkpointing, or lower "

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from scenebench.agents import think3d
 from scenebench.agents.inputs import load_samples, samples_for
 from scenebench.agents.registry import AGENTS, open_agent
 from scenebench.agents.settings import AgentSettings
@@ -207,7 +208,7 @@ def test_the_agent_and_the_model_in_the_manual_run(tour, tmp_path):
     (mine := tmp_path / "mine.py").write_text(code)
     model = {"model": f"{mine}:Counter"}
     _, [row], _ = run(tmp_path, [question(tour)], agent=f"{mine}:look_around", model=model)
-    assert "4 pictures" in row["reply"] and "world_to_camera" in row["steps"][0]
+    assert "4 PIL images" in row["reply"] and "world_to_camera" in row["steps"][0]
 
 
 def test_think3d_without_open3d_names_the_extra(tour, tmp_path, monkeypatch):
@@ -244,3 +245,12 @@ def test_a_run_resumes_after_a_prompt_is_added_but_not_after_one_changes(tmp_pat
     write_json(path, record)
     with pytest.raises(SceneBenchError, match="a different prompt answer standard"):
         run(tmp_path, [question()], agent="blind")
+
+
+def test_a_missing_system_library_is_not_blamed_on_the_extra(monkeypatch):
+    def fail(name):
+        raise ImportError("libusb-1.0.so.0: cannot open shared object file: No such file")
+
+    monkeypatch.setattr(think3d.importlib, "import_module", fail)
+    with pytest.raises(SceneBenchError, match=r"apt-get install libusb-1\.0-0"):
+        think3d._open3d()

@@ -222,3 +222,12 @@ def test_a_version_1_record_is_resumed(splat, copy, capsys):
     assert label(splat, copy, "--classes", "chair", "vase", "--json") == 0
     assert json.loads(capsys.readouterr().out)["labels"] == {"chair": 2, "vase": 1}
     assert not paint.calls
+
+
+def test_overwrite_never_erases_edits(splat, copy):
+    path = copy / "scene.json"
+    path.write_text(path.read_text().replace('"vase"', '"urn"'))
+    assert label(splat, copy, "--scale", "0.6", "--overwrite") == 0
+    assert '"urn"' in path.read_text() and '"metres_per_unit": 0.6' in path.read_text()
+    assert label(splat, copy, "--min-confidence", "0.4", "--overwrite") == 0
+    assert '"urn"' in (copy / "scene.earlier-1.json").read_text()

@@ -73,7 +73,7 @@ def test_a_tour_finds_its_scene_after_both_have_moved(home_ply, tmp_path):
     assert run(scene, "--out", tmp_path / "a/tour", "--plan-only", "--heights", "mid", *SMALL) == 0
     (tmp_path / "a").rename(tmp_path / "b")
     moved = open_tour(tmp_path / "b/tour")
-    assert moved.is_of(moved.scene().stored)
+    assert moved.scene().stored.path.parent == tmp_path / "b"
 
 
 def test_a_turned_scaled_and_distant_home_is_toured_upright_in_its_own_coordinates(tmp_path):
@@ -139,7 +139,9 @@ def test_other_settings_are_refused_by_name_until_overwrite_is_given(tour, home_
     assert "fov 80.0, not 60.0" in capsys.readouterr().err
     assert stamps(tour) == before
     assert run(*other, "--overwrite", "--heights", "mid") == 0
-    assert list(stamps(tour)) == [tour / "mid/video.mp4"]
+    assert [path for path, stamp in stamps(tour).items() if stamp != before[path]] == [
+        tour / "mid/video.mp4"
+    ]
 
 
 def test_another_scene_or_a_strangers_video_is_not_overwritten(tour, tmp_path, capsys):
@@ -147,8 +149,8 @@ def test_another_scene_or_a_strangers_video_is_not_overwritten(tour, tmp_path, c
     assert run(tmp_path / "other.ply", "--out", tour, *SMALL) == 2
     assert "a different scene" in capsys.readouterr().err
     (tour / "tour.json").unlink()
-    assert run(tmp_path / "other.ply", "--out", tour, *SMALL) == 2
-    assert "already exists" in capsys.readouterr().err
+    assert run(tmp_path / "other.ply", "--out", tour, *SMALL, "--overwrite") == 2
+    assert "is in the way" in capsys.readouterr().err
 
 
 def test_saved_cameras_give_the_same_video_again(finished, home_ply, tmp_path):

@@ -57,7 +57,7 @@ def test_a_failed_request_is_asked_again_and_nothing_else_is(tmp_path):
         ({"strategy": "cot"}, 'strategy "standard", not "cot"'),
         ({"agent": "blind"}, 'agent "video", not "blind"'),
         ({"model": {"model": "openai/other"}}, "openai/other"),
-        ({"model": {"temperature": 1}}, "temperature unset, not 1"),
+        ({"model": {"temperature": 1}}, "temperature 0.0, not 1"),
     ],
 )
 def test_resuming_with_other_settings_is_refused_by_name(change, named, tmp_path):
@@ -141,7 +141,7 @@ def test_a_token_budget_stops_cleanly_and_counts_across_reruns(tmp_path):
 
 def test_a_limited_run_is_complete_and_can_be_extended(tmp_path):
     run(tmp_path, several(10), how=RunSettings(limit=2))
-    assert open_run(tmp_path / "run").question_ids_asked == {"q/2", "q/7"}
+    assert open_run(tmp_path / "run").question_ids_asked == {"q/0", "q/3"}
     assert score(tmp_path / "run").complete
     assert len(run(tmp_path, several(10))[2]) == 8
     assert open_run(tmp_path / "run").question_ids_asked is None

@@ -18,7 +18,7 @@ from scenebench.scoring.score import score
 from scenebench.scoring.settings import ScoreSettings
 from tests.evaluation.simulated import questions, replies, write_run
 
-STEMS = ScoreSettings(meteor="stems")
+STEMS = ScoreSettings(meteor="stems", include_unseen=True)
 MARKUP = "</script><img src=x onerror=alert(1)>_$&"
 
 
@@ -119,7 +119,10 @@ def test_intervals_resample_scenes_and_differences_are_paired(tmp_path):
     width = 2 * 1.96 * 0.45 / 40**0.5
     assert float(row["high"]) - float(row["low"]) == pytest.approx(width, rel=0.1)
     row = table["Differences", "b \u2212 a", "Accuracy"]
-    assert [float(row[end]) for end in ("low", "value", "high")] == pytest.approx([0.1] * 3)
+    # Every scene gives the same difference, which leaves that of 400 paired questions.
+    reach = 1.966 * (0.1 * 0.9 / 399) ** 0.5
+    ends = [float(row[end]) for end in ("low", "value", "high")]
+    assert ends == pytest.approx([0.1 - reach, 0.1, 0.1 + reach], abs=1e-4)
 
 
 def test_a_question_opens_to_its_pictures_and_trail_within_the_size(tmp_path):

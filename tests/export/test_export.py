@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -243,3 +244,17 @@ def test_the_render_script_remakes_the_media_from_moved_scenes(tmp_path):
     (stills,) = read_questions(tmp_path / "stills" / "questions.csv")
     remade = np.array([Image.open(tmp_path / "stills" / name) for name in stills.extra["frames"]])
     assert np.abs(remade - original[[1, 3]]).mean() < 6
+
+
+def test_what_trainers_and_harnesses_need_to_be_told(question_set, tmp_path):
+    def exported(format, **settings):
+        export(question_set, format, tmp_path / format, ExportSettings(test_share=0, **settings))
+        return tmp_path / format
+
+    card = (exported("llama-factory", frames=32) / "README.md").read_text()
+    assert int(re.search(r"cutoff_len: (\d+)", card)[1]) > 32 * (23 * 18 + 2)  # 640x480, in Qwen
+    assert "Non-commercial research only. It may not be redistributed." in card
+    for format, kind in (("qwen-vl", list), ("llava", str)):
+        rows = json.loads((exported(format) / "train.json").read_text())
+        assert [type(row["image"]) for row in rows if "image" in row] == [kind]
+    assert (exported("vlmevalkit") / "scenebench_train_openended.tsv").exists()

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from scenebench.core.errors import SceneBenchError
-from scenebench.jobs import local
+from scenebench.jobs import local, ray
 from scenebench.jobs.settings import BatchSettings
 from scenebench.jobs.state import Stage, StageState, UnitRecord, status
 from scenebench.models.interface import Message
@@ -184,3 +184,13 @@ def test_a_folder_whose_name_slurm_would_take_for_a_pattern(tmp_path, monkeypatc
     monkeypatch.setattr("shutil.which", lambda program: program)
     with pytest.raises(SceneBenchError, match="Slurm reads the %"):
         run(tmp_path / "my%20scans", ["a"], executor="slurm")
+
+
+def test_ray_hides_the_gpus_from_a_worker_that_gets_none(monkeypatch):
+    monkeypatch.setattr(ray, "_nodes", lambda: [(8, 2)])
+    environments = []
+    monkeypatch.setattr(ray, "feed", lambda *_, **given: environments.append(given["environment"]))
+    for gpus in (0, 1):
+        job = type("Job", (), {"wants_gpu": True})
+        ray.RayExecutor(BatchSettings(gpus=gpus), {}).run(job, [], print)
+    assert [of(0).get("CUDA_VISIBLE_DEVICES") for of in environments] == ["", None]

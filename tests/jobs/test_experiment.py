@@ -57,7 +57,8 @@ def test_a_bad_scene_is_left_out_of_the_report_which_says_so(first):
 def test_a_mended_scene_joins_without_any_finished_work_being_repeated(first, capsys):
     out = first.folder / "out"
     before = stamps(out, "video.mp4") | stamps(out / "runs/video-served/finished", "*.json")
-    synth(first.folder / "scenes/a", seed=2, rooms=1, overwrite=True)
+    shutil.rmtree(first.folder / "scenes/a")
+    synth(first.folder / "scenes/a", seed=2, rooms=1)
     assert run("run", first.folder / "mine.yaml") == 0
     assert before.items() < stamps(out, "*").items()
     questions = (out / "questions.jsonl").read_text()

@@ -117,7 +117,9 @@ def test_a_missing_extra_is_named(monkeypatch):
 def test_mistakes_with_keys_do_not_repeat_them(monkeypatch):
     def complaint(**settings):
         with pytest.raises(SceneBenchError) as stop:
-            find_endpoint(ModelSettings("openai/x", **settings), "OPENAI_URL", "OPENAI_KEY")
+            find_endpoint(
+                ModelSettings("openai/x", **settings), "openai.com", "OPENAI_URL", "OPENAI_KEY"
+            )
         assert "hunter2" not in str(stop.value)
         return str(stop.value)
 

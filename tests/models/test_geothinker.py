@@ -182,14 +182,19 @@ def release(folder, family, vggt, **config):
         }
     fields |= {
         "architectures": [f"{fields['architectures'][0]}WithVGGT"],
+        "use_geometry_encoder": True,
+    }
+    options = fields.get("text_config", fields)
+    options |= {
         **dict.fromkeys(("use_geometry_encoder", "geo_cross_attn", "geo_importance_gate"), True),
         "geometry_encoder_type": "vggt",
         "feature_fusion_method": "zero",
         "geo_inject_version": "v2_flash",
         "depart_smi_token": True,
         "smi_image_num": 2,
+        **config,
     }
-    (folder / "config.json").write_text(json.dumps(fields | config))
+    (folder / "config.json").write_text(json.dumps(fields))
     (folder / "model.safetensors").unlink()
     shards = {key: f"model-{1 + ('vggt.' in key)}.safetensors" for key in tensors}
     for shard in set(shards.values()):

@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 import traceback
+from dataclasses import replace
 from email.utils import formatdate
 from types import SimpleNamespace
 
@@ -13,7 +14,6 @@ import numpy as np
 import pytest
 
 from scenebench.core.errors import SceneBenchError
-from scenebench.models import openai_chat
 from scenebench.models.interface import Completion, Message, encode, object_schema
 from tests.model_server import HANG_UP, ModelServer, Response, chat, error
 from tests.models.services import (
@@ -76,7 +76,7 @@ def test_request_to_a_compatible_server(serve):
 
 
 def test_request_to_openai_itself_has_only_what_was_set(serve, monkeypatch):
-    monkeypatch.setattr(openai_chat, "_OPENAI_HOSTS", ("127.0.0.1",))
+    monkeypatch.setattr("scenebench.models.settings._OPENAI_HOSTS", ("127.0.0.1",))
     body = sent("openai", serve, thinking="low").body
     assert body.keys() - {"model", "messages", "response_format"} == {
         "max_completion_tokens",
@@ -129,7 +129,9 @@ def test_a_reply_to_continue_is_followed_by_a_request_to_do_so(provider, serve):
 )
 def test_text_thinking_and_tokens(provider, response, serve):
     expected = Completion("yes", "ok", None, 10, 3, reasoning="hm", served_by="test-1")
-    assert connected(provider, serve(response)).ask(HELLO) == expected
+    assert connected(provider, serve(response)).ask(HELLO) == replace(
+        expected, cached_tokens=6 * (provider == "anthropic")
+    )
 
 
 @pytest.mark.parametrize(
@@ -196,12 +198,12 @@ def test_gemini_gives_its_delay_in_the_body(serve, waits):
 
 @each_provider
 def test_a_bad_request_fails_at_once(provider, serve):
-    server = serve([fault(provider, status, "Too many images.") for status in (400, 413, 422)])
+    server = serve([fault(provider, status, "A picture is damaged.") for status in (400, 413, 422)])
     model = connected(provider, server)
     for count, status in enumerate((400, 413, 422), 1):
         completion = model.ask(HELLO)
         assert (completion.outcome, server.count) == ("failed", count)
-        assert f"HTTP {status}" in completion.error and "Too many images" in completion.error
+        assert f"HTTP {status}" in completion.error and "damaged" in completion.error
 
 
 @each_provider
@@ -253,7 +255,9 @@ def test_keys_reach_the_server_and_nothing_else(provider, serve, monkeypatch, ca
     faults = [fault(provider, status, echo) for status in (401, 500, 400)]
     server = serve([*faults, reply(provider, echo)])
     url = f"{server.root}/{in_path}/v1?token={query}"
-    model = connected(provider, server, base_url=url, cache=tmp_path)
+    model = connected(
+        provider, server, base_url=url, cache=tmp_path, api_key_env=KEY_VARIABLES[provider]
+    )
     with pytest.raises(SceneBenchError) as stop:
         model.ask(HELLO)
     seen = [*traceback.format_exception(stop.value), model.ask(HELLO), model.ask(HELLO)]

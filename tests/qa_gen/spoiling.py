@@ -30,7 +30,9 @@ def edited_tour(tour, folder, edit=None, hidden=()):
 
 
 def moved_to(question, tour):
-    return replace(question, tour=tour, video=tour / "mid" / "video.mp4")
+    """Without its fingerprints, so that the audit has only the key to go by."""
+    extra = {name: value for name, value in question.extra.items() if name != "made_from"}
+    return replace(question, tour=tour, video=tour / "mid" / "video.mp4", extra=extra)
 
 
 def forgetting(share, seed=0):
@@ -43,11 +45,13 @@ def forgetting(share, seed=0):
     return edit
 
 
-def twinning(ids):
-    """Add a double of each of these objects, in the same place."""
+def twinning(ids, scale=0.7):
+    """Add a double of each of these objects in its place. At full scale, that is a repeat."""
 
     def edit(scene):
-        scene["nodes"] += [n | {"id": f"twin {n['id']}"} for n in scene["nodes"] if n["id"] in ids]
+        for node in [node for node in scene["nodes"] if node["id"] in ids]:
+            box = node["box"] | {"size": [scale * side for side in node["box"]["size"]]}
+            scene["nodes"].append(node | {"id": f"twin {node['id']}", "box": box})
 
     return edit
 

@@ -29,6 +29,13 @@ FITS = {True: Match.YES, None: Match.PERHAPS, False: Match.NO}
         ("desk", "table", None),
         ("table lamp", "table", False),
         ("office chair", "armchair", False),
+        ("bed combination", "bed", True),
+        ("rattan armchair", "chair", True),
+        ("dog bed", "bed", None),
+        ("sofa chair", "sofa", None),
+        ("study desk and bookshelf combination", "desk", None),
+        ("wardobe", "wardrobe", None),
+        ("toilet brush", "toilet", False),
     ],
 )
 def test_categories(label, noun, truth):

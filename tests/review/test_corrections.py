@@ -165,7 +165,7 @@ def test_a_corrected_scene_gives_fresh_questions_without_filming(serve, tmp_path
     thing, about = asked.objects[0], {"question": asked.id, "id": asked.objects[0]}
     twice = 2 * shown_box(client, thing, asked.id)["size"][2]
     client.post("scene/correct", action="scale", metres=twice, **about)
-    client.post("scene/correct", action="change", label="harp", **about)
+    client.post("scene/correct", action="change", label="guitar", **about)
     assert asked.id in stale(path)
     assert not any(finding.flags for finding in audit(path).findings.values())
 

@@ -115,7 +115,7 @@ def test_the_judges_marks_are_kept_until_an_answer_changes(tmp_path):
         assert server.count == 3
     assert scores.metrics["judge"] == score(run, STEMS).metrics["judge"] == pytest.approx(8 / 3)
     assert [row["score"] for row in scores.question_rows()][:2] == [1, 0.25]
-    unmarked, kinship = scores.warnings
+    unmarked, kinship = scores.warnings[:2]
     assert "1 of 4" in unmarked
     assert "which answered" in kinship
     run_of(tmp_path, "text", [("An office.", "changed"), *pairs[1:]])

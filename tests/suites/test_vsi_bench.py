@@ -77,11 +77,11 @@ def test_missing_videos_are_never_passed_over_in_silence(copy, tmp_path, caplog)
     [
         ("4. There are four.", "a.", "2.5", (1 + 0.5 + 1) / 3),
         ("3", "B", "nan", (0.6 + 0.5 + 0) / 3),
-        ("four", "(A)", "2.5m", 0),
-        ("The answer is 4", "left", " 2.5", 0),
+        ("four", "(A)", "2.5m", 2 / 3),
+        ("The answer is 4", "left", " 2.5", 2 / 3),
     ],
 )
-def test_only_the_first_word_counts_and_directions_are_one_type(
+def test_the_first_word_or_number_counts_and_directions_are_one_type(
     count, letter, distance, expected, copy, tmp_path
 ):
     vsi_bench(tmp_path, copy)

@@ -8,6 +8,7 @@ import numpy as np
 from scenebench.core.cameras import Cameras
 from scenebench.core.scene import Node, StoredScene
 from scenebench.renderers.interface import Frame
+from tests.spatial.simple_splats import ball
 
 GREY = 90
 
@@ -17,7 +18,7 @@ def objects(*ids):
 
 
 def scene_of(nodes, **fields):
-    return StoredScene("flat", Path("flat"), "test", None, nodes=nodes, **fields)
+    return StoredScene("flat", Path("flat"), "test", ball((0, 0, 0), 1, 4), nodes=nodes, **fields)
 
 
 def blank(width=640, height=480):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from scenebench.core.errors import SceneBenchError
-from scenebench.tours.video import video_writer
+from scenebench.tours.video import frame_count, read_frames, video_writer
 
 COLOURS = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [0, 0, 0], [255, 255, 255], [200, 120, 40]]
 
@@ -115,3 +115,14 @@ def test_an_unwritable_place_is_reported(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(SceneBenchError, match="cannot be written"):
         write(tmp_path / "file" / "a.mp4", [plain(0)])
+
+
+def test_a_clip_cut_by_stream_copy_has_only_the_frames_that_are_shown(tmp_path):
+    with video_writer(tmp_path / "whole.mp4", 64, 48, 24) as video:
+        for frame in range(72):
+            video.write(np.full((48, 64, 3), 3 * frame, np.uint8))
+    words = ["-ss", "0.5", "-i", tmp_path / "whole.mp4", "-c", "copy", tmp_path / "cut.mp4"]
+    subprocess.run([imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", *words], check=True)
+    assert frame_count(tmp_path / "cut.mp4") == 60
+    greys = [frame.mean() for frame in read_frames(tmp_path / "cut.mp4", [0, 59])]
+    assert greys == pytest.approx([3 * 12, 3 * 71], abs=2)

@@ -210,8 +210,8 @@ def test_rendered_depth_is_in_metres_above_the_floor(tour, tmp_path):
         open_tour(tour).scene(),
     )
     world_to_home = (scene.file_to_world @ HOME_TO_FILE).inverse()
-    assert len(loaded.media.frames) == 4
-    for depth in (picture.depth for picture in loaded.media.frames):
+    assert len(loaded.footage.frames) == 4
+    for depth in (picture.depth for picture in loaded.footage.frames):
         rows, columns = np.nonzero(depth.metres)
         pixels = np.stack([columns + 0.5, rows + 0.5, np.ones(len(rows))])
         local = np.linalg.inv(depth.K) @ pixels * depth.metres[rows, columns]
@@ -265,7 +265,7 @@ def test_mistakes_cost_no_results(kit, tmp_path, capsys):
         (command(kit, out, "--overwrite --holdout 0.9"), "would keep back all 4"),
         (command(kit, out, "--overwrite --verified-only"), "no questions to train on"),
         (command(kit, tmp_path / "new", family=out, geometry="none"), "already fuses geometry"),
-        (command(kit, kit / "qwen3_vl"), "already exists, from another job"),
+        (command(kit, kit / "qwen3_vl"), "is in the way"),
         (command(kit, sample, geometry="none"), 'results with geometry "rendered", not "none"'),
     ]:
         assert scenebench(arguments) == 2

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from scenebench.core.questions import Question, Reply
-from scenebench.evaluation.report.scored_runs import Filter, ScoredRuns, everything
+from scenebench.core.digests import json_digest
+from scenebench.core.questions import Question
+from scenebench.evaluation.report.scored_runs import Filter, ScoredRuns, both, everything
 from scenebench.evaluation.report.tables import Column, Row, Section, Table, TableCell
+from scenebench.scoring.protocols import PROTOCOLS, was_shown
 
 METRICS = {
     column.metric: column
@@ -35,21 +37,55 @@ _FAMILIES = ("existence", "spatial", "reasoning")
 
 
 def overview(scored: ScoredRuns) -> Section:
-    table = replace(scored.table("All questions", _metric_columns(HEADLINE)), plot="dots")
-    totals = {entry.label: entry.scores.metrics for entry in scored.runs if entry.scores}
-    own = list(dict.fromkeys(n for found in totals.values() for n in found if n not in METRICS))
-    rows = [
-        Row(label, [TableCell(found[name]) if name in found else None for name in own])
-        for label, found in totals.items()
-    ]
-    protocol = Table("The benchmark's own totals", [Column(_words(n), n) for n in own], rows)
+    columns = _metric_columns(HEADLINE)
+    table = replace(scored.table("All questions", columns), plot="dots")
     return Section(
         "Overview",
         "Accuracy is over yes/no and choice questions, F1 over yes/no, MRA over numbers and δ over "
         "lengths. Chance guesses uniformly. Commonest answer always gives the most frequent key "
-        "of the question's type: it shows what the keys' skew is worth, and flatters a small set.",
-        [table, protocol],
+        "of the question's type: it shows what the keys' skew is worth, and flatters a small set. "
+        "A type is scored by accuracy or MRA, and the average is the plain mean of the types.",
+        [table, _main_table(scored), _protocol_totals(scored), _unshared(scored)],
     )
+
+
+def _main_table(scored: ScoredRuns) -> Table:
+    """Return the paper's main table: existence beside each spatial type, and their average."""
+    spatial = [question for question in scored.questions if question.family == "spatial"]
+    columns = [(Column("Existence", "score"), _having("family", "existence"))]
+    columns += _type_columns(scored, [question for question in spatial if question.kind != "text"])
+    return scored.table("Existence and spatial", columns, average=True)
+
+
+def _protocol_totals(scored: ScoredRuns) -> Table:
+    totals = {}
+    for entry, among in scored.shared(scored.runs).items():
+        assert entry.scores is not None
+        table = entry.score_table.subset(among)
+        found = PROTOCOLS[entry.scores.method["protocol"]].total(table)
+        basis = json_digest(sorted(question.id for question in table.questions))
+        totals[entry.label] = {
+            name: TableCell(value, None, table.size_of(name), basis=basis)
+            for name, value in found.items()
+            if name not in METRICS
+        }
+    names = list(dict.fromkeys(name for cells in totals.values() for name in cells))
+    rows = [Row(label, list(map(cells.get, names))) for label, cells in totals.items()]
+    return Table("The benchmark's own totals", [Column(_words(n), n) for n in names], rows)
+
+
+def _unshared(scored: ScoredRuns) -> Table:
+    """Return each run's figures on all of its questions, where the others have only some."""
+    rows = [
+        Row(
+            entry.label, [scored.cell(scored.estimates([entry], n).get(entry), n) for n in HEADLINE]
+        )
+        for entry in (scored.runs if scored.differ else ())
+    ]
+    used = [n for n in range(len(HEADLINE)) if any(row.cells[n] for row in rows)]
+    rows = [replace(row, cells=[row.cells[n] for n in used]) for row in rows]
+    columns = [METRICS[HEADLINE[n]] for n in used]
+    return Table("Each run on its own questions: not comparable", columns, rows, is_ranked=False)
 
 
 def families(scored: ScoredRuns) -> Section:
@@ -64,7 +100,7 @@ def families(scored: ScoredRuns) -> Section:
             plot = "dots" if part == " by type" else None
             tables.append(replace(scored.table(title, columns, inside), plot=plot))  # type: ignore[arg-type]
             for dataset in datasets if len(datasets) > 1 else ():
-                scope = _both(inside, _having("dataset", dataset))
+                scope = both(inside, _having("dataset", dataset))
                 tables.append(scored.table(f"{title}: {dataset or 'other'}", columns, scope))
     return Section(
         "By family, type and dataset",
@@ -97,9 +133,9 @@ def attributes(scored: ScoredRuns) -> Section:
 def evidence(scored: ScoredRuns) -> Section:
     share = []
     for entry in scored.runs:
-        known = entry.where(lambda q, reply: bool(q.evidence and reply and reply.frames)).sum()
-        if known:
-            seen = int(entry.where(was_shown).sum())
+        pairs = [(question, entry.replies.get(question.id)) for question in entry.questions]
+        if known := sum(bool(q.evidence and reply and reply.frames) for q, reply in pairs):
+            seen = sum(was_shown(*pair) for pair in pairs)
             share.append(
                 Row(entry.label, [TableCell(seen), TableCell(seen / known, questions=int(known))])
             )
@@ -107,8 +143,7 @@ def evidence(scored: ScoredRuns) -> Section:
     return Section(
         "Where the evidence was in the frames sent",
         "Only the questions for which every object that the key rests on is in a video frame that "
-        "the model was sent. Runs may differ in which those are, and views that an agent rendered "
-        "for itself are not counted.",
+        "the model was sent. Views that an agent rendered for itself are not counted.",
         [
             Table("Evidence sent", columns, share, is_ranked=False),
             scored.table("Evidence sent: all metrics", _metric_columns(METRICS), was_shown),
@@ -117,11 +152,6 @@ def evidence(scored: ScoredRuns) -> Section:
             ),
         ],
     )
-
-
-def was_shown(question: Question, reply: Reply | None) -> bool:
-    sent = set(reply.frames if reply else ())
-    return bool(question.evidence) and not any(map(sent.isdisjoint, question.evidence.values()))
 
 
 def sources(scored: ScoredRuns) -> Section:
@@ -170,10 +200,6 @@ def _metric_columns(names: Iterable[str]) -> list[tuple[Column, Filter]]:
 
 def _having(field: str, value: object) -> Filter:
     return lambda question, _: getattr(question, field) == value
-
-
-def _both(first: Filter, second: Filter) -> Filter:
-    return lambda question, reply: first(question, reply) and second(question, reply)
 
 
 def _distinct(questions: Iterable[Question], value: Callable[[Question], Any]) -> list[Any]:

@@ -8,23 +8,21 @@ from itertools import combinations
 from statistics import fmean, stdev
 from typing import get_args
 
+import numpy as np
+
 from scenebench.core.questions import Reply
 from scenebench.evaluation.report.breakdowns import HEADLINE, METRICS
-from scenebench.evaluation.report.scored_runs import (
-    RunRow,
-    ScoredRuns,
-    flat_settings,
-    interval,
-    run_name,
-)
+from scenebench.evaluation.report.scored_runs import RunRow, ScoredRuns, flat_settings, run_name
 from scenebench.evaluation.report.tables import Column, Row, Section, Table, TableCell
-from scenebench.scoring.metrics import ReplyStatus, metric_named
+from scenebench.scoring.intervals import combined
+from scenebench.scoring.metrics import ReplyStatus
 
 _MOST_RUNS_FOR_ALL_PAIRS = 5
 _COSTS: dict[Column, Callable[[Reply], int]] = {
     Column("Video frames", "frames", "decimal"): lambda reply: len(reply.frames),
     Column("All pictures", "pictures", "decimal"): lambda reply: reply.pictures,
     Column("Input tokens", "input_tokens", "whole"): lambda reply: reply.input_tokens,
+    Column("Of those, cached", "cached_tokens", "whole"): lambda reply: reply.cached_tokens,
     Column("Output tokens", "output_tokens", "whole"): lambda reply: reply.output_tokens,
     Column("Words in the reply", "words", "decimal"): lambda reply: len(reply.reply.split()),
 }
@@ -50,26 +48,17 @@ def differences(scored: ScoredRuns) -> Section:
     columns = [replace(c, style="points") if c.style == "percent" else c for c in columns]
     return Section(
         "Paired differences",
-        "Over the questions that both runs were marked on, with the same draws for both. An "
+        "Over the questions that count in both runs, question by question. An "
         "interval that holds 0 shows no difference. None is corrected for multiple comparisons.",
         [Table("Differences", columns, [row for row in rows if any(row.cells)], is_ranked=False)],
     )
 
 
 def _difference(scored: ScoredRuns, first: RunRow, second: RunRow, name: str) -> TableCell | None:
-    marked = []
-    for entry in (first, second):
-        statistic = entry.statistics.get(metric_named(name).statistic)
-        questions = [entry.questions[row] for row in statistic.rows] if statistic else []
-        marked.append({(question.id, question.question) for question in questions})
-    shared = marked[0] & marked[1]
-    before, after = (
-        scored.estimate(entry, name, entry.where(lambda q, _: (q.id, q.question) in shared))
-        for entry in (first, second)
-    )
-    if before is None or after is None:
+    found = list(scored.estimates([first, second], name).values())
+    if len(found) < 2 or not np.isin(found[0].questions, found[1].questions).all():
         return None
-    return TableCell(after[0] - before[0], interval(after[1] - before[1]), len(shared))
+    return scored.cell(combined(found, (-1, 1)), name, is_difference=True)
 
 
 def seeds(scored: ScoredRuns) -> Section:
@@ -87,10 +76,11 @@ def seeds(scored: ScoredRuns) -> Section:
     names = [name for name in METRICS if any(name in metrics[0] for metrics in totals)]
     rows = []
     for group, metrics in zip(groups, totals, strict=True):
+        sizes = group[0].scores.n if group[0].scores else {}
         values = [[found[name] for found in metrics if name in found] for name in names]
         cells = [
-            TableCell(fmean(v), deviation=stdev(v)) if len(v) == len(group) else None
-            for v in values
+            TableCell(fmean(v), None, sizes.get(name), stdev(v)) if len(v) == len(group) else None
+            for name, v in zip(names, values, strict=True)
         ]
         parts = [part for part in group[0].label.split(", ") if "seed " not in part]
         rows.append(Row(", ".join([*parts, f"{len(group)} seeds"]), cells))
@@ -143,19 +133,15 @@ def frame_budgets(scored: ScoredRuns) -> Section:
         tables.append(Table(title, columns, rows, plot="lines"))
     return Section(
         "Score against frames",
-        "Runs that differ only in --frames, over the questions that all of them were asked. The "
+        "Runs that differ only in --frames, over the questions that all of them could answer. The "
         "score is the mean of accuracy and MRA. Texts have ROUGE-L, and the judge's mark if any.",
         tables,
     )
 
 
 def _row(scored: ScoredRuns, runs: Mapping[str, RunRow], budgets: list[str], metric: str) -> Row:
-    shared = set.intersection(*({(q.id, q.question) for q in e.questions} for e in runs.values()))
-    cells = {}
-    for frames, entry in runs.items():
-        among = entry.where(lambda question, _: (question.id, question.question) in shared)
-        if found := scored.estimate(entry, metric, among):
-            cells[frames] = TableCell(found[0], interval(found[1]), found[2])
+    found = scored.estimates(list(runs.values()), metric)
+    cells = {frames: scored.cell(found.get(entry), metric) for frames, entry in runs.items()}
     frames, entry = next(iter(runs.items()))
     label = entry.label.replace(f", frames {frames}", "")
     return Row(label, [cells.get(frames) for frames in budgets])

@@ -48,17 +48,13 @@ def page(
 
 def _table(table: Table, plots: Mapping[str, Plot], colours: Mapping[str, str]) -> Iterator[str]:
     yield f'<h3>{escape(table.title)}</h3><div class="wide"><table><thead><tr><th>Run</th>'
-    for index, column in enumerate(table.columns):
-        counts = {cell.questions for row in table.rows if (cell := row.cells[index])}
-        count = counts.pop() if len(counts) == 1 else None
-        yield f"<th>{escape(column.title)}{f'<small>n = {count:,}</small>' if count else ''}</th>"
+    yield from (f"<th>{escape(column.title)}</th>" for column in table.columns)
     yield "</tr></thead><tbody>"
     for row, texts in table.texts():
         dot = f'<i style="background:{colours[row.label]}"></i>' if row.label in colours else ""
         yield f'<tr class="{"baseline" * row.is_baseline}"><th>{dot}{escape(row.label)}</th>'
-        for cell, (value, spread, leads) in zip(row.cells, texts, strict=True):
-            hint = f' title="{cell.questions:,} questions"' if cell and cell.questions else ""
-            yield f"<td{hint}>{f'<b>{value}</b>' if leads else value}<small>{spread}</small></td>"
+        for value, spread, leads in texts:
+            yield f"<td>{f'<b>{value}</b>' if leads else value}<small>{spread}</small></td>"
         yield "</tr>"
     yield "</tbody></table></div>"
     if table.title in plots:

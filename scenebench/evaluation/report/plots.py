@@ -104,7 +104,7 @@ def _frame(axes: Axes, table: Table, shown: list[int]) -> None:
     name = {"score": "Accuracy or MRA (%)", "rouge_l": "ROUGE-L (%)", "judge": "Judge's mark"}
     is_uniform = len({table.columns[n].metric for n in shown}) == 1
     measure = name.get(first.metric if is_uniform else "", "Score (%)")
-    titles = [table.columns[n].title[:44] for n in shown]
+    titles = [_title(table, n) for n in shown]
     if table.plot == "lines":
         axes.set(ylim=limits, ylabel=measure, xlabel=table.title)
         axes.set_xticks(range(len(shown)), titles)
@@ -117,3 +117,11 @@ def _frame(axes: Axes, table: Table, shown: list[int]) -> None:
     axes.grid(axis="x")
     for place in range(0, len(shown), 2):
         axes.axhspan(place - 0.5, place + 0.5, color=_INK, alpha=0.04, linewidth=0)
+
+
+def _title(table: Table, column: int) -> str:
+    cells = (row.cells[column] for row in table.rows if not row.is_baseline)
+    sizes = sorted({cell.questions for cell in cells if cell and cell.questions})
+    size = " to ".join(f"{n:,}" for n in dict.fromkeys(sizes[:1] + sizes[-1:]))
+    joint = "\n" if table.plot == "lines" else " "
+    return table.columns[column].title[:44] + f"{joint}(n={size})" * bool(size)

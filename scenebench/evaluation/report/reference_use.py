@@ -143,6 +143,8 @@ def _judged(entry: RunRow) -> _Judged | None:
     if use is None or success is None:
         return None
     rows, in_use, in_success = np.intersect1d(use.rows, success.rows, return_indices=True)
+    counted = entry.score_table.counted()[rows]
+    rows, in_use, in_success = rows[counted], in_use[counted], in_success[counted]
     questions = [entry.questions[row] for row in rows]
     metres = [unit.size for question in questions if (unit := unit_named(question.unit))]
     judged = _Judged(

@@ -4,11 +4,12 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from scenebench.core.errors import SceneBenchError
-from scenebench.core.files import staged_folder
+from scenebench.core.outputs import holds_text, locks_out, staged_folder
 from scenebench.core.results import Result
 from scenebench.evaluation.report import breakdowns, comparisons
 from scenebench.evaluation.report.comparisons import frame_budgets
@@ -16,8 +17,8 @@ from scenebench.evaluation.report.episodes import episodes
 from scenebench.evaluation.report.page import page
 from scenebench.evaluation.report.plots import draw
 from scenebench.evaluation.report.reference_use import reference_objects
-from scenebench.evaluation.report.scored_runs import DRAWS, ScoredRuns
-from scenebench.evaluation.report.tables import Section, latex, markdown, write_csv
+from scenebench.evaluation.report.scored_runs import ScoredRuns
+from scenebench.evaluation.report.tables import LEAST_TO_RANK, Section, latex, markdown, write_csv
 from scenebench.evaluation.settings import PageSettings
 from scenebench.io.runs import REPLIES_FILE, RUN_FILE, Run, open_run
 from scenebench.scoring.settings import ScoreSettings
@@ -58,6 +59,7 @@ class Report(Result):
         return {"path": str(self.path), **rows}
 
 
+@locks_out(is_file=True)
 def report(
     runs: Sequence[Path | str | Run] | Path | str | Run,
     out: Path | str,
@@ -87,7 +89,7 @@ def report(
         f"To stay near {limits.max_mb:g} MB, this page lists {len(listed['questions']):,} of the "
         "questions, and may point to pictures in the runs' folders. Use --show ID or --max-mb."
     ]
-    with staged_folder(out.parent, overwrite=overwrite) as folder:
+    with staged_folder(out.parent, overwrite=overwrite, is_ours=partial(_is_ours, out)) as folder:
         staged = folder / out.name
         for title, plot in plots.items():
             name = "-".join(re.findall(r"\w+", title.lower()))[:60]
@@ -102,6 +104,19 @@ def report(
         for path, text in texts.items():
             path.write_text(text, encoding="utf-8", errors="replace", newline="")
     return Report(out, sections)
+
+
+def _is_ours(out: Path, file: Path) -> bool:
+    """Return whether a file is part of an earlier report, and not a user's of the same name."""
+    page = "<title>SceneBench report"
+    openings = {
+        ".csv": '"table","run","column"',
+        ".md": "# SceneBench report",
+        ".tex": "\\spread}[1]",
+    }
+    if file.suffix == ".pdf":
+        return holds_text(out, page)
+    return holds_text(file, openings.get(file.suffix, page))
 
 
 def _runs_at(given: Path | str | Run) -> list[Run]:
@@ -137,18 +152,21 @@ def _notes(scored: ScoredRuns) -> Iterator[str]:
             said.setdefault(note, []).append(entry.label)
     for note, labels in said.items():
         yield note if len(labels) == len(scored.runs) else f"{'; '.join(labels)}: {note}"
-    if any(len(entry.questions) < len(scored.questions) for entry in scored.runs):
-        yield "The runs were not all asked the same questions. Compare them by paired differences."
+    if scored.differ:
+        yield (
+            "Not all the same questions count in every run. Each column is over those that its "
+            "runs share. Where they share none, each has its own, and none is shown as the best."
+        )
     if not any(entry.run and entry.run.agent == "blind" for entry in scored.runs):
         yield "There is no blind run. One with --agent blind shows what the words alone give away."
-    scenes = scored.resampler.scenes
-    drawn = f"the {scenes:,} scenes" if scored.resampler.by_scene else "the questions"
+    scenes = int(scored.scenes.max()) + 1
     caveat = ""
-    if not scored.resampler.by_scene and scenes == 1:
+    if scenes == 1:
         caveat = " All are of one scene, so the intervals say nothing about other scenes."
     elif scenes < _FEW_SCENES:
-        caveat = " With so few, the intervals are too narrow."
+        caveat = f" With only {scenes} scenes they are wide."
     yield (
-        "Scores are out of 100, except CIDEr and the judge's. Brackets are 95% intervals from "
-        f"{DRAWS:,} resamplings of {drawn}.{caveat}"
+        "Scores are out of 100, except CIDEr and the judge's, and n is their number of questions. "
+        f"Brackets are 95% intervals, by the jackknife over scenes and questions.{caveat} The best "
+        f"run is in bold where all are on the same {LEAST_TO_RANK} or more questions."
     )

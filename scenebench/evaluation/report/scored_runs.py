@@ -1,26 +1,27 @@
 """Scored runs beside their baselines, with confidence intervals: what a report is made from."""
 
+import functools
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from scenebench.core.geometry import Bool, Float64, Int64
+from scenebench.core.digests import fingerprint
+from scenebench.core.geometry import Bool
 from scenebench.core.questions import Question, Reply, answer_text
 from scenebench.evaluation.report.tables import Column, Row, Table, TableCell
 from scenebench.io.questions import iter_replies
 from scenebench.io.runs import Run
 from scenebench.io.verdicts import reviewed_questions
 from scenebench.models.geothinker.card import RENDERED
+from scenebench.scoring.intervals import Estimate, combined, estimate
 from scenebench.scoring.metrics import (
     AnswerScores,
-    Metric,
     ScoredReply,
     ScoreTable,
     Statistic,
@@ -31,10 +32,9 @@ from scenebench.scoring.protocols import PROTOCOLS, ScoringProtocol, _ScoreColle
 from scenebench.scoring.score import Scores, score
 from scenebench.scoring.settings import ScoreSettings
 
-DRAWS = 2000
-_MOST_GROUPS = 2000  # more are pooled, which keeps them independent and bounds the memory
-
 Filter = Callable[[Question, Reply | None], bool]
+_BOUNDS = {"cider": (0.0, 10.0), "judge": (1.0, 5.0)}
+
 _ASSISTED = re.compile(r"(?<!not )\bassisted\b", re.I)
 
 
@@ -63,57 +63,20 @@ def commonest_answer(
     return score_pairs(pairs, protocol, settings)[0]
 
 
-class Resampler:
-    """One set of draws serves every run, so that their differences are paired."""
-
-    def __init__(self, questions: Iterable[Question]) -> None:
-        questions = list(questions)
-        self.scenes = len({_scene(question) for question in questions})
-        self.by_scene = self.scenes > 1 and any(_scene(q) != q.id for q in questions)
-        names = sorted(set(map(self._unit, questions)))
-        generator = np.random.default_rng(0)
-        groups = min(len(names), _MOST_GROUPS)
-        self._groups = dict(zip(names, generator.permutation(len(names)) % groups, strict=True))
-        self._weights = generator.multinomial(groups, [1 / groups] * groups, DRAWS).astype(float)
-
-    def groups(self, questions: Sequence[Question]) -> Int64:
-        return np.array([self._groups[self._unit(question)] for question in questions])
-
-    def estimate(
-        self, metric: Metric, statistic: Statistic, groups: Int64, among: Bool
-    ) -> tuple[float, Float64, int]:
-        """Return the metric over the questions in `among`, its value in each draw, and their count.
-
-        A draw without any of them is NaN, and so is every draw if they are all of one scene.
-        """
-        chosen = among[statistic.rows]
-        owners = groups[statistic.rows[chosen]]
-        columns = (*statistic.values[chosen].T, np.ones(len(owners)))
-        sums = np.column_stack([np.bincount(owners, c, self._weights.shape[1]) for c in columns])
-        drawn = self._weights @ sums
-        is_usable = (drawn[:, -1] > 0) & (np.count_nonzero(sums[:, -1]) > 1)
-        with np.errstate(all="ignore"):
-            draws = np.where(is_usable, metric.of_sums(drawn), np.nan)
-            return float(metric.of_sums(sums.sum(axis=0))), draws, len(owners)
-
-    def _unit(self, question: Question) -> str:
-        return _scene(question) if self.by_scene else question.id
-
-
-def interval(draws: Float64) -> tuple[float, float] | None:
-    usable = draws[~np.isnan(draws)]
-    if not len(usable):
-        return None
-    low, high = np.percentile(usable, (2.5, 97.5)).round(12).tolist()
-    return low, high
-
-
 def _scene(question: Question) -> str:
     return str(question.scene or question.tour or question.video or question.image or question.id)
 
 
 def everything(question: Question, reply: Reply | None) -> bool:
     return True
+
+
+def both(first: Filter, second: Filter) -> Filter:
+    return lambda question, reply: first(question, reply) and second(question, reply)
+
+
+def _identity(question: Question) -> tuple[object, ...]:
+    return question.id, question.question, question.options, question.answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +90,7 @@ class RunRow:
     run: Run | None = None
     scores: Scores | None = None
 
-    @cached_property
+    @functools.cached_property
     def statistics(self) -> dict[str, Statistic]:
         """The row's statistics, with `score`: accuracy or MRA, for all questions but texts."""
         is_closed = np.array([question.kind != "text" for question in self.questions])
@@ -138,7 +101,9 @@ class RunRow:
         }
 
     def where(self, keep: Filter) -> Bool:
-        return np.array([keep(q, self.replies.get(q.id)) for q in self.questions], bool)
+        """Return which of its questions count and pass the filter, [N]."""
+        kept = [keep(question, self.replies.get(question.id)) for question in self.questions]
+        return np.array(kept, bool) & self.score_table.counted()
 
 
 class ScoredRuns:
@@ -149,51 +114,108 @@ class ScoredRuns:
             _entry(run, label, sets[run.questions.resolve()], settings)
             for run, label in zip(runs, _labels(runs), strict=True)
         ]
-        asked = {(q.id, q.question): q for entry in self.runs for q in entry.questions}
+        asked = {_identity(q): q for entry in self.runs for q in entry.questions}
         self.questions = list(asked.values())
         assert self.runs[0].scores is not None
         protocol = PROTOCOLS[self.runs[0].scores.method["protocol"]]
         guesses = {
             "Chance": chance(self.questions),
-            "Commonest answer": commonest_answer(self.questions, protocol, settings),
+            "Commonest answer": commonest_answer(
+                self.questions, protocol, replace(settings, include_unreviewed=True)
+            ),
         }
         baselines = [RunRow(label, self.questions, marks, {}) for label, marks in guesses.items()]
-        self._commonest = baselines[1]
         blind_first = sorted(self.runs, key=lambda e: not (e.run and e.run.agent == "blind"))
         self.entries = [*baselines, *blind_first]
-        self.resampler = Resampler(self.questions)
-        self._groups = {entry: self.resampler.groups(entry.questions) for entry in self.entries}
-
-    def estimate(self, entry: RunRow, name: str, among: Bool) -> tuple[float, Float64, int] | None:
-        """Return a metric's value, its resampled values and its question count, if it applies."""
-        metric = metric_named(name)
-        statistic = entry.statistics.get(metric.statistic)
-        if statistic is None or not among[statistic.rows].any():
-            return None
-        return self.resampler.estimate(metric, statistic, self._groups[entry], among)
+        number_of = {identity: number for number, identity in enumerate(asked)}
+        self._numbers = {
+            entry: np.array([number_of[_identity(question)] for question in entry.questions])
+            for entry in self.entries
+        }
+        counted = {frozenset(self._numbers[e][e.where(everything)].tolist()) for e in self.runs}
+        self.differ = len(counted) > 1  # in the questions that count
+        self.scenes = np.unique(list(map(_scene, self.questions)), return_inverse=True)[1]
 
     def table(
-        self, title: str, columns: Sequence[tuple[Column, Filter]], scope: Filter = everything
+        self,
+        title: str,
+        columns: Sequence[tuple[Column, Filter]],
+        scope: Filter = everything,
+        *,
+        average: bool = False,
     ) -> Table:
-        """Every entry's metrics over the questions in `scope`, without empty rows and columns."""
+        """Return each entry's metrics over the questions in `scope`, with no empty row or column.
+
+        With `average`, a last column has the plain mean of the others.
+        """
+        found = {
+            column: estimates
+            for column, keep in columns
+            if (estimates := self.estimates(self.entries, column.metric, both(scope, keep)))
+        }
+        if average and len(found) > 1:
+            found[Column("Average", "score")] = {
+                entry: combined(
+                    [one[entry] for one in found.values()], [1 / len(found)] * len(found)
+                )
+                for entry in self.entries
+                if all(entry in one for one in found.values())
+            }
         rows = []
         for entry in self.entries:
-            inside = entry.where(scope)
-            masks = {keep: inside & entry.where(keep) for keep in {keep for _, keep in columns}}
-            cells = [self._cell(entry, column.metric, masks[keep]) for column, keep in columns]
-            rows.append(Row(entry.label, cells, is_baseline=entry.run is None))
-        used = [n for n in range(len(columns)) if any(row.cells[n] for row in rows)]
-        rows = [replace(row, cells=[row.cells[n] for n in used]) for row in rows if any(row.cells)]
-        return Table(title, [columns[n][0] for n in used], rows)
+            cells = [self.cell(one.get(entry), column.metric) for column, one in found.items()]
+            if entry.run is None:
+                cells = [cell and replace(cell, interval=None) for cell in cells]
+            rows += [Row(entry.label, cells, is_baseline=entry.run is None)] * any(cells)
+        return Table(title, list(found), rows)
 
-    def _cell(self, entry: RunRow, name: str, among: Bool) -> TableCell | None:
-        if (found := self.estimate(entry, name, among)) is None:
+    def estimates(
+        self, entries: Sequence[RunRow], name: str, keep: Filter = everything
+    ) -> dict[RunRow, Estimate]:
+        """Return a metric for each entry that has it, over the questions that all those runs share.
+
+        Runs that share none, as those of different suites do, each keep their own.
+        """
+        metric, own = metric_named(name), {}
+        for entry in entries:
+            if statistic := entry.statistics.get(metric.statistic):
+                passing = entry.where(keep)[statistic.rows]
+                own[entry] = (
+                    self._numbers[entry][statistic.rows][passing],
+                    statistic.values[passing],
+                )
+        of_runs = [numbers for entry, (numbers, _) in own.items() if entry.run and len(numbers)]
+        if not of_runs:
+            return {}
+        shared = functools.reduce(np.intersect1d, of_runs)
+        wanted, found = shared if len(shared) else np.unique(np.concatenate(of_runs)), {}
+        for entry, (numbers, values) in own.items():
+            kept = np.isin(numbers, wanted)
+            # Chance over only some of the questions would mislead.
+            if kept.any() and (entry.run or kept.sum() == len(wanted)):
+                found[entry] = estimate(metric, values[kept], numbers[kept])
+        return found
+
+    def shared(self, entries: Sequence[RunRow]) -> dict[RunRow, Bool]:
+        """Return which of each run's questions count in all of them; or its own, if none does."""
+        counted = {entry: entry.where(everything) for entry in entries}
+        numbers = functools.reduce(np.intersect1d, (self._numbers[e][counted[e]] for e in entries))
+        return {e: np.isin(self._numbers[e], numbers) for e in entries} if len(numbers) else counted
+
+    def cell(
+        self, found: Estimate | None, name: str, *, is_difference: bool = False
+    ) -> TableCell | None:
+        """Return an estimate of the metric `name` as a table's cell."""
+        if found is None:
             return None
-        value, draws, count = found
-        marked = self._commonest.statistics.get(metric_named(name).statistic)
-        if entry.run is None and marked and count < among[marked.rows].sum():
-            return None  # chance over only some of the questions would mislead
-        return TableCell(value, interval(draws) if entry.run else None, count)
+        low, high = _BOUNDS.get(name, (0.0, 1.0))
+        interval = found.interval(
+            self.scenes, (low - high, high - low) if is_difference else (low, high)
+        )
+        if self.scenes.any() and not np.ptp(self.scenes[found.questions]):
+            interval = None  # one scene of several says nothing of the others
+        basis = fingerprint(np.sort(found.questions))
+        return TableCell(found.value, interval, len(found.questions), basis=basis)
 
 
 def _entry(run: Run, label: str, questions: list[Question], settings: ScoreSettings) -> RunRow:

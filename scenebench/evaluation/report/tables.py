@@ -16,6 +16,8 @@ from scenebench.io.csv import write_csv_file
 NumberStyle = Literal["percent", "points", "decimal", "precise", "whole"]
 """How a value is shown. `percent` and `points` (a signed difference) are multiplied by 100."""
 
+LEAST_TO_RANK = 30  # questions; on fewer, no run is shown as the best
+
 _LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -38,6 +40,7 @@ class TableCell:
     interval: tuple[float, float] | None = None  # 95%
     questions: int | None = None
     deviation: float | None = None  # over seeds
+    basis: str | None = None  # a digest of its questions; only cells of one basis are ranked
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,11 @@ class Column:
         return format(value, {"decimal": ".2f", "precise": ".4f", "whole": ",.0f"}[self.style])
 
     def spread(self, cell: TableCell) -> str:
+        """Return what follows a value: its interval or deviation, and its number of questions."""
+        text = f"[{', '.join(map(self.number, cell.interval))}]" if cell.interval else ""
         if cell.deviation is not None:
-            return f"± {self.number(cell.deviation)}"
-        return f"[{', '.join(map(self.number, cell.interval))}]" if cell.interval else ""
+            text = f"± {self.number(cell.deviation)}"
+        return (text + _size(cell)).strip()
 
 
 @dataclass(frozen=True)
@@ -81,11 +86,21 @@ class Table:
                 if cell is None:
                     texts.append(("\u2013", "", False))
                     continue
-                rivals = [rival.value for run in runs if (rival := run.cells[index])]
-                is_contest = self.is_ranked and not row.is_baseline and len(set(rivals)) > 1
-                leads = is_contest and cell.value == max(rivals)
+                rivals = [rival for run in runs if (rival := run.cells[index])]
+                leads = self.is_ranked and not row.is_baseline and _leads(cell, rivals)
                 texts.append((column.number(cell.value), column.spread(cell), leads))
             yield row, texts
+
+
+def _leads(cell: TableCell, rivals: Sequence[TableCell]) -> bool:
+    values = {rival.value for rival in rivals}
+    is_fair = cell.basis is not None and all(rival.basis == cell.basis for rival in rivals)
+    is_contest = is_fair and len(values) > 1 and (cell.questions or 0) >= LEAST_TO_RANK
+    return is_contest and cell.value == max(values)
+
+
+def _size(cell: TableCell | None) -> str:
+    return f" n={cell.questions:,}" if cell and cell.questions else ""
 
 
 @dataclass(frozen=True)
@@ -108,7 +123,10 @@ def _terminal_table(table: Table) -> TerminalTable:
     for column in table.columns:
         shown.add_column(Text(_one_line(column.title)), justify="right", overflow="fold")
     for row, cells in table.texts():
-        texts = [Text(value, "bold" if leads else "") for value, _, leads in cells]
+        texts = [
+            Text.assemble((value, "bold" if leads else ""), (_size(cell), "dim"))
+            for cell, (value, _, leads) in zip(row.cells, cells, strict=True)
+        ]
         shown.add_row(Text(_one_line(row.label)), *texts, style="dim" if row.is_baseline else "")
     return shown
 
@@ -154,7 +172,7 @@ def latex(sections: Sequence[Section], notes: Sequence[str]) -> Iterator[str]:
     def plain(text: str) -> str:
         return "".join(_LATEX.get(mark, mark) for mark in _one_line(text))
 
-    yield r"% Needs \usepackage{booktabs,graphicx}. To hide intervals: \newcommand{\spread}[1]{}"
+    yield r"% Needs \usepackage{booktabs,graphicx}. Values only: \newcommand{\spread}[1]{}"
     yield r"\providecommand{\spread}[1]{\,{\scriptsize #1}}"
     yield from (f"% {_one_line(note)}" for note in notes)
     for table in (table for section in sections for table in section.tables):

@@ -56,6 +56,8 @@ def read_card(model: str) -> Card | None:
         return None
     if not (fields := model_json(name, CARD_FILE)):
         config = model_json(name, "config.json")
+        # Qwen3-VL keeps the options of its language model, and so of the fusion, apart.
+        config |= {k: v for k, v in (config.get("text_config") or {}).items() if v is not None}
         return _released_card(name, config) if config.get("use_geometry_encoder") else None
     if fields.pop("format", None) != FORMAT:
         raise SceneBenchError(f"{model}: its {CARD_FILE} is not {FORMAT}. Upgrade SceneBench.")

@@ -52,7 +52,8 @@ def load_parts(
     if card is None or card.geometry == NONE:
         return checkpoint, None
     if card.is_released:
-        config.use_geometry_encoder = False  # what is saved from it is no longer in that layout
+        # What is saved from it is no longer in that layout.
+        config.use_geometry_encoder = config.get_text_config().use_geometry_encoder = False
         found = read_tensors(weight_files(name, ""), _RELEASED_FUSION)
         tensors = {_renamed(key): tensor for key, tensor in found.items()}
     else:

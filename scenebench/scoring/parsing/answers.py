@@ -4,6 +4,7 @@ import math
 import re
 
 from scenebench.core.questions import Question, Task
+from scenebench.core.replies import visible
 from scenebench.scoring.parsing.choices import read_choice
 from scenebench.scoring.parsing.numbers import read_number, with_plain_tags
 from scenebench.scoring.parsing.quantities import number_value
@@ -12,7 +13,6 @@ from scenebench.scoring.parsing.statements import (
     REFUSAL,
     sentences,
     stated_answers,
-    visible,
     without_latex,
 )
 

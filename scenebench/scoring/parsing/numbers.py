@@ -61,6 +61,8 @@ def read_number(text: str, unit_name: str | None, question: str) -> float | None
     if found is None:
         is_none = unit_name is None and _NOTHING.search(text) and not REFUSAL.search(text)
         return 0.0 if is_none else None
+    if found.is_range and unit_name is None:
+        return None  # "3 or 4" chairs is no count, though "3 to 4 m" is a fair estimate
     factor = found.unit.size / wanted.size if found.unit and wanted else 1
     return float(f"{found.value * factor:.12g}")  # so that 180 cm is 1.8 m to the last bit
 

@@ -3,8 +3,9 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import dropwhile, takewhile
 from typing import Literal, NamedTuple
 
 _METRES = {
@@ -103,13 +104,29 @@ def _digits(found: re.Match[str]) -> str:
     is_pronoun = _PRONOUN.search(before) or found.string.startswith(" of ", found.end())
     if found[0].lower() == "one" and is_pronoun:
         return found[0]
+    whole = _spelled_value(_WORDS.findall(found[1].lower()))
+    decimals = "".join(str(_VALUES[word]) for word in (found[2] or "").lower().split())
+    return f"{whole}{'.' if decimals else ''}{decimals}{' ' * found[0].endswith(' ')}"
+
+
+def first_number(text: str) -> float | None:
+    """Return the first number in digits or in words, with no regard to units or to its sentence."""
+    tokens = re.findall(r"-?\d+(?:\.\d+)?|[a-z]+", text.lower())
+    words = _VALUES.keys() | {"hundred", "thousand"}
+    tokens = list(dropwhile(lambda token: token.isalpha() and token not in words, tokens))
+    if not tokens or not tokens[0].isalpha():
+        return float(tokens[0]) if tokens else None
+    run = takewhile({*words, "and"}.__contains__, filter(str.isalpha, tokens))
+    return float(_spelled_value(run))
+
+
+def _spelled_value(words: Iterable[str]) -> int:
     total = part = 0
-    for word in _WORDS.findall(found[1].lower()):
+    for word in words:
         part = max(part, 1) * _SCALES[word] if word in _SCALES else part + _VALUES.get(word, 0)
         if word == "thousand":
-            total, part = part, 0
-    decimals = "".join(str(_VALUES[word]) for word in (found[2] or "").lower().split())
-    return f"{total + part}{'.' if decimals else ''}{decimals}{' ' * found[0].endswith(' ')}"
+            total, part = total + part, 0
+    return total + part
 
 
 class Quantity(NamedTuple):
@@ -117,6 +134,7 @@ class Quantity(NamedTuple):
     unit: Unit | None
     start: int
     end: int
+    is_range: bool = False
 
 
 def quantities(text: str) -> list[Quantity]:
@@ -183,6 +201,6 @@ def _range(low: Quantity, high: Quantity, text: str) -> Quantity | None:
     start = low.value * (low.unit.size / unit.size if low.unit and unit else 1)
     if "or" in joint and low.unit and low.unit != high.unit:
         return low._replace(end=high.end)  # one length, said twice
-    if start > high.value:
+    if start > high.value and "or" not in joint:
         return None
-    return Quantity((start + high.value) / 2, unit, low.start, high.end)
+    return Quantity((start + high.value) / 2, unit, low.start, high.end, start != high.value)

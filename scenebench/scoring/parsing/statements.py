@@ -3,14 +3,9 @@
 import json
 import re
 
-from scenebench.models.interface import read_object, without_thinking
+from scenebench.core.replies import boxed
+from scenebench.models.interface import read_object
 
-_LONGEST = 6000  # characters read from each end of a reply; a model that loops writes far more
-_SPECIAL_TOKEN = re.compile(r"</?s>|<\|\w+\|>|<(?:end_of_\w+|eos|pad)>")
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
-_ODD_SPACE = re.compile("[\xa0\u2009\u202f]")
-_TAG = re.compile(r"<(?:final_)?answer>(.*?)(?:</(?:final_)?answer>|(?=<answer>)|$)", re.I | re.S)
-_BOX = re.compile(r"\\(?:boxed|fbox)\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 _ANSWER_KEY = re.compile(r"(?:final[_ ]?)?answer|choice|option|result", re.I)
 _LOOSE_FIELD = re.compile(
     r"""[{,]\s*["']?(?:final_)?answer["']?\s*:\s*("[^"]*"|'[^']*'|[\[({].*?[\])}]|[^,}\n]+)""", re.I
@@ -52,27 +47,12 @@ CONCLUSION = re.compile(
 )
 
 
-def visible(reply: str) -> str:
-    """Return the reply without its thinking and its tokeniser's marks."""
-    if "<" in reply:
-        reply = _SPECIAL_TOKEN.sub("", without_thinking(reply))
-    if "\x1b" in reply or not reply.isascii():
-        reply = _ODD_SPACE.sub(" ", _COLOUR_CODE.sub("", reply))
-    if len(reply) > 2 * _LONGEST:
-        reply = f"{reply[:_LONGEST]}\n{reply[-_LONGEST:]}"
-    return reply.strip()
-
-
 def stated_answers(text: str) -> list[str]:
     """Return what is set apart as the answer, the last first; or else the whole text.
 
     Reasoning is never searched for an answer when the reply has stated one.
     """
-    found = []
-    if "<" in text:
-        found = _TAG.findall(text)
-    if not found and "\\" in text:
-        found = _BOX.findall(text)
+    found = boxed(text)
     if not found and "{" in text:
         found = _json_answers(text)
     if not found and (word := text.lower().find("answer")) >= 0:
@@ -109,7 +89,7 @@ def without_latex(text: str) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    """Return a line that ends in a colon is joined to the line that it introduces."""
+    """Split a text. A line that ends in a colon is joined to the line that it introduces."""
     if "\n" not in text and not _INNER_STOP.search(text):
         return [text]
     joined = re.sub(r":[* ]*\n\s*", ": ", text)
