@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -119,9 +119,10 @@ def _json_lines(path: Path, encoding: str) -> Iterator[tuple[str, Any]]:
 
 
 def _json_line(line: str, path: Path, number: int) -> Any:
-    with suppress(ValueError):
+    try:
         return from_json(line)  # ten times as fast, for the million lines that programs write
-    place = f"{path}: line {number}"
+    except ValueError:
+        place = f"{path}: line {number}"
     if len(line) == MAX_LINE_BYTES:
         cause = f"over the limit of {MAX_LINE_BYTES >> 20} MiB"
         raise file_error(place, cause, "Write one object a line.")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, TypeVar, cast
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
@@ -39,7 +39,8 @@ T = TypeVar("T", Question, Reply)
 _PATHS = ("tour", "video", "image")
 _LISTS = ("objects", "evidence", "frame_budgets", "reasoning", "frames", "steps")
 _COUNTS = ("depth", "pictures", "input_tokens", "output_tokens", "cached_tokens")
-_KEYWORDS = {"kind": Kind, "outcome": Outcome}
+_KEYWORDS: dict[str, Any] = {"kind": Kind, "outcome": Outcome}
+_CONVERTED = frozenset({*_LISTS, *_COUNTS, *_KEYWORDS})
 _VERBATIM = ("answer", "options", "reply")
 _FORMATS: dict[type, str] = {Question: QUESTION_FORMAT, Reply: REPLY_FORMAT}
 
@@ -288,6 +289,7 @@ def _defaults(kind: Any) -> dict[str, Any]:
 
 
 _DEFAULTS: dict[type, dict[str, Any]] = {kind: _defaults(kind) for kind in _FORMATS}
+_NAMES = {kind: frozenset({"format", *names}) for kind, names in _DEFAULTS.items()}
 
 
 def _row(record: T) -> dict[str, Any]:
@@ -303,10 +305,15 @@ def _fields(kind: type[T], row: Mapping[str, Any]) -> dict[str, Any]:
     """Return the row's values under the record's field names, with unknown ones in `extra`."""
     names: dict[str, Any] = _DEFAULTS[kind]
     fields, extra = dict[str, Any](), {}
-    for name, value in match_keys(row, ("format", *names)).items():
+    is_spelt_so = row.keys() <= _NAMES[kind]
+    for name, value in (row if is_spelt_so else match_keys(row, _NAMES[kind])).items():
         if name not in names:
             if not (isinstance(value, CsvCell) and is_blank(value)):
                 extra[name] = cell_value(value)
+        elif type(value) is str and name not in _CONVERTED and value.isprintable():
+            # What programs write, which takes a third of the time.
+            if text := value.strip():
+                fields[name] = value if name in _VERBATIM or name in _PATHS else text
         elif not is_blank(value):
             fields[name] = value if name in _VERBATIM else _as_typed(name, value)
     for name in extra.keys() - {"format"}:
@@ -327,7 +334,7 @@ def _fields(kind: type[T], row: Mapping[str, Any]) -> dict[str, Any]:
 def _as_typed(name: str, value: Any) -> Any:
     """Return what a person meant by a value of this field, as in a spreadsheet's cell."""
     if name in _LISTS:
-        return as_list(value)
+        return value if type(value) in (list, dict) else as_list(value)
     if not isinstance(value, str):
         return int(value) if isinstance(value, float) and value.is_integer() else value
     if name in _COUNTS:
@@ -335,7 +342,7 @@ def _as_typed(name: str, value: Any) -> Any:
             return number_in(value)
         except ValueError as error:
             raise RowError(f'"{name}" {shown(value)} {error}. Write a plain number.') from None
-    if name in _KEYWORDS and value not in get_args(_KEYWORDS[name]):
+    if name in _KEYWORDS and value not in _KEYWORDS[name].__args__:
         return as_keyword(value, _KEYWORDS[name])
     return str(value) if name in _PATHS else tidy(value) or None
 

@@ -81,4 +81,4 @@ def is_to_other_wording(reply: Reply, task: Task | Question) -> bool:
     """Return whether a reply was to other words. Other tools' replies don't say, so False."""
     inputs = reply.extra.get("inputs")
     asked = inputs.get("question") if isinstance(inputs, Mapping) else None
-    return asked not in (None, wording_digest(task))
+    return asked is not None and asked != wording_digest(task)
