@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 from typing import get_type_hints
@@ -78,6 +79,9 @@ def _run(module: str, command: str, arguments: Sequence[str]) -> int:
     except SceneBenchError as error:
         say(f"error: {error}")
         return 2
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         say("Stopped. The same command carries on from here.")
         return 130

@@ -54,7 +54,8 @@ def _table(table: Table, plots: Mapping[str, Plot], colours: Mapping[str, str]) 
         dot = f'<i style="background:{colours[row.label]}"></i>' if row.label in colours else ""
         yield f'<tr class="{"baseline" * row.is_baseline}"><th>{dot}{escape(row.label)}</th>'
         for value, spread, leads in texts:
-            yield f"<td>{f'<b>{value}</b>' if leads else value}<small>{spread}</small></td>"
+            below = spread.replace(" n=", "<br>n=")
+            yield f"<td>{f'<b>{value}</b>' if leads else value}<small>{below}</small></td>"
         yield "</tr>"
     yield "</tbody></table></div>"
     if table.title in plots:
