@@ -10,6 +10,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from random import Random
+from typing import TypeVar
 
 import numpy as np
 
@@ -59,6 +60,7 @@ class Rejected:
     reason: str
 
 
+C = TypeVar("C", bound=Candidate)
 Candidates = Iterator[Candidate | Rejected]
 
 
@@ -115,9 +117,7 @@ class Balancer:
     def __init__(self) -> None:
         self._standing: dict[Hashable, tuple[float, int]] = {}  # lead, and number of guesses
 
-    def choose(
-        self, candidates: Sequence[Candidate], most: int, rng: Random
-    ) -> tuple[list[Candidate], int]:
+    def choose(self, candidates: Sequence[C], most: int, rng: Random) -> tuple[list[C], int]:
         """Return the candidates to ask, and how many of the others were too easy to guess."""
         columns: dict[Hashable, int] = {}
         rules = np.array(
@@ -139,7 +139,7 @@ class Balancer:
             for key in (("topic", candidate.topic), candidate.attribute_kind, *candidate.objects):
                 sharing.setdefault(key, []).append(index)
 
-        chosen: list[Candidate] = []
+        chosen: list[C] = []
         while True:
             before = leads[rules]
             after = before + gains

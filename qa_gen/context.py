@@ -27,6 +27,7 @@ from scenebench.qa_gen.descriptions import Description, Reference
 from scenebench.qa_gen.facts import Evidence, SceneFacts, evidence_for
 from scenebench.qa_gen.naming import Namer
 from scenebench.qa_gen.reasoning_types import ReasoningType
+from scenebench.scoring.parsing.quantities import unit_named
 
 _FAIR_MRA = 0.35
 _GUESSES = tuple(np.geomspace(0.01, 10_000, 121).tolist())
@@ -85,14 +86,27 @@ class QuestionContext:
         Args:
             about: The objects that the question and its options name, in that order.
             answer: One of `options`; without them a bool, a number or a text.
-            unit: Of a number: "m", "cm" or another. Lengths wait until the scale is known.
+            unit: Of a number, such as "m" or "cm". Lengths and areas wait for a known scale.
             whole: The video must show each object whole, as a question about its size needs.
             cues: More things that a reader sees in the words, and must not be able to guess from.
         """
         about = [about] if isinstance(about, Reference) else about
         if not about or not all(isinstance(one, Reference) for one in about):
             raise ValueError("`about` must be a list of the question's references")
-        if unit in ("m", "cm") and self.facts.scene.placement.scale_source == "assumed":
+        listed = {one.node for one in about}
+        for stray in (
+            one for one in options if isinstance(one, Reference) and one.node not in listed
+        ):
+            raise ValueError(f"`about` lacks the option {stray}")
+        rest = question
+        for text in sorted(map(str, about), key=len, reverse=True):
+            rest = rest.replace(text, "")
+        # A bare "the door" may be the type's own words, but "the red door" is a reference.
+        for stray in (
+            one for one in self.references if one.description.attribute_kind and one.text in rest
+        ):
+            raise ValueError(f"`about` lacks {stray}, which the question names")
+        if unit_named(unit) and self.facts.scene.placement.scale_source == "assumed":
             return NO_SCALE
         if is_confusing(about):
             return Rejected("the expressions overlap or are too long")
@@ -135,6 +149,7 @@ class QuestionContext:
             return "text", str(answer), {}
         if not math.isfinite(answer):
             raise ValueError(f"the answer {answer} is not a finite number")
+        answer = answer if isinstance(answer, int) else float(f"{answer:.4g}")
         size = max(abs(answer), _GUESSES[0])
         return "number", answer, number_gains(cues, size, _FAIR_MRA, _GUESSES)
 

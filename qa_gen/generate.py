@@ -19,6 +19,7 @@ from scenebench.io.questions import read_questions, write_questions
 from scenebench.models.prompts import load_prompt
 from scenebench.models.providers import ModelPool
 from scenebench.models.settings import ModelLike, ModelSettings, as_model_settings
+from scenebench.qa_gen.camera.generator import CameraGenerator
 from scenebench.qa_gen.facts import can_be_said
 from scenebench.qa_gen.generator import QuestionGenerator, TypeCounts
 from scenebench.qa_gen.settings import QuestionSettings, WordFiles
@@ -32,14 +33,13 @@ from scenebench.tours.visibility import read_visibility
 _log = logging.getLogger(__name__)
 
 _NO_SCALE = (
-    "the scale is only assumed, so nothing is asked in metres or centimetres. "
-    "Repeat scenebench label with --scale, give one object's true size in scenebench review, "
-    "or make the tour with --scale."
+    "the scale is only assumed, so nothing is asked in metres or centimetres. Give --scale to "
+    "render-trajectories or to scenebench label, or one object's true size in scenebench review."
 )
 _UP_IN_DOUBT = (
     "which way is up is in doubt, so nothing is asked about directions or what stands on what. "
     f'Look at the video. If it is upright, delete "{DOUBTED_UP}" in scene.json, or make the tour '
-    "with --up; if not, label the scene again with the right --up."
+    "with --up; if not, label or tour the scene again with the right --up."
 )
 
 _DETECTED = (
@@ -98,7 +98,8 @@ def generate_questions(
     """Write questions about the tours' scenes to `out`.
 
     With a model, its proposals that pass the checks are preferred and the rules supply the rest.
-    Its replies are kept beside `out`, so that a rerun pays nothing.
+    Its replies are kept beside `out`, so that a rerun pays nothing. So are the pictures of camera
+    questions, in NAME.images.
     """
     settings, out = settings or QuestionSettings(), Path(out)
     tours = [Path(tour) for tour in ([tours] if isinstance(tours, str | os.PathLike) else tours)]
@@ -110,13 +111,19 @@ def generate_questions(
         )
     folders = {folder.resolve(): folder for folder in map(Path, tours)}
     opened = list(map(open_tour, folders.values()))
-    videos = [_video(tour, settings.video) for tour in opened]
+    videos = [_video(tour, settings) for tour in opened]
     generator = QuestionGenerator(
         settings,
         files or WordFiles(),
         _asker(as_model_settings(model), settings, out, _models or ModelPool()),
     )
+    cameras = CameraGenerator(settings, out.with_suffix(".images"))
     notes: dict[str, list[str]] = {}
+
+    def counts() -> dict[str, TypeCounts]:
+        """Return each type's counts, without the object types if no scene had objects."""
+        is_idle = not any(one.asked or one.rejected for one in generator.counts.values())
+        return ({} if is_idle and cameras.counts else generator.counts) | cameras.counts
 
     def questions() -> Iterator[Question]:
         advance, ids = progress("Scenes", len(opened)), set[str]()
@@ -124,7 +131,15 @@ def generate_questions(
         for tour, video in zip(opened, videos, strict=True):
             scene = tour.scene()
             _check_name(tour, scene.stored, splats)
-            for question in _ask(generator, tour, scene, video, notes):
+            tour.check_video(video.parent.name)
+            asked, has_objects = [], bool(scene.objects)
+            if has_objects and settings.asks_about_objects:
+                asked += _about_objects(generator, tour, scene, video)
+            if names := settings.camera_types(has_objects=has_objects):
+                asked += cameras.add(tour, scene, video, names)
+            for note in _notes(scene, asked):
+                notes.setdefault(note, []).append(scene.stored.name)
+            for question in asked:
                 if question.id not in ids:  # two tours may be of one scene
                     ids.add(question.id)
                     yield fingerprints.recorded_in(question)
@@ -133,7 +148,7 @@ def generate_questions(
             raise SceneBenchError(f"{tours[0]}: no question could be asked, as {_UNSAYABLE}")
         if not ids:
             raise SceneBenchError(
-                f"{tours[0]}: no question could be asked ({_commonest_reason(generator)}). "
+                f"{tours[0]}: no question could be asked ({_commonest_reason(counts())}). "
                 "Render a longer or larger tour, leave out --frames and --types, or run describe."
             )
 
@@ -143,7 +158,7 @@ def generate_questions(
             raise OutputExistsError(out, "holds other questions")
     for note, names in notes.items():
         _log.warning("%s%s: %s", names[0], f" and {len(names) - 1} more" * (len(names) > 1), note)
-    written = QuestionSet(out, generator.counts)
+    written = QuestionSet(out, counts())
     if failed := written.failed:
         _log.warning(
             "%d requests to the model failed. Rerun with --overwrite to repeat them.", failed
@@ -162,7 +177,8 @@ def _check_name(tour: Tour, scene: StoredScene, splats: dict[str, tuple[str, Pat
         )
 
 
-def _video(tour: Tour, wanted: str) -> Path:
+def _video(tour: Tour, settings: QuestionSettings) -> Path:
+    wanted = settings.video
     found = [name for name in tour.videos() if wanted in (name, "auto")]
     if not found:
         raise SceneBenchError(
@@ -170,10 +186,10 @@ def _video(tour: Tour, wanted: str) -> Path:
             "Run render-trajectories to its end, without --plan-only."
         )
     video = tour.folder / found[0] / VIDEO
-    if not video.with_name(VISIBILITY).exists():
+    if not (video.with_name(VISIBILITY).exists() or settings.camera_types(has_objects=False)):
         raise SceneBenchError(
-            f"{tour.folder}: was rendered without labelled objects. "
-            "Find them with scenebench label, and make a tour of the folder that it writes."
+            f"{tour.folder}: was rendered without labelled objects. Leave out --types, or find "
+            "them with scenebench label and make a tour of the folder that it writes."
         )
     return video
 
@@ -190,28 +206,26 @@ def _asker(
     return ModelWriter(models.open(model, out.with_suffix(".cache")), model.concurrency, prompts)
 
 
-def _ask(
-    generator: QuestionGenerator, tour: Tour, scene: Scene, video: Path, notes: dict[str, list[str]]
+def _about_objects(
+    generator: QuestionGenerator, tour: Tour, scene: Scene, video: Path
 ) -> list[Question]:
-    tour.check_video(video.parent.name)
     table = read_visibility(video.with_name(VISIBILITY))
-    questions = generator.add(
-        scene, Visibility(scene, tour.cameras(video.parent.name), table), video
-    )
+    return generator.add(scene, Visibility(scene, tour.cameras(video.parent.name), table), video)
+
+
+def _notes(scene: Scene, questions: Sequence[Question]) -> Iterator[str]:
+    """Yield why a scene gives fewer questions than it might."""
+    objects = scene.objects
     applies = {
         _NO_SCALE: scene.placement.scale_source == "assumed",
         _DETECTED: any(question.needs_review for question in questions),
-        _NO_ATTRIBUTES: not any(node.attributes for node in scene.objects),
-        _UNSAYABLE: 2 * sum(can_be_said(node.label) for node in scene.objects) < len(scene.objects),
+        _NO_ATTRIBUTES: objects and not any(node.attributes for node in objects),
+        _UNSAYABLE: 2 * sum(can_be_said(node.label) for node in objects) < len(objects),
         _UP_IN_DOUBT: scene.placement.is_up_in_doubt,
     }
-    for note in filter(applies.get, applies):
-        notes.setdefault(note, []).append(scene.stored.name)
-    return questions
+    return filter(applies.get, applies)
 
 
-def _commonest_reason(generator: QuestionGenerator) -> str:
-    reasons = [
-        (n, reason) for tally in generator.counts.values() for reason, n in tally.rejected.items()
-    ]
+def _commonest_reason(counts: Mapping[str, TypeCounts]) -> str:
+    reasons = [(n, reason) for tally in counts.values() for reason, n in tally.rejected.items()]
     return max(reasons, default=(0, "the scene has too few objects"))[1]

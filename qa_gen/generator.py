@@ -25,10 +25,10 @@ from scenebench.qa_gen.vlm_reasoning import propose
 from scenebench.qa_gen.words import read_words
 
 Generate = Callable[[QuestionContext], Candidates]
-_ATTEMPTS_A_QUESTION = 25
+ATTEMPTS_A_QUESTION = 25
 
 
-_GUESSABLE = "it could be guessed without the video"
+GUESSABLE = "asking it would let some blind strategy get ahead"
 
 
 @dataclass
@@ -71,7 +71,7 @@ class QuestionGenerator:
                 self._reject(name, NO_UP)
                 continue
             rng, most = Random(f"{seed} {name}"), max(1, round(settings.amount * spec.per_scene))
-            attempts = _ATTEMPTS_A_QUESTION * most
+            attempts = ATTEMPTS_A_QUESTION * most
             candidates = []
             for found in write(
                 QuestionContext(facts, namer, rng, attempts, self._types, self._met, proposals)
@@ -84,7 +84,7 @@ class QuestionGenerator:
             tally = self.counts[name]
             tally.asked += len(chosen)
             tally.by_model += sum(candidate.source != "rule" for candidate in chosen)
-            tally.rejected += Counter({_GUESSABLE: guessable})
+            tally.rejected += Counter({GUESSABLE: guessable})
             # They were chosen so that each offsets the last, which their order must not betray.
             rng.shuffle(chosen)
             questions += [self._question(candidate, name, facts, video) for candidate in chosen]
@@ -166,7 +166,8 @@ def _checked(plugin: str, function: Generate, context: QuestionContext) -> Candi
     try:
         found = list(function(context))
     except Exception as error:
-        raise SceneBenchError(f"{plugin}: {explain(error)}. {remedy}") from error
+        hint = remedy if isinstance(error, TypeError) else "CONTRIBUTING.md says what it is given."
+        raise SceneBenchError(f"{plugin}: {explain(error)}. {hint}") from error
     for other in (one for one in found if not isinstance(one, Candidate | Rejected)):
         raise SceneBenchError(f"{plugin}: yielded a {type(other).__name__}. {remedy}")
     yield from found

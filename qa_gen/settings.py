@@ -17,6 +17,7 @@ class QuestionType:
     family: str = "spatial"
     per_scene: int = 20  # the most questions
     needs_up: bool = True  # its keys are wrong if the scene is taken the wrong way up
+    needs_scale: bool = False  # for a camera type; the others check each question
 
 
 QUESTION_TYPES = {
@@ -30,7 +31,27 @@ QUESTION_TYPES = {
 }
 
 
-_TYPES_HELP = f"Any of {', '.join(QUESTION_TYPES)}; all; or your own FILE.py:FUNCTION."
+CAMERA_TYPES = {
+    name: QuestionType(name, "camera", 60, needs_up, needs_scale)
+    for name, needs_up, needs_scale in (
+        ("camera_turn", True, False),
+        ("camera_move", True, False),
+        ("point_direction", True, False),
+        ("frame_order", True, False),
+        ("same_point", False, False),
+        ("nearer_point", False, False),
+        ("higher_point", True, False),
+        ("camera_distance", False, True),
+        ("point_distance", False, True),
+    )
+}
+"""Those that need no labels. Their functions are in `qa_gen.camera.types`."""
+
+_NAMES = (*QUESTION_TYPES, *CAMERA_TYPES, "camera", "all")
+_TYPES_HELP = (
+    f"Any of {', '.join(_NAMES)}; or your own FILE.py:FUNCTION. By default, those about objects, "
+    "or the camera family where a scene has none."
+)
 
 
 @dataclass(frozen=True)
@@ -72,10 +93,19 @@ class QuestionSettings:
         coerce_fields(self)
         object.__setattr__(self, "types", tuple(map(name_of, self.types)))
         for name in self.types:
-            if not (name in QUESTION_TYPES or name == "all" or is_plugin(name)):
-                remedy = suggestion(name, [*QUESTION_TYPES, "FILE.py:FUNCTION"])
+            if not (name in _NAMES or is_plugin(name)):
+                remedy = suggestion(name, [*_NAMES, "FILE.py:FUNCTION"])
                 raise SceneBenchError(f"{name!r} is not a type of question. {remedy}")
         for name in ("frames", "model_requests", "model_frames"):
             check_range(name, getattr(self, name), 1)
         if not 0 < self.amount <= 20:
             raise SceneBenchError(f"--amount is {self.amount}. Make it above 0 and at most 20.")
+
+    def camera_types(self, *, has_objects: bool) -> list[str]:
+        """Return the camera types to ask of a scene."""
+        is_every = {"camera", "all"} & set(self.types) or not (self.types or has_objects)
+        return [name for name in CAMERA_TYPES if is_every or name in self.types]
+
+    @property
+    def asks_about_objects(self) -> bool:
+        return not self.types or not {*self.types} <= {"camera", *CAMERA_TYPES}

@@ -16,6 +16,7 @@ from scenebench.core.scene import Node
 from scenebench.io.corrections import Corrections, corrected_scene, stamp_of
 from scenebench.io.provenance import Fingerprints
 from scenebench.io.verdicts import reasons_text, reviewed_questions
+from scenebench.qa_gen.audit.camera import CameraCheck
 from scenebench.qa_gen.audit.checks import VisibilityCheck, check_question
 from scenebench.qa_gen.audit.flags import CAUTIONS, FAULTS, AuditFinding, Flag
 from scenebench.qa_gen.audit.scene import AuditScene
@@ -35,12 +36,12 @@ def check_questions(
     files = files or WordFiles()
     words = read_words(files.words, files.vocabulary)
     types = read_reasoning_types(files.reasoning_types, words)
-    by_video: dict[tuple[Path | None, Path | None], list[Question]] = defaultdict(list)
+    by_video: dict[tuple[Path | None, Path | None, bool], list[Question]] = defaultdict(list)
     for question in questions:
-        by_video[question.tour, question.video].append(question)
+        by_video[question.tour, question.video, question.family == "camera"].append(question)
     advance = progress("Videos", len(by_video))
     findings: dict[str, AuditFinding] = {}
-    for (tour, video), group in by_video.items():
+    for (tour, video, _), group in by_video.items():
         findings |= {finding.id: finding for finding in _check(group, tour, video, words, types)}
         advance()
     fingerprints = Fingerprints()
@@ -66,11 +67,11 @@ def _check(
         original, corrections = tour.original_scene(), Corrections(folder)
         scene = corrected_scene(original, corrections, corrections.stamp)
         name = video.parent.name if video else next(iter(tour.videos()), "mid")
-        world, visibility = (
-            AuditScene(scene, words),
-            VisibilityCheck(tour, name, scene.stored.nodes),
-        )
         tour.check_video(name)
+        if questions[0].family == "camera":
+            return list(map(CameraCheck(scene, tour.cameras(name)).check, questions))
+        world = AuditScene(scene, words)
+        visibility = VisibilityCheck(tour, name, scene.stored.nodes)
     except SceneBenchError as error:
         flag: Flag = "stale" if isinstance(error, OutdatedError) else "unchecked"
         return [AuditFinding(question.id, {flag: str(error)}) for question in questions]

@@ -90,10 +90,33 @@ def _phrases(question: Question) -> list[list[str]]:
     return [_words(text)[:_MOST_WORDS] for text in texts]
 
 
+def _layout(question: Question, option: str = "") -> list[str]:
+    """Return what a camera question's marks and frames tell without what the picture shows."""
+    if question.family != "camera":
+        return []
+    frames, marks = question.extra.get("frames", ()), question.extra.get("marks", ())
+    pixels = {mark["label"]: np.array([mark["u"], mark["v"]]) for mark in marks}
+    given = pixels.pop("X", None)
+    # The order of four frames is the key itself, and no picture shows their numbers.
+    facts = [f"later {frames[0] < frames[1]}"] if len(frames) == 2 else []
+    facts += [f"from {given // 160}"] if given is not None else []
+    if len(pixels) == 2 and not option:
+        facts.append(f"apart {np.linalg.norm(np.subtract(*pixels.values())) // 80}")
+    features = [f"{fact}|{option}" for fact in facts]
+    if (own := pixels.get(option.removeprefix("point "))) is not None:
+        every = np.array(list(pixels.values()))
+        features += [f"rank {(every < own).sum(axis=0)}", f"at {own // 160}"]
+        features += [f"rank {axis} {rank}" for axis, rank in enumerate((every < own).sum(axis=0))]
+        if given is not None:
+            gaps = np.linalg.norm(every - given, axis=1)
+            features.append(f"nearer than {(gaps > np.linalg.norm(own - given)).sum()}")
+    return features
+
+
 def _question_features(question: Question) -> list[str]:
     """Return the words and word pairs, each phrase's words by role, and pairs of those."""
     words, phrases = _words(question.question), _phrases(question)
-    features = ["", *words, *map(" ".join, pairwise(words))]
+    features = ["", *_layout(question), *words, *map(" ".join, pairwise(words))]
     for role, phrase in enumerate(phrases):
         features += [f"{role}:{word}" for word in (*phrase, len(phrase))]
         features += map("+".join, combinations(phrase, 2))
@@ -114,6 +137,7 @@ def _option_features(question: Question, index: int) -> list[str]:
         f"shares {len(set(own) & set(_words(question.question)))} with the question",
         f"shares {len(set(own) & others)} with the options",
         *own,
+        *_layout(question, option),
     ]
     parts = {part for word in own for part in (word, *word.split("-"))}
     for role, phrase in enumerate(phrases):

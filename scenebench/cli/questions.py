@@ -32,7 +32,7 @@ _EXAMPLES = 5
 
 @dataclass(frozen=True)
 class QuestionsArguments:
-    """Write existence, spatial and reasoning questions that the tours' videos can answer.
+    """Write questions that the tours' videos can answer: about objects, or about the camera.
 
     Give all the tours of a set in one call, so that answers are balanced across them.
     """
@@ -137,7 +137,9 @@ def _flag_lines(summary: dict[str, Any]) -> Iterator[str]:
             f"and {right:,} with labels that are known to be right."
         )
     else:
-        yield f"{right:,} of {total:,} keys are right."
+        unchecked = summary["counts"]["unchecked"]
+        rest = f"; {unchecked:,} are unchecked" if unchecked else ""
+        yield f"{right:,} of {total:,} keys are right{rest}."
     for flag, meaning in (FAULTS | CAUTIONS).items():
         yield f"{summary['counts'][flag]:>7} {flag}: {meaning}"
         for row in [row for row in summary["flagged"] if flag in row["flags"]][:_EXAMPLES]:

@@ -58,7 +58,7 @@ class Question:
     tour: Path | None = None
     video: Path | None = None
     image: Path | None = None
-    family: str | None = None  # existence, spatial or reasoning; a suite has its own
+    family: str | None = None  # existence, spatial, reasoning or camera; a suite has its own
     type: str | None = None
     objects: tuple[str, ...] = ()  # node ids, in the order in which the question names them
     evidence: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # node id: frames
@@ -70,8 +70,13 @@ class Question:
     needs_review: bool = False  # rests on labels that may be incomplete
     extra: Mapping[str, Any] = field(default_factory=dict)  # other fields, kept as written
 
+    @property
+    def shown_video(self) -> Path | None:
+        """The video that goes with it. A camera question's picture has all of it that is needed."""
+        return None if self.family == "camera" and self.image else self.video
+
     def task(self) -> Task:
-        media = (self.tour, self.video, self.image)
+        media = (self.tour, self.shown_video, self.image)
         return Task(self.id, self.kind, self.question, self.options, self.unit, *media)
 
 

@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from scenebench.core.errors import SceneBenchError
@@ -44,11 +45,14 @@ def select(
         return frozenset(sample_frames(frame_count(video), settings.frames))
 
     def is_answerable(question: Question) -> bool:
-        if not (settings.frames and question.video) or settings.frames in question.frame_budgets:
+        if (
+            not (settings.frames and question.shown_video)
+            or settings.frames in question.frame_budgets
+        ):
             return True
         if question.frame_budgets and settings.frames in FRAME_BUDGETS:
             return False
-        video = question.video
+        video = question.shown_video
         return not any(sampled(video).isdisjoint(seen) for seen in question.evidence.values())
 
     kept, left_out, any_excluded = [], Counter[str](), False
@@ -59,10 +63,12 @@ def select(
             any_excluded = True
         elif question.needs_review and not settings.include_unreviewed:
             left_out[NEEDS_REVIEW] += 1
+        elif question.family == "camera" and settings.no_media:
+            left_out["with a marked picture, which --no-media cannot render again"] += 1
         elif not is_answerable(question):
             left_out[f"not answerable from {settings.frames} frames"] += 1
         else:
-            kept.append(question)
+            kept.append(replace(question, video=question.shown_video))
     if settings.exclude_scenes and not any_excluded:
         _log.warning(
             "None of the scenes to exclude is in this set. Check that both spell their names alike."

@@ -119,7 +119,9 @@ def answering_file(
     from scenebench.io.verdicts import reviewed_questions
     from scenebench.tours.video import frame_count, video_size
 
-    videos = [question.video for question in reviewed_questions(path, verified_only=verified_only)]
+    videos = [
+        question.shown_video for question in reviewed_questions(path, verified_only=verified_only)
+    ]
     tours = TourSettings(frames=1)  # a question without a video has at most its own picture
     if first := next(filter(None, videos), None):
         tours = TourSettings(size=video_size(first), frames=frame_count(first))

@@ -96,7 +96,7 @@ def video_of(question: Question) -> Path | None:
     if question.tour and not (question.video or question.image):
         with suppress(SceneBenchError, IndexError):
             return question.tour / open_tour(question.tour).videos()[0] / VIDEO
-    return question.video
+    return question.shown_video
 
 
 def video_info(video: Path | None) -> VideoInfo:

@@ -63,9 +63,9 @@ def draw(
 
 
 def _in_another_scene(question: Question, others: list[Question]) -> Drawn | None:
-    """Pair a question with another scene's video. Existence and counts fit any, so None."""
+    """Pair a question with another scene's video. None for the sorts that fit any scene."""
     is_general = question.kind == "yes_no" or (question.kind == "number" and not question.unit)
-    if is_general or not (here := _place(question)):
+    if is_general or question.family == "camera" or not (here := _place(question)):
         return None
     elsewhere = (other for other in others if _place(other) not in (None, here))
     return next((Drawn(question, other, "wrong_scene") for other in elsewhere), None)

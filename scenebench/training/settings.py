@@ -20,8 +20,6 @@ class ProbeSettings:
     """auto, cpu, cuda, cuda:1 or mps."""
     seed: int = 0
     """For the folds and the shuffled labels."""
-    include_unreviewed: bool = False
-    """Use the questions that are marked as needing review too."""
 
     def __post_init__(self) -> None:
         _check(self, {"image_side": (32, 2048), "seed": (0, 2**32 - 1)}, {})
@@ -57,6 +55,8 @@ class TuningSettings:
     """bf16 is mixed precision. auto chooses it on a GPU that has it."""
     seed: int = 0
     """For the new weights and the order of the questions."""
+    include_unreviewed: bool = False
+    """Use the questions that are marked as needing review too."""
 
     def __post_init__(self) -> None:
         limits = {

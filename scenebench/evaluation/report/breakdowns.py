@@ -33,7 +33,7 @@ METRICS = {
 HEADLINE = ("accuracy", "f1", "mra", "delta_2", "delta_1.25", "point_accuracy", "rouge_l", "judge")
 _YES_NO = ("precision", "recall", "f1", "accuracy")
 _TEXT = ("bleu_1", "bleu_4", "meteor", "rouge_l", "cider", "judge")
-_FAMILIES = ("existence", "spatial", "reasoning")
+_FAMILIES = ("existence", "spatial", "reasoning", "camera")
 
 
 def overview(scored: ScoredRuns) -> Section:
