@@ -25,16 +25,21 @@ _LONGEST_SIDE = 160  # several pixels for each feature of a model's grid
 
 @dataclass(frozen=True, eq=False)
 class VideoFrames:
-    """Frames sampled from the question's video, and its own image. Either may be absent."""
+    """Frames sampled from the question's video, and its own pictures. Either may be absent."""
 
     frames: tuple[Picture, ...] = ()
     indices: tuple[int, ...] = ()  # of those frames in the video
     cameras: Cameras | None = None  # theirs, in the splat file's coordinates; only with a scene
-    image: Picture | None = None
+    images: tuple[Picture, ...] = ()
+
+    @property
+    def image(self) -> Picture | None:
+        """The first of the question's own pictures."""
+        return next(iter(self.images), None)
 
     @property
     def pictures(self) -> tuple[Picture, ...]:
-        return (*self.frames, self.image) if self.image else self.frames
+        return (*self.frames, *self.images)
 
     def frame_parts(self, numbers: list[int] | None = None) -> list[str | Picture]:
         """Return these frames, or all, each after a text with its number from 1."""
@@ -42,7 +47,8 @@ class VideoFrames:
         return [part for n in chosen for part in (f"Frame {n}:", self.frames[n - 1])]
 
     def image_parts(self) -> list[str | Picture]:
-        return ["The question's own picture:", self.image] if self.image else []
+        heading = f"The question's own picture{'s' * (len(self.images) > 1)}:"
+        return [heading, *self.images] if self.images else []
 
 
 def read_video_frames(video: Path, budget: int | None, *, posed: bool) -> VideoFrames:

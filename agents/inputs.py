@@ -47,22 +47,24 @@ def samples_for(tasks: Iterable[Task], agent: Agent, source: Path) -> list[EvalS
                 "its scene. Add the tour's folder, or use --agent video or blind."
             )
         video = task.video if settings.frames else None
-        if settings.frames and not video and task.tour and (explores or not task.image):
+        if settings.frames and not video and task.tour and (explores or not task.pictures):
             video = best_video(task.tour)
-        if settings.ids and not (video and video.name in (_CLEAN, _WITH_IDS)):
+        has_ids = video.name in (_CLEAN, _WITH_IDS) if video else task.tour and task.pictures
+        if settings.ids and not has_ids:
             raise SceneBenchError(
                 f"{source}: question {task.id} has no tour video to show ids on. Leave out --ids."
             )
         if video and video.name in (_CLEAN, _WITH_IDS):
             video = video.with_name(_WITH_IDS if settings.ids else _CLEAN)
-        image = task.image if "footage" in agent.takes else None
-        task = replace(
-            task, tour=task.tour if agent.needs_scene else None, video=video, image=image
-        )
+        task = replace(task, tour=task.tour if agent.needs_scene else None, video=video)
+        if "footage" not in agent.takes:
+            task = replace(task, image=None, images=())
         digests: dict[str, str | None] = {"question": wording_digest(task)}
         for name, digest_of in digesters.items():
             if path := getattr(task, name):
                 digests[name] = digest_of(path)
+        if each := list(map(of_file, task.images)):
+            digests["images"] = json_digest(each) if all(each) else None
         samples.append(EvalSample(task, digests))
     return samples
 
@@ -147,8 +149,8 @@ def load_samples(samples: Sequence[EvalSample], agent: Agent) -> list[LoadedSamp
         try:
             scene = read(sample.task.tour, scene_of)
             footage = read(sample.task.video, footage_of) or VideoFrames()
-            if image := read(sample.task.image, image_of):
-                footage = replace(footage, image=image)
+            images = tuple(read(path, image_of) for path in sample.task.pictures)
+            footage = replace(footage, images=images)
             loaded.append(LoadedSample(sample, footage, None if agent.needs_depth else scene))
         except SceneBenchError as error:
             loaded.append(Reply(sample.task.id, "", "failed", str(error)))

@@ -1,6 +1,7 @@
 """The commands that read or make scenes: inspect, synth, label and describe."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from scenebench.cli.console import (
 )
 from scenebench.cli.parsing import Flags, ModelFlags
 from scenebench.core.errors import SceneBenchError
+from scenebench.core.questions import TWIN_SUFFIX
 from scenebench.io.settings import SceneOptions
 from scenebench.jobs.settings import BatchSettings
 from scenebench.models.settings import ModelSettings
@@ -69,6 +71,8 @@ class SynthArguments:
     """From 1 to 4. Several share the rooms, and each gets a stair hall besides."""
     count: int | None = None
     """Make this many, with consecutive seeds, as OUT/apartment-SEED."""
+    twins: bool = False
+    """Beside each home NAME, write NAME-twin, with things moved, swapped, added and removed."""
     overwrite: bool = False
     """Replace a different scene in OUT."""
     batch: Flags[BatchSettings] = field(default_factory=BatchSettings)
@@ -80,7 +84,7 @@ def run_synth(args: SynthArguments) -> int:
             raise SceneBenchError("Houses are made one at a time. Leave out --count or --storeys.")
         from scenebench.jobs.stages import Generation, generate_scenes
 
-        generation = Generation(args.count, args.rooms, args.seed)
+        generation = Generation(args.count, args.rooms, args.seed, args.twins)
         with runner_in(args.out, args.batch, args.overwrite) as runner:
             generate_scenes(runner, generation, args.out)
         return sum_up(runner.results, args.out)
@@ -89,11 +93,13 @@ def run_synth(args: SynthArguments) -> int:
 
     from scenebench.synth.apartment import synth
 
-    scene = synth(
-        args.out, seed=args.seed, rooms=args.rooms, storeys=args.storeys, overwrite=args.overwrite
+    write = partial(
+        synth, seed=args.seed, rooms=args.rooms, storeys=args.storeys, overwrite=args.overwrite
     )
-    objects = sum(node.level == "object" for node in scene.nodes)
-    say(f"Done: {args.out} has {objects} objects in {len(scene.gaussians):,} Gaussians.")
+    for twin in (False, True)[: 1 + args.twins]:
+        scene = write(f"{args.out.resolve()}{TWIN_SUFFIX}" if twin else args.out, twin=twin)
+        objects = sum(node.level == "object" for node in scene.nodes)
+        say(f"Done: {scene.path} has {objects} objects in {len(scene.gaussians):,} Gaussians.")
     return 0
 
 

@@ -17,7 +17,12 @@ Outcome = Literal["ok", "refused", "truncated", "failed"]
 NEEDS_REVIEW = "in need of review (see --include-unreviewed)"
 """Why a question is left out of exports, scores and training."""
 
-_UNIT_NAMES = {"m": "metres", "cm": "centimetres"}
+DIFFICULTIES = ("easy", "medium", "hard")
+
+TWIN_SUFFIX = "-twin"
+"""The twin of the scene NAME is NAME-twin."""
+
+_UNIT_NAMES = {"m": "metres", "cm": "centimetres", "m2": "square metres"}
 
 FRAME_BUDGETS = (16, 32, 64)
 
@@ -34,6 +39,12 @@ class Task:
     tour: Path | None = None
     video: Path | None = None
     image: Path | None = None
+    images: tuple[Path, ...] = ()
+
+    @property
+    def pictures(self) -> tuple[Path, ...]:
+        """Its own pictures in the order shown: `image`, then `images`."""
+        return (self.image, *self.images) if self.image else self.images
 
 
 @dataclass(frozen=True)
@@ -58,7 +69,7 @@ class Question:
     tour: Path | None = None
     video: Path | None = None
     image: Path | None = None
-    family: str | None = None  # existence, spatial, reasoning or camera; a suite has its own
+    family: str | None = None  # such as spatial or camera; a suite has its own
     type: str | None = None
     objects: tuple[str, ...] = ()  # node ids, in the order in which the question names them
     evidence: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # node id: frames
@@ -69,15 +80,34 @@ class Question:
     source: str | None = None  # "rule", or the model that wrote it
     needs_review: bool = False  # rests on labels that may be incomplete
     extra: Mapping[str, Any] = field(default_factory=dict)  # other fields, kept as written
+    images: tuple[Path, ...] = ()  # shown after `image`
+
+    @property
+    def pictures(self) -> tuple[Path, ...]:
+        """Its own pictures in the order shown: `image`, then `images`."""
+        return (self.image, *self.images) if self.image else self.images
+
+    @property
+    def difficulty(self) -> str | None:
+        """One of `DIFFICULTIES`, for a generated question."""
+        return self._text("difficulty")
+
+    @property
+    def pair(self) -> str | None:
+        """The id that it shares with the same question about its scene's twin."""
+        return self._text("pair")
 
     @property
     def shown_video(self) -> Path | None:
-        """The video that goes with it. A camera question's picture has all of it that is needed."""
-        return None if self.family == "camera" and self.image else self.video
+        """The video that goes with it, unless its pictures have all of that which is needed."""
+        return None if self.family in ("camera", "change") and self.pictures else self.video
 
     def task(self) -> Task:
-        media = (self.tour, self.shown_video, self.image)
+        media = (self.tour, self.shown_video, self.image, self.images)
         return Task(self.id, self.kind, self.question, self.options, self.unit, *media)
+
+    def _text(self, field: str) -> str | None:
+        return None if self.extra.get(field) is None else str(self.extra[field])
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,13 +175,18 @@ def scene_key(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip()).casefold()
 
 
+def home_key(name: str) -> str:
+    """Return what a scene shares with its twin, with which it must stay in any split."""
+    return scene_key(name).removesuffix(TWIN_SUFFIX)
+
+
 def scene_of(question: Question) -> str:
     """Return its scene. With none named, questions on one tour, video or picture stay together."""
     if question.scene:
         return question.scene
     if question.tour:
         return question.tour.name
-    media = question.video or question.image
+    media = question.video or next(iter(question.pictures), None)
     return "/".join(media.parts[-3:]) if media else question.id
 
 

@@ -20,7 +20,7 @@ from scenebench.core.errors import OutputExistsError, SceneBenchError
 from scenebench.core.files import read_json, relative_path, write_bytes
 from scenebench.core.outputs import earlier_record
 from scenebench.core.plugins import is_plugin, plugin_digest
-from scenebench.core.questions import Reply, scene_key, scene_of
+from scenebench.core.questions import Reply, home_key, scene_of
 from scenebench.io.documents import write_json_lines
 from scenebench.io.questions import iter_questions, iter_replies, reply_from_row, reply_row
 from scenebench.io.runs import FORMAT, REPLIES_FILE, RUN_FILE
@@ -218,6 +218,6 @@ def run_record(
 def _scenes_trained_on(agent: Agent, questions: Path, samples: Sequence[EvalSample]) -> list[str]:
     if not (agent.card and agent.card.scenes):
         return []
-    asked, trained = {sample.task.id for sample in samples}, set(map(scene_key, agent.card.scenes))
+    asked, trained = {sample.task.id for sample in samples}, set(map(home_key, agent.card.scenes))
     scenes = {scene_of(question) for question in iter_questions(questions) if question.id in asked}
-    return sorted(scene for scene in scenes if scene_key(scene) in trained)
+    return sorted(scene for scene in scenes if home_key(scene) in trained)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from scenebench.core.questions import Question, answer_text, prompt, scene_key, scene_of
+from scenebench.core.questions import Question, answer_text, home_key, prompt, scene_of
 from scenebench.export.settings import ExportSettings
 from scenebench.io.spelling import bare_name
 
@@ -60,7 +60,7 @@ def source_of(question: Question) -> DataSource:
 
 def split_of(question: Question, settings: ExportSettings) -> Split:
     """Return the scene's split by its hash. Test and validation lie at opposite ends of it."""
-    digest = hashlib.sha256(scene_key(scene_of(question)).encode()).digest()
+    digest = hashlib.sha256(home_key(scene_of(question)).encode()).digest()
     place = int.from_bytes(digest[:6]) / 2**48
     if place < settings.test_share or source_of(question).is_test_set:
         return "test"
@@ -74,7 +74,7 @@ class ExportItem:
     question: Question
     split: Split
     video: str | None
-    images: tuple[str, ...]  # the video's sampled frames, then the question's own picture
+    images: tuple[str, ...]  # the video's sampled frames, then the question's own pictures
 
     @property
     def prompt(self) -> str:

@@ -119,7 +119,7 @@ def _own_format(name: str, write: Callable[[Bundle], object], bundle: Bundle) ->
 
 def _item(question: Question, media: Mapping[Path, Medium], settings: ExportSettings) -> ExportItem:
     video = media[question.video].names if question.video else ()
-    image = media[question.image].names if question.image else ()
+    image = tuple(media[picture].names[0] for picture in question.pictures)
     split = split_of(question, settings)
     if settings.frames or not video:
         return ExportItem(question, split, None, video + image)

@@ -127,6 +127,7 @@ def _metric_names(items: Sequence[ExportItem]) -> list[str]:
     sorts = {(q.kind, q.unit, q.dataset, q.family, q.type): q for q in questions}
     texts = {item.question.answer: item.question for item in items if item.question.kind == "text"}
     tried = [*sorts.values(), *islice(texts.values(), 2)]  # CIDEr takes two different keys
+    tried = [q for q in tried if not q.pair] + [i.question for i in items if i.question.pair]
     return list(metrics_of([(record_of(q), answer_text(q), "ok") for q in tried], "stems"))
 
 

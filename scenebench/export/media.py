@@ -39,7 +39,8 @@ def plan_media(
     media: dict[Path, Medium] = {}
     taken = Counter[str]()
     for question in questions:
-        for kind, source in (("video", question.video), ("image", question.image)):
+        pictures = (("image", picture) for picture in question.pictures)
+        for kind, source in (("video", question.video), *pictures):
             if source is None or source in media:
                 continue
             if (suffix := source.suffix.lower()) not in _SUFFIXES[kind]:

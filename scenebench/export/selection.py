@@ -15,8 +15,8 @@ from scenebench.core.questions import (
     FRAME_BUDGETS,
     NEEDS_REVIEW,
     Question,
+    home_key,
     sample_frames,
-    scene_key,
     scene_of,
 )
 from scenebench.export.settings import ExportSettings
@@ -37,8 +37,8 @@ def select(
     questions: Iterable[Question], settings: ExportSettings
 ) -> tuple[list[Question], Counter[str]]:
     """Return the questions to export, and how many are left out for each reason."""
-    excluded = {scene_key(name) for entry in settings.exclude_scenes for name in _names(entry)}
-    aliases = functools.cache(lambda tour: set(map(scene_key, _names_at(tour, 0))))
+    excluded = {home_key(name) for entry in settings.exclude_scenes for name in _names(entry)}
+    aliases = functools.cache(lambda tour: set(map(home_key, _names_at(tour, 0))))
 
     @functools.cache
     def sampled(video: Path) -> frozenset[int]:
@@ -58,13 +58,13 @@ def select(
     kept, left_out, any_excluded = [], Counter[str](), False
     for question in questions:
         names = aliases(question.tour) if excluded and question.tour else set()
-        if not excluded.isdisjoint({scene_key(scene_of(question)), *names}):
+        if not excluded.isdisjoint({home_key(scene_of(question)), *names}):
             left_out["in an excluded scene"] += 1
             any_excluded = True
         elif question.needs_review and not settings.include_unreviewed:
             left_out[NEEDS_REVIEW] += 1
-        elif question.family == "camera" and settings.no_media:
-            left_out["with a marked picture, which --no-media cannot render again"] += 1
+        elif settings.no_media and question.pictures and "frames" in question.extra:
+            left_out["with pictures of their own, which --no-media cannot render again"] += 1
         elif not is_answerable(question):
             left_out[f"not answerable from {settings.frames} frames"] += 1
         else:

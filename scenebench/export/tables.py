@@ -17,12 +17,13 @@ from scenebench.export.bundle import Bundle, CardNotes, ExportItem
 from scenebench.io.provenance import MADE_FROM
 from scenebench.io.questions import write_questions_csv
 from scenebench.io.verdicts import is_verified
+from scenebench.scoring.metrics import region_of
 
 _TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
 _AS_THEY_ARE = {
     **dict.fromkeys(("id", "scene", "dataset", "family", "type", "kind", "question"), _TEXT),
     **dict.fromkeys(("options", "objects"), _TEXTS),
-    **dict.fromkeys(("unit", "attribute_kind", "source"), _TEXT),
+    **dict.fromkeys(("unit", "attribute_kind", "source", "difficulty", "pair"), _TEXT),
     "depth": pa.int32(),
     "frame_budgets": pa.list_(pa.int32()),
     "needs_review": pa.bool_(),
@@ -32,6 +33,7 @@ _SCHEMA = pa.schema(
         **_AS_THEY_ARE,
         **dict.fromkeys(("prompt", "answer", "video"), _TEXT),
         **dict.fromkeys(("references", "images"), _TEXTS),
+        "region": pa.list_(pa.float64()),
         "verified": pa.bool_(),
         "reasoning": pa.list_(pa.struct({"step": _TEXT, "text": _TEXT, "nodes": _TEXTS})),
         "evidence": pa.list_(pa.struct({"object": _TEXT, "frames": pa.list_(pa.int32())})),
@@ -70,11 +72,12 @@ def write_csv(bundle: Bundle) -> CardNotes:
 
 def _moved(item: ExportItem, folder: Path) -> Question:
     frames = list(item.images)
+    images = tuple(folder / frames.pop() for _ in item.question.images)[::-1]
     image = folder / frames.pop() if item.question.image else None
     extra = {**item.question.extra, "split": item.split} | ({"frames": frames} if frames else {})
     extra.pop(MADE_FROM, None)  # its media are copies, or are still to be rendered
     video = folder / item.video if item.video else None
-    return replace(item.question, tour=None, video=video, image=image, extra=extra)
+    return replace(item.question, tour=None, video=video, image=image, images=images, extra=extra)
 
 
 def write_hf(bundle: Bundle) -> CardNotes:
@@ -97,6 +100,7 @@ def _hf_row(item: ExportItem) -> dict[str, Any]:
         "video": item.video,
         "references": keys if question.kind == "text" else (),
         "images": item.images,
+        "region": region_of(question),
         "verified": is_verified(question),
         "reasoning": [asdict(step) for step in question.reasoning],
         "evidence": [{"object": id, "frames": seen} for id, seen in question.evidence.items()],

@@ -36,6 +36,7 @@ _BESIDE_KEYS = ("format", "name", "splat", "instances", "floor_map", "capture", 
 _CHANGES = {
     "video": "its video shows another scene or route",
     "image": "its picture has been replaced",
+    "images": "one of its pictures has been replaced",
     "placement": "its tour has another up or scale",
     "labels": "its scene has other labels, up or scale",
 }
@@ -96,9 +97,11 @@ class Fingerprints:
 
     def of(self, question: Question) -> dict[str, str]:
         """Return the fingerprints of all that the question refers to."""
+        images = list(map(self._of_medium, question.images))
         found = {
             "video": question.video and self._of_medium(question.video),
             "image": question.image and self._of_medium(question.image),
+            "images": json_digest(images) if images and all(images) else None,
             **(self._of_tour(question.tour) if question.tour else {}),
         }
         return {name: digest for name, digest in found.items() if digest}

@@ -41,7 +41,7 @@ _LISTS = ("objects", "evidence", "frame_budgets", "reasoning", "frames", "steps"
 _COUNTS = ("depth", "pictures", "input_tokens", "output_tokens", "cached_tokens")
 _KEYWORDS: dict[str, Any] = {"kind": Kind, "outcome": Outcome}
 _CONVERTED = frozenset({*_LISTS, *_COUNTS, *_KEYWORDS})
-_VERBATIM = ("answer", "options", "reply")
+_VERBATIM = ("answer", "options", "reply", "images")
 _FORMATS: dict[type, str] = {Question: QUESTION_FORMAT, Reply: REPLY_FORMAT}
 
 
@@ -149,6 +149,8 @@ def question_row(question: Question, folder: Path) -> dict[str, Any]:
     row = _row(question)
     for name in row.keys() & _PATHS:
         row[name] = _relative(Path(row[name]).absolute(), folder.absolute())
+    if question.images:
+        row["images"] = [_relative(path.absolute(), folder.absolute()) for path in question.images]
     return row
 
 
@@ -164,6 +166,12 @@ def question_from_row(row: Mapping[str, Any], folder: Path) -> Question:
     fields["answer"] = _key(kind, fields["answer"], fields.get("options", ()))
     # Paths are set afterwards, since validating one costs as much as all the other fields.
     paths = [(name, fields.pop(name)) for name in _PATHS if isinstance(fields.get(name), str)]
+    if "images" in fields:
+        names = as_list(fields["images"])
+        if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
+            fields["images"] = [_joined(str(folder.absolute()), name) for name in names]
+        else:  # a field of the user's own, such as a count
+            fields["extra"]["images"] = cell_value(fields.pop("images"))
     question = _validated(Question, fields)
     for name, written in paths:
         object.__setattr__(question, name, _joined(str(folder.absolute()), written))

@@ -178,7 +178,8 @@ def edited(question: Question, changes: Mapping[str, Any]) -> Question:
         return question
     for name in changes.keys() - EDITABLE:
         raise RowError(f'"{name}" cannot be edited. Change only {", ".join(EDITABLE)}.')
-    row = question_row(replace(question, tour=None, video=None, image=None, evidence={}), Path())
+    bare = replace(question, tour=None, video=None, image=None, images=(), evidence={})
+    row = question_row(bare, Path())
     read = question_from_row({**row, **changes}, Path())
     return replace(question, **{name: getattr(read, name) for name in EDITABLE})
 
@@ -188,4 +189,5 @@ def content_digest(question: Question) -> str:
     steps = [astuple(step) for step in question.reasoning]
     asked = [question.kind, question.question, question.options, question.answer, question.unit]
     grounds = [question.scene, question.objects, sorted(question.evidence.items()), steps]
-    return fingerprint(json.dumps([*asked, *grounds, question.image and question.image.name]))
+    pictures = [path and path.name for path in (question.image, *question.images)]
+    return fingerprint(json.dumps([*asked, *grounds, *pictures]))

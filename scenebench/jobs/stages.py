@@ -16,6 +16,7 @@ from scenebench.core.errors import OutputExistsError, SceneBenchError
 from scenebench.core.files import read_bytes, read_json
 from scenebench.core.outputs import locks_out, remove_partial_files
 from scenebench.core.plugins import is_plugin, plugin_digest
+from scenebench.core.questions import TWIN_SUFFIX
 from scenebench.evaluation.episodes import Answerer
 from scenebench.evaluation.evaluate import PendingRun, RunSummary
 from scenebench.evaluation.settings import RunSettings
@@ -46,13 +47,18 @@ class Generation:
     count: int = 1
     rooms: int = 4
     seed: int = 0
+    twins: bool = False
 
     def __post_init__(self) -> None:
         if not (1 <= self.count <= 100_000 and 1 <= self.rooms <= 12 and self.seed >= 0):
             raise SceneBenchError("Give a count of 1 to 100,000, 1 to 12 rooms and a seed from 0.")
 
     def seeds(self) -> dict[str, int]:
-        return {f"apartment-{seed}": seed for seed in range(self.seed, self.seed + self.count)}
+        return {
+            f"apartment-{seed}{suffix}": seed
+            for seed in range(self.seed, self.seed + self.count)
+            for suffix in ("", TWIN_SUFFIX)[: 1 + self.twins]
+        }
 
 
 def run_on_scenes(runner: Runner, stage: Stage, scenes: Scenes, out: Path) -> dict[str, Path]:
@@ -72,7 +78,8 @@ def _synth(rooms: int, overwrite: bool, unit: WorkUnit, models: ModelPool) -> Un
     from scenebench.synth.apartment import synth
 
     assert unit.out
-    synth(unit.out, seed=unit.payload, rooms=rooms, overwrite=overwrite)
+    is_twin = unit.name.endswith(TWIN_SUFFIX)
+    synth(unit.out, seed=unit.payload, rooms=rooms, twin=is_twin, overwrite=overwrite)
     return UnitResult()
 
 

@@ -62,7 +62,7 @@ class AnswerMode:
             "task": {name: getattr(task, name) for name in ("kind", "question", "options", "unit")},
             "form": answer_form(task),
             "wording": wording_digest(task),
-            "media": self._media.shown(video_of(question), task.image),
+            "media": self._media.shown(video_of(question), task.pictures),
             "reply": replies.get(task.id),
         }
 

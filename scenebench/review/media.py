@@ -64,13 +64,13 @@ class ServedMedia:
                 return name
         return None
 
-    def shown(self, video: Path | None, image: Path | None) -> dict[str, Any]:
+    def shown(self, video: Path | None, images: Sequence[Path]) -> dict[str, Any]:
         """Return what the player needs. A video is shown without ids."""
         if video and video.name == OVERLAY_VIDEO:
             video = video.with_name(VIDEO)
-        paths = {"video": video, "image": image}
-        names = {kind: self.name(path) for kind, path in paths.items()}
-        return names | {"missing": [kind for kind in paths if paths[kind] and not names[kind]]}
+        name, names = self.name(video), list(map(self.name, images))
+        missing = ["video"] * bool(video and not name) + ["image"] * (not all(names))
+        return {"video": name, "images": list(filter(None, names)), "missing": missing}
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +93,7 @@ class VideoInfo:
 
 def video_of(question: Question) -> Path | None:
     """Return a question's own video, or else its tour's best, as an agent would get."""
-    if question.tour and not (question.video or question.image):
+    if question.tour and not (question.video or question.pictures):
         with suppress(SceneBenchError, IndexError):
             return question.tour / open_tour(question.tour).videos()[0] / VIDEO
     return question.shown_video

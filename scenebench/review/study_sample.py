@@ -13,7 +13,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from scenebench.core.errors import file_error
-from scenebench.core.questions import Answer, Question, answer_text
+from scenebench.core.questions import Answer, Question, answer_text, home_key
 from scenebench.io.journal import Journal, JournalEntry
 from scenebench.io.records import Count, Real, Record, Text, parse
 
@@ -65,15 +65,15 @@ def draw(
 def _in_another_scene(question: Question, others: list[Question]) -> Drawn | None:
     """Pair a question with another scene's video. None for the sorts that fit any scene."""
     is_general = question.kind == "yes_no" or (question.kind == "number" and not question.unit)
-    if is_general or question.family == "camera" or not (here := _place(question)):
+    if is_general or "frames" in question.extra or not (here := _place(question)):
         return None
     elsewhere = (other for other in others if _place(other) not in (None, here))
     return next((Drawn(question, other, "wrong_scene") for other in elsewhere), None)
 
 
 def _place(question: Question) -> object:
-    shown = question.video or question.image or question.tour
-    return shown and (question.scene or shown)
+    shown = question.video or question.pictures or question.tour
+    return shown and (home_key(question.scene) if question.scene else shown)
 
 
 def _with_wrong_answer(question: Question, others: list[Question], random: Random) -> Drawn | None:
@@ -126,6 +126,7 @@ class StudyItem(Record):
     scene: Text | None = None
     video: Text | None = None  # relative to the log
     image: Text | None = None
+    images: tuple[Text, ...] = ()
     start_s: Real = 0.0
 
 

@@ -108,7 +108,8 @@ class StudyMode:
         pending = np.array([number not in given for number in order])
         at = moved(np.ones(len(order), bool), pending, request.at, request.move) or 0
         item, folder = study.items[order[at]], self._log(request.run).journal.path.parent
-        video, image = (_located(folder, name) for name in (item.video, item.image))
+        video = (folder / item.video).resolve() if item.video else None
+        images = [(folder / name).resolve() for name in (item.image, *item.images) if name]
         return {
             "study": study.name,
             "at": at,
@@ -116,7 +117,7 @@ class StudyMode:
             "total": len(order),
             "done": len(given),
             "item": {n: getattr(item, n) for n in ("question", "options", "answer", "start_s")},
-            "media": self._media.shown(video, image),
+            "media": self._media.shown(video, images),
             "ratings": given.get(order[at]),
         }
 
@@ -177,12 +178,9 @@ def _item(drawn: Drawn, folder: Path) -> StudyItem:
         scene=seen.scene,
         video=names[0],
         image=names[1],
+        images=tuple(relative_path(path, folder) for path in seen.images),
         start_s=start_s,
     )
-
-
-def _located(folder: Path, name: str | None) -> Path | None:
-    return (folder / name).resolve() if name else None
 
 
 def _order(study: Study, rater: str) -> list[int]:

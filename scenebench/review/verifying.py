@@ -166,7 +166,10 @@ class VerifyMode:
             view |= {"number": number, "rows": [self._row(place) for place in places]}
             details = self._details(place)
         video = video_of(question)
-        details |= {"media": self._media.shown(video, question.image), "fps": video_info(video).fps}
+        details |= {
+            "media": self._media.shown(video, question.pictures),
+            "fps": video_info(video).fps,
+        }
         return view | {"question": details | {"marks": evidence_marks(question)}}
 
     def footage(self, request: QuestionRequest) -> dict[str, Any]:

@@ -51,10 +51,28 @@ def score_answer(
             return _number_scores(number, key, question.unit, settings.number_tolerance)
         case "point":
             fits = isinstance(answer, tuple) and len(answer) == len(key)
+            if region := region_of(question):
+                x, y = answer[:2] if isinstance(answer, tuple) and fits else (math.nan, math.nan)
+                left, top, right, bottom = region
+                return {"point_accuracy": (float(left <= x <= right and top <= y <= bottom),)}
             distance = math.dist(answer, key) if fits else math.inf  # type: ignore[arg-type]
             return {"point_accuracy": (float(distance <= settings.point_tolerance * _ROUNDING),)}
         case "text":
             return {}
+
+
+def region_of(question: Question) -> list[float] | None:
+    """Return the left, top, right and bottom within which any point is right, if it has them."""
+    match question.extra.get("region"):
+        case [int() | float(), int() | float(), int() | float(), int() | float()] as region:
+            return list(region)
+    return None
+
+
+def is_right(marks: AnswerScores) -> bool:
+    """Return whether an answer counts as right in a pair. A length may be out by a quarter."""
+    name = next((name for name in ("number_accuracy", "delta_1.25") if name in marks), None)
+    return (marks[name] if name else next(iter(marks.values())))[0] == 1
 
 
 def yes_no_scores(key: str, said_yes: float, right: float) -> AnswerScores:

@@ -21,6 +21,7 @@ from scenebench.scoring.metrics import (
     ScoredReply,
     ScoreTable,
     Statistic,
+    is_right,
     score_answer,
 )
 from scenebench.scoring.parsing.answers import Parsed, read_answer
@@ -171,7 +172,7 @@ def why_left_out(question: Question, reply: Reply | None, settings: ScoreSetting
         return NEEDS_REVIEW
     if not (reply and reply.frames and question.evidence) or settings.include_unseen:
         return None
-    has_own_views = reply.pictures > len(reply.frames) + bool(question.image)
+    has_own_views = reply.pictures > len(reply.frames) + len(question.pictures)
     if has_own_views or was_shown(question, reply):
         return None
     return "with evidence in no frame that was sent (see --include-unseen)"
@@ -190,6 +191,7 @@ def score_pairs(
 ) -> tuple[ScoreTable, list[TextAnswer]]:
     """Return the scores, and the texts that are still to be compared."""
     tally, texts = _ScoreCollector(), []
+    first_of_pair: dict[str, bool] = {}
     for row, (question, reply) in enumerate(pairs):
         parsed = protocol.read(question, reply, settings) if reply else None
         status: ReplyStatus = "read"
@@ -199,6 +201,13 @@ def score_pairs(
         left_out = why_left_out(question, reply, settings)
         kind, type_name = question.kind, question.type and sys.intern(question.type)
         marks = protocol.score_answer(question, parsed, settings)
+        if "pair" in question.extra and (pair := question.pair) and marks and not left_out:
+            # A pair is counted at its second question, so one that was asked alone is not.
+            if pair in first_of_pair:
+                both = first_of_pair.pop(pair) and is_right(marks)
+                marks = {**marks, "pair_accuracy": (float(both),)}
+            else:
+                first_of_pair[pair] = is_right(marks)
         tally.add(ScoredReply(question.id, kind, type_name, parsed, status, left_out), marks)
         if kind == "text" and not marks:
             keys = question.answer if isinstance(question.answer, tuple) else (question.answer,)

@@ -10,6 +10,7 @@ from scenebench.core.directions import AXES
 from scenebench.core.gaussians import SH_C0, Gaussians
 from scenebench.core.geometry import Box, Float64, Int32, Int64, UInt8
 from scenebench.core.outputs import holds_text, locks_out, staged_folder
+from scenebench.core.questions import TWIN_SUFFIX
 from scenebench.core.scene import NO_INSTANCE, StoredScene, StoreyHeights
 from scenebench.io.scene_json import write_scene
 from scenebench.synth.baking.splats import bake
@@ -57,13 +58,18 @@ class Apartment:
         return Mesh(vertices, faces[real], colors_8bit, self._quad_instances.repeat(2)[real])
 
 
-def generate_apartment(seed: int = 0, rooms: int = 4, storeys: int = 1) -> Apartment:
+def generate_apartment(
+    seed: int = 0, rooms: int = 4, storeys: int = 1, *, twin: bool = False
+) -> Apartment:
     """Generate a furnished home. The same arguments always give the same one.
 
     With several storeys, the rooms are shared out among them, and each has a stair hall besides.
+    Its `twin` has about half of its loose things moved, swapped or replaced.
     """
     name = f"apartment-{rooms}r-{seed}" if storeys == 1 else f"house-{storeys}s-{rooms}r-{seed}"
-    return build_apartment(design_apartment(seed, rooms, storeys), name)
+    return build_apartment(
+        design_apartment(seed, rooms, storeys, twin=twin), name + TWIN_SUFFIX * twin
+    )
 
 
 def build_apartment(design: Design, name: str) -> Apartment:
@@ -147,10 +153,20 @@ def _concatenated(splats: list[Gaussians]) -> Gaussians:
 
 @locks_out()
 def synth(
-    out: Path | str, *, seed: int = 0, rooms: int = 4, storeys: int = 1, overwrite: bool = False
+    out: Path | str,
+    *,
+    seed: int = 0,
+    rooms: int = 4,
+    storeys: int = 1,
+    twin: bool = False,
+    overwrite: bool = False,
 ) -> StoredScene:
-    """Write `scene.ply`, `scene.json` and `instances.npy`. The same seed gives the same bytes."""
-    scene = generate_apartment(seed, rooms, storeys).scene
+    """Write `scene.ply`, `scene.json` and `instances.npy`. The same seed gives the same bytes.
+
+    With `twin`, it is the home's twin. Write that to NAME-twin, beside the home's own NAME, and
+    their tours take the same route.
+    """
+    scene = generate_apartment(seed, rooms, storeys, twin=twin).scene
     is_generated = holds_text(Path(out, "scene.json"), '"dataset": "synth"')
     with staged_folder(Path(out), overwrite=overwrite, is_ours=lambda _: is_generated) as folder:
         write_scene(folder, scene)

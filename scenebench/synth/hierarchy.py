@@ -15,8 +15,10 @@ from scenebench.synth.building.plan import MAX_ROOMS, MAX_STOREYS, draw_house, d
 from scenebench.synth.building.room import Room
 from scenebench.synth.building.shell import build_shell
 from scenebench.synth.building.stairs import STAIR_KINDS, Staircase
+from scenebench.synth.layout.furnisher import Furnisher
 from scenebench.synth.layout.rooms import furnish
 from scenebench.synth.layout.space import Cluster, Piece
+from scenebench.synth.layout.twins import rearrange
 from scenebench.synth.modelling.model import counted, describe_object, several, with_article
 from scenebench.synth.modelling.surfaces import Surfaces
 from scenebench.synth.style import Style
@@ -41,7 +43,7 @@ class Design:
     stairs: tuple[Staircase, ...] = ()
 
 
-def design_apartment(seed: int, rooms: int, storeys: int = 1) -> Design:
+def design_apartment(seed: int, rooms: int, storeys: int = 1, *, twin: bool = False) -> Design:
     if not 1 <= rooms <= MAX_ROOMS:
         raise SceneBenchError(
             f"An apartment cannot have {rooms} rooms. Ask for 1 to {MAX_ROOMS} with --rooms."
@@ -55,17 +57,30 @@ def design_apartment(seed: int, rooms: int, storeys: int = 1) -> Design:
     plan = draw_plan(rng, rooms) if storeys == 1 else draw_house(rng, rooms, storeys, kind)
     home = Style.choose(Random(f"{seed} style"))
     timber = replace(home, rng=Random(f"{seed} stairs")).wood()
-    furnished: dict[Room, FurnishedRoom] = {}
+    furnishers: dict[Room, Furnisher] = {}
+    shells: dict[Room, Surfaces] = {}
     has_front_door = False
     # The front door goes into the first room that can take it, so hallways are asked first.
     for index, room in enumerate(sorted(plan.rooms, key=lambda room: room.kind != "hallway")):
         style = replace(home, rng=Random(f"{seed} room {index}"))
-        pieces = furnish(room, style, has_entrance=not has_front_door and not room.floor_z)
+        furnishers[room] = furnish(room, style, not has_front_door and not room.floor_z)
+        pieces = furnishers[room].pieces
         has_front_door |= any(piece.model.label == "door" for piece in pieces)
         splashed = [p.wall for p in pieces if p.wall and p.model.label in ("sink", "stove")]
-        joinery = build_joinery(room, timber) if room.staircase else None
-        furnished[room] = FurnishedRoom(room, build_shell(room, style, splashed), pieces, joinery)
-    return Design(tuple(furnished[room] for room in plan.rooms), plan.doors, plan.stairs)
+        shells[room] = build_shell(room, style, splashed)
+    in_order = [furnishers[room] for room in plan.rooms]
+    for number, piece in enumerate((piece for f in in_order for piece in f.pieces), start=1):
+        piece.number = number
+    if twin:
+        rearrange(in_order, replace(home, rng=Random(f"{seed} twin")))
+    furnished = (
+        FurnishedRoom(
+            *(room, shells[room], furnishers[room].finish()),
+            build_joinery(room, timber) if room.staircase else None,
+        )
+        for room in plan.rooms
+    )
+    return Design(tuple(furnished), plan.doors, plan.stairs)
 
 
 def build_nodes(design: Design) -> tuple[list[Node], dict[Piece, int]]:
@@ -77,7 +92,7 @@ def build_nodes(design: Design) -> tuple[list[Node], dict[Piece, int]]:
 
     def next_id(level: Level) -> str:
         numbers[level] += 1
-        return ("" if level == "object" else level[0]) + str(numbers[level])
+        return f"{level[0]}{numbers[level]}"
 
     contents = counted(room.kind for room, _ in furnished)
     label, text = "apartment", f"An apartment with {contents}."
@@ -108,7 +123,7 @@ def build_nodes(design: Design) -> tuple[list[Node], dict[Piece, int]]:
             if piece.holder:
                 parent = nodes[index_of[piece.holder]].id
             index_of[piece] = len(nodes)
-            nodes.append(_object_node(next_id("object"), parent, piece, room))
+            nodes.append(_object_node(str(piece.number), parent, piece, room))
         extent = np.concatenate([_room_corners(room), *(piece.box.corners() for piece in pieces)])
         if room.floor_z:
             nodes[first:] = [node.transformed(room.room_to_world) for node in nodes[first:]]

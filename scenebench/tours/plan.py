@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -50,8 +50,12 @@ def plan_tours(
     heights: Sequence[HeightName],
     settings: PlanSettings,
     floor_map: FloorMap | None = None,
+    twin: Scene | None = None,
 ) -> TourPlan:
-    """Plan a tour at each height, independently of the others."""
+    """Plan a tour at each height, independently of the others.
+
+    With a `twin`, each of its tours that is clear in this scene too is taken as it is.
+    """
     layout = _layout_of(scene, floor_map)
     if layout is None:
         logger.warning(
@@ -71,8 +75,8 @@ def plan_tours(
     renderer = open_renderer(
         scene.gaussians, backend="cpu", quality="fast", instances=scene.stored.instances, near=near
     )
-    tours = {}
-    for name in heights:
+    tours = _tours_of_twin(twin, scene, layout, heights, settings) if twin else {}
+    for name in [name for name in heights if name not in tours]:
         height = height_under(name, layout.space.ceiling_m)
         graph = layout.graph_at(height)
         if graph is None:
@@ -98,6 +102,25 @@ def plan_tours(
             len(planners[0].rooms_missed(trajectory)),
         )
     return TourPlan(tours, layout)
+
+
+def _tours_of_twin(
+    twin: Scene,
+    scene: Scene,
+    layout: SceneLayout,
+    heights: Sequence[HeightName],
+    settings: PlanSettings,
+) -> dict[HeightName, PlannedTour]:
+    # The two worlds' origins may differ a little, since each lies amid its own Gaussians.
+    shift = scene.file_to_world.translation - twin.file_to_world.translation
+    tours = {}
+    for name, tour in plan_tours(twin, heights, settings).tours.items():
+        trajectory = replace(tour.trajectory, eyes=tour.trajectory.eyes + shift)
+        clearance_m = float(layout.space.clearance_at(trajectory.eyes).min())
+        if clearance_m >= CLEARANCE_M:
+            moved = replace(tour, trajectory=trajectory, waypoints=tour.waypoints + shift)
+            tours[name] = replace(moved, min_clearance_m=clearance_m)
+    return tours
 
 
 def body_points(scene: Scene, most: int = 200_000) -> Float64:

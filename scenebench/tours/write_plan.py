@@ -12,8 +12,10 @@ from scenebench.core.cameras import Cameras
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import atomic_path
 from scenebench.core.limits import MAX_FRAMES
+from scenebench.core.questions import TWIN_SUFFIX
 from scenebench.core.scene import FloorMap, Scene
 from scenebench.io.cameras import read_cameras, write_cameras
+from scenebench.io.scenes import load_scene
 from scenebench.tours.folder import NATIVE, Manifest, floor_plan_name
 from scenebench.tours.maps import Backdrop, backdrop_of, draw_map
 from scenebench.tours.plan import PlannedTour, TourPlan, plan_tours
@@ -82,7 +84,7 @@ def _plan(
     assert settings.size and settings.fov and settings.fps
     width, height = settings.size
     limits = PlanSettings(settings.fov, width / height, settings.seed, settings.planning == "paper")
-    plan = plan_tours(scene, heights, limits, floor_map)
+    plan = plan_tours(scene, heights, limits, floor_map, _other_twin(scene))
 
     cameras: dict[str, Cameras] = {}
     if scene.stored.capture is not None:
@@ -98,6 +100,17 @@ def _plan(
         in_world = Cameras.from_fov(poses, width, height, settings.fov, settings.fps)
         cameras[name] = in_world.transformed(scene.file_to_world.inverse())
     return plan, cameras
+
+
+def _other_twin(scene: Scene) -> Scene | None:
+    """Return the scene whose twin this is, if it lies beside it."""
+    stored = scene.stored
+    folder = (stored.path if stored.path.is_dir() else stored.path.parent).resolve()
+    beside = folder.with_name(folder.name.removesuffix(TWIN_SUFFIX)) if folder.name else folder
+    if beside == folder or not (beside / "scene.json").exists():
+        return None
+    other = load_scene(beside)
+    return other if other.stored.name + TWIN_SUFFIX == stored.name else None
 
 
 def _plan_fields(scene: Scene, plan: TourPlan, cameras: dict[str, Cameras]) -> Manifest:

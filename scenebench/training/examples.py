@@ -16,7 +16,7 @@ from scenebench.core.digests import json_digest
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import atomic_path
 from scenebench.core.geometry import Int64
-from scenebench.core.questions import NEEDS_REVIEW, Question, Reply, exchange, scene_key, scene_of
+from scenebench.core.questions import NEEDS_REVIEW, Question, Reply, exchange, home_key, scene_of
 from scenebench.io.verdicts import reasons_text, reviewed_questions
 from scenebench.models.checkpoints import read_tensors
 from scenebench.models.geothinker.inputs import FrozenEncoders, ImageFeatures
@@ -46,7 +46,7 @@ def split_questions(path: Path, settings: TuningSettings) -> tuple[list[Question
         logger.info("Left out: %s.", reasons_text(left_out))
     if not questions:
         raise SceneBenchError(f"{path}: has no questions to train on. Write or accept some.")
-    keys = [scene_key(scene_of(question)) for question in questions]
+    keys = [home_key(scene_of(question)) for question in questions]
     scenes = sorted(set(keys), key=lambda key: hashlib.sha256(key.encode()).digest())
     count = max(1, round(settings.holdout * len(scenes))) if settings.holdout else 0
     if count >= len(scenes):

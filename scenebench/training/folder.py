@@ -72,7 +72,7 @@ def plan_job(
     agent = open_agent(AgentSettings("geothinker", frames=settings.frames, backend=backend))
     agent = replace(agent, card=card)
     items = samples_for((question.task() for question in trained), agent, questions)
-    if not any(item.task.video or item.task.image for item in items) and card.geometry != NONE:
+    if not any(item.task.video or item.task.pictures for item in items) and card.geometry != NONE:
         raise SceneBenchError(f"{questions}: no question has a picture. Use --geometry none.")
 
     names = _media_names(items, agent)
@@ -135,8 +135,9 @@ def _media_names(items: list[EvalSample], agent: Agent) -> list[str]:
                     f"{getattr(item.task, name)}: the {name} of question {item.task.id} cannot be "
                     "read. Correct the path, which is relative to the question file."
                 )
-        video, image = item.task.video, item.task.image
-        cameras = video and video.with_name("cameras.json"), image and image.with_suffix(".json")
+        video = item.task.video
+        cameras = [video and video.with_name("cameras.json")]
+        cameras += [picture.with_suffix(".json") for picture in item.task.pictures]
         seen_from = [poses(path) for path in cameras if path and agent.needs_depth]
         names.append(json_digest([digests, seen_from]))
     return names

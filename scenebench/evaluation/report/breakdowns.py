@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from scenebench.core.digests import json_digest
-from scenebench.core.questions import Question
+from scenebench.core.questions import DIFFICULTIES, Question
 from scenebench.evaluation.report.scored_runs import Filter, ScoredRuns, both, everything
 from scenebench.evaluation.report.tables import Column, Row, Section, Table, TableCell
 from scenebench.scoring.protocols import PROTOCOLS, was_shown
@@ -14,6 +14,7 @@ METRICS = {
     column.metric: column
     for column in (
         Column("Accuracy", "accuracy"),
+        Column("Pairs right", "pair_accuracy"),
         Column("Precision", "precision"),
         Column("Recall", "recall"),
         Column("F1", "f1"),
@@ -30,10 +31,13 @@ METRICS = {
         Column("Judge (1\u20135)", "judge", "decimal"),
     )
 }
-HEADLINE = ("accuracy", "f1", "mra", "delta_2", "delta_1.25", "point_accuracy", "rouge_l", "judge")
+HEADLINE = (
+    *("accuracy", "pair_accuracy", "f1", "mra", "delta_2", "delta_1.25"),
+    *("point_accuracy", "rouge_l", "judge"),
+)
 _YES_NO = ("precision", "recall", "f1", "accuracy")
 _TEXT = ("bleu_1", "bleu_4", "meteor", "rouge_l", "cider", "judge")
-_FAMILIES = ("existence", "spatial", "reasoning", "camera")
+_FAMILIES = ("existence", "spatial", "reasoning", "camera", "change")
 
 
 def overview(scored: ScoredRuns) -> Section:
@@ -42,7 +46,7 @@ def overview(scored: ScoredRuns) -> Section:
     return Section(
         "Overview",
         "Accuracy is over yes/no and choice questions, F1 over yes/no, MRA over numbers and δ over "
-        "lengths. Chance guesses uniformly. Commonest answer always gives the most frequent key "
+        "lengths. A pair is right if both twins' answers are. Chance guesses uniformly. Commonest answer always gives the most frequent key "
         "of the question's type: it shows what the keys' skew is worth, and flatters a small set. "
         "A type is scored by accuracy or MRA, and the average is the plain mean of the types.",
         [table, _main_table(scored), _protocol_totals(scored), _unshared(scored)],
@@ -108,6 +112,28 @@ def families(scored: ScoredRuns) -> Section:
         "Texts are scored by the judge where one has marked "
         "them, and otherwise by ROUGE-L.",
         tables,
+    )
+
+
+def difficulty(scored: ScoredRuns) -> Section:
+    def having(cause: str) -> Filter:
+        return lambda question, _: cause in causes(question)
+
+    def causes(question: Question) -> list[str]:
+        listed = question.extra.get("difficulty_causes")
+        return list(map(str, listed)) if isinstance(listed, list | tuple) else []
+
+    levels = [(Column(_words(d), "score"), _having("difficulty", d)) for d in DIFFICULTIES]
+    found = sorted({cause for question in scored.questions for cause in causes(question)})
+    return Section(
+        "By difficulty",
+        "The mean of accuracy and MRA over the questions, without texts. A question with one "
+        "cause of difficulty is medium, and with more is hard. Levels hold different mixes of "
+        "types, so compare each with chance.",
+        [
+            replace(scored.table("Difficulty", levels), plot="dots"),
+            scored.table("Cause", [(Column(_words(c), "score"), having(c)) for c in found]),
+        ],
     )
 
 

@@ -142,7 +142,7 @@ def episodes(
             "type": question.type or question.kind,
             "text": _clipped(question_text(question.task())),
             "key": _clipped(f"{answer_text(question)} {question.unit or ''}".strip()),
-            "image": question.image and media.picture(question.image),
+            "images": [media.picture(path) for path in question.pictures],
             "answers": answers,
         }
     return {

@@ -81,7 +81,7 @@ function row(question) {
   const details = html("details", {}, html("summary", {}, asked, ...question.answers.map(mark)));
   details.addEventListener("toggle", () => filled(details, {}, [
     html("pre", {}, `${question.text}\n\nKey: ${question.key}`),
-    question.image != null && html("div", { class: "pictures" }, picture(question.image)),
+    question.images.length > 0 && html("div", { class: "pictures" }, ...question.images.map((index) => picture(index))),
     ...question.answers.map(episode),
   ]), { once: true });
   return details;

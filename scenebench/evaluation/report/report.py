@@ -26,6 +26,7 @@ from scenebench.scoring.settings import ScoreSettings
 SECTIONS: tuple[Callable[[ScoredRuns], Section], ...] = (
     breakdowns.overview,
     breakdowns.families,
+    breakdowns.difficulty,
     breakdowns.attributes,
     frame_budgets,
     breakdowns.evidence,

@@ -13,7 +13,7 @@ import numpy as np
 
 from scenebench.core.digests import fingerprint
 from scenebench.core.geometry import Bool
-from scenebench.core.questions import Question, Reply, answer_text
+from scenebench.core.questions import TWIN_SUFFIX, Question, Reply, answer_text
 from scenebench.evaluation.report.tables import Column, Row, Table, TableCell
 from scenebench.io.questions import iter_replies
 from scenebench.io.runs import Run
@@ -64,7 +64,9 @@ def commonest_answer(
 
 
 def _scene(question: Question) -> str:
-    return str(question.scene or question.tour or question.video or question.image or question.id)
+    """Return what is resampled as one. Twins are too alike to count as two scenes."""
+    shown = question.scene or question.tour or question.video or question.pictures
+    return str(shown or question.id).removesuffix(TWIN_SUFFIX)
 
 
 def everything(question: Question, reply: Reply | None) -> bool:

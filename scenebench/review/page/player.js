@@ -14,7 +14,7 @@ export class Player {
   video = el("video", { playsinline: true, preload: "auto", "aria-label": "The tour" });
   #name = null;
   #fps = null;
-  #picture = el("img", { alt: "The question's picture" });
+  #pictures = el("div.own");
   #screen = el("div.screen", {}, this.video, this.overlay);
   #note = el("p.soft");
   #time = el("span.time");
@@ -37,7 +37,7 @@ export class Player {
   element = el(
     "section.player",
     {},
-    el("div.stage", {}, this.#screen, this.#picture, this.#note),
+    el("div.stage", {}, this.#screen, this.#pictures, this.#note),
     this.#controls,
   );
 
@@ -76,21 +76,24 @@ export class Player {
   }
 
   /** A video that is already showing is not loaded again. */
-  show({ video, image, missing }, fps = null) {
+  show({ video, images, missing }, fps = null) {
     this.#fps = fps;
     if (video !== this.#name) {
       this.#name = video;
       this.video.pause();
       if (video) this.video.src = mediaAddress(video);
     }
-    if (image) this.#picture.src = mediaAddress(image);
-    this.#picture.hidden = !image;
+    fill(
+      this.#pictures,
+      images.map((name) => el("img", { src: mediaAddress(name), alt: "The question's picture" })),
+    );
+    this.#pictures.hidden = !images.length;
     this.#screen.hidden = this.#controls.hidden = !video;
     fill(
       this.#note,
       missing.map((kind) => `The ${kind} is missing or cannot be shown. `),
     );
-    this.element.hidden = !(video || image || missing.length);
+    this.element.hidden = !(video || images.length || missing.length);
   }
 
   get frame() {

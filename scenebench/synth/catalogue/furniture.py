@@ -372,10 +372,10 @@ def cushion(style: Style) -> Model:
     return model
 
 
-def rug(style: Style, size: tuple[float, float]) -> Model:
+def rug(style: Style, size: tuple[float, float], label: str = "rug") -> Model:
     paint = style.fabric(0.6, round(min(size) / style.between(4, 6), 2), neutral=0.6)
     paint = replace(paint, second=mix(paint.base, paint.second, 0.5))
-    model = Model("rug", paint)
+    model = Model(label, paint)
     if paint.pattern == "plain" and size[0] < 1.4 * size[1] and style.chance(0.5):
         model.cylinder(paint, min(size) / 2, 0.012)
         return model

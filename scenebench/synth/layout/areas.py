@@ -288,7 +288,7 @@ def bathing(f: Furnisher) -> None:
         bath = bath or f.against_wall(bathroom.shower(style), 0.5, corner=True)
         if bath:
             f.lay_rug(
-                furniture.rug(style, (style.between(0.7, 1.0), 0.55)),
+                furniture.rug(style, (style.between(0.7, 1.0), 0.55), "bath mat"),
                 bath,
                 bath.box.size[1] / 2 + 0.34,
             )
@@ -331,7 +331,7 @@ def entrance(f: Furnisher) -> None:
         )
         if door is None:
             return
-        f.lay_rug(furniture.rug(style, (0.85, 0.5)), door, 0.4)
+        f.lay_rug(furniture.rug(style, (0.85, 0.5), "doormat"), door, 0.4)
         side: Side = f.rng.choice(("left", "right"))
         with f.cluster("row of shoes"):
             last: Piece | None = door

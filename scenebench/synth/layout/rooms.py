@@ -7,7 +7,6 @@ from scenebench.synth.catalogue import belongings, decor, furniture
 from scenebench.synth.layout import areas
 from scenebench.synth.layout import furnishings as usual
 from scenebench.synth.layout.furnisher import Furnisher
-from scenebench.synth.layout.space import Piece
 from scenebench.synth.style import Style
 
 
@@ -83,7 +82,7 @@ _PROGRAMMES: dict[str, Callable[[Furnisher], None]] = {
 }
 
 
-def furnish(room: Room, style: Style, has_entrance: bool) -> list[Piece]:
+def furnish(room: Room, style: Style, has_entrance: bool) -> Furnisher:
     f = Furnisher(room, style)
     usual.fit_windows(f)
     if room.staircase:
@@ -94,7 +93,7 @@ def furnish(room: Room, style: Style, has_entrance: bool) -> list[Piece]:
     usual.fit_radiators(f)
     with f.among_nearest_area():
         _add_last_touches(f)
-    return f.finish()
+    return f
 
 
 def _add_last_touches(f: Furnisher) -> None:

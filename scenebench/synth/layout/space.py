@@ -37,6 +37,7 @@ class Piece:
     clusters: tuple[Cluster, ...]  # its area, then its groups from the outermost in
     holder: Piece | None = None
     wall: Wall | None = None
+    number: int = 0  # its id, which it keeps in a twin; 0 until the home is furnished
     box: Box = field(init=False)
 
     def __post_init__(self) -> None:
@@ -79,6 +80,11 @@ class _Boxes:
     def add(self, box: Box) -> None:
         self.boxes.append(box)
         self._rows = np.vstack([self._rows, _row(box)])
+
+    def remove(self, box: Box) -> None:
+        index = self.boxes.index(box)
+        del self.boxes[index]
+        self._rows = np.delete(self._rows, index, axis=0)
 
     def hit(self, box: Box, ignored: Collection[Box] = ()) -> bool:
         """Return whether it overlaps any, by looking for an axis that separates them."""
@@ -159,6 +165,10 @@ class Space:
 
     def take(self, box: Box) -> None:
         self._taken.add(box)
+
+    def release(self, box: Box) -> None:
+        """Let other objects stand where this one did. The walkways stay as narrow as they were."""
+        self._taken.remove(box)
 
     def is_passable(self, box: Box) -> bool:
         return self._walkway_around([box]) is not None
