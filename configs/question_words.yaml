@@ -49,6 +49,23 @@ values:
 # Words that qualify a value without changing it: "dark blue" is blue.
 shades: [dark, light, pale, deep, bright, matte, glossy, and, with]
 
+# Values that a question never uses, since a viewer cannot see them.
+unsaid:
+  material: [plastic, ceramic, metal, fabric, leather, paper, stone, glass, cardboard]
+
+# Things of several parts, which nobody calls by the colour or pattern of one.
+many_coloured: [bed, plant, cactus, book, row of books, stack of books, magazine, mirror, window]
+
+# Materials that are called by no pale colour: nobody says "beige" of bare wood.
+natural: [wooden, wicker]
+
+# Things that might be in any room, so that naming one does not tell where it is.
+anywhere: [
+  picture, poster, sign, clock, photo frame, plant, cactus, vase, candle, basket, storage box,
+  cardboard box, speaker, stool, ottoman, guitar, suitcase, floor lamp, wall shelf, magazine,
+  stack of books, bag,
+]
+
 # Values in one list are too alike for one to rule out another.
 alike:
   color:
@@ -109,6 +126,7 @@ doubtful:
   plant: [cactus, flower]
   plate: [tray]
   poster: [painting]
+  rug: [mat]
   shelf: [bookshelf]
   side table: [nightstand, console table]
   sideboard: [chest of drawers, tv stand]
@@ -138,19 +156,15 @@ luminous: [lamp, candle, light]
 # A value met on the category in an earlier scene of the set is plausible too.
 plausible:
   - things: [
-      chair, sofa, ottoman, bench, bed, pillow, blanket, rug, curtain, towel, bag, suitcase, vase,
+      chair, sofa, ottoman, bench, mat, pillow, blanket, rug, curtain, towel, bag, suitcase, vase,
       cup, bowl, plate, jar, teapot, kettle, toaster, cooking pot, candle, sign, storage box,
       food box, pair of shoes, soap dispenser, alarm clock, desk lamp, pendant lamp, ball, toy car,
     ]
     color: [white, beige, grey, black, red, orange, yellow, green, blue, purple, pink]
   - things: [table, shelf, cabinet, nightstand, tv stand, chest of drawers, stool, door, tray]
     color: [white, beige, brown, black]
-  - things: [pillow, rug, curtain, towel, blanket, bed]
+  - things: [pillow, rug, curtain, towel, blanket, mat]
     pattern: [striped, checked, dotted, zigzag, floral]
-  - things: [sofa, armchair, ottoman, office chair]
-    material: [fabric, leather]
-  - things: [bowl]
-    material: [ceramic, wooden]
   - things: [coffee table, side table, dining table]
     material: [wooden, marble]
   - things: [table lamp, floor lamp, desk lamp, wall lamp, candle, tv, monitor]

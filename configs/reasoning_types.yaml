@@ -1,12 +1,23 @@
 # The twelve types of reasoning question. The SceneBench paper has twelve; of their names we know
 # only the first. The other eleven, and every definition and case here, are our own.
 #
-# A model is given a type's `name` and `about`. The rule-based writer uses its `cases`:
-#   things, with   which objects are in question, and an attribute that they must have
+# A model is given a type's `name` and `about`. The rule-based writer composes programs from its
+# `needs`, each a kind of thing that common sense picks:
+#   situation      the sentence that opens the question
+#   called         how the question speaks of those things, in the plural
+#   things, with   which objects they are, and an attribute that they must have
+#   perhaps        what some would count among them; it must not be what is picked
+#   picks          nearest and farthest (the default), highest, lowest, largest, smallest
+#   asks           color, depicts, text, holder, room, which; or count, of those in a room
+#   inference      the sixth step of the reasoning
+#
+# `cases` are questions in fixed words, which can often be answered without the video. They are
+# asked with --preset training, and for any type that has no `needs`:
+#   things, with   as above
 #   pick           only: there is one;  nearest: to {anchor};  largest;  highest;  count
 #   question       may hold {room}, which confines the case to one room, and {anchor}
 #   answer         holds {target}, {location}, {text}, {depicts} or {count}
-#   inference      the sixth step of the reasoning
+#
 # To change anything, copy this file and pass it as --reasoning-types.
 format: scenebench.reasoning_types/1
 
@@ -14,6 +25,26 @@ types:
   narrative_synthesis:
     name: Narrative and Contextual Synthesis
     about: What the things in a place say about who uses it and what has been going on.
+    needs:
+      - situation: You want to know what the people here care about.
+        called: small framed photos that stand on furniture
+        things: [photo frame]
+        picks: [nearest, farthest, highest, lowest]
+        asks: [depicts, holder, room]
+        inference: People stand a photo where they will see it, so it shows what they care about.
+      - situation: You want to know what the people here like to look at.
+        called: pictures and posters on the walls
+        things: [picture, poster]
+        perhaps: [sign, chalkboard]
+        picks: [nearest, farthest, largest, smallest]
+        asks: [depicts, room]
+        inference: What people hang on their walls shows their interests.
+      - situation: You are looking for signs that someone has green fingers.
+        called: living things in pots
+        things: [plant, cactus]
+        perhaps: [flower, vase]
+        asks: [holder, room]
+        inference: Plants stay alive only where someone looks after them.
     cases:
       - pick: only
         things: [guitar, piano, ball, suitcase]
@@ -34,6 +65,20 @@ types:
   affordance:
     name: Object Affordance
     about: Which object would serve a stated need, given what objects can be used for.
+    needs:
+      - situation: You want to sit down.
+        called: things that are made to sit on
+        things: [chair, sofa, stool, bench, ottoman]
+        perhaps: [bed, toilet]
+        asks: [color, which, room]
+        inference: Chairs, sofas, stools, benches and ottomans are all made to sit on.
+      - situation: You have brought home some cut flowers.
+        called: things that are made to hold cut flowers
+        things: [vase]
+        perhaps: [jar, bottle, jug]
+        picks: [nearest, farthest, highest, lowest, largest]
+        asks: [color, holder, room]
+        inference: A vase is what cut flowers go in.
     cases:
       - pick: nearest
         things: [chair, sofa, stool, bench, ottoman]
@@ -44,6 +89,30 @@ types:
   functional_zoning:
     name: Functional Zoning
     about: Where an activity takes place, judged by how an area is furnished.
+    needs:
+      - situation: You are working out where people relax.
+        called: soft things to lean on
+        things: [cushion]
+        perhaps: [pillow]
+        asks: [color, holder]
+        inference: Cushions mark the places where people sit at ease.
+      - situation: You are working out where things are put away.
+        called: pieces of furniture with open shelves, or shelves on a wall
+        things: [bookshelf, wall shelf]
+        perhaps: [tv stand, console table]
+        asks: [color, which, room]
+        inference: Open shelves mark the places where things are kept to hand.
+      - situation: You are working out where people read or work in the evening.
+        called: lamps that could be carried elsewhere
+        things: [table lamp, floor lamp, desk lamp]
+        asks: [color, which, room, holder]
+        inference: A lamp is put where light is wanted for a task.
+      - situation: You are working out where people eat and drink.
+        called: things to eat or drink from
+        things: [bowl, plate, cup]
+        perhaps: [tray]
+        asks: [color, holder]
+        inference: Crockery is found where people eat and drink.
     cases:
       - pick: only
         things: [dining table]
@@ -64,6 +133,27 @@ types:
   state_and_activity:
     name: State and Activity
     about: What the state of an object says about what someone is doing or has just done.
+    needs:
+      - situation: Someone has been making tea.
+        called: things to brew, pour or drink tea from
+        things: [cup, teapot, kettle]
+        picks: [nearest, farthest, highest, lowest]
+        asks: [color, holder, which]
+        inference: Tea takes a kettle, a teapot and cups.
+      - situation: Someone has been unpacking.
+        called: boxes and baskets that could be carried
+        things: [storage box, cardboard box, basket, suitcase]
+        perhaps: [food box]
+        picks: [nearest, farthest, highest, largest]
+        asks: [color, which, room]
+        inference: Things are carried in boxes, baskets and cases.
+      - situation: Someone has been cooking.
+        called: containers in which food or drink is stored
+        things: [jar, food box, bottle]
+        perhaps: [bowl, storage box]
+        picks: [nearest, farthest, highest, lowest]
+        asks: [color, holder, text]
+        inference: Ingredients are kept in jars, boxes and bottles.
     cases:
       - pick: only
         things: [tv, monitor, laptop]
@@ -80,6 +170,20 @@ types:
   safety:
     name: Safety and Hazards
     about: What could cause harm, and why.
+    needs:
+      - situation: You are checking for fire risks.
+        called: things that are made to burn with an open flame
+        things: [candle]
+        perhaps: [stove]
+        picks: [nearest, farthest, highest, lowest]
+        asks: [color, holder, room]
+        inference: A candle is an open flame once it is lit.
+      - situation: A toddler is coming to stay.
+        called: vases, jars and teapots that could be knocked over
+        things: [vase, jar, teapot]
+        picks: [nearest, farthest, highest, lowest]
+        asks: [color, holder, which, room]
+        inference: What stands loose on furniture can be knocked off it.
     cases:
       - pick: only
         things: [candle]
@@ -96,6 +200,23 @@ types:
   lighting:
     name: Lighting and Ambience
     about: Where light comes from, and how it could be changed.
+    needs:
+      - situation: It is getting dark.
+        called: lamps that stand on the floor or on furniture
+        things: [table lamp, floor lamp, desk lamp]
+        asks: [color, which, holder, room]
+        inference: A standing lamp lights the place around it.
+      - situation: The power has gone off.
+        called: things that give light without electricity
+        things: [candle]
+        picks: [nearest, farthest, highest, lowest]
+        asks: [color, holder, room]
+        inference: A candle needs no power.
+      - situation: You are changing light bulbs.
+        called: electric lights of any kind
+        things: [lamp, ceiling light]
+        asks: [count]
+        inference: Every electric light has a bulb.
     cases:
       - pick: nearest
         things: [table lamp, floor lamp, desk lamp, wall lamp, ceiling light, pendant lamp]
@@ -113,6 +234,21 @@ types:
   text_understanding:
     name: Text in Context
     about: What written words in the scene mean for someone who is there.
+    needs:
+      - situation: You are reading whatever is on the walls.
+        called: signs, posters and boards that bear words
+        things: [sign, poster, chalkboard]
+        perhaps: [picture]
+        picks: [nearest, farthest, largest, smallest]
+        asks: [text, room]
+        inference: Signs, posters and boards are hung to be read.
+      - situation: You want to know what is packed away, without opening anything.
+        called: boxes with a label
+        things: [storage box, food box]
+        perhaps: [cardboard box]
+        picks: [nearest, farthest, highest, lowest]
+        asks: [text, color, holder]
+        inference: A label says what a box holds.
     cases:
       - pick: only
         things: [storage box]
@@ -133,6 +269,20 @@ types:
   decor:
     name: Decor and Taste
     about: What the pictures, colours and patterns of a place have in common or give weight to.
+    needs:
+      - situation: You are studying how the walls are decorated.
+        called: pictures and posters that are hung for show
+        things: [picture, poster]
+        perhaps: [sign, chalkboard]
+        picks: [nearest, farthest, largest, smallest]
+        asks: [depicts, count]
+        inference: Pictures and posters are what give a wall its character.
+      - situation: You are studying the ornaments.
+        called: vases and candles that are set out for show
+        things: [vase, candle]
+        picks: [nearest, farthest, highest, lowest]
+        asks: [color, holder, which]
+        inference: Vases and candles are chosen for their looks.
     cases:
       - pick: largest
         things: [picture, poster, photo frame]
@@ -143,6 +293,26 @@ types:
   material_care:
     name: Material and Care
     about: What follows from what a thing is made of.
+    needs:
+      - situation: You have filled a watering can.
+        called: things that need watering
+        things: [plant, cactus]
+        perhaps: [vase, flower]
+        picks: [nearest, farthest, highest, lowest]
+        asks: [holder, room, count]
+        inference: Plants and cacti need water.
+      - situation: You have fetched the vacuum cleaner.
+        called: loose floor coverings
+        things: [rug, mat]
+        picks: [nearest, farthest, largest, smallest]
+        asks: [which, room]
+        inference: Rugs and mats gather the most dust.
+      - situation: You are about to wash up.
+        called: bowls, plates and cups
+        things: [bowl, plate, cup]
+        perhaps: [tray]
+        asks: [color, holder]
+        inference: Bowls, plates and cups are washed after use.
     cases:
       - pick: only
         things: [sofa, armchair, ottoman, office chair, chair, bench]
@@ -171,6 +341,24 @@ types:
   capacity:
     name: Capacity and Sufficiency
     about: Whether there is enough of something for a stated purpose.
+    needs:
+      - situation: Guests are coming.
+        called: chairs, armchairs and stools
+        things: [chair, stool]
+        perhaps: [ottoman, bench]
+        asks: [count]
+        inference: Each of them seats one person.
+      - situation: You are buying picture hooks.
+        called: pictures, posters, signs and clocks that hang on a wall
+        things: [picture, poster, sign, clock, chalkboard]
+        asks: [count]
+        inference: Each of them takes one hook.
+      - situation: You are buying plant food, one stick for each pot.
+        called: potted plants and cacti
+        things: [plant, cactus]
+        perhaps: [flower]
+        asks: [count]
+        inference: Each pot takes one stick.
     cases:
       - pick: count
         things: [chair, stool]
@@ -186,6 +374,19 @@ types:
   accessibility:
     name: Reach and Accessibility
     about: What a person of a given height or mobility could or could not get at.
+    needs:
+      - situation: You are helping someone who uses a wheelchair.
+        called: boxes and baskets
+        things: [storage box, food box, cardboard box, basket]
+        picks: [nearest, farthest, highest, lowest]
+        asks: [color, text, which, room]
+        inference: What stands high or far off is hard to get at from a seat.
+      - situation: You are checking what a small child could get at.
+        called: candles and vases
+        things: [candle, vase]
+        picks: [nearest, highest, lowest]
+        asks: [color, which, room]
+        inference: A child gets at what is low and near.
     cases:
       - pick: highest
         things: [plant, cactus]
@@ -201,6 +402,25 @@ types:
   task_planning:
     name: Task Planning
     about: What to fetch or where to go to get a job done with the least effort.
+    needs:
+      - situation: You need to bring over a spare seat.
+        called: seats for one person
+        things: [stool, ottoman, chair]
+        perhaps: [bench]
+        asks: [color, which, room]
+        inference: A stool, an ottoman or a chair seats one more.
+      - situation: You have nuts to share out.
+        called: bowls that could hold them
+        things: [bowl]
+        perhaps: [plate]
+        asks: [color, holder]
+        inference: Any bowl would hold the nuts.
+      - situation: You have things to tidy away.
+        called: boxes and baskets to put things in
+        things: [storage box, cardboard box, basket]
+        perhaps: [food box, trash can, suitcase]
+        asks: [color, which, room]
+        inference: Loose things go in a box or a basket.
     cases:
       - pick: nearest
         things: [vase]

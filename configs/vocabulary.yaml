@@ -8,6 +8,7 @@ synonyms:
   armchair: [arm chair, easy chair, lounge chair]
   backpack: [rucksack]
   bathtub: [bath, bath tub, tub]
+  bath mat: [bathmat, bath rug]
   beanbag: [bean bag]
   bicycle: [bike]
   binder: [file binder, file folder, folder]
@@ -29,6 +30,7 @@ synonyms:
   desk: [computer desk, office desk, office table, study desk, writing desk]
   dishwasher: [dish washer]
   door frame: [doorframe]
+  doormat: [door mat]
   downlight: [down light, recessed light]
   dressing table: [makeup table]
   duvet: [comforter, quilt]
@@ -131,6 +133,8 @@ parents:
   poster: picture
   laptop: computer
   mug: cup
+  bath mat: mat
+  doormat: mat
   backpack: bag
   handbag: bag
   frying pan: pan

@@ -4,18 +4,25 @@ Each candidate lists the blind strategies that apply to it, such as "say yes abo
 2 m for sofas", with what each would gain. The balancer sums those gains over all the scenes of a
 set. The next question is the one that helps the leading strategies least, and none is asked that
 would put a strategy further ahead than luck could.
+
+Each of a hundred narrow strategies may lead by a little, and a reader who knows the world plays
+them all. So one more stands for that reader: it takes whichever has done best on all the candidates
+of the scenes before, asked or not.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from random import Random
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from scenebench.core.questions import Kind, ReasoningStep
+from scenebench.core.geometry import Float64, Int64
+from scenebench.core.questions import Answer, Kind, ReasoningStep
 from scenebench.core.scene import Node
+from scenebench.qa_gen.difficulty import difficulty_of
 from scenebench.qa_gen.facts import Evidence
 from scenebench.scoring.metrics import guess_scores
 
@@ -23,10 +30,12 @@ BlindGains = Mapping[Hashable, float]
 """Ways of answering blind, each with what it would score on a question above a fair guess."""
 
 _LUCK = 0.8  # a rule may lead by this times the root of the number of its guesses
+_INFORMED_LUCK = 0.3  # and likewise the one that plays them all
 _NOISE = 0.5  # a set kept too even would itself be a clue, to be read backwards
 _REPEAT_COST = 0.25  # for each earlier question of the type about the same object
 _SAME_KIND_COST = 0.08  # and for each with the same kind of attribute, or colour would take over
-_MODEL_BONUS = 2.0
+_SAME_TYPE_COST = 0.5  # among the types of reasoning, which are chosen together
+_MODEL_BONUS, _PAIR_BONUS, _HARD_BONUS = 2.0, 2.0, 0.2
 
 _GUESSES = (
     *np.geomspace(0.1, 1, 16, endpoint=False).tolist(),
@@ -41,7 +50,7 @@ class Candidate:
 
     kind: Kind
     question: str
-    answer: str | float
+    answer: Answer
     objects: Sequence[Node]
     needs: Sequence[Evidence]
     topic: Hashable  # one question is asked on each
@@ -52,7 +61,17 @@ class Candidate:
     needs_review: bool = False
     source: str = "rule"
     type: str | None = None  # where it is not the writer's own name
-    reasoning: tuple[ReasoningStep, ...] = ()
+    reasoning: Callable[[], tuple[ReasoningStep, ...]] = tuple  # written only if it is asked
+    compared: Sequence[Node] = ()  # all that must be looked at, where that is not `objects`
+    causes: frozenset[str] = frozenset()  # of its difficulty
+    only_frames: Mapping[Node, frozenset[int]] = field(default_factory=dict)  # of its evidence
+    frames: tuple[int, ...] = ()  # of the video, that are its own pictures
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    twin: "Candidate | None" = None  # the same question about the scene's twin
+
+    @property
+    def difficulty(self) -> str:
+        return difficulty_of(self.causes)
 
 
 @dataclass(frozen=True)
@@ -65,22 +84,14 @@ Candidates = Iterator[Candidate | Rejected]
 
 
 UNSEEN = Rejected("the video does not show the evidence")
-
-
 UNSURE = Rejected("an attribute or category is unknown or too alike")
-
-
 UNNAMED = Rejected("no expression fits the object alone")
-
-
+WITHHELD = Rejected("naming it would answer another question")
 STOREYS_APART = Rejected("on different storeys")
-
-
 LOOSE = Rejected("the Gaussians lie much further apart than the boxes")
-
-
+TOO_CLOSE = Rejected("too close together")
+NEAR_TIE = Rejected("too near a boundary between answers")
 NO_UP = Rejected("which way is up is in doubt")
-
 NO_SCALE = Rejected("the scale is only assumed")
 
 
@@ -114,50 +125,93 @@ def _scores(answer: float, guesses: tuple[float, ...]) -> list[float]:
 class Balancer:
     """Chooses the questions of one type, and keeps each blind strategy's lead across scenes."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_strict: bool = True) -> None:
+        """If not strict, as for training, it evens out the answers but refuses no candidate."""
+        self._is_strict = is_strict
         self._standing: dict[Hashable, tuple[float, int]] = {}  # lead, and number of guesses
+        self._usual: dict[Hashable, tuple[float, int]] = {}  # summed mean gain, and scenes
 
-    def choose(self, candidates: Sequence[C], most: int, rng: Random) -> tuple[list[C], int]:
-        """Return the candidates to ask, and how many of the others were too easy to guess."""
+    def rank(self, candidates: Sequence[C], most: int, rng: Random) -> tuple[list[C], int]:
+        """Return the candidates to ask, and how many of the others were too easy to guess.
+
+        Any first part of them is balanced too. Pass the part that is asked to `record`.
+        """
         columns: dict[Hashable, int] = {}
         rules = np.array(
             [columns.setdefault(k, len(columns)) for d in candidates for k in d.gains], int
         )
-        gains = np.array(
-            [gain for candidate in candidates for gain in candidate.gains.values()], float
+        gains = np.array([gain for d in candidates for gain in d.gains.values()], float)
+        sizes = [len(candidate.gains) for candidate in candidates]
+        everyone, informed = (
+            np.arange(len(candidates)),
+            self._informed(columns, rules, gains, sizes),
         )
-        owners = np.repeat(
-            np.arange(len(candidates)), [len(candidate.gains) for candidate in candidates]
-        )
+        own_rules = [columns.setdefault(_informed_rule(d), len(columns)) for d in candidates]
+        rules, gains = np.append(rules, np.array(own_rules, int)), np.append(gains, informed)
+        owners = np.append(np.repeat(everyone, sizes), everyone)
         standing = [self._standing.get(rule, (0, 0)) for rule in columns]
         leads, counts = np.array(standing, float).reshape(-1, 2).T
-        bias = np.array(
-            [_NOISE * rng.gauss() - _MODEL_BONUS * (d.source != "rule") for d in candidates]
-        )
+        bias = np.array([_NOISE * rng.gauss() - _bonus(candidate) for candidate in candidates])
         sharing: dict[Hashable, list[int]] = {}
-        for index, candidate in enumerate(candidates):
-            for key in (("topic", candidate.topic), candidate.attribute_kind, *candidate.objects):
+        for index, d in enumerate(candidates):
+            for key in (("topic", d.topic), ("type", d.type), d.attribute_kind, *d.objects):
                 sharing.setdefault(key, []).append(index)
+
+        luck = np.repeat([_LUCK, _INFORMED_LUCK], [sum(sizes), len(sizes)])
+        luck = luck if self._is_strict else luck + np.inf
 
         chosen: list[C] = []
         while True:
             before = leads[rules]
             after = before + gains
-            ahead = (gains > 0) & (after > _LUCK * np.sqrt(counts[rules] + 1))
+            ahead = (gains > 0) & (after > np.maximum(_LUCK, luck * np.sqrt(counts[rules] + 1)))
             guessable = (np.bincount(owners, ahead, len(candidates)) > 0) & (bias < np.inf)
             harm = np.bincount(owners, after.clip(0) ** 2 - before.clip(0) ** 2, len(candidates))
             costs = np.where(guessable, np.inf, (harm + bias).round(9))
             if len(chosen) == most or costs.min(initial=np.inf) == np.inf:
-                break
-            best = int(costs.argmin())
-            own = owners == best
+                return chosen, int(guessable.sum())
+            best = candidates[index := int(costs.argmin())]
+            own = owners == index
             leads[rules[own]] += gains[own]
             counts[rules[own]] += 1
-            chosen.append(candidates[best])
-            bias[sharing["topic", candidates[best].topic]] = np.inf
-            bias[sharing[candidates[best].attribute_kind]] += _SAME_KIND_COST
-            for node in candidates[best].objects:
-                bias[sharing[node]] += _REPEAT_COST / len(candidates[best].objects)
-        for rule in {rule for candidate in chosen for rule in candidate.gains}:
-            self._standing[rule] = leads[columns[rule]], counts[columns[rule]]
-        return chosen, int(guessable.sum())
+            all_gains = {**best.gains, _informed_rule(best): float(informed[index])}
+            chosen.append(replace(best, gains=all_gains))
+            bias[sharing["topic", best.topic]] = np.inf
+            bias[sharing["type", best.type]] += _SAME_TYPE_COST
+            bias[sharing[best.attribute_kind]] += _SAME_KIND_COST
+            for node in best.objects:
+                bias[sharing[node]] += _REPEAT_COST / len(best.objects)
+
+    def record(self, asked: Iterable[Candidate]) -> None:
+        for rule, gain in (item for candidate in asked for item in candidate.gains.items()):
+            lead, count = self._standing.get(rule, (0, 0))
+            self._standing[rule] = lead + gain, count + 1
+
+    def _informed(
+        self, columns: Mapping[Hashable, int], rules: Int64, gains: Float64, sizes: Sequence[int]
+    ) -> Float64:
+        """Return each candidate's gain by its rule that has usually done best, and learn these."""
+        totals, scenes = np.array([self._usual.get(r, (0, 0)) for r in columns]).reshape(-1, 2).T
+        promise = (totals / (scenes + 1))[rules]
+        informed = [
+            gains[start + promise[start:end].argmax()]
+            if promise[start:end].max(initial=0) > 0
+            else 0.0
+            for start, end in pairwise([0, *accumulate(sizes)])
+        ]
+        means = np.bincount(rules, gains) / np.bincount(rules)
+        learnt = zip((totals + means).tolist(), (scenes + 1).tolist(), strict=True)
+        self._usual.update(zip(columns, learnt, strict=True))
+        return np.array(informed)
+
+
+def _informed_rule(candidate: Candidate) -> Hashable:
+    return "whatever is usual", candidate.type
+
+
+def _bonus(candidate: Candidate) -> float:
+    return (
+        _MODEL_BONUS * (candidate.source != "rule")
+        + _PAIR_BONUS * (candidate.twin is not None)
+        + _HARD_BONUS * (candidate.difficulty == "hard")
+    )

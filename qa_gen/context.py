@@ -1,7 +1,8 @@
 """What a question type is given: the scene, its referring expressions, and a way to ask."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
@@ -10,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from scenebench.core.questions import Kind
+from scenebench.core.questions import Answer, Kind
 from scenebench.core.scene import Node
 from scenebench.qa_gen.balance import (
     NO_SCALE,
     UNNAMED,
     UNSEEN,
+    WITHHELD,
     BlindGains,
     Candidate,
     Rejected,
@@ -27,6 +29,8 @@ from scenebench.qa_gen.descriptions import Description, Reference
 from scenebench.qa_gen.facts import Evidence, SceneFacts, evidence_for
 from scenebench.qa_gen.naming import Namer
 from scenebench.qa_gen.reasoning_types import ReasoningType
+from scenebench.qa_gen.rooms import Rooms
+from scenebench.qa_gen.wordings import WORDINGS
 from scenebench.scoring.parsing.quantities import unit_named
 
 _FAIR_MRA = 0.35
@@ -44,6 +48,15 @@ class Proposals:
 
 
 @dataclass(frozen=True, eq=False)
+class Twins:
+    """A scene and its twin, with the expressions that single out an object in both."""
+
+    both: tuple[Namer, Namer]
+    places: Mapping[str, tuple[Node | None, int]]  # by expression: room and storey in the first
+    changed: Collection[str]  # the expressions whose object is elsewhere in the twin
+
+
+@dataclass(frozen=True, eq=False)
 class QuestionContext:
     """One scene, as a question type sees it. Lengths are metres, and +Z is up."""
 
@@ -54,17 +67,51 @@ class QuestionContext:
     reasoning_types: Sequence[ReasoningType]
     met: Mapping[tuple[str, str], set[str]]  # category and kind: values in the scenes so far
     proposals: Proposals
+    rooms: Rooms
+    seed: str  # which a scene shares with its twin
+    pools: Mapping[str, Collection[str]]  # the labels that existence and counts may ask about
+    is_benchmark: bool = True
+    twins: Twins | None = None  # while the same questions are sought in a scene and its twin
 
     def same_room(
         self, size: int, among: Iterable[Reference] | None = None
     ) -> Iterator[list[Reference]]:
         """Yield random groups of references, each from one room and in a random order."""
-        rooms: dict[tuple[Node | None, int], list[Reference]] = {}
-        for reference in self.references if among is None else among:
-            rooms.setdefault(self.facts.place(reference.node), []).append(reference)
-        if full := [room for room in rooms.values() if len(room) >= size]:
-            for room in self.rng.choices(full, list(map(len, full)), k=self.attempts):
-                yield self.rng.sample(room, size)
+        return iter(self.groups(size, among, spread=0))
+
+    def groups(
+        self, size: int, among: Iterable[Reference] | None = None, spread: float = 0.6
+    ) -> list[list[Reference]]:
+        """Return random groups of references: a share of `spread` from a storey, the rest a room.
+
+        Twins get the same groups, so long as `among` goes by the references' words alone.
+        """
+        rooms: dict[Hashable, list[Reference]] = {}
+        storeys: dict[Hashable, list[Reference]] = {}
+        for one in self.references if among is None else among:
+            place = self.twins.places[one.text] if self.twins else self.facts.place(one.node)
+            rooms.setdefault(place, []).append(one)
+            storeys.setdefault(place[1], []).append(one)
+        if spread and all(len(room) < size for room in rooms.values()):
+            spread = 1  # a detector may find too few things in any one room
+        groups = []
+        for pools, share in ((rooms, 1 - spread), (storeys, spread)):
+            if full := [pool for pool in pools.values() if len(pool) >= size]:
+                drawn = self.rng.choices(full, list(map(len, full)), k=round(share * self.attempts))
+                groups += [self.rng.sample(pool, size) for pool in drawn]
+        if twins := self.twins:
+            groups = [group for group in groups if any(one.text in twins.changed for one in group)]
+        return groups
+
+    def chance(self, *about: object) -> Random:
+        """Return a generator that depends on these words alone, and so is the same in a twin."""
+        return Random(zlib.crc32(" ".join(map(str, (self.seed, *about))).encode()))
+
+    def worded(self, name: str, *phrases: object, **slots: object) -> str:
+        """Return a question of a shipped type, in one of its wordings."""
+        forms = WORDINGS[name]
+        form = forms[zlib.crc32(" ".join(map(str, (self.seed, *phrases))).encode()) % len(forms)]
+        return form.format(**dict(zip("abcd", phrases, strict=False)), **slots)
 
     def distance(self, first: Reference, second: Reference) -> float:
         """Return the metres between the closest points of two objects' boxes."""
@@ -156,35 +203,54 @@ class QuestionContext:
     @cached_property
     def references(self) -> list[Reference]:
         """An expression for each object that the video shows and that words can single out."""
-        return list(filter(None, map(self.namer.name, self.facts.objects)))
+        found = self.namer.references()
+        if not self.twins:
+            return found
+        by_text = {reference.text: reference for reference in found}
+        return [by_text[text] for text in self.twins.places]
 
     def unnamed(self) -> list[Rejected]:
         """Return why each of the other objects has no reference."""
-        lost = (node for node in self.facts.objects if self.namer.name(node) is None)
-        return [UNNAMED if self.facts.shows(node) else UNSEEN for node in lost]
+        facts = self.facts
+        lost = (node for node in facts.objects if self.namer.name(node) is None)
+        return [
+            WITHHELD if node in facts.withheld else UNNAMED if facts.shows(node) else UNSEEN
+            for node in lost
+        ]
+
+    def hides_its_room(self, reference: Reference) -> bool:
+        """Return whether a reader could not tell from the words which room the object is in."""
+        return self.facts.is_anywhere(reference.node) and not reference.description.tells_place
+
+    def known_room(self, *references: Reference) -> bool | None:
+        """Return whether they are in one room, or None if their words do not tell."""
+        if any(map(self.hides_its_room, references)):
+            return None
+        return len({self.facts.place(reference.node) for reference in references}) == 1
 
 
 def candidate_about(
     names: Sequence[Reference],
     kind: Kind,
     question: str,
-    answer: str | float,
+    answer: Answer,
     gains: BlindGains,
     *,
     options: Sequence[str] = (),
-    unit: str | None = None,
     more_needs: Sequence[Evidence] = (),
+    topic: Hashable = None,
+    **fields: Any,
 ) -> Candidate:
     """Return a question about named objects, given in the order in which it names them."""
     nodes = [name.node for name in names]
     needs = [need for name in names for need in evidence_for([name.node], name.description)]
     kinds = (name.description.attribute_kind for name in names)
     return Candidate(
-        *(kind, question, answer, nodes, [*needs, *more_needs], frozenset(nodes), gains),
+        *(kind, question, answer, nodes, [*needs, *more_needs], topic or frozenset(nodes), gains),
         options=tuple(options),
-        unit=unit,
         attribute_kind=next(filter(None, kinds), None),
         source=next((name.source for name in names if name.source != "rule"), "rule"),
+        **fields,
     )
 
 

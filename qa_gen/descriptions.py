@@ -21,6 +21,7 @@ Trait = tuple[str, str]
 _ADJECTIVE_ORDER = ("lighting", "color", "pattern", "material")
 
 _UNREADABLE = "?"
+_PALE_WOOD = ("beige", "cream", "yellow", "gold", "orange")
 _FILLERS = frozenset({"a", "an", "the", "of", "and", "with", "in", "on"})
 # Longer values read badly in a question, and these words would run into the question's own.
 _PLAIN_SUBJECT = re.compile(
@@ -43,6 +44,16 @@ class Description:
         kinds = sorted((kind for kind, _ in self.traits), key=ATTRIBUTE_KINDS.index)
         place = "neighbour" if self.landmark else "room" if self.room else None
         return kinds[0] if kinds else place
+
+    @property
+    def qualifiers(self) -> int:
+        """How many things are said of it and of its landmark, besides their nouns."""
+        of_landmark = 1 + self.landmark.description.qualifiers if self.landmark else 0
+        return len(self.traits) + bool(self.room) + of_landmark
+
+    @property
+    def tells_place(self) -> bool:
+        return bool(self.room or self.landmark)
 
     def having(self, *traits: Trait) -> Description:
         return replace(self, traits=traits)
@@ -90,11 +101,9 @@ def indefinite(description: Description, words: Words) -> str:
     return with_article(definite(description, words).removeprefix("the "))
 
 
-def how_many(description: Description, words: Words) -> str:
+def in_plural(description: Description, words: Words) -> str:
     head, clause = _parts(description, words, many=True)
-    if clause:
-        return f"How many {head}{_in_room(description)} {clause}?"
-    return f"How many {head} are there{_in_room(description) or ' in all'}?"
+    return f"{head}{_in_room(description)}{f' that {clause}' if clause else ''}"
 
 
 def _in_room(description: Description) -> str:
@@ -163,7 +172,7 @@ class Matcher:
         if values is None or _UNREADABLE in values:
             return Match.PERHAPS
         if [value.casefold() for value in values] == [wanted.casefold()]:
-            return Match.YES
+            return Match.PERHAPS if self._misleads(node, trait) else Match.YES
         return (
             Match.PERHAPS if any(self._alike(kind, wanted, value) for value in values) else Match.NO
         )
@@ -172,12 +181,25 @@ class Matcher:
         """Return the attributes that the object surely has, and that a question can use."""
         found = ((kind, self._values(node, kind)) for kind in ATTRIBUTE_KINDS)
         sole = (self.trait(kind, values[0]) for kind, values in found if values and not values[1:])
-        return list(filter(None, sole))
+        return [trait for trait in sole if trait and not self._misleads(node, trait)]
+
+    def _misleads(self, node: Node, trait: Trait) -> bool:
+        """Return whether nobody would say this of it, as of one colour of a striped thing."""
+        kind, value = trait
+        if kind in ("color", "pattern") and self.is_among(node.label, self.words.many_coloured):
+            return True
+        if kind != "color":
+            return False
+        is_patterned = set(self._values(node, "pattern") or ()) - {"plain", _UNREADABLE}
+        is_natural = self.words.natural.intersection(self._values(node, "material") or ())
+        return bool(is_patterned or (is_natural and value in _PALE_WOOD))
 
     def trait(self, kind: str, written: str) -> Trait | None:
         """Return an attribute in the words that a question would use, if there are any."""
         values = self._read(kind, written) if kind in ATTRIBUTE_KINDS else ()
         if len(values) != 1 or values[0] in (_UNREADABLE, "plain"):
+            return None
+        if (kind, values[0]) in self.words.unsaid:
             return None
         form = {"text": _QUOTABLE, "depicts": _PLAIN_SUBJECT}.get(kind)
         return (kind, values[0]) if form is None or form.fullmatch(values[0]) else None

@@ -11,11 +11,12 @@ import numpy as np
 from scenebench.core.digests import fingerprint
 from scenebench.core.errors import file_error
 from scenebench.core.geometry import Float64, normalized
-from scenebench.core.questions import Question
+from scenebench.core.questions import Question, sample_frames
 from scenebench.core.scene import Node, StoredScene
 from scenebench.io.corrections import STAMP_FIELD
 from scenebench.io.records import Positive, Record, Vector2, Vector3, parse
 
+GLIMPSE_PIXELS = 30
 SEEN_PIXELS = 200
 CLOSE_PIXELS = 800  # for a pattern or a material
 LETTER_PIXELS = 9  # the height of a capital letter
@@ -24,6 +25,7 @@ FACING_COSINE = 0.5
 UNCOVERED_SHARE = 0.85  # of a face that bears a text or a picture
 LOOSE_BOXES_M = 0.3  # how much further apart than their boxes two objects' Gaussians may lie
 
+_STILLS = 40
 _FLAT = 0.25  # thickness over the shorter of the other sides
 _USUAL_LETTER_SHARE = 0.1
 
@@ -56,6 +58,11 @@ def shrinkage(width: int, height: int) -> float:
     return min(1.0, math.sqrt(640 * 480 / (width * height)))
 
 
+def still_frames(count: int) -> tuple[int, ...]:
+    """Return the frames of a video that may be a question's own pictures."""
+    return sample_frames(count, _STILLS)
+
+
 def face_of(node: Node) -> PrintedFace | None:
     """Return a node's stated face, or else the broad side of a flat thing, or else None."""
     if "face" in node.extra:
@@ -79,9 +86,10 @@ def face_of(node: Node) -> PrintedFace | None:
 
 
 def question_id(question: Question) -> str:
-    """Return an id made from the question's words, options, objects and video."""
+    """Return an id made from the question's words, options, objects, video and frames."""
     video = question.video.parent.name if question.video else None
-    content = json.dumps([video, question.question, question.options, question.objects])
+    frames = [question.extra["frames"]] if "frames" in question.extra else []
+    content = json.dumps([video, question.question, question.options, question.objects, *frames])
     return f"{question.scene}/{fingerprint(content)[:10]}"
 
 

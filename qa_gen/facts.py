@@ -1,7 +1,7 @@
 """A toured scene as the writers question it."""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
@@ -55,8 +55,10 @@ class SceneFacts:
         self.floors_m = distinct_floors([*scene.placement.storeys, *(z for z in outlined if z > 0)])
         self.storey = cache(self._storey)
         self.sampled = frozenset(sample_frames(visibility.frame_count, budget))
+        self.withheld: set[Node] = set()  # naming these would answer another question
         self.shows = cache(self._shows)
         self.ancestors = cache(self._ancestors)
+        self._category = cache(self.words.vocabulary.category)
         self.gaps = cache(self._gaps)
         self.boxes_are_tight = cache(self._boxes_are_tight)
         self._kin, self._tree = cache(self._kin_of), cache(self._tree_of)
@@ -111,8 +113,24 @@ class SceneFacts:
             and sum(bool(self.matcher.is_a(other.label, room.label)) for other in self.rooms) == 1
         ]
 
+    def is_anywhere(self, node: Node) -> bool:
+        """Return whether such a thing might be in any room."""
+        return node in self._anywhere
+
+    @cached_property
+    def _anywhere(self) -> set[Node]:
+        return {n for n in self.objects if self.matcher.is_among(n.label, self.words.anywhere)}
+
+    def look_alikes(self, node: Node) -> int:
+        """Count the other objects of its category."""
+        return self._category_sizes[self.category(node)] - 1
+
+    @cached_property
+    def _category_sizes(self) -> Counter[str]:
+        return Counter(map(self.category, self.objects))
+
     def category(self, node: Node) -> str:
-        return self.words.vocabulary.category(node.label)
+        return self._category(node.label)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -123,7 +141,13 @@ class SceneFacts:
             # Sinks and washbasins together are sinks.
             own[category] = node.label if own.get(category, node.label) == node.label else category
         broader = (name for label in own.values() for name in self.words.vocabulary.lineage(label))
-        return list(filter(can_be_said, (own | {n: n for n in broader if n not in own}).values()))
+        # Where all the cups are mugs, nothing is asked about "cups".
+        labels = own | {
+            name: name
+            for name in broader
+            if name not in own and len({self.category(node) for node in self._kin(name)}) > 1
+        }
+        return list(filter(can_be_said, labels.values()))
 
     def _kin_of(self, label: str) -> dict[Node, Match]:
         fits = {node: self.matcher.is_a(node.label, label) for node in self.objects}
@@ -172,6 +196,9 @@ class SceneFacts:
         reach = self.gaps(first)[second] + LOOSE_BOXES_M
         return bool(one.count_neighbors(other, reach))
 
+    def distance_to_gaussians(self, node: Node, point: Float64) -> float:
+        return float(self._tree(node).query(point)[0])
+
     def _tree_of(self, node: Node) -> KDTree:
         return KDTree(self._points.get(node, np.empty((0, 3))))
 
@@ -212,7 +239,12 @@ class SceneFacts:
 
     @cached_property
     def _is_detected(self) -> bool:
-        return any(node.extra.get("labelled_by") for node in self.scene.objects)
+        return is_detected(self.scene)
+
+
+def is_detected(scene: Scene) -> bool:
+    """Return whether a detector found the scene's objects, and so may have missed some."""
+    return any(node.extra.get("labelled_by") for node in scene.objects)
 
 
 def with_spoken_labels(scene: Scene, vocabulary: Vocabulary) -> Scene:

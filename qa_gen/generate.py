@@ -11,7 +11,7 @@ from typing import Any
 from scenebench.core.errors import OutputExistsError, SceneBenchError
 from scenebench.core.files import atomic_path
 from scenebench.core.outputs import locks_out
-from scenebench.core.questions import Question, scene_key
+from scenebench.core.questions import TWIN_SUFFIX, Question, scene_key
 from scenebench.core.results import Progress, Result, silent
 from scenebench.core.scene import DOUBTED_UP, Scene, StoredScene, splat_fingerprint
 from scenebench.io.provenance import Fingerprints
@@ -20,9 +20,11 @@ from scenebench.models.prompts import load_prompt
 from scenebench.models.providers import ModelPool
 from scenebench.models.settings import ModelLike, ModelSettings, as_model_settings
 from scenebench.qa_gen.camera.generator import CameraGenerator
-from scenebench.qa_gen.facts import can_be_said
-from scenebench.qa_gen.generator import QuestionGenerator, TypeCounts
-from scenebench.qa_gen.settings import QuestionSettings, WordFiles
+from scenebench.qa_gen.camera.pictures import PictureFolder
+from scenebench.qa_gen.facts import can_be_said, is_detected
+from scenebench.qa_gen.generator import QuestionGenerator, TouredScene
+from scenebench.qa_gen.selection import Selection, TypeCounts
+from scenebench.qa_gen.settings import CAMERA_TYPES, QuestionSettings, WordFiles
 from scenebench.qa_gen.visibility import Visibility
 from scenebench.qa_gen.vlm_attributes import FAILED, ModelWriter
 from scenebench.qa_gen.vlm_reasoning import PROMPTS
@@ -98,8 +100,8 @@ def generate_questions(
     """Write questions about the tours' scenes to `out`.
 
     With a model, its proposals that pass the checks are preferred and the rules supply the rest.
-    Its replies are kept beside `out`, so that a rerun pays nothing. So are the pictures of camera
-    questions, in NAME.images.
+    Its replies are kept beside `out`, so that a rerun pays nothing. So are the questions' own
+    pictures, in NAME.images. A scene and its twin get pairs of questions.
     """
     settings, out = settings or QuestionSettings(), Path(out)
     tours = [Path(tour) for tour in ([tours] if isinstance(tours, str | os.PathLike) else tours)]
@@ -111,35 +113,37 @@ def generate_questions(
         )
     folders = {folder.resolve(): folder for folder in map(Path, tours)}
     opened = list(map(open_tour, folders.values()))
-    videos = [_video(tour, settings) for tour in opened]
-    generator = QuestionGenerator(
-        settings,
-        files or WordFiles(),
-        _asker(as_model_settings(model), settings, out, _models or ModelPool()),
-    )
-    cameras = CameraGenerator(settings, out.with_suffix(".images"))
+    videos = {tour: _video(tour, settings) for tour in opened}
+    pictures = PictureFolder(out.with_suffix(".images"))
+    asker = _asker(as_model_settings(model), settings, out, _models or ModelPool())
+    objects = QuestionGenerator(settings, files or WordFiles(), asker, pictures)
+    cameras = CameraGenerator(settings, pictures)
+    selection = Selection(settings, objects.types | cameras.types)
     notes: dict[str, list[str]] = {}
+    splats: dict[str, tuple[str, Path]] = {}
 
-    def counts() -> dict[str, TypeCounts]:
-        """Return each type's counts, without the object types if no scene had objects."""
-        is_idle = not any(one.asked or one.rejected for one in generator.counts.values())
-        return ({} if is_idle and cameras.counts else generator.counts) | cameras.counts
+    def of_home(home: Sequence[Tour]) -> Iterator[Question]:
+        """Yield the questions about a scene, and about its twin if it has one."""
+        scenes = [tour.scene() for tour in home]
+        for tour, scene in zip(home, scenes, strict=True):
+            _check_name(tour, scene.stored, splats)
+            tour.check_video(videos[tour].parent.name)
+        first = scenes[0]
+        if objects.types and first.objects:
+            both = zip(home, scenes, strict=True)
+            objects.offer(selection, [_toured(tour, scene, videos[tour]) for tour, scene in both])
+        if settings.named or not first.objects or is_detected(first):
+            cameras.offer(selection, home[0], first, videos[home[0]])
+        asked = selection.close_scene()
+        for note in _notes(first, asked):
+            notes.setdefault(note, []).append(first.stored.name)
+        yield from asked
 
     def questions() -> Iterator[Question]:
-        advance, ids = progress("Scenes", len(opened)), set[str]()
-        fingerprints, splats = Fingerprints(), dict[str, tuple[str, Path]]()
-        for tour, video in zip(opened, videos, strict=True):
-            scene = tour.scene()
-            _check_name(tour, scene.stored, splats)
-            tour.check_video(video.parent.name)
-            asked, has_objects = [], bool(scene.objects)
-            if has_objects and settings.asks_about_objects:
-                asked += _about_objects(generator, tour, scene, video)
-            if names := settings.camera_types(has_objects=has_objects):
-                asked += cameras.add(tour, scene, video, names)
-            for note in _notes(scene, asked):
-                notes.setdefault(note, []).append(scene.stored.name)
-            for question in asked:
+        homes, fingerprints, ids = _homes(opened), Fingerprints(), set[str]()
+        advance = progress("Scenes", len(homes))
+        for home in homes:
+            for question in of_home(home):
                 if question.id not in ids:  # two tours may be of one scene
                     ids.add(question.id)
                     yield fingerprints.recorded_in(question)
@@ -148,7 +152,7 @@ def generate_questions(
             raise SceneBenchError(f"{tours[0]}: no question could be asked, as {_UNSAYABLE}")
         if not ids:
             raise SceneBenchError(
-                f"{tours[0]}: no question could be asked ({_commonest_reason(counts())}). "
+                f"{tours[0]}: no question could be asked ({_commonest_reason(selection.counts)}). "
                 "Render a longer or larger tour, leave out --frames and --types, or run describe."
             )
 
@@ -158,7 +162,7 @@ def generate_questions(
             raise OutputExistsError(out, "holds other questions")
     for note, names in notes.items():
         _log.warning("%s%s: %s", names[0], f" and {len(names) - 1} more" * (len(names) > 1), note)
-    written = QuestionSet(out, counts())
+    written = QuestionSet(out, dict(selection.counts))
     if failed := written.failed:
         _log.warning(
             "%d requests to the model failed. Rerun with --overwrite to repeat them.", failed
@@ -186,7 +190,8 @@ def _video(tour: Tour, settings: QuestionSettings) -> Path:
             "Run render-trajectories to its end, without --plan-only."
         )
     video = tour.folder / found[0] / VIDEO
-    if not (video.with_name(VISIBILITY).exists() or settings.camera_types(has_objects=False)):
+    needs_labels = settings.named and CAMERA_TYPES.keys().isdisjoint(settings.named)
+    if needs_labels and not video.with_name(VISIBILITY).exists():
         raise SceneBenchError(
             f"{tour.folder}: was rendered without labelled objects. Leave out --types, or find "
             "them with scenebench label and make a tour of the folder that it writes."
@@ -206,11 +211,22 @@ def _asker(
     return ModelWriter(models.open(model, out.with_suffix(".cache")), model.concurrency, prompts)
 
 
-def _about_objects(
-    generator: QuestionGenerator, tour: Tour, scene: Scene, video: Path
-) -> list[Question]:
+def _homes(tours: Sequence[Tour]) -> list[list[Tour]]:
+    """Return each tour alone, or followed by that of its scene's twin."""
+    names = {tour: str(tour.manifest.get("name")) for tour in tours}
+    homes = {tour: [tour] for tour in tours}
+    alone = {names[tour]: tour for tour in reversed(tours)}
+    for tour in tours:
+        if names[tour].endswith(TWIN_SUFFIX) and (
+            first := alone.pop(names[tour].removesuffix(TWIN_SUFFIX), None)
+        ):
+            homes[first] += homes.pop(tour)
+    return list(homes.values())
+
+
+def _toured(tour: Tour, scene: Scene, video: Path) -> TouredScene:
     table = read_visibility(video.with_name(VISIBILITY))
-    return generator.add(scene, Visibility(scene, tour.cameras(video.parent.name), table), video)
+    return TouredScene(scene, Visibility(scene, tour.cameras(video.parent.name), table), video)
 
 
 def _notes(scene: Scene, questions: Sequence[Question]) -> Iterator[str]:

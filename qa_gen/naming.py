@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import combinations
 from random import Random
 
 from scenebench.core.scene import Node
@@ -14,6 +13,7 @@ from scenebench.qa_gen.words import FREE_KINDS
 
 # "The chair nearest the window" is beside it, and every other chair is clearly further off.
 _BESIDE_M, _FURTHER_M = 0.8, 0.6
+_MOST_QUALIFIERS = 2  # "the red vase on the table", but not "on the brown table"
 
 
 class Namer:
@@ -26,6 +26,12 @@ class Namer:
     def _name(self, node: Node) -> Reference | None:
         """Return the object's simplest reference, if it has any."""
         return self.proposed.get(node) or next(self.names(node, node.label), None)
+
+    def references(self) -> list[Reference]:
+        """Return a reference for each object that has one, and that nothing withheld is in."""
+        found = filter(None, map(self.name, self.facts.objects))
+        withheld = self.facts.withheld
+        return [one for one in found if not any(m.node in withheld for m in one.mentions())]
 
     def names(self, node: Node, label: str) -> Iterator[Reference]:
         """Yield references to the object: by its looks, then by its room, then by a neighbour."""
@@ -43,6 +49,8 @@ class Namer:
     def checked(self, node: Node, description: Description) -> Reference | None:
         """Return the description as a reference, if the video shows that it fits only this."""
         facts = self.facts
+        if description.qualifiers > _MOST_QUALIFIERS or node in facts.withheld:
+            return None
         fitting = facts.fitting(description)
         if fitting.pop(node, None) is not Match.YES:
             return None
@@ -60,7 +68,7 @@ class Namer:
         """Return the attributes that the video shows, in an order that varies between objects."""
         traits = self.facts.matcher.traits(node)
         Random(f"{self._seed} {node.id}").shuffle(traits)
-        # "The fabric curtain" and "the lit lamp" are said only to tell one from another.
+        # "The wooden table" and "the lit lamp" are said only to tell one from another.
         traits.sort(key=lambda trait: trait[0] in ("material", "lighting"))
         return [trait for trait in traits if self.facts.shows(node, LOOK_FOR[trait[0]])]
 
@@ -76,13 +84,12 @@ class Namer:
             yield singles[0]
         yield bare
         yield from singles
-        yield from (bare.having(*pair) for pair in combinations(traits, 2))
         if (room := self.facts.enclosing(node, "room")) in self.facts.nameable_rooms:
             yield from (replace(description, room=room) for description in (bare, *singles))
 
     def _by_holder(self, node: Node, label: str) -> Iterator[Description]:
         holder = self.facts.holder(node)
-        if holder and (landmark := self._landmark(holder)):
+        if holder and (landmark := self._landmark(holder)) and not landmark.description.room:
             placed = Description(label, relation="on", landmark=landmark)
             yield placed
             adjectives = (t for t in self._traits(node) if t[0] not in (*FREE_KINDS, "lighting"))

@@ -23,11 +23,13 @@ STEPS = (
     "Inference",
     "Synthesis",
 )
+Pick = Literal["nearest", "farthest", "highest", "lowest", "largest", "smallest"]
+Ending = Literal["color", "depicts", "text", "holder", "room", "which", "count"]
 SLOT = re.compile(r"\{(\w*)\}")
 
 
 class Case(Record):
-    """One way of asking a type of question. See configs/reasoning_types.yaml."""
+    """A question in fixed words. See configs/reasoning_types.yaml."""
 
     pick: Literal["only", "nearest", "largest", "highest", "count"]
     things: Labels
@@ -55,10 +57,28 @@ class Case(Record):
         return self
 
 
+class Need(Record):
+    """A kind of thing that common sense picks, from which programs are composed."""
+
+    situation: Text
+    called: Text  # a plural, such as "things to sit on"
+    things: Labels = Field(min_length=1)
+    perhaps: Labels = Field(default_factory=list)  # which some would count among them
+    attributes: dict[str, Text] = Field(default_factory=dict, alias="with")
+    inference: Text
+    picks: tuple[Pick, ...] = ("nearest", "farthest")
+    asks: tuple[Ending, ...] = Field(min_length=1)
+
+    @property
+    def traits(self) -> tuple[tuple[str, str], ...]:
+        return tuple(self.attributes.items())
+
+
 class ReasoningType(Record):
     key: Text = ""
     name: Text
     about: Text
+    needs: tuple[Need, ...] = ()
     cases: tuple[Case, ...] = ()
 
 
@@ -71,7 +91,9 @@ def read_reasoning_types(path: Path | None, words: Words) -> list[ReasoningType]
     """Read reasoning_types.yaml or the user's copy, with values spelled as in `words`."""
     path = path or CONFIGS / "reasoning_types.yaml"
     types = parse(_TypesRecord, read_yaml(path), path).types
-    for case in (case for entry in types.values() for case in entry.cases):
+    cases: list[Case | Need] = [case for entry in types.values() for case in entry.cases]
+    cases += [need for entry in types.values() for need in entry.needs]
+    for case in cases:
         for kind, written in case.traits:
             if not (value := words.values.get(kind, {}).get(plain_label(written))):
                 raise file_error(path, f"{kind}: {written} is not a value in question_words.yaml")

@@ -32,7 +32,9 @@ _FACE_CORNERS = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 class Visibility:
     def __init__(self, scene: Scene, cameras: Cameras, table: pa.Table) -> None:
         """Cameras are in the splat file's coordinates, and `table` is their visibility table."""
-        self.frame_count = len(cameras)
+        self.cameras, self.frame_count = cameras, len(cameras)
+        self._rows: dict[str, Int64] = {}
+        self._first_glimpse: dict[str, int] = {}
         self._frames: dict[tuple[str, VisibilityLevel], frozenset[int]] = {}
         self.best_view: dict[str, tuple[int, Int64]] = {}  # frame; left, top, right, bottom
         ids = table["id"].combine_chunks().dictionary_encode()
@@ -44,12 +46,24 @@ class Visibility:
         shrink = evidence.shrinkage(cameras.width, cameras.height)
         usable = (rows[:, 1] >= evidence.SEEN_PIXELS / shrink**2) & (rows[:, 0] < len(cameras))
         for node in scene.stored.nodes:
-            own = rows[usable & (codes == code_of.get(node.id, -1))]
-            if node.box and len(own):
+            is_own = codes == code_of.get(node.id, -1)
+            if node.box and len(own := rows[usable & is_own]):
+                self._rows[node.id] = own
+                glimpses = rows[is_own & (rows[:, 1] >= evidence.GLIMPSE_PIXELS / shrink**2), 0]
+                self._first_glimpse[node.id] = int(glimpses.min())
                 self._add(node, node.box, own, cameras[own[:, 0]], shrink)
 
     def frames(self, id: str, look: VisibilityLevel) -> frozenset[int]:
         return self._frames.get((id, look), frozenset())
+
+    def first_glimpse(self, id: str) -> int:
+        """Return the first frame that shows anything of an object that is seen."""
+        return self._first_glimpse[id]
+
+    def in_frame(self, id: str, frame: int) -> tuple[int, Int64]:
+        """Return an object's pixels, and their left, top, right and bottom, where it is seen."""
+        [row] = self._rows[id][self._rows[id][:, 0] == frame]
+        return int(row[1]), row[2:]
 
     def _add(self, node: Node, box: Box, rows: Int64, cameras: Cameras, shrink: float) -> None:
         frames, pixels, bounds = rows[:, 0], rows[:, 1], rows[:, 2:]

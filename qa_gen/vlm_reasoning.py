@@ -168,7 +168,7 @@ def _checked(facts: SceneFacts, reply: dict[str, Any], key: str, source: str) ->
         needs_review=any(facts.may_be_incomplete(node.label) for node in tied[2]),
         source=source,
         type=key,
-        reasoning=tuple(steps),
+        reasoning=lambda: tuple(steps),
     )
 
 

@@ -15,6 +15,7 @@ from scenebench.io.records import Labels, VersionedRecord, parse
 from scenebench.io.vocabulary import read_vocabulary
 
 FORMAT = "scenebench.question_words/1"
+_SHIPPED = CONFIGS / "question_words.yaml"
 
 ATTRIBUTE_KINDS = ("text", "depicts", "color", "pattern", "material", "lighting")
 FREE_KINDS = ("text", "depicts")
@@ -36,6 +37,10 @@ class Words:
     unmeasurable: frozenset[str]
     luminous: frozenset[str]
     plausible: Mapping[tuple[str, str], frozenset[str]]  # category and kind: values
+    unsaid: frozenset[tuple[str, str]]  # kind and value
+    many_coloured: frozenset[str]
+    natural: frozenset[str]
+    anywhere: frozenset[str]
 
 
 class _WordsRecord(VersionedRecord):
@@ -48,12 +53,22 @@ class _WordsRecord(VersionedRecord):
     uncountable: Labels = Field(default_factory=list)
     unmeasurable: Labels = Field(default_factory=list)
     luminous: Labels = Field(default_factory=list)
+    unsaid: dict[str, Labels] | None = None
+    many_coloured: Labels | None = None
+    natural: Labels | None = None
+    anywhere: Labels | None = None
 
 
 def read_words(path: Path | None = None, vocabulary_path: Path | None = None) -> Words:
-    """Read question_words.yaml, or the user's copy of it at `path`."""
-    path = path or CONFIGS / "question_words.yaml"
+    """Read question_words.yaml, or the user's copy of it at `path`.
+
+    A copy that lacks `unsaid`, `many_coloured`, `natural` or `anywhere` gets the shipped ones.
+    """
+    path = path or _SHIPPED
     file, vocabulary = parse(_WordsRecord, read_yaml(path), path), read_vocabulary(vocabulary_path)
+    if None in (file.unsaid, file.many_coloured, file.natural, file.anywhere):
+        shipped = parse(_WordsRecord, read_yaml(_SHIPPED), _SHIPPED)
+        file = shipped.model_copy(update=file.model_dump(exclude_none=True))
 
     def categories(labels: Iterable[str]) -> frozenset[str]:
         return frozenset(map(vocabulary.category, labels))
@@ -82,4 +97,8 @@ def read_words(path: Path | None = None, vocabulary_path: Path | None = None) ->
         categories(file.unmeasurable),
         categories(file.luminous),
         plausible,
+        frozenset((kind, value) for kind, own in (file.unsaid or {}).items() for value in own),
+        categories(file.many_coloured or ()),
+        frozenset(file.natural or ()),
+        categories(file.anywhere or ()),
     )

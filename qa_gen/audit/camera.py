@@ -6,6 +6,7 @@ It works in the splat file's coordinates, and renders each mark's depth through 
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise, starmap
 from string import ascii_uppercase
 
 import numpy as np
@@ -18,6 +19,7 @@ from scenebench.core.questions import Question
 from scenebench.core.scene import Scene
 from scenebench.io.records import Count, Real, Record, Text, parse
 from scenebench.qa_gen.audit.flags import AuditFinding, Stop
+from scenebench.qa_gen.audit.keys import keyed_option
 from scenebench.qa_gen.audit.scene import direction
 from scenebench.qa_gen.camera.wordings import WORDINGS
 from scenebench.renderers.backends import open_renderer
@@ -26,6 +28,7 @@ from scenebench.renderers.options import NEAR
 Points = Mapping[str, Float64]
 
 _SAME_POINT_M = 0.15
+_STEP_M = 0.8
 _ROUNDING_M = 0.051
 _DEPTH_NOISE = 0.03  # of a length between two marks
 
@@ -40,6 +43,7 @@ class _Mark(Record):
 class _Fields(Record):
     frames: list[Count]
     marks: list[_Mark] = Field(default_factory=list)
+    maps: list[list[tuple[Real, Real]]] = Field(default_factory=list)
 
 
 class CameraCheck:
@@ -72,12 +76,15 @@ class CameraCheck:
 
     def _check_key(self, question: Question, fields: _Fields) -> None:
         points = {mark.label: self._point(mark) for mark in fields.marks}
-        truth = getattr(self, f"_{question.type}")(fields.frames, points)
+        if question.type == "route_map":
+            truth = self._route_map(fields.frames, fields.maps)
+        else:
+            truth = getattr(self, f"_{question.type}")(fields.frames, points)
         if isinstance(truth, float):
             slack = _ROUNDING_M + _DEPTH_NOISE * truth * bool(points)
             if abs(truth - float(str(question.answer))) > slack:
                 raise Stop("wrong_key", f"the scene gives {truth:.2f} m")
-        elif truth not in question.options[ascii_uppercase.index(str(question.answer))]:
+        elif truth not in keyed_option(question):
             raise Stop("wrong_key", f"the scene gives {truth!r}")
 
     def _point(self, mark: _Mark) -> Float64:
@@ -116,6 +123,29 @@ class CameraCheck:
 
     def _frame_order(self, frames: list[int], points: Points) -> str:
         return ", ".join(str(frames.index(frame) + 1) for frame in sorted(frames))
+
+    def _place_direction(self, frames: list[int], points: Points) -> str:
+        back = self._eye(frames[0]) - self._eye(frames[-1])
+        return direction(*self._ahead_and_left(frames[-1], back), 4)
+
+    def _distance_walked(self, frames: list[int], points: Points) -> float:
+        eyes = map(self._eye, range(frames[0], frames[-1] + 1))
+        return float(sum(starmap(math.dist, pairwise(eyes))))
+
+    def _been_here(self, frames: list[int], points: Points) -> str:
+        nearest = min(math.dist(self._eye(frame), self._eye(frames[-1])) for frame in frames[:-1])
+        return "yes" if nearest < _STEP_M else "no"
+
+    def _route_map(self, frames: list[int], maps: list[list[tuple[float, float]]]) -> str:
+        def bends(stops: Float64, up: Float64) -> list[bool]:
+            legs = np.diff(stops, axis=0)
+            return list(np.cross(legs[:-1], legs[1:]) @ up > 0)
+
+        true = bends(np.array(list(map(self._eye, frames))), self._placement.up)
+        drawn = [bends(np.pad(route, ((0, 0), (0, 1))), np.eye(3)[2]) for route in maps]
+        if drawn.count(true) != 1:
+            raise Stop("wrong_key", f"{drawn.count(true)} maps bend as the route does")
+        return f"map {ascii_uppercase[drawn.index(true)]}"
 
     def _point_direction(self, frames: list[int], points: Points) -> str:
         return direction(*self._ahead_and_left(frames[1], points["X"] - self._eye(frames[1])), 4)

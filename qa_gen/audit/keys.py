@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from string import ascii_uppercase
 
-from scenebench.core.questions import Question
+import numpy as np
+
+from scenebench.core.questions import Question, answer_text
 from scenebench.core.scene import Node
 from scenebench.qa_gen.audit.flags import Flag, Stop
 from scenebench.qa_gen.audit.parsing import Phrase, Sentence, tidy
-from scenebench.qa_gen.audit.scene import AuditScene, ahead_and_left, direction
+from scenebench.qa_gen.audit.scene import AuditScene, ahead_and_left, direction, underside_m
 from scenebench.qa_gen.evidence import LOOSE_BOXES_M
 
 TIE_M = 0.15
@@ -21,6 +23,8 @@ _PER_METRE = {"m": 1, "cm": 100}
 
 
 class Derivation:
+    """The working out of one key, with what it finds amiss and what the video has to show."""
+
     def __init__(self, question: Question, world: AuditScene) -> None:
         self.question, self.world = question, world
         self.flags: dict[Flag, str] = {}
@@ -55,6 +59,10 @@ class Derivation:
                 f"the words name {', '.join(named) or 'nothing'}, not {', '.join(listed)}",
             )
 
+    def must_know_scale(self) -> None:
+        if self.world.scene.placement.scale_source == "assumed":
+            raise Stop("unsupported_key", "the scene's scale is only assumed")
+
     def listed_objects(self) -> list[Node]:
         for id in (id for id in self.question.objects if id not in self.world.nodes):
             raise Stop("wrong_objects", f"the scene has no object {id}")
@@ -88,6 +96,20 @@ class Derivation:
                 self.flag("unverified", f"{finder} found object {node.id}")
 
 
+def keyed_option(question: Question) -> str:
+    """Return the text of the option that the key names, or the key itself if there are none."""
+    key = answer_text(question)
+    return question.options[ascii_uppercase.index(key)] if question.options else key
+
+
+def compare_option(derivation: Derivation, is_right: Callable[[str], object], truth: str) -> None:
+    """Check that one option alone is right, and that the key names it. Options come tidied."""
+    right = [n for n, option in enumerate(derivation.question.options) if is_right(tidy(option))]
+    if len(right) != 1:
+        raise Stop("wrong_key", f"the scene gives {truth}, which is not exactly one of the options")
+    compare(derivation, ascii_uppercase[right[0]])
+
+
 def check_sentence(derivation: Derivation, sentence: Sentence) -> None:
     if sentence.type in _OF_SETS:
         _OF_SETS[sentence.type](derivation, sentence)
@@ -103,7 +125,7 @@ def check_by_definition(derivation: Derivation) -> None:
     question, nodes = derivation.question, derivation.listed_objects()
     derivation.must_see(node for node in nodes if node.level == "object")
     if question.type == "object_count" and nodes:
-        _compare(derivation, len(set(nodes)))
+        compare(derivation, len(set(nodes)))
     elif question.type in _OF_OBJECTS:
         check, count = _OF_OBJECTS[question.type]
         if len(nodes) == (count or 1 + len(question.options)):
@@ -116,7 +138,7 @@ def _existence(derivation: Derivation, sentence: Sentence) -> None:
     sure = [node for node in found if found[node]]
     if found and not sure:
         raise Stop("unsupported_key", f"it is open whether object {next(iter(found)).id} fits")
-    _compare(derivation, "yes" if sure else "no")
+    compare(derivation, "yes" if sure else "no")
     basis = sure or list(derivation.candidates(replace(phrase, conditions=())))
     if len(sure) > 1:
         derivation.flag("ambiguous_reference", f"{phrase.text!r} fits {len(sure)} objects, not one")
@@ -130,7 +152,7 @@ def _count(derivation: Derivation, sentence: Sentence) -> None:
     sure, answer = [node for node in found if found[node]], derivation.question.answer
     if len(sure) < len(found) and answer in range(len(sure), len(found) + 1):
         raise Stop("unsupported_key", f"the count could be from {len(sure)} to {len(found)}")
-    _compare(derivation, len(sure))
+    compare(derivation, len(sure))
     derivation.expect_objects(sure, ordered=False)
     everything = derivation.candidates(replace(phrase, conditions=()))
     derivation.must_see(everything, (kind for kind, _ in phrase.conditions))
@@ -138,11 +160,11 @@ def _count(derivation: Derivation, sentence: Sentence) -> None:
 
 def _size(derivation: Derivation, sentence: Sentence, nodes: Sequence[Node]) -> None:
     sides = sorted(derivation.world.box(nodes[0]).size)
-    _compare_length(derivation, sentence, sides[0 if sentence.extreme == "shortest" else -1], 0.01)
+    compare_length(derivation, sentence, sides[0 if sentence.extreme == "shortest" else -1], 0.01)
 
 
 def _distance(derivation: Derivation, sentence: Sentence, nodes: Sequence[Node]) -> None:
-    _compare_length(derivation, sentence, derivation.gap(*nodes), 0.1)
+    compare_length(derivation, sentence, derivation.gap(*nodes), 0.1)
 
 
 def _nearest(derivation: Derivation, sentence: Sentence, nodes: Sequence[Node]) -> None:
@@ -154,7 +176,7 @@ def _nearest(derivation: Derivation, sentence: Sentence, nodes: Sequence[Node]) 
     sign = -1 if sentence.extreme.startswith("f") else 1
     gaps = [sign * derivation.gap(anchor, option) for option in options]
     best, second, *_ = sorted(gaps)
-    _compare(derivation, ascii_uppercase[gaps.index(best)])
+    compare(derivation, ascii_uppercase[gaps.index(best)])
     if second - best < TIE_M:
         derivation.flag("borderline", f"two options differ by {second - best:.2f} m")
 
@@ -175,11 +197,26 @@ def _direction(derivation: Derivation, sentence: Sentence, nodes: Sequence[Node]
     way = direction(ahead, left, classes)
     if options.count(way) != 1:
         raise Stop("wrong_key", f"the scene gives {way}, which is not exactly one of the options")
-    _compare(derivation, ascii_uppercase[options.index(way)])
+    compare(derivation, ascii_uppercase[options.index(way)])
     for turn in (-_TIE_DEG, _TIE_DEG):
         turned = complex(ahead, left) * cmath.rect(1, math.radians(turn))
         if direction(turned.real, turned.imag, classes) != way:
             derivation.flag("borderline", f"turning {_TIE_DEG} degrees would change the answer")
+
+
+def _fit(derivation: Derivation, sentence: Sentence, nodes: Sequence[Node]) -> None:
+    box = derivation.world.box(nodes[0])
+    length = np.delete(box.size, abs(box.rotation[2]).argmax()).max()
+    compare(derivation, "yes" if length < derivation.gap(*nodes[1:]) else "no")
+
+
+def _reach(derivation: Derivation, sentence: Sentence, nodes: Sequence[Node]) -> None:
+    if not sentence.limit:
+        raise Stop("unchecked", "it states no height")
+    derivation.must_know_scale()
+    world = derivation.world
+    height = underside_m(world.box(nodes[0])) - world.floor_under(world.box(nodes[0]).center)
+    compare(derivation, "yes" if height < float(sentence.limit) else "no")
 
 
 def _way(option: str) -> str:
@@ -187,12 +224,12 @@ def _way(option: str) -> str:
     return "behind" if way == "back" else way
 
 
-def _compare(derivation: Derivation, expected: str | int) -> None:
+def compare(derivation: Derivation, expected: str | int) -> None:
     if derivation.question.answer != expected:
         derivation.flag("wrong_key", f"the scene gives {expected}")
 
 
-def _compare_length(
+def compare_length(
     derivation: Derivation, sentence: Sentence, metres: float, step_m: float
 ) -> None:
     question = derivation.question
@@ -200,8 +237,7 @@ def _compare_length(
         raise Stop("unchecked", "its unit is not m or cm")
     if question.unit not in (None, sentence.unit):
         raise Stop("wrong_key", f"it asks for {sentence.unit}, but its unit is {question.unit}")
-    if derivation.world.scene.placement.scale_source == "assumed":
-        raise Stop("unsupported_key", "the scene's scale is only assumed")
+    derivation.must_know_scale()
     scale, answer = _PER_METRE[sentence.unit], question.answer
     if not isinstance(answer, int | float) or abs(answer / scale - metres) > step_m / 2 + 1e-5:
         derivation.flag("wrong_key", f"the scene gives {metres * scale:.2f} {sentence.unit}")
@@ -218,4 +254,6 @@ _OF_OBJECTS: dict[
     "absolute_distance": (_distance, 2),
     "relative_distance": (_nearest, None),
     "relative_direction": (_direction, 3),
+    "fit": (_fit, 3),
+    "reach": (_reach, 1),
 }

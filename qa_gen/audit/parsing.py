@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from scenebench.core.vocabulary import plain_label
 from scenebench.qa_gen.audit.flags import Stop
+from scenebench.qa_gen.wordings import BEHIND, WORDINGS
 from scenebench.qa_gen.words import Words
 
 _THE = r"(the .+?)"
@@ -28,24 +30,38 @@ _FORMS = {
         r"how many (.+?) are there( in the .+?)\?",
         r"how many ((?!\w*met(?:re|er)s ).+? (?:shows? |reads? |are switched ).+?)\?",
     ),
-    "object_size": (
-        rf"what is the {_SIDE} of {_THE},? in {_UNIT}\?",
-        rf"how many {_UNIT} does {_THE} measure along its {_SIDE}\?",
-    ),
-    "absolute_distance": (
-        rf"how far is {_THE} from {_THE}, between {_POINTS}, in {_UNIT}\?",
-        rf"measured between {_POINTS}, how many {_UNIT} separate {_THE} and {_THE}\?",
-    ),
+    "object_size": (rf"what is the {_SIDE} of {_THE},? in {_UNIT}\?",),
     "relative_distance": (
         rf"which of these is {_EXTREME} {_THE}(?:, measuring between {_POINTS})?\?",
-        rf"measured between {_POINTS}, which of these is {_EXTREME} {_THE}\?",
-    ),
-    "relative_direction": (
-        rf"you are standing by {_THE} and facing {_THE}\. is {_THE} {_WAYS}\?"
-        r"(?: behind means that you would have to turn at least 135 degrees to face it\.)?",
     ),
 }
-_PATTERNS = [(name, re.compile(form)) for name, forms in _FORMS.items() for form in forms]
+_SLOTS = {
+    **{f"{{{slot}}}": rf"(?P<{slot}>(?:the|an?|this) .+?)" for slot in "abcd"},
+    "{ways}": _WAYS,
+    "{limit}": r"(?P<limit>\d+(?:\.\d+)?)",
+    "centimetres": _UNIT,
+    "metres": _UNIT,
+    "longest": "(?P<extreme>longest|shortest)",
+    **dict.fromkeys(("closest to", "nearest to"), _EXTREME),
+}
+_BEHIND = f"(?:{re.escape(BEHIND.lower())})?"
+
+
+def _pattern_of(name: str, wording: str) -> str:
+    """Return a pattern for a wording, which also takes it with another unit or extreme."""
+    slots = _SLOTS | ({"{a}": r"(?P<a>(?!\w*met(?:re|er)s ).+?)"} if name == "object_count" else {})
+    parts = re.split(f"({'|'.join(map(re.escape, slots))})", wording.casefold())
+    return "".join(slots.get(part, re.escape(part)) for part in parts) + _BEHIND
+
+
+# The most particular come first, and last the other ways in which people put the questions.
+_PATTERNS = [
+    (name, re.compile(_pattern_of(name, wording)))
+    for name, wording in sorted(
+        ((name, wording) for name, wordings in WORDINGS.items() for wording in wordings),
+        key=lambda entry: -len(entry[1]),
+    )
+] + [(name, re.compile(form)) for name, forms in _FORMS.items() for form in forms]
 _LONGEST = 1000
 
 _NEIGHBOUR = re.compile(r"(.+?) (on|nearest)(?: to)? (the .+)")
@@ -63,6 +79,7 @@ class Sentence:
     unit: str | None = None
     extreme: str = ""
     ways: str = ""
+    limit: str = ""
 
 
 def tidy(text: str) -> str:
@@ -73,18 +90,19 @@ def tidy(text: str) -> str:
     )
 
 
+@lru_cache(maxsize=1 << 16)
 def read_sentence(question: str) -> Sentence | None:
     text = tidy(question)
     for name, pattern in _PATTERNS if len(text) <= _LONGEST else ():
         if match := pattern.fullmatch(text):
             named, slots = match.groupdict(), pattern.groupindex.values()
             phrases = [part for n, part in enumerate(match.groups(), 1) if n not in slots]
+            phrases += [named[slot] for slot in "abcd" if slot in named]
             if name == "object_count":
                 phrases = ["".join(phrases)]
             unit = named.get("unit") and ("cm" if named["unit"].startswith("c") else "m")
-            return Sentence(
-                name, tuple(phrases), unit, named.get("extreme", ""), named.get("ways", "")
-            )
+            more = (named.get(slot, "") for slot in ("extreme", "ways", "limit"))
+            return Sentence(name, tuple(phrases), unit, *more)
     return None
 
 

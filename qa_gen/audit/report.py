@@ -17,10 +17,11 @@ from scenebench.io.corrections import Corrections, corrected_scene, stamp_of
 from scenebench.io.provenance import Fingerprints
 from scenebench.io.verdicts import reasons_text, reviewed_questions
 from scenebench.qa_gen.audit.camera import CameraCheck
-from scenebench.qa_gen.audit.checks import VisibilityCheck, check_question
+from scenebench.qa_gen.audit.checks import check_question
 from scenebench.qa_gen.audit.flags import CAUTIONS, FAULTS, AuditFinding, Flag
 from scenebench.qa_gen.audit.scene import AuditScene
 from scenebench.qa_gen.audit.shortcuts import Shortcuts, measure_shortcuts
+from scenebench.qa_gen.audit.video import AuditVideo
 from scenebench.qa_gen.reasoning_types import ReasoningType, read_reasoning_types
 from scenebench.qa_gen.settings import WordFiles
 from scenebench.qa_gen.words import Words, read_words
@@ -71,7 +72,7 @@ def _check(
         if questions[0].family == "camera":
             return list(map(CameraCheck(scene, tour.cameras(name)).check, questions))
         world = AuditScene(scene, words)
-        visibility = VisibilityCheck(tour, name, scene.stored.nodes)
+        seen = AuditVideo(tour, name, world)
     except SceneBenchError as error:
         flag: Flag = "stale" if isinstance(error, OutdatedError) else "unchecked"
         return [AuditFinding(question.id, {flag: str(error)}) for question in questions]
@@ -84,7 +85,7 @@ def _check(
         return {node.id: node for node in corrected_scene(original, corrections, stamp).nodes}
 
     return [
-        check_question(question, world, visibility, types, nodes_at(stamp_of(question)))
+        check_question(question, seen, types, nodes_at(stamp_of(question)))
         for question in questions
     ]
 

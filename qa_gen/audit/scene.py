@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.optimize import lsq_linear
@@ -136,6 +136,7 @@ class AuditScene:
         self.gap = cache(lambda first, second: gap_m(self.box(first), self.box(second)))
         self._is_called = cache(lambda label, noun: is_called(label, noun, words))
         self._tree = cache(self._gaussians_of)
+        self.candidates = cache(self._candidates)
 
     def read(self, text: str) -> Phrase:
         return read_phrase(text, self._nouns, self.words)
@@ -151,19 +152,46 @@ class AuditScene:
             above = self.nodes.get(above.parent or "")
         return above
 
+    def room_around(self, point: Float64) -> Node | None:
+        """Return the room whose outline holds a point, by counting crossings of a ray."""
+        for room in self.scene.nodes:
+            if room.level != "room" or room.outline is None:
+                continue
+            if self.floor_under(room.outline[0] + (0, 0, 1)) == self.floor_under(point):
+                (x, y), (next_x, next_y) = (
+                    (np.roll(room.outline, shift, 0) - point)[:, :2].T for shift in (0, 1)
+                )
+                is_ahead = (x * next_y - next_x * y > 0) == (next_y > y)
+                if np.count_nonzero(((y > 0) != (next_y > 0)) & is_ahead) % 2:
+                    return room
+        return None
+
     def spans_storeys(self, nodes: Iterable[Node] | None = None) -> bool:
         """Whether an upper floor runs between some of the objects: by default, of them all."""
-        placement = self.scene.placement
-        upwards = np.append(np.negative(placement.floor_slope), 1)
-        heights = [n.box.center @ upwards for n in nodes or self._objects if n.box]
+        centers = (node.box.center for node in nodes or self._objects if node.box)
+        return len(set(map(self.floor_under, centers))) > 1
+
+    def floor_under(self, point: Float64) -> float:
+        """Return the height of the floor of the storey that holds a point."""
+        height = point @ self._upwards + _UNDER_FLOOR_M
+        return max(floor for floor in self._floors if floor <= height or not floor)
+
+    @cached_property
+    def _upwards(self) -> Float64:
+        return np.append(np.negative(self.scene.placement.floor_slope), 1)
+
+    @cached_property
+    def _floors(self) -> list[float]:
         outlines = [node.outline for node in self.scene.nodes if node.outline is not None]
-        last = 0.0
-        for floor in sorted([*placement.storeys, *(np.mean(o @ upwards) for o in outlines)]):
-            if floor >= last + _STOREY_M:
-                last = floor
-                if len({height >= floor - _UNDER_FLOOR_M for height in heights}) > 1:
-                    return True
-        return False
+        stated = [
+            *self.scene.placement.storeys,
+            *(float(np.mean(o @ self._upwards)) for o in outlines),
+        ]
+        floors = [0.0]
+        for floor in sorted(stated):
+            if floor >= floors[-1] + _STOREY_M:
+                floors.append(floor)
+        return floors
 
     def room_called(self, name: str) -> Node:
         rooms = (node for node in self.scene.nodes if node.level == "room")
@@ -172,7 +200,7 @@ class AuditScene:
             raise Stop("ambiguous_reference", f"{len(fitting)} rooms could be 'the {name}'")
         return fitting[0]
 
-    def candidates(self, phrase: Phrase, holder: Node | None = None) -> dict[Node, bool | None]:
+    def _candidates(self, phrase: Phrase, holder: Node | None = None) -> dict[Node, bool | None]:
         """Return the objects that fit the phrase (True), and those that may (None)."""
         room = self.room_called(phrase.room) if phrase.room else None
         found: dict[Node, bool | None] = {}

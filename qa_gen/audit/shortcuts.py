@@ -21,13 +21,14 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold
 
 from scenebench.core.geometry import Float64
-from scenebench.core.questions import Question
+from scenebench.core.questions import Question, answer_text, home_key
 from scenebench.qa_gen.audit.parsing import read_sentence, tidy
 from scenebench.scoring.intervals import estimate
-from scenebench.scoring.metrics import Metric, guess_scores
+from scenebench.scoring.metrics import Metric, guess_scores, region_of
 
 FOLDS = 5
 _MOST_GUESSES = 40
+_GRID = np.array(list(product(range(100, 1000, 100), repeat=2)))
 _MOST_WORDS = 12  # of a phrase, that are paired with those of another
 _SKIPPED = frozenset({"the", "a", "an", "of", "that"})
 
@@ -50,6 +51,24 @@ def number_guesses(questions: Sequence[Question]) -> Float64:
     return guess_scores(truths, guesses)
 
 
+def _word_guesses(questions: Sequence[Question]) -> Float64:
+    """Return whether each of the commonest keys is right on each question, [questions, guesses]."""
+    keys = list(map(answer_text, questions))
+    guesses = [key for key, _ in Counter(keys).most_common(_MOST_GUESSES)]
+    return np.array([[key == guess for guess in guesses] for key in keys], float)
+
+
+def _point_guesses(questions: Sequence[Question]) -> Float64:
+    """Return whether each point of a grid is in each question's region, [questions, points]."""
+    regions = np.array([region_of(question) for question in questions])[:, None]
+    return np.asarray(
+        ((regions[..., :2] <= _GRID) & (regions[..., 2:] >= _GRID)).all(axis=2), float
+    )
+
+
+_GUESSERS = {"number": number_guesses, "point": _point_guesses}
+
+
 def blind_scores(questions: Sequence[Question], scenes: Sequence[str]) -> dict[str, Float64]:
     """Return each text-only model's score on each question, when trained on other scenes."""
     if questions[0].kind == "choice":
@@ -61,8 +80,7 @@ def blind_scores(questions: Sequence[Question], scenes: Sequence[str]) -> dict[s
         owners = np.array([i for i, _ in rows])
     else:
         features, owners = list(map(_question_features, questions)), np.arange(len(questions))
-        answers = np.array([[q.answer == "yes", q.answer == "no"] for q in questions], float)
-        gains = number_guesses(questions) if questions[0].kind == "number" else answers
+        gains = _GUESSERS.get(questions[0].kind, _word_guesses)(questions)
     table = CountVectorizer(analyzer=list, binary=True, min_df=2, dtype=np.float32).fit_transform(
         features
     )
@@ -94,6 +112,9 @@ def _layout(question: Question, option: str = "") -> list[str]:
     """Return what a camera question's marks and frames tell without what the picture shows."""
     if question.family != "camera":
         return []
+    if option and (maps := question.extra.get("maps")):
+        legs = np.diff(np.array(maps[ascii_uppercase.index(option[-1])]) @ (1, 1j))
+        return [f"bends {np.angle(legs[1:] / legs[:-1]) > 0}"]
     frames, marks = question.extra.get("frames", ()), question.extra.get("marks", ())
     pixels = {mark["label"]: np.array([mark["u"], mark["v"]]) for mark in marks}
     given = pixels.pop("X", None)
@@ -164,16 +185,20 @@ class Shortcuts:
 
 
 def measure_shortcuts(questions: Sequence[Question]) -> dict[str, Shortcuts]:
-    """Measure each type's shortcuts. Texts, and numbers not above zero, are left out."""
+    """Measure each type's shortcuts. A model's texts, and numbers not above zero, are left out."""
     groups: dict[tuple[str, str], list[Question]] = defaultdict(list)
     for question in questions:
         is_number = isinstance(question.answer, int | float) and question.answer > 0
         if (
             is_number
             or question.kind == "yes_no"
+            or (question.kind == "text" and question.source == "rule")
+            or (question.kind == "point" and region_of(question))
             or (question.kind == "choice" and question.options)
         ):
-            groups[question.type or question.kind, question.kind].append(question)
+            # Open answers are few for each type of reasoning, and so are taken together.
+            name = f"{question.family} (open)" if question.kind == "text" else question.type
+            groups[name or question.kind, question.kind].append(question)
     kinds = Counter(name for name, _ in groups)
     return {
         name if kinds[name] == 1 else f"{name} ({kind})": _with_text_only(_simple(group), group)
@@ -189,6 +214,18 @@ def _simple(questions: Sequence[Question]) -> Shortcuts:
         guesses = np.concatenate([truths[:: 1 + len(truths) // 600], guesses])
         scores = weights @ guess_scores(truths, guesses) / count
         return Shortcuts(count, float(scores.max()), f"{guesses[scores.argmax()]:.3g}")
+    if questions[0].kind == "point":
+        hits = _point_guesses(questions).mean(axis=0)
+        return Shortcuts(count, float(hits.max()), str(tuple(_GRID[hits.argmax()].tolist())))
+    if questions[0].kind == "text":
+        # One constant for each thing that is asked, such as a colour.
+        asked: dict[object, Counter[str]] = defaultdict(Counter)
+        for question in questions:
+            asked[question.attribute_kind or question.type][answer_text(question)] += 1
+        usual = [tally.most_common(1)[0] for tally in asked.values()]
+        return Shortcuts(
+            count, sum(n for _, n in usual) / count, " / ".join(k for k, _ in usual[:3])
+        )
     [(commonest, most)] = Counter(answers).most_common(1)
     if questions[0].kind == "yes_no":
         return Shortcuts(count, most / count, str(commonest), chance=0.5)
@@ -216,7 +253,7 @@ def _simple(questions: Sequence[Question]) -> Shortcuts:
 def _with_text_only(simple: Shortcuts, questions: Sequence[Question]) -> Shortcuts:
     if len(questions) > _MOST_TO_LEARN:
         questions = Random(0).sample(questions, _MOST_TO_LEARN)
-    scenes = [str(question.scene or question.tour or question.video) for question in questions]
+    scenes = [home_key(str(q.scene or q.tour or q.video)) for q in questions]
     if len(set(scenes)) < FOLDS:
         return simple
     model, scores = max(blind_scores(questions, scenes).items(), key=lambda item: item[1].mean())

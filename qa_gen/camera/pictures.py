@@ -1,14 +1,21 @@
-"""A camera question's picture: its views side by side, numbered and marked."""
+"""Questions' own pictures: views side by side, marks and maps, and the folder that holds them."""
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from scenebench.core.files import safe_name, write_bytes
 from scenebench.core.geometry import Float64, UInt8
+from scenebench.models.interface import Picture, encode
+from scenebench.qa_gen.evidence import still_frames
+from scenebench.tours.video import frame_count, read_frames
 
 _GAP, _HEADING = 8, 30  # pixels
+_MAP_SIDE = 320
 _RING = 9  # its radius; the spot itself is left uncovered
 _INK, _HALO = (230, 0, 60), (255, 255, 255)
 
@@ -25,8 +32,8 @@ def marked(rgb: UInt8, marks: Sequence[tuple[str, Float64]]) -> Image.Image:
     return image
 
 
-def side_by_side(views: Sequence[Image.Image]) -> UInt8:
-    """Return one view as it is, or several in rows of two, each under its number."""
+def side_by_side(views: Sequence[Image.Image], titles: Sequence[str] = ()) -> UInt8:
+    """Return one view as it is, or several in rows of two, each under its number or title."""
     if len(views) == 1:
         return np.asarray(views[0])
     width, height = views[0].width + _GAP, views[0].height + _HEADING
@@ -34,6 +41,46 @@ def side_by_side(views: Sequence[Image.Image]) -> UInt8:
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(22)
     for index, view in enumerate(views):
         left, top = index % 2 * width, index // 2 * height
-        pen.text((left + 4, top + _HEADING / 2), f"View {index + 1}", "black", font, "lm")
+        title = titles[index] if titles else f"View {index + 1}"
+        pen.text((left + 4, top + _HEADING / 2), title, "black", font, "lm")
         sheet.paste(view, (left, top + _HEADING))
     return np.asarray(sheet)
+
+
+def route_maps(routes: Sequence[Float64]) -> UInt8:
+    """Draw each route, [N, 2] with +Y up, through numbered dots. All are at one scale."""
+    scale = 0.78 * _MAP_SIDE / max(np.ptp(route, axis=0).max() for route in routes)
+    panels, font = [], ImageFont.load_default(18)
+    for route in routes:
+        middle = (route.min(axis=0) + route.max(axis=0)) / 2
+        dots = ((route - middle) * (scale, -scale) + _MAP_SIDE / 2).tolist()
+        panels.append(Image.new("RGB", (_MAP_SIDE, _MAP_SIDE), (240, 242, 245)))
+        pen = ImageDraw.Draw(panels[-1])
+        pen.line([tuple(dot) for dot in dots], _INK, 4)
+        for number, dot in enumerate(dots, start=1):
+            pen.circle(dot, 13, fill=_HALO, outline=_INK, width=3)
+            pen.text(dot, str(number), "black", font, "mm")
+    return side_by_side(panels, [f"Map {letter}" for letter in "ABCD"])
+
+
+class PictureFolder:
+    """Holds pictures under the digests of their contents, so that questions share them."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._stills = lru_cache(maxsize=2)(_read_stills)  # of a scene and its twin
+
+    def add(self, scene: str, picture: Picture) -> Path:
+        path = self._folder / safe_name(scene) / f"{picture.digest[:16]}.jpg"
+        if not path.exists():
+            write_bytes(path, picture.data)
+        return path
+
+    def frames(self, scene: str, video: Path, frames: Sequence[int]) -> tuple[Path, ...]:
+        """Add some of a video's `still_frames`."""
+        return tuple(self.add(scene, self._stills(video)[frame]) for frame in frames)
+
+
+def _read_stills(video: Path) -> dict[int, Picture]:
+    frames = still_frames(frame_count(video))
+    return dict(zip(frames, map(encode, read_frames(video, frames)), strict=True))

@@ -68,6 +68,8 @@ class Views:
         self.frames: Int64 = np.array(frames, np.int64)
         self.cameras = in_world[self.frames]
         self.eyes, self._projections = self.cameras.eyes, self.cameras.projections
+        steps_m = np.linalg.norm(np.diff(in_world.eyes, axis=0), axis=1)
+        self.walked_m: Float64 = np.cumsum([0, *steps_m])[self.frames]  # since the video began
         self.yaws = np.arctan2(self.cameras.forwards[:, 1], self.cameras.forwards[:, 0])
 
     def __len__(self) -> int:

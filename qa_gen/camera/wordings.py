@@ -13,7 +13,52 @@ _FOUR_VIEWS = (
     "The picture shuffles four views from one short walk, which begins at view 1.",
 )
 
+_WALK = (
+    "These four views are from one walk, in the order of their numbers.",
+    "The camera passed these four views in turn, from 1 to 4.",
+)
+_RETURN = (
+    "Views 1 to 3 are from earlier in a walk, and view 4 is where you are now.",
+    "View 4 was taken later in the same walk than views 1, 2 and 3.",
+)
+
 _FORMS = {
+    "place_direction": (
+        _WALK,
+        (
+            "You stand and face as in view 4. Which way is the place where view 1 was taken?",
+            "From the camera of view 4, in which direction is the start of the walk?",
+            "Facing as in view 4, where is the spot from which view 1 was taken?",
+            "You have arrived at view 4. Which way would you point to where you were in view 1?",
+        ),
+    ),
+    "distance_walked": (
+        _WALK,
+        (
+            "How many metres did the camera travel from the first to the last?",
+            "How long is its path from view 1 through views 2 and 3 to view 4, in metres?",
+            "In metres, how far did the camera go in all?",
+            "What distance was walked from view 1 to view 4, in metres?",
+        ),
+    ),
+    "route_map": (
+        _WALK,
+        (
+            "The maps join the four places, seen from above. Which is right?",
+            "Which of the maps, drawn from above, shows where the four were taken?",
+            "Seen from above, which map shows the camera's route?",
+            "Each map is a view from above, with a dot for each camera. Which one fits?",
+        ),
+    ),
+    "been_here": (
+        _RETURN,
+        (
+            "Was any of the three taken within a step of view 4, whichever way it faces?",
+            "Has the camera been here before: is one of them from the same spot, to within a step?",
+            "Facing aside, does the camera stand within a step of where it stood for one of them?",
+            "Is view 4 taken from the same spot as an earlier one, give or take a step?",
+        ),
+    ),
     "camera_turn": (
         _TWO_VIEWS,
         (

@@ -1,49 +1,47 @@
-"""Questions about objects themselves: existence, count and size."""
+"""Questions about objects themselves: existence, count, size, fit and reach."""
 
 from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 
 from scenebench.qa_gen.balance import (
-    NO_SCALE,
+    LOOSE,
+    NEAR_TIE,
     UNNAMED,
     UNSEEN,
     UNSURE,
+    WITHHELD,
     Candidate,
     Candidates,
     Rejected,
     class_gains,
     number_gains,
 )
-from scenebench.qa_gen.context import QuestionContext, candidate_about
-from scenebench.qa_gen.descriptions import Description, Match, how_many, indefinite
+from scenebench.qa_gen.context import QuestionContext, candidate_about, is_confusing
+from scenebench.qa_gen.descriptions import Description, Match, in_plural, indefinite
+from scenebench.qa_gen.difficulty import causes_that
 from scenebench.qa_gen.facts import SceneFacts, evidence_for
 from scenebench.qa_gen.words import ATTRIBUTE_KINDS, FREE_KINDS
 
-_EXISTENCE_FORMS = (
-    "Is there {}?",
-    "Can you see {} in the video?",
-    "Is there {} anywhere in the video?",
-)
-
 _FAIR_MRA = 0.36
 _MOST_COUNTED = 20
-
-_SIZE_FORMS = (
-    "What is the longest dimension (length, width or height) of {}, in centimetres?",
-    "How many centimetres does {} measure along its longest side (length, width or height)?",
-)
 
 _LEAST_SIZE_M = 0.1
 # Every door is about 2 m high. A size is worth asking only under a name that things of very
 # different sizes share, so that the name cannot stand in for a look.
 _CONTRAST = 1.8
 
+_ON_THE_FLOOR_M, _LEAST_HEIGHT_M = 0.1, 0.25
+_FITS_BY = (1.3, 2.2)  # between the gap and the length: clear, but not plain at a glance
+_REACHES_M, _REACH_MARGIN_M = (0.7, 0.9, 1.1), 0.2
+
 
 def existence(context: QuestionContext) -> Candidates:
-    facts = context.facts
+    facts, pool = context.facts, context.pools["existence"]
     present = {trait for node in facts.objects for trait in facts.matcher.traits(node)}
-    sources = dict.fromkeys(context.proposals.existence, context.proposals.source)
-    for label in facts.labels:
+    proposed = (one for one in context.proposals.existence if one.label in pool)
+    sources = dict.fromkeys(proposed, context.proposals.source)
+    for label in pool:
         for kind in ATTRIBUTE_KINDS:
             plausible = _plausible(context, label, kind)
             if kind in FREE_KINDS and plausible:
@@ -51,17 +49,25 @@ def existence(context: QuestionContext) -> Candidates:
             # Where only one value is plausible, the words give the answer away.
             for value in sorted(plausible) if len(plausible) > 1 else ():
                 # Most negatives are of something that is in the video, on another object.
-                if (kind, value) in present or context.rng.random() < 0.4:
+                if (kind, value) in present or context.twins or context.rng.random() < 0.4:
                     sources.setdefault(Description(label, ((kind, value),)), "rule")
     for description, source in sources.items():
-        found = existence_candidate(facts, description, context.rng.choice(_EXISTENCE_FORMS))
-        yield replace(found, source=source) if isinstance(found, Candidate) else found
+        found = existence_candidate(facts, description)
+        if isinstance(found, Candidate):
+            # Two questions on a category's colour would each hint at the other's answer.
+            topic = (
+                (description.label, found.attribute_kind) if context.is_benchmark else found.topic
+            )
+            question = context.worded("existence", found.question)
+            found = replace(found, question=question, topic=topic, source=source)
+        yield found
 
 
-def existence_candidate(
-    facts: SceneFacts, description: Description, form: str = _EXISTENCE_FORMS[0]
-) -> Candidate | Rejected:
-    """Return a "yes" if exactly one object fits, or a "no" if its whole category does not."""
+def existence_candidate(facts: SceneFacts, description: Description) -> Candidate | Rejected:
+    """Return a "yes" if exactly one object fits, or a "no" if its whole category does not.
+
+    Its `question` is the noun phrase alone.
+    """
     fitting, kin = facts.fitting(description), facts.fitting(description.having())
     if Match.PERHAPS in fitting.values() or Match.YES not in kin.values():
         return UNSURE
@@ -74,16 +80,17 @@ def existence_candidate(
     answer, (trait,) = "yes" if fitting else "no", description.traits
     category = facts.words.vocabulary.category(description.label)
     # Not the whole phrase: one "yes" in a training set would then promise a "no" in its test set.
-    cues = [None, form, trait[0], trait, category, (category, trait[0])]
+    cues = [None, trait[0], trait, category, (category, trait[0])]
     return Candidate(
         "yes_no",
-        form.format(indefinite(description, facts.words)),
+        indefinite(description, facts.words),
         answer,
         objects,
         needs,
         topic=(answer, frozenset(objects), trait[0]),
         gains=class_gains(cues, answer, ("yes", "no")),
         attribute_kind=trait[0],
+        compared=list(kin),
         needs_review=facts.may_be_incomplete(description.label),
     )
 
@@ -92,13 +99,15 @@ def _plausible(context: QuestionContext, label: str, kind: str) -> set[str]:
     words = context.facts.words
     lineage = words.vocabulary.lineage(label)
     usual = (words.plausible.get((category, kind), ()) for category in lineage)
-    return set(context.met.get((lineage[0], kind), ())).union(*usual)
+    values = set(context.met.get((lineage[0], kind), ())).union(*usual)
+    return {value for value in values if (kind, value) not in words.unsaid}
 
 
 def object_count(context: QuestionContext) -> Candidates:
-    facts = context.facts
-    sources = dict.fromkeys(context.proposals.subsets, context.proposals.source)
-    for label in facts.labels:
+    facts, pool = context.facts, context.pools["object_count"]
+    proposed = (one for one in context.proposals.subsets if one.label in pool)
+    sources = dict.fromkeys(proposed, context.proposals.source)
+    for label in pool:
         whole = Description(label)
         kin = facts.fitting(whole)
         tally = Counter(trait for node in kin for trait in facts.matcher.traits(node))
@@ -110,10 +119,14 @@ def object_count(context: QuestionContext) -> Candidates:
             sources.setdefault(description, "rule")
     for description, source in sources.items():
         found = count_candidate(facts, description)
-        yield replace(found, source=source) if isinstance(found, Candidate) else found
+        if isinstance(found, Candidate):
+            question = context.worded("object_count", found.question)
+            found = replace(found, question=question, source=source)
+        yield found
 
 
 def count_candidate(facts: SceneFacts, description: Description) -> Candidate | Rejected:
+    """Return a count, whose `question` is the noun phrase alone."""
     counted, kin = facts.fitting(description), facts.fitting(Description(description.label))
     if Match.PERHAPS in counted.values():
         return UNSURE
@@ -132,22 +145,20 @@ def count_candidate(facts: SceneFacts, description: Description) -> Candidate | 
     cues = [None, ("subset", subset), category, (category, subset), ("detail", detail)]
     return Candidate(
         "number",
-        how_many(description, facts.words),
+        in_plural(description, facts.words),
         len(counted),
         list(counted),
         needs,
         topic=frozenset(counted),
         gains=number_gains(cues, len(counted), _FAIR_MRA),
         attribute_kind=subset,
+        compared=list(kin),
         needs_review=facts.may_be_incomplete(description.label),
     )
 
 
 def object_size(context: QuestionContext) -> Candidates:
     facts = context.facts
-    if facts.scene.placement.scale_source == "assumed":
-        yield NO_SCALE
-        return
     vague = facts.words.unmeasurable | facts.words.uncountable
     sizes = {
         node: float(box.size.max())
@@ -162,7 +173,10 @@ def object_size(context: QuestionContext) -> Candidates:
             node: sizes[node] for node in fitting if fitting[node] is Match.YES and node in sizes
         }
         for node, size in kin.items():
-            if max(size / min(kin.values()), max(kin.values()) / size) < _CONTRAST:
+            contrast = max(size / min(kin.values()), max(kin.values()) / size)
+            if node in facts.withheld:
+                yield WITHHELD
+            elif contrast < _CONTRAST and context.is_benchmark:
                 yield Rejected("the category gives the size away")
             elif not facts.shows(node, "whole"):
                 yield UNSEEN
@@ -184,7 +198,7 @@ def object_size(context: QuestionContext) -> Candidates:
                     (category, told.attribute_kind),
                     (category, place, told.traits),
                 ]
-                question = context.rng.choice(_SIZE_FORMS).format(name.text)
+                question = context.worded("object_size", name)
                 gains = number_gains(cues, round(size, 2), _FAIR_MRA)
                 yield candidate_about(
                     [name],
@@ -195,3 +209,63 @@ def object_size(context: QuestionContext) -> Candidates:
                     unit="cm",
                     more_needs=[(node, "whole")],
                 )
+
+
+def fit(context: QuestionContext) -> Candidates:
+    """Whether a piece of furniture would go between two others. It needs no scale."""
+    facts = context.facts
+    vague = facts.words.unmeasurable | facts.words.uncountable
+    standing = [
+        name
+        for name in context.references
+        if name.box.bottom - facts.floor_m(name.node) < _ON_THE_FLOOR_M
+        and name.box.top - name.box.bottom > _LEAST_HEIGHT_M
+        and not facts.matcher.is_among(name.node.label, vague)
+        and facts.is_one_thing(name.node)
+    ]
+    lengths = {
+        name: float(name.box.size[abs(name.box.rotation[2]) < 0.5].max(initial=0))
+        for name in standing
+        if facts.shows(name.node, "whole")
+    }
+    for first, second in combinations(standing, 2):
+        gap = context.distance(first, second)
+        if facts.place(first.node) != facts.place(second.node) or gap < _LEAST_HEIGHT_M:
+            continue
+        for thing, length in lengths.items():
+            trio = [thing, first, second]
+            if not length or is_confusing(trio):
+                continue
+            if not _FITS_BY[0] <= max(gap / length, length / gap) <= _FITS_BY[1]:
+                yield Rejected("a near tie, or no contest")
+            elif not facts.boxes_are_tight(first.node, second.node):
+                yield LOOSE
+            else:
+                answer, kinds = (
+                    "yes" if length < gap else "no",
+                    [facts.category(n.node) for n in trio],
+                )
+                cues = [None, ("thing", kinds[0]), *kinds[1:], ("metres", round(2 * length))]
+                yield candidate_about(
+                    *(trio, "yes_no", context.worded("fit", *trio), answer),
+                    class_gains(dict.fromkeys(cues), answer, ("yes", "no")),
+                    more_needs=[(thing.node, "whole")],
+                    topic=frozenset([first.node, second.node]),
+                    causes=causes_that(several_hops=True),
+                )
+
+
+def reach(context: QuestionContext) -> Candidates:
+    """Whether a thing that might stand at any height is below a stated one."""
+    facts = context.facts
+    for name in context.references:
+        is_placed = facts.holder(name.node) and facts.is_anywhere(name.node)
+        height = name.box.bottom - facts.floor_m(name.node)
+        for limit in _REACHES_M if is_placed and not name.description.landmark else ():
+            if abs(height - limit) < _REACH_MARGIN_M:
+                yield NEAR_TIE
+                continue
+            answer, kind = "yes" if height < limit else "no", facts.category(name.node)
+            gains = class_gains([None, limit, kind, (kind, limit)], answer, ("yes", "no"))
+            question = context.worded("reach", name, limit=limit)
+            yield candidate_about([name], "yes_no", question, answer, gains)

@@ -1,252 +1,333 @@
-"""Reasoning questions from the cases in reasoning_types.yaml, with their steps."""
+"""Reasoning questions as small programs over the hierarchy, whose trace is the seven steps.
+
+A program selects an object to start at, may hop to another, picks one of a kind of thing that
+common sense names, and reads something off it or counts. Only the video tells which one it is.
+"""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from random import Random
 
 from scenebench.core.questions import ReasoningStep
 from scenebench.core.scene import Node
 from scenebench.core.vocabulary import plain_label
 from scenebench.qa_gen.balance import (
     LOOSE,
+    NEAR_TIE,
     STOREYS_APART,
-    UNNAMED,
     UNSEEN,
     UNSURE,
+    WITHHELD,
     Candidate,
     Candidates,
     Rejected,
+    option_gains,
 )
-from scenebench.qa_gen.context import QuestionContext, is_confusing
-from scenebench.qa_gen.descriptions import Description, Match, Reference, indefinite, noun_for
-from scenebench.qa_gen.english import capitalized, is_plural, joined, several, spelled, with_article
+from scenebench.qa_gen.context import QuestionContext, candidate_about
+from scenebench.qa_gen.descriptions import Description, Match, Reference, noun_for
+from scenebench.qa_gen.difficulty import causes_that
+from scenebench.qa_gen.english import capitalized, is_plural, plural, spelled, with_article
 from scenebench.qa_gen.facts import Evidence, SceneFacts, can_be_said, evidence_for
-from scenebench.qa_gen.naming import Namer
-from scenebench.qa_gen.reasoning_types import SLOT, STEPS, Case
+from scenebench.qa_gen.reasoning_types import Ending, Need, Pick
+from scenebench.qa_gen.traces import details, in_seven_steps, listed, noun_of, whereabouts
+from scenebench.qa_gen.types.cases import from_cases
+from scenebench.qa_gen.types.relations import can_stand_by
 from scenebench.qa_gen.visibility import LOOK_FOR
-from scenebench.qa_gen.words import FREE_KINDS
+from scenebench.qa_gen.wordings import ENDINGS, PICKS, SCOPES, STARTS, STEPS
 
-_NEIGHBOUR_M = 1.0
-_FOUND = {
-    "only": "The one thing that fits the question is {target}.",
-    "nearest": "The candidates are {rivals}. The nearest to {anchor} is {target}.",
-    "largest": "The candidates are {rivals}. The largest is {target}.",
-    "highest": "The candidates are {rivals}. The one that stands highest is {target}.",
-    "count": "There are {rivals}, starting with {target}.",
-}
+_TRIES = 6  # programs for each attempt, since most find nothing to compare
+_HOPS = 0.5  # the share of programs with a hop
+_OPEN = 0.3  # the share with no options, of those whose answer is seen and not inferred
+_OPEN_ENDINGS = ("color", "depicts", "text", "which")
+_MOST_RIVALS = 8
+_BY_DISTANCE: tuple[Pick, ...] = ("nearest", "farthest")
+_MARGIN_M, _MARGIN_SHARE = 0.5, 0.2
+_HIGHER_M, _LARGER = 0.3, 1.4
 
-_ANCHORS = 12
-_ANCHOR_HEIGHT_M, _ANCHOR_SIZE_M = 1.2, 1.5
-_NEARER_M, _HIGHER_M, _LARGER_SHARE = 0.5, 0.3, 0.35
-_APART_M = 0.3
+_FEW = Rejected("too few or too many things to compare")
 
-
-def seven_steps(
-    namer: Namer,
-    case: Case,
-    target: Node,
-    rivals: Sequence[Node],
-    anchor: Reference | None,
-    answer: str,
-) -> tuple[ReasoningStep, ...]:
-    """Write the seven reasoning steps, mentioning only what the video shows."""
-    facts, name = namer.facts, namer.name(target)
-    above = facts.ancestors(target)
-    root = above[-1:] or (target,)
-    rooms = [
-        r for r in facts.rooms if any(facts.shows(n) and facts.is_in(n, r) for n in facts.objects)
-    ]
-    places = [node for node in above if node.level in ("area", "room")]
-    where = " of ".join(f"the {_noun(node)}" for node in places) or "the scene"
-    kind_of_thing = indefinite(Description(_noun(target), case.traits), facts.words)
-    found = _FOUND[case.pick].format(
-        rivals=_listed(rivals),
-        target=name.text if name and case.pick != "only" else kind_of_thing,
-        anchor=anchor and anchor.text,
-    )
-    compared = [*rivals, *([anchor.node] if anchor else [])]
-    steps: list[tuple[str, Sequence[Node]]] = [
-        (f"The video goes round {_listed(rooms) or 'one space'}.", root),
-        (f"The place to look is {where}.", places or root),
-        (found, [target]),
-        _neighbours(facts, target),
-        (_details(facts, target), [target]),
-        (case.inference, compared),
-        (f"Taken together: {answer[0].lower()}{answer[1:]}", [target, *root]),
-    ]
-    return tuple(
-        ReasoningStep(name, text, tuple(dict.fromkeys(node.id for node in nodes)))
-        for name, (text, nodes) in zip(STEPS, steps, strict=True)
-    )
+Members = Mapping[Node, Match]
+Plan = Sequence[tuple[str, Members, str, Pick]]  # what they are called, they, a scope and a pick
 
 
-def _neighbours(facts: SceneFacts, target: Node) -> tuple[str, list[Node]]:
-    gaps, holder = facts.gaps(target), facts.holder(target)
-    near = [
-        node
-        for node in sorted(gaps, key=lambda node: (node.parent != target.parent, gaps[node]))
-        if node not in (target, holder)
-        and gaps[node] <= _NEIGHBOUR_M
-        and facts.shows(node)
-        and facts.place(node) == facts.place(target)
-    ][:3]
-    on = [holder] if holder and facts.shows(holder) else []
-    parts = [f"{word} {_listed(nodes)}" for word, nodes in (("on", on), ("near", near)) if nodes]
-    return f"It is {', '.join(parts) or 'set apart from other things'}.", [*on, *near] or [target]
+@dataclass(frozen=True, eq=False)
+class _Step:
+    """A selection and a comparison, carried out."""
 
-
-def _details(facts: SceneFacts, target: Node) -> str:
-    shown = [
-        trait for trait in facts.matcher.traits(target) if facts.shows(target, LOOK_FOR[trait[0]])
-    ]
-    if not shown:
-        return f"Its shape marks it as {several(1, _noun(target))}."
-    return (
-        f"Seen closely, it is {indefinite(Description(_noun(target), tuple(shown)), facts.words)}."
-    )
-
-
-def _noun(node: Node) -> str:
-    return noun_for(node.label) if can_be_said(node.label) else node.level
-
-
-def _listed(nodes: Iterable[Node]) -> str:
-    return joined([several(count, noun) for noun, count in Counter(map(_noun, nodes)).items()])
+    called: str
+    scope: str  # a key of SCOPES
+    pick: Pick
+    rivals: Sequence[Node]
+    target: Node
 
 
 def reasoning(context: QuestionContext) -> Candidates:
     yield from context.proposals.reasoning
     for kind in context.reasoning_types:
-        for case in kind.cases:
-            for room, anchor in _settings(context, case):
-                found = _candidate(context, case, room, anchor)
-                if isinstance(found, Candidate):
-                    yield replace(found, type=kind.key, topic=kind.key)
-                elif found:
-                    yield found
+        # A case's words often give its answer away.
+        if not (context.is_benchmark and kind.needs):
+            yield from from_cases(context, kind)
+    facts, rng, seen = context.facts, context.rng, set[Hashable]()
+    needs = [(kind.key, need) for kind in context.reasoning_types for need in kind.needs]
+    starts = [name for name in context.references if not name.description.landmark]
+    hidden = list(filter(context.hides_its_room, starts))
+    known = context.twins.both[0].facts if context.twins else facts
+    nouns = [label for label in known.labels if len(known.fitting(Description(label))) > 1]
+    members, can_stand = cache(partial(_members, facts)), cache(partial(can_stand_by, facts))
+    for _ in range(_TRIES * context.attempts if needs and starts else 0):
+        # All is drawn before anything is looked up, so that a twin gets the same programs.
+        (key, need), start = rng.choice(needs), rng.choice(rng.choice([starts, hidden or starts]))
+        scopes, ending = rng.choices(list(SCOPES), k=2), rng.choice(need.asks)
+        noun = rng.choice(nouns) if nouns and rng.random() < _HOPS else None
+        picks = rng.choice(_BY_DISTANCE), rng.choice(need.picks)
+        plan = []
+        if noun:
+            plan.append((plural(noun_for(noun)), members((noun,), (), ()), scopes[0], picks[0]))
+        wanted = members(tuple(need.things), tuple(need.perhaps), need.traits)
+        if ending != "count":
+            plan.append((need.called, wanted, scopes[1], picks[1]))
+        program = start.text, need.called, ending, *((c, s, p) for c, _, s, p in plan)
+        if not wanted or program in seen or not can_stand(start):
+            continue
+        if context.is_benchmark and _gives_itself_away(context, start, plan, ending):
+            continue
+        seen.add(program)
+        steps = _run(facts, start.node, plan)
+        if isinstance(steps, Rejected):
+            yield steps
+            continue
+        found = _ask(context, start, steps, need, wanted, ending)
+        yield replace(found, type=key) if isinstance(found, Candidate) else found
 
 
-def _settings(
-    context: QuestionContext, case: Case
-) -> Iterator[tuple[Node | None, Reference | None]]:
-    facts = context.facts
-    is_one_room = len(facts.rooms) <= 1 and facts.on_one_storey(facts.boxes)
-    whole = "{room}" not in case.question or is_one_room
-    anchors: list[Reference | None] = [None]
-    if case.pick == "nearest":
-        standing = [
-            name
-            for name in context.references
-            if not name.description.landmark and _can_stand_by(facts, name.node)
-        ]
-        anchors = [*context.rng.sample(standing, min(_ANCHORS, len(standing)))]
-    for room in [None] if whole else facts.nameable_rooms:
-        yield from ((room, anchor) for anchor in anchors)
-
-
-def _can_stand_by(facts: SceneFacts, node: Node) -> bool:
-    box = facts.boxes[node]
-    return (
-        box.center[2] - facts.floor_m(node) < _ANCHOR_HEIGHT_M and box.size.max() < _ANCHOR_SIZE_M
+def _gives_itself_away(
+    context: QuestionContext, start: Reference, plan: Plan, ending: Ending
+) -> bool:
+    """Return whether knowing homes would do: the lamp nearest a desk is on it, in the study."""
+    is_by_size = any(pick not in _BY_DISTANCE for *_, pick in plan)
+    if is_by_size and plan[-1][2] == "all" and len(context.facts.rooms) > 1:
+        return True  # where one starts would not matter
+    return ending in ("holder", "room", "which") and (
+        is_by_size or not context.hides_its_room(start)
     )
 
 
-def _candidate(
-    context: QuestionContext, case: Case, room: Node | None, anchor: Reference | None
-) -> Candidate | Rejected | None:
-    """Return the case's candidate, or None if the scene has nothing for it."""
-    facts = context.facts
-    fits: dict[Node, Match] = {}
-    for thing in case.things:
-        for node, fit in facts.fitting(Description(thing, case.traits, room)).items():
-            fits[node] = max(fit, fits.get(node, fit))
-    if not fits or (len(fits) == 1) != (case.pick == "only"):
-        return None
-    if Match.PERHAPS in fits.values() or not fits.keys() <= facts.boxes.keys():
+def _members(
+    facts: SceneFacts,
+    things: Sequence[str],
+    perhaps: Sequence[str],
+    traits: tuple[tuple[str, str], ...],
+) -> Members:
+    found = {n: Match.PERHAPS for thing in perhaps for n in facts.fitting(Description(thing))}
+    for thing in things:
+        for node, fit in facts.fitting(Description(thing, traits)).items():
+            found[node] = max(fit, found.get(node, fit))
+    return found
+
+
+def _within(facts: SceneFacts, members: Members, at: Node, scope: str) -> Members | Rejected:
+    """Select the members in a scope, other than the one that the reader stands by."""
+    if scope == "room":
+        if not (room := facts.enclosing(at, "room")) or len(facts.rooms) < 2:
+            return _FEW
+        members = {n: min(fit, facts.is_in(n, room)) for n, fit in members.items()}
+        members = {node: fit for node, fit in members.items() if fit}
+    if at in members or not members.keys() <= facts.boxes.keys():
         return UNSURE
-    rivals = list(fits)
-    target = _pick(facts, case.pick, rivals, anchor)
-    if isinstance(target, Rejected):
-        return target
-    needs = list(evidence_for(rivals, Description("", case.traits)))
-    if anchor:
-        needs += evidence_for([anchor.node], anchor.description)
-    filled = _answer_slots(context, case, target, anchor)
-    if isinstance(filled, Rejected):
-        return filled
-    slots, needs = filled[0] | {"count": spelled(len(rivals))}, needs + filled[1]
-    if not all(facts.shows(*need) for need in needs):
-        return UNSEEN
-    slots["room"] = f"the {plain_label(room.label)}" if room else "this room"
-    slots["anchor"] = anchor.text if anchor else ""
-    question, answer = (
-        SLOT.sub(lambda slot: slots[slot[1]], text) for text in (case.question, case.answer)
-    )
-    answer = capitalized(answer)
-    told = [kind for kind in FREE_KINDS if kind in slots] + [kind for kind, _ in case.traits]
-    return Candidate(
-        "text",
-        question,
-        answer,
-        [*([anchor.node] if anchor else []), *(rivals if case.pick == "count" else [target])],
-        needs,
-        topic=None,
-        attribute_kind=next(iter(told), None),
-        needs_review=any(map(facts.may_be_incomplete, case.things)),
-        reasoning=seven_steps(context.namer, case, target, rivals, anchor, answer),
-    )
+    if any(not facts.is_one_thing(node) for node in members):
+        return UNSURE
+    return members if facts.on_one_storey([at, *members]) else STOREYS_APART
 
 
-def _pick(
-    facts: SceneFacts, pick: str, rivals: list[Node], anchor: Reference | None
-) -> Node | Rejected:
-    def clear_best(score: Callable[[Node], float], margin: float) -> Node | Rejected:
-        *_, second, best = sorted(rivals, key=score)
-        return best if score(best) - score(second) >= margin else Rejected("a near tie")
-
-    if anchor:
-        gaps = facts.gaps(anchor.node)
-        nearest = min(rivals, key=gaps.__getitem__)
-        if gaps[nearest] < _APART_M or facts.place(nearest) != facts.place(anchor.node):
-            return Rejected("too close together, or in different rooms")
-        if not facts.boxes_are_tight(anchor.node, nearest):
-            return LOOSE
-        return clear_best(lambda node: -gaps[node], _NEARER_M)
-    if pick == "highest":
-        if not facts.on_one_storey(rivals):  # highest in the house, or over its own floor?
-            return STOREYS_APART
-        return clear_best(lambda node: facts.boxes[node].corners()[:, 2].min(), _HIGHER_M)
-    if pick == "largest":
-        areas = {node: math.prod(sorted(facts.boxes[node].size)[1:]) for node in rivals}
-        return clear_best(areas.__getitem__, _LARGER_SHARE * max(areas.values()))
-    return rivals[0]
-
-
-def _answer_slots(
-    context: QuestionContext, case: Case, target: Node, anchor: Reference | None
-) -> tuple[dict[str, str], list[Evidence]] | Rejected:
-    facts, wanted = context.facts, SLOT.findall(case.answer)
-    slots: dict[str, str] = {}
-    needs: list[Evidence] = []
-    if "target" in wanted:
-        name = context.namer.fullest_name(target)
-        if name is None or (anchor and is_confusing([name, anchor])):
-            return UNNAMED
-        if not name.description.landmark and set(name.description.traits) <= set(case.traits):
-            return Rejected("the answer could be given blind")
-        slots["target"] = name.text
-        needs += evidence_for([target], name.description)
-    if "location" in wanted:
-        room = facts.enclosing(target, "room")
-        if room is None or room not in facts.nameable_rooms:
-            return UNNAMED
-        slots["location"] = f"the {plain_label(room.label)}"
-    traits = dict(facts.matcher.traits(target))
-    for kind in (kind for kind in FREE_KINDS if kind in wanted):
-        if kind not in traits:
+def _run(facts: SceneFacts, at: Node, plan: Plan) -> list[_Step] | Rejected:
+    steps, visited = [], {at}
+    for called, members, scope, pick in plan:
+        rivals = _within(facts, members, at, scope)
+        if isinstance(rivals, Rejected):
+            return rivals
+        if not 2 <= sum(fit is Match.YES for fit in rivals.values()) <= _MOST_RIVALS:
+            return _FEW
+        if not visited.isdisjoint(rivals) or any(
+            facts.matcher.is_among(node.label, facts.words.uncountable) for node in rivals
+        ):
             return UNSURE
-        bare = kind == "text" or is_plural(traits[kind])
-        slots[kind] = traits[kind] if bare else with_article(traits[kind])
-        needs.append((target, LOOK_FOR[kind]))
-    return slots, needs
+        target = _picked(facts, pick, list(rivals), at)
+        if isinstance(target, Rejected) or rivals[target] is not Match.YES:
+            return target if isinstance(target, Rejected) else UNSURE
+        steps.append(_Step(called, scope, pick, list(rivals), target))
+        visited.add(at := target)
+    return steps
+
+
+def _picked(facts: SceneFacts, pick: Pick, rivals: Sequence[Node], at: Node) -> Node | Rejected:
+    """Return the one that wins clearly, by every way in which a viewer might measure."""
+    boxes, sign = facts.boxes, 1 if pick in ("farthest", "highest", "largest") else -1
+    measures: list[Callable[[Node], float]]
+    if pick in _BY_DISTANCE:
+        here = boxes[at].center[:2]
+        measures = [facts.gaps(at).__getitem__, lambda n: math.dist(boxes[n].center[:2], here)]
+    elif pick in ("highest", "lowest"):
+        measures = [lambda n: boxes[n].bottom, lambda n: float(boxes[n].center[2])]
+    else:
+        measures = [
+            lambda n: math.log(boxes[n].size.max()),
+            lambda n: math.log(math.prod(sorted(boxes[n].size)[1:]) + 1e-9) / 2,
+        ]
+    winners = set()
+    for measure in measures:
+        *_, second, best = sorted(rivals, key=lambda node: sign * measure(node))
+        least = math.log(_LARGER) if pick in ("largest", "smallest") else _HIGHER_M
+        if pick in _BY_DISTANCE:
+            least = max(_MARGIN_M, _MARGIN_SHARE * max(measure(best), measure(second)))
+        if abs(measure(best) - measure(second)) < least:
+            return NEAR_TIE
+        winners.add(best)
+    if len(winners) > 1:
+        return NEAR_TIE
+    return LOOSE if pick in _BY_DISTANCE and not facts.boxes_are_tight(at, best) else best
+
+
+def _read_off(
+    context: QuestionContext, node: Node, ending: Ending
+) -> tuple[str, list[Evidence]] | None:
+    """Return what an ending's answer would be for this object, with what must be seen for that."""
+    facts = context.facts
+    if node in facts.withheld and ending not in ("holder", "room"):
+        return None
+    if ending == "holder":
+        holder = facts.holder(node)
+        if holder and holder not in facts.withheld and can_be_said(holder.label):
+            return with_article(noun_of(holder)), [(holder, "seen")]
+    elif ending == "room":
+        if (room := facts.enclosing(node, "room")) and room in facts.nameable_rooms:
+            return f"the {plain_label(room.label)}", []
+    elif ending == "which":
+        if (name := context.namer.name(node)) and not name.description.tells_place:
+            return name.text, list(evidence_for([node], name.description))
+    elif value := dict(facts.matcher.traits(node)).get(ending):
+        if ending == "depicts" and not is_plural(value):
+            value = with_article(value)
+        return f'"{value}"' if ending == "text" else value, [(node, LOOK_FOR[ending])]
+    return None
+
+
+def _may_also_be(facts: SceneFacts, target: Node, other: Node, ending: Ending) -> bool:
+    """Return whether another's answer could be taken for the target's."""
+    if ending == "holder":
+        first, second = facts.holder(target), facts.holder(other)
+        assert first and second
+        is_a = facts.matcher.is_a
+        return bool(is_a(first.label, second.label) or is_a(second.label, first.label))
+    value = dict(facts.matcher.traits(other)).get(ending)
+    return bool(value and facts.matcher.has(target, (ending, value)))
+
+
+def _ask(
+    context: QuestionContext,
+    start: Reference,
+    steps: Sequence[_Step],
+    need: Need,
+    wanted: Members,
+    ending: Ending,
+) -> Candidate | Rejected:
+    facts = context.facts
+    at = steps[-1].target if steps else start.node
+    rng = context.chance(start, need.called, ending, *((s.called, s.scope, s.pick) for s in steps))
+    question = _worded(rng, start, steps, need, ending)
+    is_open = ending in _OPEN_ENDINGS and rng.random() < _OPEN
+    compared = [start.node, *(node for step in steps for node in step.rivals)]
+    if ending == "count":
+        counted = _within(facts, wanted, at, "room")
+        if isinstance(counted, Rejected) or not counted or Match.PERHAPS in counted.values():
+            return counted if isinstance(counted, Rejected) else UNSURE
+        if not facts.withheld.isdisjoint(counted):
+            return WITHHELD
+        least = max(1, len(counted) - rng.randrange(3))
+        options, answer = [spelled(least + n) for n in range(3)], spelled(len(counted))
+        things, needs = list(counted), list[Evidence]()
+    else:
+        things = list(steps[-1].rivals)
+        if not (read := _read_off(context, at, ending)):
+            return UNSURE
+        answer, needs = read
+        others = {
+            found[0]
+            for other in things
+            if (found := _read_off(context, other, ending))
+            and not _may_also_be(facts, at, other, ending)
+        }
+        if not (others := others - {answer}):
+            return Rejected("every one of them would give the same answer")
+        options = sorted([answer, *rng.sample(sorted(others), min(3, len(others)))])
+        rng.shuffle(options)
+    needs += [*evidence_for(things, Description("", need.traits)), *((n, "seen") for n in compared)]
+    if not all(facts.shows(*one) for one in needs):
+        return UNSEEN
+    last = (steps[-1].pick if steps else None) if ending != "count" else "count"
+    near = facts.category(steps[-2].target if len(steps) > 1 and ending != "count" else start.node)
+    cues = [
+        [(ending, place, len(options)), option, (need.called, last, option), (near, last, option)]
+        for place, option in enumerate(options)
+    ]
+    right, said = options.index(answer), f"{capitalized(answer)}."
+    candidate = candidate_about(
+        *([start], "text" if is_open else "choice", question, said if is_open else "ABCD"[right]),
+        option_gains(cues, right),
+        options=() if is_open else options,
+        more_needs=needs,
+        topic=(need.called, ending, frozenset(things), last, at),
+        compared=list(dict.fromkeys([*compared, *things])),
+        causes=causes_that(several_hops=True, look_alikes=len(things) > 2),
+        needs_review=any(facts.may_be_incomplete(node.label) for node in (*compared[1:], *things)),
+        reasoning=partial(_trace, facts, start, steps, need, things, ending, answer),
+    )
+    objects = [start.node, *(step.target for step in steps)]
+    return replace(candidate, objects=objects, attribute_kind=ending)
+
+
+def _worded(
+    rng: Random, start: Reference, steps: Sequence[_Step], need: Need, ending: Ending
+) -> str:
+    sentences = [need.situation, rng.choice(STARTS).format(a=start)]
+    for form, step in zip(rng.sample(STEPS, len(steps)), steps, strict=True):
+        sentences.append(
+            form.format(things=step.called, scope=SCOPES[step.scope], pick=PICKS[step.pick])
+        )
+    return " ".join([*sentences, rng.choice(ENDINGS[ending]).format(things=need.called)])
+
+
+def _trace(
+    facts: SceneFacts,
+    start: Reference,
+    steps: Sequence[_Step],
+    need: Need,
+    things: Sequence[Node],
+    ending: Ending,
+    answer: str,
+) -> tuple[ReasoningStep, ...]:
+    where, places = whereabouts(facts, start.node)
+    hops = steps if ending == "count" else steps[:-1]
+    way = f"{capitalized(start.text)} is in {where}."
+    for hop in hops:
+        way += f" The {hop.pick} of the {hop.called} is in {whereabouts(facts, hop.target)[0]}."
+    at = steps[-1].target if steps else start.node
+    if ending == "count":
+        compared = f"Each is in the same room as the {noun_of(at)}.", [at, *things]
+        looked = f"Seen closely, they are {spelled(len(things))} separate things.", things
+        if len(things) == 1:
+            looked = details(facts, things[0]), things
+    else:
+        pick, there = steps[-1].pick, whereabouts(facts, at)[0]
+        compared = f"The {pick} of them is the {noun_of(at)} in {there}.", [at, *things]
+        looked = details(facts, at), [at]
+    return in_seven_steps(
+        facts,
+        (way, [*places, start.node, *(hop.target for hop in hops)]),
+        (f"The question is about {listed(things)}.", things),
+        compared,
+        looked,
+        (need.inference, things),
+        (f"Taken together, the answer is {answer}.", [at]),
+    )

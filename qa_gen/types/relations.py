@@ -1,15 +1,16 @@
 """Questions about where objects are from one another: distance and direction."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from scenebench.core.geometry import Float64
 from scenebench.qa_gen.balance import (
     LOOSE,
-    NO_SCALE,
+    NEAR_TIE,
     STOREYS_APART,
+    TOO_CLOSE,
     BlindGains,
     Candidates,
     Rejected,
@@ -20,18 +21,11 @@ from scenebench.qa_gen.balance import (
 from scenebench.qa_gen.context import QuestionContext, candidate_about, is_confusing
 from scenebench.qa_gen.descriptions import Reference
 from scenebench.qa_gen.facts import SceneFacts
+from scenebench.qa_gen.wordings import BEHIND, WAYS
 
-_DISTANCE_FORMS = (
-    "How far is {} from {}, between their closest points, in metres?",
-    "Measured between their closest points, how many metres separate {} and {}?",
-)
 _FAIR_MRA = 0.32
 _LEAST_DISTANCE_M = 0.5  # below this, rounding to 0.1 m would cost a perfect answer marks
 
-_CLOSEST_FORMS = (
-    "Which of these is closest to {}, measuring between closest points?",
-    "Measured between closest points, which of these is nearest to {}?",
-)
 _LEAST_GAP_M = 0.3  # what stands on or against a thing can be told from the words
 _MARGIN_M, _MARGIN_SHARE = 0.3, 0.15
 
@@ -46,35 +40,24 @@ SECTORS: dict[int, dict[str, tuple[float, float]]] = {
         "back-right": (180, 270),
     },
 }
-_ENDINGS = {
-    2: "to your left or to your right?",
-    3: "to your left, to your right or behind you? "
-    "Behind means that you would have to turn at least 135 degrees to face it.",
-    4: "to your front-left, front-right, back-left or back-right?",
-}
 _MARGIN_DEG = 20
-_APART_M = 1.0
+APART_M = 1.0
 _WIDEST_M = 1.4  # "by the sofa" and "facing the sofa" each leave metres of doubt
 _OVERHEAD_M = 1.7
 
+UNWIELDY = Rejected("too large or too high to stand by or face")
+
 
 def absolute_distance(context: QuestionContext) -> Candidates:
-    facts, rng = context.facts, context.rng
-    if facts.scene.placement.scale_source == "assumed":
-        yield NO_SCALE
-        return
-    names = context.references
+    facts = context.facts
     yield from context.unnamed()
-    for first, second in context.same_room(2, names):
-        if rng.random() < 0.4:
-            # No frame shows how one storey lies over another, and a video may cut between them.
-            second = rng.choice([n for n in names if facts.on_one_storey([n.node, first.node])])
+    for first, second in context.groups(2):
         pair = [first, second]
-        if is_confusing(pair):
+        if is_confusing(pair) or not facts.on_one_storey([first.node, second.node]):
             continue
         gap = facts.gaps(first.node)[second.node]
         if gap < _LEAST_DISTANCE_M:
-            yield Rejected("too close together")
+            yield TOO_CLOSE
         elif not facts.boxes_are_tight(first.node, second.node):
             yield LOOSE
         else:
@@ -82,8 +65,9 @@ def absolute_distance(context: QuestionContext) -> Candidates:
             rooms = frozenset(
                 name.description.room and name.description.room.label for name in pair
             )
-            gains = number_gains([None, *categories, rooms], round(gap, 1), _FAIR_MRA)
-            question = rng.choice(_DISTANCE_FORMS).format(first.text, second.text)
+            cues = [None, *categories, rooms, ("one room", context.known_room(*pair))]
+            gains = number_gains(cues, round(gap, 1), _FAIR_MRA)
+            question = context.worded("absolute_distance", *pair)
             yield candidate_about(pair, "number", question, round(gap, 1), gains, unit="m")
 
 
@@ -93,15 +77,16 @@ def relative_distance(context: QuestionContext) -> Candidates:
     yield from context.unnamed()
     # "Closest to the chair nearest the door" is a riddle.
     plain = [name for name in names if name.description.relation != "nearest"]
-    for anchor, *options in context.same_room(5, plain):
-        if is_confusing([anchor, *options]):
+    for anchor, *options in context.groups(5, plain):
+        nodes = [name.node for name in (anchor, *options)]
+        if is_confusing([anchor, *options]) or not facts.on_one_storey(nodes):
             continue
         gaps = [facts.gaps(anchor.node)[option.node] for option in options]
         nearest, second, *_ = sorted(gaps)
         if nearest < _LEAST_GAP_M:
-            yield Rejected("too close together")
+            yield TOO_CLOSE
         elif second - nearest < max(_MARGIN_M, _MARGIN_SHARE * second):
-            yield Rejected("a near tie")
+            yield NEAR_TIE
         elif not all(facts.boxes_are_tight(anchor.node, option.node) for option in options):
             yield LOOSE
         else:
@@ -110,7 +95,7 @@ def relative_distance(context: QuestionContext) -> Candidates:
             yield candidate_about(
                 [anchor, *options],
                 "choice",
-                context.rng.choice(_CLOSEST_FORMS).format(anchor.text),
+                context.worded("relative_distance", anchor),
                 "ABCD"[answer],
                 option_gains(cues, answer),
                 options=[option.text for option in options],
@@ -125,6 +110,7 @@ def _cues(facts: SceneFacts, anchor: Reference, option: Reference) -> list[Hasha
         facts.category(option.node),
         frozenset(map(facts.category, nodes)),
         ("together", len(areas) == 1),
+        ("one room", facts.place(anchor.node) == facts.place(option.node)),
         ("metres", min(round(box.size.max()), 2)),
         ("heights", *(bool(facts.boxes[n].center[2] - facts.floor_m(n) > 1.3) for n in nodes)),
         ("told by", option.description.attribute_kind),
@@ -138,57 +124,53 @@ def bearings_deg(standing: Float64, faced: Float64, points: Float64) -> Float64:
     return np.degrees(turn) % 360
 
 
+def can_stand_by(facts: SceneFacts, name: Reference) -> bool:
+    return is_compact(name) and name.box.bottom - facts.floor_m(name.node) <= _OVERHEAD_M
+
+
+def is_compact(name: Reference) -> bool:
+    return bool((abs(name.box.rotation[:2]) @ name.box.size).max() <= _WIDEST_M)
+
+
+def direction_to(name: Reference, standing: Float64, faced: Float64, classes: int) -> str | None:
+    """Return which of 2, 3 or 4 ways an object lies, or None if that is not clear."""
+    points = np.vstack([name.box.center, name.box.corners()])
+    middle, *edges = bearings_deg(standing, faced, points).tolist()
+    return _clear_sector(SECTORS[classes], middle, edges)
+
+
 def relative_direction(context: QuestionContext) -> Candidates:
-    names = context.references
+    facts = context.facts
     yield from context.unnamed()
-    in_rooms = list(_directions(context, names, context.same_room(3, names)))
-    yield from in_rooms
-    # A detector may find so few distinct things that no one room gives a question.
-    if len(names) >= 3 and all(isinstance(found, Rejected) for found in in_rooms):
-        anywhere = (context.rng.sample(names, 3) for _ in range(context.attempts))
-        yield from _directions(context, names, anywhere)
-
-
-def _directions(
-    context: QuestionContext, names: Sequence[Reference], trios: Iterable[list[Reference]]
-) -> Candidates:
-    facts, rng = context.facts, context.rng
-    centers = {name: facts.boxes[name.node].center for name in names}
-    corners = {name: facts.boxes[name.node].corners() for name in names}
-    compact = {name for name in names if np.ptp(corners[name][:, :2], axis=0).max() <= _WIDEST_M}
-    for trio in trios:
-        across = [math.dist(centers[trio[i - 1]][:2], centers[trio[i - 2]][:2]) for i in range(3)]
-        # A thing is seldom behind, so stand between the other two more often than chance would.
-        first = across.index(max(across)) if rng.random() < 0.5 else 0
-        standing, faced, asked = trio = trio[first:] + trio[:first]
+    for trio in context.groups(3):
+        standing, faced, _ = trio
         if is_confusing(trio):
             continue
+        centers = [name.box.center for name in trio]
         if not facts.on_one_storey(name.node for name in trio):
             yield STOREYS_APART
+        elif not (can_stand_by(facts, standing) and is_compact(faced)):
+            yield UNWIELDY
+        elif min(math.dist(centers[i - 1][:2], centers[i][:2]) for i in range(3)) < APART_M:
+            yield TOO_CLOSE
+        else:
+            yield from _directions(context, trio)
+
+
+def _directions(context: QuestionContext, trio: Sequence[Reference]) -> Candidates:
+    standing, faced, asked = trio
+    rng = context.chance(*trio)
+    for classes, sectors in SECTORS.items():
+        options = rng.sample(list(sectors), classes)
+        if not (answer := direction_to(asked, standing.box.center, faced.box.center, classes)):
+            yield NEAR_TIE
             continue
-        underside_m = corners[standing][:, 2].min() - facts.floor_m(standing.node)
-        if not {standing, faced} <= compact or underside_m > _OVERHEAD_M:
-            yield Rejected("too large or too high to stand by or face")
-            continue
-        if min(across) < _APART_M:
-            yield Rejected("too close together")
-            continue
-        points = np.vstack([centers[asked], corners[asked]])
-        middle, *edges = bearings_deg(centers[standing], centers[faced], points).tolist()
-        for sectors in SECTORS.values():
-            if (answer := _clear_sector(sectors, middle, edges)) is None:
-                yield Rejected("a borderline angle")
-                continue
-            options = rng.sample(list(sectors), len(sectors))
-            question = (
-                f"You are standing by {standing.text} and facing {faced.text}. "
-                f"Is {asked.text} {_ENDINGS[len(options)]}"
-            )
-            letter, gains = (
-                "ABCD"[options.index(answer)],
-                _direction_gains(facts, trio, options, answer),
-            )
-            yield candidate_about(trio, "choice", question, letter, gains, options=options)
+        question = context.worded("relative_direction", *trio, ways=WAYS[classes])
+        yield candidate_about(
+            *(trio, "choice", question + BEHIND * (classes == 3), "ABCD"[options.index(answer)]),
+            _direction_gains(context, trio, options, answer),
+            options=options,
+        )
 
 
 def _clear_sector(
@@ -202,15 +184,21 @@ def _clear_sector(
 
 
 def _direction_gains(
-    facts: SceneFacts, trio: Sequence[Reference], options: Sequence[str], answer: str
+    context: QuestionContext, trio: Sequence[Reference], options: Sequence[str], answer: str
 ) -> BlindGains:
     """Return the blind gains. Left and right are equally likely, but ahead can be inferred."""
+    facts = context.facts
     level, letters = len(options), "ABCD"[: len(options)]
     behind = [option for option in options if option.startswith(("behind", "back"))]
     gain = (answer in behind) - len(behind) / level
     standing, *others = (facts.category(name.node) for name in trio)
     areas = [facts.enclosing(name.node, "area") for name in trio]
-    cues = [tuple(areas[i - 1] is areas[i - 2] for i in range(3)), ("standing", standing), *others]
+    cues: list[Hashable] = [
+        tuple(areas[i - 1] is areas[i - 2] for i in range(3)),
+        ("standing", standing),
+        *others,
+    ]
+    cues += [(i, context.known_room(trio[i - 1], trio[i - 2])) for i in range(3)]
     return {
         **class_gains([level], answer, options),
         **class_gains([level], letters[options.index(answer)], letters),

@@ -149,12 +149,12 @@ def _flag_lines(summary: dict[str, Any]) -> Iterator[str]:
 def _shortcut_lines(summary: dict[str, Any]) -> Iterator[str]:
     columns = ("chance", "best_constant", "best_position", "text_only")
     yield ""
-    yield f"{'without the video':<20}{'questions':>10}" + "".join(f"{c:>15}" for c in columns)
+    yield f"{'without the video':<26}{'questions':>10}" + "".join(f"{c:>15}" for c in columns)
     for name, row in summary["shortcuts"].items():
         cells = ("-" if row[column] is None else f"{row[column]:.3f}" for column in columns)
         interval = row["text_only_interval"]
         tail = "  ({:.3f} to {:.3f})".format(*interval) if interval else "  (needs five scenes)"
-        yield f"{name:<20}{row['questions']:>10}" + "".join(f"{cell:>15}" for cell in cells) + tail
+        yield f"{name:<26}{row['questions']:>10}" + "".join(f"{cell:>15}" for cell in cells) + tail
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from scenebench.tours.settings import DEFAULT_FPS, DEFAULT_SIZE, TourSettings
 # Of a generated apartment with four rooms, for what cannot be known yet.
 _TOUR_S, _LABEL_VIEWS = 55, 140
 _OBJECTS, _OTHER_NODES = 127, 35
-_QUESTIONS, _TEXT_QUESTIONS = 126, 9
+_QUESTIONS, _TEXT_QUESTIONS = 420, 20
 _REASONING_TYPES = 12
 # By media resolution, whatever a picture's size. Gemini 3 has one for pictures and one for frames.
 _GEMINI_3_TOKENS = {

@@ -209,8 +209,10 @@ class QuestionJob:
 def candidates_stage(job: QuestionJob, out: Path) -> Stage:
     model, fixed = job.model, asdict(job.settings)
     prompts = fixed.pop("prompts")
+    for name in [name for name in ("mix", "preset") if fixed[name] is None]:
+        del fixed[name]  # so that stored stages that name neither count as finished
     fixed |= {
-        f"{name}_code_digest": plugin_digest(name) for name in job.settings.types if is_plugin(name)
+        f"{name}_code_digest": plugin_digest(name) for name in job.settings.named if is_plugin(name)
     }
     fixed |= {f"{name}_digest": _digest(path) for name, path in asdict(job.files).items()}
     fixed |= model.record() | prompt_digests("questions", prompts) if model else {"model": None}

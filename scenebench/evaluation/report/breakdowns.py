@@ -46,8 +46,9 @@ def overview(scored: ScoredRuns) -> Section:
     return Section(
         "Overview",
         "Accuracy is over yes/no and choice questions, F1 over yes/no, MRA over numbers and δ over "
-        "lengths. A pair is right if both twins' answers are. Chance guesses uniformly. Commonest answer always gives the most frequent key "
-        "of the question's type: it shows what the keys' skew is worth, and flatters a small set. "
+        "lengths. A pair is right if both twins' answers are. Chance guesses uniformly. "
+        "Commonest answer always gives the most frequent key of the question's type: it shows "
+        "what the keys' skew is worth, and flatters a small set. "
         "A type is scored by accuracy or MRA, and the average is the plain mean of the types.",
         [table, _main_table(scored), _protocol_totals(scored), _unshared(scored)],
     )
@@ -127,9 +128,9 @@ def difficulty(scored: ScoredRuns) -> Section:
     found = sorted({cause for question in scored.questions for cause in causes(question)})
     return Section(
         "By difficulty",
-        "The mean of accuracy and MRA over the questions, without texts. A question with one "
-        "cause of difficulty is medium, and with more is hard. Levels hold different mixes of "
-        "types, so compare each with chance.",
+        "The mean of accuracy and MRA over the questions, without texts. Difficulty follows "
+        "from a question's measured causes, of which it may have several. The levels hold "
+        "different mixes of types.",
         [
             replace(scored.table("Difficulty", levels), plot="dots"),
             scored.table("Cause", [(Column(_words(c), "score"), having(c)) for c in found]),

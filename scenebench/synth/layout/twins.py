@@ -18,9 +18,9 @@ from scenebench.synth.modelling.model import Model
 from scenebench.synth.style import Style
 
 _ON_WALLS = ("picture", "poster", "sign", "clock")
-_ON_FLOORS = ("plant", "basket", "cardboard box", "guitar", "ottoman", "stool", "suitcase")
+_ON_FLOORS = ("potted plant", "basket", "cardboard box", "guitar", "ottoman", "stool", "suitcase")
 _ON_FURNITURE = (
-    *("vase", "plant", "cactus", "photo frame", "candle", "mug", "bowl", "jar", "teapot"),
+    *("vase", "potted plant", "cactus", "photo frame", "candle", "mug", "bowl", "jar", "teapot"),
     *("bottle", "storage box", "food box", "speaker", "stack of books", "magazine"),
 )
 _ADDED = (
@@ -115,5 +115,7 @@ def _in_place_of(old: Piece, new: Piece) -> Piece:
 
 def _fits(room: Furnisher, old: Piece, new: Piece) -> bool:
     # A shelf's headroom and edges, and the walkways, were checked only for the old one.
-    is_small_enough = _how_it_stands(old) == "hung" or (new.box.size <= 1.15 * old.box.size).all()
-    return is_small_enough and room.space.is_empty(new.box, [each.box for each in old.lineage()])
+    is_small_enough = _how_it_stands(old) == "hung" or max(new.box.size / old.box.size) <= 1.15
+    return bool(is_small_enough) and room.space.is_empty(
+        new.box, [each.box for each in old.lineage()]
+    )
