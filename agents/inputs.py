@@ -37,7 +37,7 @@ class EvalSample:
 def samples_for(tasks: Iterable[Task], agent: Agent, source: Path) -> list[EvalSample]:
     """Return each task with the files that the agent needs. Raises if one is not named."""
     best_video, of_file = functools.cache(_best_video), functools.cache(file_digest)
-    digesters = {"tour": functools.cache(_tour_digest), "video": of_file, "image": of_file}
+    of_tour = functools.cache(_tour_digest)
     explores, settings = "camera" in agent.takes, agent.settings
     samples = []
     for task in tasks:
@@ -60,11 +60,8 @@ def samples_for(tasks: Iterable[Task], agent: Agent, source: Path) -> list[EvalS
         if "footage" not in agent.takes:
             task = replace(task, image=None, images=())
         digests: dict[str, str | None] = {"question": wording_digest(task)}
-        for name, digest_of in digesters.items():
-            if path := getattr(task, name):
-                digests[name] = digest_of(path)
-        if each := list(map(of_file, task.images)):
-            digests["images"] = json_digest(each) if all(each) else None
+        for name, path in task.files.items():
+            digests[name] = of_tour(path) if name == "tour" else of_file(path)
         samples.append(EvalSample(task, digests))
     return samples
 

@@ -126,6 +126,8 @@ doubtful:
   plant: [cactus, flower]
   plate: [tray]
   poster: [painting]
+  row of books: [stack of books]
+  stack of books: [row of books]
   rug: [mat]
   shelf: [bookshelf]
   side table: [nightstand, console table]

@@ -67,13 +67,13 @@ types:
     about: Which object would serve a stated need, given what objects can be used for.
     needs:
       - situation: You want to sit down.
-        called: things that are made to sit on
+        called: things to sit on
         things: [chair, sofa, stool, bench, ottoman]
         perhaps: [bed, toilet]
         asks: [color, which, room]
         inference: Chairs, sofas, stools, benches and ottomans are all made to sit on.
       - situation: You have brought home some cut flowers.
-        called: things that are made to hold cut flowers
+        called: things meant for flowers
         things: [vase]
         perhaps: [jar, bottle, jug]
         picks: [nearest, farthest, highest, lowest, largest]
@@ -97,11 +97,11 @@ types:
         asks: [color, holder]
         inference: Cushions mark the places where people sit at ease.
       - situation: You are working out where things are put away.
-        called: pieces of furniture with open shelves, or shelves on a wall
-        things: [bookshelf, wall shelf]
-        perhaps: [tv stand, console table]
-        asks: [color, which, room]
-        inference: Open shelves mark the places where things are kept to hand.
+        called: pieces of furniture that things are stored in
+        things: [bookshelf, wardrobe, sideboard, chest of drawers, nightstand]
+        perhaps: [tv stand, cabinet, wall shelf, desk, console table, counter]
+        asks: [color, which]
+        inference: Shelves, cupboards and drawers mark where things are kept.
       - situation: You are working out where people read or work in the evening.
         called: lamps that could be carried elsewhere
         things: [table lamp, floor lamp, desk lamp]
@@ -135,7 +135,7 @@ types:
     about: What the state of an object says about what someone is doing or has just done.
     needs:
       - situation: Someone has been making tea.
-        called: things to brew, pour or drink tea from
+        called: things for making or drinking tea
         things: [cup, teapot, kettle]
         picks: [nearest, farthest, highest, lowest]
         asks: [color, holder, which]
@@ -148,7 +148,7 @@ types:
         asks: [color, which, room]
         inference: Things are carried in boxes, baskets and cases.
       - situation: Someone has been cooking.
-        called: containers in which food or drink is stored
+        called: containers for food or drink
         things: [jar, food box, bottle]
         perhaps: [bowl, storage box]
         picks: [nearest, farthest, highest, lowest]
@@ -172,7 +172,7 @@ types:
     about: What could cause harm, and why.
     needs:
       - situation: You are checking for fire risks.
-        called: things that are made to burn with an open flame
+        called: things with a wick
         things: [candle]
         perhaps: [stove]
         picks: [nearest, farthest, highest, lowest]
@@ -207,7 +207,7 @@ types:
         asks: [color, which, holder, room]
         inference: A standing lamp lights the place around it.
       - situation: The power has gone off.
-        called: things that give light without electricity
+        called: lights that need no electricity
         things: [candle]
         picks: [nearest, farthest, highest, lowest]
         asks: [color, holder, room]
@@ -271,14 +271,14 @@ types:
     about: What the pictures, colours and patterns of a place have in common or give weight to.
     needs:
       - situation: You are studying how the walls are decorated.
-        called: pictures and posters that are hung for show
+        called: pictures and posters
         things: [picture, poster]
         perhaps: [sign, chalkboard]
         picks: [nearest, farthest, largest, smallest]
         asks: [depicts, count]
         inference: Pictures and posters are what give a wall its character.
       - situation: You are studying the ornaments.
-        called: vases and candles that are set out for show
+        called: vases and candles
         things: [vase, candle]
         picks: [nearest, farthest, highest, lowest]
         asks: [color, holder, which]
@@ -302,7 +302,7 @@ types:
         asks: [holder, room, count]
         inference: Plants and cacti need water.
       - situation: You have fetched the vacuum cleaner.
-        called: loose floor coverings
+        called: rugs and mats
         things: [rug, mat]
         picks: [nearest, farthest, largest, smallest]
         asks: [which, room]
@@ -410,7 +410,7 @@ types:
         asks: [color, which, room]
         inference: A stool, an ottoman or a chair seats one more.
       - situation: You have nuts to share out.
-        called: bowls that could hold them
+        called: things to serve snacks in
         things: [bowl]
         perhaps: [plate]
         asks: [color, holder]

@@ -6,7 +6,7 @@ set. The next question is the one that helps the leading strategies least, and n
 would put a strategy further ahead than luck could.
 
 Each of a hundred narrow strategies may lead by a little, and a reader who knows the world plays
-them all. So one more stands for that reader: it takes whichever has done best on all the candidates
+them all. So two more stand for that reader, and go by what has done best on all the candidates
 of the scenes before, asked or not.
 """
 
@@ -31,6 +31,7 @@ BlindGains = Mapping[Hashable, float]
 
 _LUCK = 0.8  # a rule may lead by this times the root of the number of its guesses
 _INFORMED_LUCK = 0.3  # and likewise the one that plays them all
+_MOST_GAIN = 0.75  # as of a right guess among four
 _NOISE = 0.5  # a set kept too even would itself be a clue, to be read backwards
 _REPEAT_COST = 0.25  # for each earlier question of the type about the same object
 _SAME_KIND_COST = 0.08  # and for each with the same kind of attribute, or colour would take over
@@ -142,13 +143,14 @@ class Balancer:
         )
         gains = np.array([gain for d in candidates for gain in d.gains.values()], float)
         sizes = [len(candidate.gains) for candidate in candidates]
-        everyone, informed = (
-            np.arange(len(candidates)),
-            self._informed(columns, rules, gains, sizes),
-        )
-        own_rules = [columns.setdefault(_informed_rule(d), len(columns)) for d in candidates]
-        rules, gains = np.append(rules, np.array(own_rules, int)), np.append(gains, informed)
-        owners = np.append(np.repeat(everyone, sizes), everyone)
+        owners = np.repeat(np.arange(len(candidates)), sizes)
+        informed = self._informed(columns, rules, gains, sizes)
+        for way, own_gains in enumerate(informed):
+            own_rules = [
+                columns.setdefault(_informed_rule(d, way), len(columns)) for d in candidates
+            ]
+            rules, gains = np.append(rules, np.array(own_rules, int)), np.append(gains, own_gains)
+            owners = np.append(owners, np.arange(len(candidates)))
         standing = [self._standing.get(rule, (0, 0)) for rule in columns]
         leads, counts = np.array(standing, float).reshape(-1, 2).T
         bias = np.array([_NOISE * rng.gauss() - _bonus(candidate) for candidate in candidates])
@@ -157,7 +159,7 @@ class Balancer:
             for key in (("topic", d.topic), ("type", d.type), d.attribute_kind, *d.objects):
                 sharing.setdefault(key, []).append(index)
 
-        luck = np.repeat([_LUCK, _INFORMED_LUCK], [sum(sizes), len(sizes)])
+        luck = np.repeat([_LUCK, _INFORMED_LUCK], [sum(sizes), informed.size])
         luck = luck if self._is_strict else luck + np.inf
 
         chosen: list[C] = []
@@ -174,8 +176,8 @@ class Balancer:
             own = owners == index
             leads[rules[own]] += gains[own]
             counts[rules[own]] += 1
-            all_gains = {**best.gains, _informed_rule(best): float(informed[index])}
-            chosen.append(replace(best, gains=all_gains))
+            more = {_informed_rule(best, way): gain for way, gain in enumerate(informed[:, index])}
+            chosen.append(replace(best, gains={**best.gains, **more}))
             bias[sharing["topic", best.topic]] = np.inf
             bias[sharing["type", best.type]] += _SAME_TYPE_COST
             bias[sharing[best.attribute_kind]] += _SAME_KIND_COST
@@ -190,23 +192,25 @@ class Balancer:
     def _informed(
         self, columns: Mapping[Hashable, int], rules: Int64, gains: Float64, sizes: Sequence[int]
     ) -> Float64:
-        """Return each candidate's gain by its rule that has usually done best, and learn these."""
+        """Return two gains for each candidate, [2, N], and learn from them all.
+
+        One is by its rule that has usually done best. The other is by all of its rules, each
+        weighted by how well it has.
+        """
         totals, scenes = np.array([self._usual.get(r, (0, 0)) for r in columns]).reshape(-1, 2).T
-        promise = (totals / (scenes + 1))[rules]
-        informed = [
-            gains[start + promise[start:end].argmax()]
-            if promise[start:end].max(initial=0) > 0
-            else 0.0
-            for start, end in pairwise([0, *accumulate(sizes)])
-        ]
+        promise, informed = (totals / (scenes + 1))[rules].clip(0), np.zeros((2, len(sizes)))
+        for index, (start, end) in enumerate(pairwise([0, *accumulate(sizes)])):
+            if (weights := promise[start:end]).any():
+                informed[0, index] = gains[start + weights.argmax()]
+                informed[1, index] = gains[start:end] @ weights / np.linalg.norm(weights)
         means = np.bincount(rules, gains) / np.bincount(rules)
         learnt = zip((totals + means).tolist(), (scenes + 1).tolist(), strict=True)
         self._usual.update(zip(columns, learnt, strict=True))
-        return np.array(informed)
+        return informed.clip(-_MOST_GAIN, _MOST_GAIN)
 
 
-def _informed_rule(candidate: Candidate) -> Hashable:
-    return "whatever is usual", candidate.type
+def _informed_rule(candidate: Candidate, way: int) -> Hashable:
+    return "whatever is usual", way, candidate.type
 
 
 def _bonus(candidate: Candidate) -> float:

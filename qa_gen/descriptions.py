@@ -173,9 +173,10 @@ class Matcher:
             return Match.PERHAPS
         if [value.casefold() for value in values] == [wanted.casefold()]:
             return Match.PERHAPS if self._misleads(node, trait) else Match.YES
-        return (
-            Match.PERHAPS if any(self._alike(kind, wanted, value) for value in values) else Match.NO
-        )
+        is_alike = any(self._alike(kind, wanted, value) for value in values)
+        if kind == "material" and wanted in self.words.natural:  # a brown bowl may pass for wood
+            is_alike |= not {"brown", *_PALE_WOOD}.isdisjoint(self._values(node, "color") or ())
+        return Match.PERHAPS if is_alike else Match.NO
 
     def traits(self, node: Node) -> list[Trait]:
         """Return the attributes that the object surely has, and that a question can use."""

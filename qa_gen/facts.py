@@ -25,6 +25,7 @@ _CONFIDENT = 0.6
 _ALIKE_SIZES = 1.5  # an unknown thing within this ratio on every side may be of the same kind
 
 TOUCHING_M = 0.15
+_FLAT_M = 0.08
 _POINTS_AN_OBJECT = 300  # a sample can only overstate a distance, so nothing loose slips through
 
 
@@ -112,6 +113,17 @@ class SceneFacts:
             and room.label.casefold() != "room"
             and sum(bool(self.matcher.is_a(other.label, room.label)) for other in self.rooms) == 1
         ]
+
+    def frames_that_tell(self, node: Node, description: Description) -> frozenset[int]:
+        """Return the frames that show an object large, and all that is said of its looks."""
+        looks = (self.visibility.frames(node.id, LOOK_FOR[kind]) for kind, _ in description.traits)
+        return self.visibility.frames(node.id, "close").intersection(*looks)
+
+    def blends_in(self, node: Node) -> bool:
+        """Return whether it lies flat on something of its own colour, as a tray may on a desk."""
+        holder, color = self.holder(node), node.attributes.get("color")
+        is_flat = node.box is not None and node.box.top - node.box.bottom < _FLAT_M
+        return bool(holder and is_flat and color and color == holder.attributes.get("color"))
 
     def is_anywhere(self, node: Node) -> bool:
         """Return whether such a thing might be in any room."""

@@ -1,6 +1,7 @@
 """From tours to a file of questions, balanced over all of their scenes."""
 
 import filecmp
+import gc
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -147,6 +148,7 @@ def generate_questions(
                 if question.id not in ids:  # two tours may be of one scene
                     ids.add(question.id)
                     yield fingerprints.recorded_in(question)
+            gc.collect()  # a scene's caches refer to one another, and would keep its splat
             advance()
         if not ids and _UNSAYABLE in notes:
             raise SceneBenchError(f"{tours[0]}: no question could be asked, as {_UNSAYABLE}")
@@ -192,11 +194,15 @@ def _video(tour: Tour, settings: QuestionSettings) -> Path:
     video = tour.folder / found[0] / VIDEO
     needs_labels = settings.named and CAMERA_TYPES.keys().isdisjoint(settings.named)
     if needs_labels and not video.with_name(VISIBILITY).exists():
-        raise SceneBenchError(
-            f"{tour.folder}: was rendered without labelled objects. Leave out --types, or find "
-            "them with scenebench label and make a tour of the folder that it writes."
-        )
+        raise _without_labels(tour)
     return video
+
+
+def _without_labels(tour: Tour) -> SceneBenchError:
+    return SceneBenchError(
+        f"{tour.folder}: was rendered without labelled objects. Ask for --types camera, or find "
+        "them with scenebench label and make a tour of the folder that it writes."
+    )
 
 
 def _asker(
@@ -225,6 +231,8 @@ def _homes(tours: Sequence[Tour]) -> list[list[Tour]]:
 
 
 def _toured(tour: Tour, scene: Scene, video: Path) -> TouredScene:
+    if not video.with_name(VISIBILITY).exists():
+        raise _without_labels(tour)
     table = read_visibility(video.with_name(VISIBILITY))
     return TouredScene(scene, Visibility(scene, tour.cameras(video.parent.name), table), video)
 

@@ -166,7 +166,7 @@ class QuestionGenerator:
             evidence={id: tuple(sorted(frames)) for id, frames in evidence.items()},
             frame_budgets=budgets,
             attribute_kind=candidate.attribute_kind,
-            depth=max(len(facts.ancestors(node)) for node in candidate.objects),
+            depth=max((len(facts.ancestors(node)) for node in candidate.objects), default=None),
             reasoning=candidate.reasoning(),
             source=candidate.source,
             needs_review=candidate.needs_review
@@ -181,7 +181,7 @@ class QuestionGenerator:
         """Add the twin's pictures of the same frames, before the scene's own or after them."""
         twin = scenes[1]
         theirs = self._pictures.frames(twin.facts.scene.stored.name, twin.video, candidate.frames)
-        halves = Random(question.id).sample([question.images, theirs], 2)
+        halves = (question.images, theirs)[:: -1 if candidate.extra["twin_first"] else 1]
         other = relative_path(twin.video.parents[1], scenes[0].video.parents[1])
         extra = {**question.extra, "twin_tour": other}
         return replace(question, images=(*halves[0], *halves[1]), extra=extra)

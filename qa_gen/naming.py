@@ -35,7 +35,7 @@ class Namer:
 
     def names(self, node: Node, label: str) -> Iterator[Reference]:
         """Yield references to the object: by its looks, then by its room, then by a neighbour."""
-        if self.facts.shows(node) and can_be_said(label):
+        if self.facts.shows(node) and can_be_said(label) and not self.facts.blends_in(node):
             for descriptions in (self._by_looks_or_room, self._by_holder, self._by_nearness):
                 yield from filter(None, (self.checked(node, d) for d in descriptions(node, label)))
 

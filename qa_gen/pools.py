@@ -25,11 +25,14 @@ def pools_of(
         for label in rng.sample(facts.labels, len(facts.labels))
     }
     taken = {node.id for one in proposals.reasoning for node, _ in one.needs}
+    # Several types can name only what might be in any room, so most of that is left to them.
+    anywhere = {node.id for node in facts.objects if facts.is_anywhere(node)}
     pools = {}
-    for name, suits, proposed, many in (
+    askers = [
         ("object_count", _can_be_counted, proposals.subsets, 12),
         ("existence", _has_attributes, proposals.existence, 3),
-    ):
+    ]
+    for name, suits, proposed, many in rng.sample(askers, 2):
         preferred, room = {one.label for one in proposed}, _SHARE * len(facts.objects)
         # A model's proposals come first, then what differs between twins, then the smaller.
         order = sorted(
@@ -43,7 +46,9 @@ def pools_of(
         pool: list[str] = []
         for label in order:
             ids = set.union(*members[label])
-            if (len(ids) <= room or not pool) and taken.isdisjoint(ids) and suits(facts, label):
+            is_spared = 3 * len((taken | ids) & anywhere) > len(anywhere) and ids & anywhere
+            has_room = len(ids) <= room and (label in preferred or not is_spared)
+            if (has_room or not pool) and taken.isdisjoint(ids) and suits(facts, label):
                 pool.append(label)
                 taken |= ids
                 room -= len(ids)

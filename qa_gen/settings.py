@@ -30,26 +30,26 @@ _relation = partial(QuestionType, relates=True)
 _camera = partial(QuestionType, family="camera", per_scene=40)
 
 QUESTION_TYPES = {
-    "existence": QuestionType("objects:existence", "existence", 20, False, withholds=True),
+    "existence": QuestionType("objects:existence", "existence", 24, False, withholds=True),
     "object_count": QuestionType("objects:object_count", "spatial", 10, False, withholds=True),
     "room_connection": QuestionType("rooms:room_connection", per_scene=4, withholds=True),
     "room_size": QuestionType("rooms:room_size", per_scene=4, needs_scale=True),
     "which_room": QuestionType("rooms:which_room", per_scene=12, needs_up=False),
-    "route_planning": _relation("rooms:route_planning", per_scene=34),
+    "route_planning": _relation("rooms:route_planning", per_scene=40),
     "object_size": QuestionType("objects:object_size", "spatial", 12, False, needs_scale=True),
     "fit": QuestionType("objects:fit", per_scene=20),
     "reach": QuestionType("objects:reach", per_scene=10, needs_scale=True),
-    "absolute_distance": _relation("relations:absolute_distance", "spatial", 40, False, True),
-    "relative_distance": _relation("relations:relative_distance", "spatial", 40, False),
-    "relative_direction": _relation("relations:relative_direction", per_scene=40),
-    "appearance_order": QuestionType("frames:appearance_order", "spatial", 30, False),
+    "absolute_distance": _relation("relations:absolute_distance", "spatial", 42, False, True),
+    "relative_distance": _relation("relations:relative_distance", "spatial", 42, False),
+    "relative_direction": _relation("relations:relative_direction", per_scene=44),
+    "appearance_order": QuestionType("frames:appearance_order", "spatial", 40, False),
     "camera_object_distance": _relation(
-        "frames:camera_object_distance", "spatial", 32, False, True
+        "frames:camera_object_distance", "spatial", 34, False, True
     ),
-    "camera_object_direction": _relation("frames:camera_object_direction", per_scene=36),
-    "viewpoint": _relation("frames:viewpoint", per_scene=36),
-    "pointing": QuestionType("frames:pointing", per_scene=24, needs_up=False),
-    "reasoning": _relation("reasoning:reasoning", "reasoning", 96),
+    "camera_object_direction": _relation("frames:camera_object_direction", per_scene=38),
+    "viewpoint": _relation("frames:viewpoint", per_scene=40),
+    "pointing": QuestionType("frames:pointing", per_scene=28, needs_up=False),
+    "reasoning": _relation("reasoning:reasoning", "reasoning", 72),
     "what_changed": QuestionType("changes:what_changed", "change", 12, needs_up=False),
 }
 
@@ -57,10 +57,10 @@ CAMERA_TYPES = {
     "camera_turn": _camera("motion:camera_turn"),
     "camera_move": _camera("motion:camera_move"),
     "camera_distance": _camera("motion:camera_distance", needs_up=False, needs_scale=True),
-    "frame_order": _camera("walks:frame_order"),
-    "place_direction": _camera("walks:place_direction"),
+    "frame_order": _camera("walks:frame_order", per_scene=50),
+    "place_direction": _camera("walks:place_direction", per_scene=50),
     "been_here": _camera("walks:been_here"),
-    "route_map": _camera("walks:route_map"),
+    "route_map": _camera("walks:route_map", per_scene=50),
     "distance_walked": _camera("walks:distance_walked", needs_up=False, needs_scale=True),
     "point_direction": _camera("points:point_direction"),
     "same_point": _camera("points:same_point", needs_up=False),

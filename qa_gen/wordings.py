@@ -34,13 +34,13 @@ WORDINGS: dict[str, tuple[str, ...]] = {
         "Does {a} appear in the video?",
         "Does this place have {a}?",
         "Would you find {a} here?",
-        "Does the camera ever pass {a}?",
+        "Is {a} visible at any point?",
     ),
     "object_count": (
         "How many {a} do you see?",
         "How many {a} can you find?",
         "Count the different {a}. How many does the video show?",
-        "How many {a} would you count?",
+        "How many {a} can be seen?",
         "Count the {a}. How many are there?",
         "What is the number of {a}?",
         "What is the total number of {a}?",
@@ -144,7 +144,7 @@ WORDINGS: dict[str, tuple[str, ...]] = {
         "From earliest to latest, when is each of these first seen: {a}; {b}; {c}; {d}?",
         "Sort these by when the camera first sees them: {a}; {b}; {c}; {d}.",
         "Watching from the start, in what order do you first see these: {a}; {b}; {c}; {d}?",
-        "Which order matches the first sight of each of these: {a}; {b}; {c}; {d}?",
+        "In which order does the camera first come across these: {a}; {b}; {c}; {d}?",
     ),
     "camera_object_distance": _each(
         _STILL,
@@ -169,7 +169,7 @@ WORDINGS: dict[str, tuple[str, ...]] = {
         (
             "Someone stands by {a} and faces the camera. For them, where is {b}?",
             "A friend is at {a}, looking at the camera. From their point of view, where is {b}?",
-            "A person by {a} turns to face the camera. In which direction do they have {b}?",
+            "A person by {a} turns to face the camera. Which way is {b} for them?",
             "Put yourself at {a}, facing whoever took the picture. Where is {b} for you?",
         ),
     ),
@@ -192,15 +192,15 @@ WORDINGS: dict[str, tuple[str, ...]] = {
         ),
         (
             "Would {a} fit there lengthwise, with an end towards each?",
-            "Is the gap wider than {a} is long?",
+            "Is the gap more than the length of {a}?",
             "Would the longer side of {a} fit in that gap?",
-            "Could {a} stand there with its longer side across the gap?",
+            "Turned lengthways, would {a} go between them?",
         ),
     ),
     "reach": _each(
         (
-            "Someone can reach {limit} m above the floor, and cannot climb.",
-            "With their feet on the floor, a person's hand gets no higher than {limit} m.",
+            "A toddler can reach {limit} m above the floor, and cannot climb.",
+            "Standing on the floor, a small child can reach no higher than {limit} m.",
         ),
         (
             "Could they touch {a}?",
@@ -215,12 +215,19 @@ WORDINGS: dict[str, tuple[str, ...]] = {
             "The pictures are from two videos of one home: first those of one, then of the other.",
         ),
         (
-            "Which of these was moved, added or taken away?",
-            "Which of these is not in the same place in both?",
-            "What changed between the two videos: which of these came, went or moved?",
-            "Only one of these was moved, brought in or removed. Which?",
+            "What changed between the two for {a}?",
+            "Which of them shows {a}, and where?",
+            "Compare the two. What is true of {a}?",
+            "What has become of {a} from the first to the second?",
         ),
     ),
+}
+
+CHANGES = {
+    "removed": "it is only in the first",
+    "added": "it is only in the second",
+    "moved": "it is in both, in different places",
+    "same": "it is in both, in the same place",
 }
 
 # A reasoning question is a situation, a start, one step or two, and what is asked at the end.

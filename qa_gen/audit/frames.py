@@ -12,9 +12,10 @@ from scenebench.core.scene import Node
 from scenebench.qa_gen import evidence
 from scenebench.qa_gen.audit.flags import Stop
 from scenebench.qa_gen.audit.keys import Derivation, compare_length, compare_option
-from scenebench.qa_gen.audit.parsing import Sentence, tidy
+from scenebench.qa_gen.audit.parsing import Sentence
 from scenebench.qa_gen.audit.scene import AuditScene, ahead_and_left, direction, gap_m
 from scenebench.qa_gen.audit.video import AuditVideo
+from scenebench.qa_gen.wordings import CHANGES
 from scenebench.scoring.metrics import region_of
 from scenebench.tours.folder import open_tour
 
@@ -100,21 +101,19 @@ def _appearance(derivation: Derivation, sentence: Sentence, video: AuditVideo) -
 def _changed(derivation: Derivation, sentence: Sentence, video: AuditVideo) -> None:
     question, frames = derivation.question, set(_frames(derivation, video))
     videos = video, _twin_video(video, str(question.extra.get("twin_tour")))
-    changed = []
-    for option in map(tidy, question.options):
-        found = [_fitting(each.world, option) for each in videos]
-        if not any(found) or max(map(len, found)) > 1:
-            raise Stop("ambiguous_reference", f"{option!r} fits several objects, or none")
-        shown = [
-            any(frames & each.frames(node.id) for node in nodes)
-            for each, nodes in zip(videos, found, strict=True)
-        ]
-        places = [node.box.center for nodes in found for node in nodes if node.box]
-        if len(places) == 1 or math.dist(*places) > _MOVED_M:
-            changed.append(option)
-        if not (any(shown) if option in changed else all(shown)):
-            derivation.flag("unseen_evidence", f"the pictures do not show {option!r}")
-    compare_option(derivation, changed.__contains__, " and ".join(changed) or "no change")
+    videos = videos[::-1] if question.extra.get("twin_first") else videos
+    phrase = sentence.phrases[0]
+    found = [_fitting(each.world, phrase) for each in videos]
+    if max(map(len, found)) != 1:
+        raise Stop("ambiguous_reference", f"{phrase!r} fits several objects, or none")
+    for each, nodes in zip(videos, found, strict=True):
+        if any(frames.isdisjoint(each.frames(node.id)) for node in nodes):
+            derivation.flag("unseen_evidence", f"the pictures do not show {phrase!r}")
+    change = "removed" if found[0] else "added"
+    if all(found):
+        places = (video.world.box(nodes[0]).center for nodes in found)
+        change = "moved" if math.dist(*places) > _MOVED_M else "same"
+    compare_option(derivation, CHANGES[change].__eq__, CHANGES[change])
 
 
 def _fitting(world: AuditScene, text: str) -> list[Node]:

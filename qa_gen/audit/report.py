@@ -1,6 +1,7 @@
 """The audit of a whole set, with each scene read once."""
 
 import functools
+import gc
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -44,6 +45,7 @@ def check_questions(
     findings: dict[str, AuditFinding] = {}
     for (tour, video, _), group in by_video.items():
         findings |= {finding.id: finding for finding in _check(group, tour, video, words, types)}
+        gc.collect()  # a scene's caches refer to one another, and would keep its splat
         advance()
     fingerprints = Fingerprints()
     for question in questions:

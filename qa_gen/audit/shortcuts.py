@@ -28,6 +28,7 @@ from scenebench.scoring.metrics import Metric, guess_scores, region_of
 
 FOLDS = 5
 _MOST_GUESSES = 40
+_FOREST_FEATURES = 1000
 _GRID = np.array(list(product(range(100, 1000, 100), repeat=2)))
 _MOST_WORDS = 12  # of a phrase, that are paired with those of another
 _SKIPPED = frozenset({"the", "a", "an", "of", "that"})
@@ -81,13 +82,16 @@ def blind_scores(questions: Sequence[Question], scenes: Sequence[str]) -> dict[s
     else:
         features, owners = list(map(_question_features, questions)), np.arange(len(questions))
         gains = _GUESSERS.get(questions[0].kind, _word_guesses)(questions)
-    table = CountVectorizer(analyzer=list, binary=True, min_df=2, dtype=np.float32).fit_transform(
+    every = CountVectorizer(analyzer=list, binary=True, min_df=2, dtype=np.float32).fit_transform(
         features
     )
     folds = list(GroupKFold(FOLDS).split(owners, groups=np.array(scenes)[owners]))
     starts = np.searchsorted(owners, np.arange(len(questions) + 1))
-    scores = {}
+    # A forest is slow on a wide sparse table, and has little use for rare words.
+    commonest = np.argsort(-np.asarray(every.sum(axis=0)).ravel(), kind="stable")[:_FOREST_FEATURES]
+    tables, scores = {"linear": every, "forest": every[:, commonest].toarray()}, {}
     for name, make in MODELS.items():
+        table = tables[name]
         expected = np.empty_like(gains)
         for train, test in folds:
             model = make().fit(table[train], gains[train].squeeze())

@@ -2,12 +2,11 @@
 
 import math
 from collections import defaultdict
-from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from scenebench.core.geometry import Float64
+from scenebench.core.geometry import Float64, Int32
 from scenebench.core.scene import Node
 from scenebench.qa_gen import evidence
 from scenebench.qa_gen.audit.scene import AuditScene
@@ -40,6 +39,7 @@ class AuditVideo:
         ):
             if frame < self.frame_count:
                 self._pixels[id][frame] = pixels
+        self._ids = lru_cache(maxsize=64)(self._render_ids)
         self._known: dict[tuple[str, str | None], set[int]] = {}
 
     def frames(self, id: str, attribute: str | None = None) -> set[int]:
@@ -63,11 +63,9 @@ class AuditVideo:
 
     def object_at(self, frame: int, x: float, y: float) -> Node | None:
         """Return what a frame shows at a point, from 0 to 1000 each way."""
-        camera = self._cameras[frame : frame + 1]
-        K = camera.K.copy()
-        K[0, :2, 2] += 1.5 - np.array([x * camera.width, y * camera.height]) / 1000
-        [seen] = self._renderer.render(replace(camera, K=K, width=3, height=3), ids=True)
-        index = int(np.asarray(seen.ids)[1, 1])
+        ids = self._ids(frame)
+        row, column = np.clip(np.multiply((y, x), ids.shape) / 1000, 0, np.subtract(ids.shape, 1))
+        index = int(ids[int(row), int(column)])
         return self.world.scene.nodes[index] if index >= 0 else None
 
     def outline_in(self, frame: int, id: str) -> Float64:
@@ -80,6 +78,10 @@ class AuditVideo:
         )
         points = 1000 * rays[:, :2] / rays[:, 2:] / (cameras.width, cameras.height)
         return np.array([points.min(axis=0), points.max(axis=0)])
+
+    def _render_ids(self, frame: int) -> Int32:
+        [seen] = self._renderer.render(self._cameras[frame : frame + 1], ids=True)
+        return np.asarray(seen.ids)
 
     @cached_property
     def _renderer(self) -> Renderer:

@@ -35,7 +35,8 @@ _MOST_OVERLAP = 0.7
 _NEXT_FEW, _NEXT_MANY = 4, 14  # views, among which the next of a walk is sought
 _STRAIGHT_ENOUGH = 1.12  # the length walked, over that of straight lines through the views
 _LEAST_LEG_M, _TURN_MARGIN_DEG = 0.7, 30
-_SAME_SPOT_M, _ELSEWHERE_M = 0.45, 1.8
+_SAME_SPOT_M, _ELSEWHERE_M = 0.6, 1.8
+_SOME_OVERLAP = 0.12
 _TRIES = 8  # few walks bend twice, or end behind where they began
 
 _NO_CHAIN = Rejected("the views do not overlap")
@@ -152,7 +153,7 @@ def been_here(views: Views, rng: Random, attempts: int) -> CameraCandidates:
     apart_m = cdist(views.eyes, views.eyes)
     is_later = views.walked_m[:, None] - views.walked_m > 2 * _ELSEWHERE_M
     is_clear = (apart_m <= _SAME_SPOT_M) | (apart_m >= _ELSEWHERE_M)
-    pairs = np.argwhere(is_later & is_clear & (views.overlap >= LEAST_OVERLAP)).tolist()
+    pairs = np.argwhere(is_later & is_clear & (views.overlap >= _SOME_OVERLAP)).tolist()
     for now, before in rng.sample(pairs, min(_TRIES * attempts, len(pairs))):
         elsewhere = np.flatnonzero(is_later[now] & (apart_m[now] >= _ELSEWHERE_M)).tolist()
         if len(others := [view for view in elsewhere if abs(view - before) > _NEXT_FEW]) < 2:

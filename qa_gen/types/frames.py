@@ -25,16 +25,15 @@ from scenebench.qa_gen.balance import (
 from scenebench.qa_gen.context import QuestionContext, candidate_about, is_confusing
 from scenebench.qa_gen.descriptions import Reference
 from scenebench.qa_gen.difficulty import causes_that
-from scenebench.qa_gen.evidence import LOOSE_BOXES_M, still_frames
+from scenebench.qa_gen.evidence import LOOSE_BOXES_M, shrinkage, still_frames
 from scenebench.qa_gen.types.relations import APART_M, SECTORS, can_stand_by, direction_to
-from scenebench.qa_gen.visibility import LOOK_FOR
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.options import NEAR
 
 _LEAST_OBJECTS = 3  # in a still, by which to tell where it was taken
 _FAIR_MRA = 0.32
 _LARGEST_TARGET = 0.1  # of the picture, or a point at random would hit it
-_MASK_WIDTH = 320
+_LEAST_FILL, _LEAST_DEPTH_PX = 0.35, 4  # of its bounds, and around the key
 _GRID = 5  # cells a side, over which blind pointing is balanced
 
 
@@ -165,18 +164,21 @@ def pointing(context: QuestionContext) -> Candidates:
     renderer = open_renderer(
         scene.gaussians, backend="cpu", quality="fast", instances=scene.stored.instances, near=near
     )
-    size = _MASK_WIDTH, round(_MASK_WIDTH * cameras.height / cameras.width)
+    shrink = shrinkage(cameras.width, cameras.height)
+    size = round(shrink * cameras.width), round(shrink * cameras.height)
     small = cameras[np.array([still.frame for still in stills])].resized(*size)
     for still, rendered in zip(stills, renderer.render(small, ids=True), strict=True):
         for name in context.references:
             node = name.node
             if node not in still.shown or still.frame not in visibility.frames(node.id, "whole"):
                 continue
-            bounds = visibility.in_frame(node.id, still.frame)[1].reshape(2, 2)
-            low, high = 1000 * bounds / (cameras.width, cameras.height)
+            pixels, bounds = visibility.in_frame(node.id, still.frame)
+            low, high = 1000 * bounds.reshape(2, 2) / (cameras.width, cameras.height)
+            is_sparse = pixels < _LEAST_FILL * np.prod(bounds[2:] - bounds[:2])
             mask = (np.asarray(rendered.ids) == scene.nodes.index(node)).astype(np.uint8)
             depth = cv2.distanceTransform(np.pad(mask, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-            if np.prod(high - low) > _LARGEST_TARGET * 1e6 or depth.max() < 3:
+            is_large = np.prod(high - low) > _LARGEST_TARGET * 1e6
+            if is_large or is_sparse or depth.max() < _LEAST_DEPTH_PX:
                 yield Rejected("too large or too thin to point at")
                 continue
             key = 1000 * (np.add(np.unravel_index(depth.argmax(), depth.shape)[::-1], 0.5)) / size
@@ -195,15 +197,7 @@ def appearance_order(context: QuestionContext) -> Candidates:
     """Each object is seen clearly before anything of the next is, so any threshold agrees."""
     facts, visibility = context.facts, context.facts.visibility
     short = [name for name in context.references if not name.description.landmark]
-    recognisable = {
-        name: visibility.frames(name.node.id, "close").intersection(
-            *(
-                visibility.frames(name.node.id, LOOK_FOR[kind])
-                for kind, _ in name.description.traits
-            )
-        )
-        for name in short
-    }
+    recognisable = {name: facts.frames_that_tell(name.node, name.description) for name in short}
     for group in context.groups(4, short, spread=0.8):
         order = sorted(group, key=lambda name: visibility.first_glimpse(name.node.id))
         ends = [*(visibility.first_glimpse(name.node.id) for name in order[1:]), math.inf]

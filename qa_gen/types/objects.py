@@ -232,6 +232,15 @@ def fit(context: QuestionContext) -> Candidates:
         gap = context.distance(first, second)
         if facts.place(first.node) != facts.place(second.node) or gap < _LEAST_HEIGHT_M:
             continue
+        areas = {facts.enclosing(name.node, "area") for name in (first, second)}
+        if (
+            context.is_benchmark
+            and context.known_room(first, second)
+            and len(areas) == 1
+            and any(areas)
+        ):
+            yield Rejected("such things stand about as far apart in every home")
+            continue
         for thing, length in lengths.items():
             trio = [thing, first, second]
             if not length or is_confusing(trio):

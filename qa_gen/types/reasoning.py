@@ -37,7 +37,7 @@ from scenebench.qa_gen.types.relations import can_stand_by
 from scenebench.qa_gen.visibility import LOOK_FOR
 from scenebench.qa_gen.wordings import ENDINGS, PICKS, SCOPES, STARTS, STEPS
 
-_TRIES = 6  # programs for each attempt, since most find nothing to compare
+_TRIES = 8  # programs for each attempt, since most find nothing to compare
 _HOPS = 0.5  # the share of programs with a hop
 _OPEN = 0.3  # the share with no options, of those whose answer is seen and not inferred
 _OPEN_ENDINGS = ("color", "depicts", "text", "which")
@@ -91,6 +91,8 @@ def reasoning(context: QuestionContext) -> Candidates:
         program = start.text, need.called, ending, *((c, s, p) for c, _, s, p in plan)
         if not wanted or program in seen or not can_stand(start):
             continue
+        if ending == "count" and any(scope == "room" for _, _, scope, _ in plan):
+            continue  # a hop within the room would change nothing
         if context.is_benchmark and _gives_itself_away(context, start, plan, ending):
             continue
         seen.add(program)
@@ -109,9 +111,14 @@ def _gives_itself_away(
     is_by_size = any(pick not in _BY_DISTANCE for *_, pick in plan)
     if is_by_size and plan[-1][2] == "all" and len(context.facts.rooms) > 1:
         return True  # where one starts would not matter
-    return ending in ("holder", "room", "which") and (
-        is_by_size or not context.hides_its_room(start)
-    )
+    is_anywhere = context.facts.is_anywhere
+    if ending in ("room", "count"):
+        ends = plan[-1][1] if plan else [start.node]
+        return is_by_size or not (context.hides_its_room(start) and all(map(is_anywhere, ends)))
+    if ending in ("holder", "which"):
+        has_hopped = len(plan) > 1 and all(map(is_anywhere, plan[0][1]))
+        return is_by_size or not (has_hopped or context.hides_its_room(start))
+    return False
 
 
 def _members(

@@ -1,6 +1,7 @@
 """Questions about rooms: their size, what they hold, how they connect, and routes through them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import combinations, pairwise, product
@@ -97,30 +98,26 @@ def room_size(context: QuestionContext) -> Candidates:
 
 
 def which_room(context: QuestionContext) -> Candidates:
+    """Each room that is offered holds such a thing, so that knowing homes does not help."""
     facts = context.facts
-    shown = {facts.enclosing(node, "room") for node in facts.objects if facts.shows(node)}
-    rooms = [room for room in facts.nameable_rooms if room in shown]
-    for name in context.references if len(rooms) > 1 else ():
+    holding: dict[str, dict[Node, list[Reference]]] = defaultdict(dict)
+    for name in context.references:
         room = facts.enclosing(name.node, "room")
-        if room is None or room not in rooms or not _is_plainly_in(context, name, room):
-            continue
-        # With only the likely rooms as options, a thing in one of them is no surer a guess.
-        for size in range(2, min(len(rooms), 4) + 1):
-            rng, kind = context.chance(name, size), facts.category(name.node)
-            offered = rng.sample(rooms, size)
-            if room not in offered:
-                continue
-            labels = [plain_label(one.label) for one in offered]
-            cues = [[(place, size), label, (label, kind)] for place, label in enumerate(labels)]
+        if room and room in facts.nameable_rooms and _is_plainly_in(context, name, room):
+            holding[facts.category(name.node)].setdefault(room, []).append(name)
+    for kind, names_in in holding.items():
+        labels = {room: plain_label(room.label) for room in names_in}
+        rooms = sorted(names_in, key=labels.__getitem__)[:4]
+        for room in rooms if len(rooms) > 1 else ():
+            # One from each room, or the room with the most would be the likeliest.
+            name = context.chance(kind).choice(names_in[room])
+            offered = context.chance(name).sample(rooms, len(rooms))
+            cues = [[(n, len(rooms)), labels[r], (labels[r], kind)] for n, r in enumerate(offered)]
+            question, right = context.worded("which_room", name), offered.index(room)
             yield candidate_about(
-                *(
-                    [name],
-                    "choice",
-                    context.worded("which_room", name),
-                    "ABCD"[offered.index(room)],
-                ),
-                option_gains(cues, offered.index(room)),
-                options=[f"the {label}" for label in labels],
+                *([name], "choice", question, "ABCD"[right], option_gains(cues, right)),
+                options=[f"the {labels[one]}" for one in offered],
+                topic=kind if context.is_benchmark else None,  # one answer would rule a room out
                 needs_review=_is_drawn_by_a_model(context),
             )
 

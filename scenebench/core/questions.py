@@ -46,6 +46,13 @@ class Task:
         """Its own pictures in the order shown: `image`, then `images`."""
         return (self.image, *self.images) if self.image else self.images
 
+    @property
+    def files(self) -> dict[str, Path]:
+        """All that it refers to, by names such as "video" and "image 2"."""
+        single = {"tour": self.tour, "video": self.video, "image": self.image}
+        listed = {f"image {number}": path for number, path in enumerate(self.images, start=1)}
+        return {name: path for name, path in single.items() if path} | listed
+
 
 @dataclass(frozen=True)
 class ReasoningStep:

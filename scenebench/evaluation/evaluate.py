@@ -233,7 +233,7 @@ def _read_samples(
         if agent.settings.ids and name == "video":
             remedy = "Leave out --ids, or tour a scene that has objects with --overlay ids."
         raise SceneBenchError(
-            f"{questions}: the {name} {getattr(samples[0].task, name)} cannot be read. {remedy}"
+            f"{questions}: the {name} {samples[0].task.files[name]} cannot be read. {remedy}"
         )
     return samples, wanted
 

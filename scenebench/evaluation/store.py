@@ -184,7 +184,7 @@ def check_unchanged(sample: EvalSample, reply: Reply, out: Path) -> None:
     for name in {**before, **sample.digests}:
         is_gone = name in sample.digests and sample.digests[name] is None
         if before.get(name) != sample.digests.get(name) and not is_gone:
-            changed = "its wording" if name == "question" else getattr(sample.task, name) or name
+            changed = "its wording" if name == "question" else sample.task.files.get(name, name)
             raise OutputExistsError(
                 out, f"question {reply.id} was answered before {changed} changed"
             )
@@ -194,7 +194,7 @@ def run_record(
     job: dict[str, Any], agent: Agent, questions: Path, out: Path, samples: Sequence[EvalSample]
 ) -> dict[str, Any]:
     inputs = {
-        relative_path(getattr(sample.task, name), out): digest
+        relative_path(sample.task.files[name], out): digest
         for sample in samples
         for name, digest in sample.digests.items()
         if name != "question"

@@ -261,6 +261,8 @@ def questions_on_workers(
 
 def _propose(job: QuestionJob, unit: WorkUnit, models: ModelPool) -> UnitResult:
     assert unit.source
+    if job.settings.named == ["what_changed"]:
+        return UnitResult()  # which no scene gives alone
     with tempfile.TemporaryDirectory() as scratch:
         proposed = _balance(job, [unit.source], Path(scratch, "q.jsonl"), False, unit, models)
     return UnitResult(unfinished=proposed.unfinished)

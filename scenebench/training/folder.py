@@ -132,7 +132,7 @@ def _media_names(items: list[EvalSample], agent: Agent) -> list[str]:
         for name, digest in digests.items():
             if digest is None:
                 raise SceneBenchError(
-                    f"{getattr(item.task, name)}: the {name} of question {item.task.id} cannot be "
+                    f"{item.task.files[name]}: the {name} of question {item.task.id} cannot be "
                     "read. Correct the path, which is relative to the question file."
                 )
         video = item.task.video

@@ -65,4 +65,6 @@ def with_wrong_key(question, other_answer="Nothing of the kind."):
         return replace(question, answer="ABCD"[("ABCD".index(answer) + 1) % len(question.options)])
     if question.kind == "number":
         return replace(question, answer=answer + (0.11 if question.unit == "m" else 1))
+    if question.kind == "point":
+        return replace(question, answer=((answer[0] + 500) % 1000, (answer[1] + 500) % 1000))
     return replace(question, answer=other_answer)

@@ -73,7 +73,7 @@ def test_forgotten_and_model_written_attributes(tour, questions, tmp_path):
         for node in scene["nodes"]:
             node["described_by"] = "a model"
 
-    noes = [question for question in questions if question.answer == "no"]
+    noes = [question for question in of_type(questions, "existence") if question.answer == "no"]
     copy = edited_tour(tour, tmp_path / "forgotten", forget)
     assert all(
         found == {"unsupported_key", "stale"} for found in flags(moved_to(q, copy) for q in noes)
@@ -95,7 +95,8 @@ def test_rows_that_cannot_be_read(questions):
 
 
 def test_the_command_on_rows_with_few_fields(questions, tmp_path, capsys):
-    bare = [Question(q.id, q.kind, q.question, q.answer, q.options, tour=q.tour) for q in questions]
+    plain = [question for question in questions if not question.image]
+    bare = [Question(q.id, q.kind, q.question, q.answer, q.options, tour=q.tour) for q in plain]
     write_questions(tmp_path / "q.jsonl", bare)
     assert scenebench(["audit", str(tmp_path / "q.jsonl"), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["right"] == len(bare)

@@ -75,7 +75,9 @@ def test_the_picture_alone_reaches_a_model_and_an_export(bare, asked, tmp_path):
         return str(len(messages[-1].pictures))
 
     sb.evaluate(bare / "q.jsonl", tmp_path / "run", "video", count)
-    assert {reply.reply for reply in sb.read_replies(tmp_path / "run/replies.jsonl")} == {"1"}
+    assert {reply.id: reply.reply for reply in sb.read_replies(tmp_path / "run/replies.jsonl")} == {
+        question.id: "2" if question.type == "route_map" else "1" for question in asked
+    }
     sb.export(bare / "q.jsonl", "qwen-vl", tmp_path / "out", sb.ExportSettings(test_share=1))
     rows = json.loads((tmp_path / "out/test.json").read_text())
     assert len(rows) == len(asked) and not any("video" in row for row in rows)

@@ -9,7 +9,7 @@ from scenebench.configs import CONFIGS
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.scene import Node
 from scenebench.qa_gen.audit import scene as meaning
-from scenebench.qa_gen.descriptions import Description, Match, Matcher, how_many, indefinite
+from scenebench.qa_gen.descriptions import Description, Match, Matcher, in_plural, indefinite
 from scenebench.qa_gen.reasoning_types import read_reasoning_types
 from scenebench.qa_gen.words import read_words
 
@@ -35,6 +35,8 @@ FITS = {True: Match.YES, None: Match.PERHAPS, False: Match.NO}
         ("sofa chair", "sofa", None),
         ("study desk and bookshelf combination", "desk", None),
         ("wardobe", "wardrobe", None),
+        ("doormat", "rug", None),
+        ("row of books", "stack of books", None),
         ("toilet brush", "toilet", False),
     ],
 )
@@ -78,39 +80,56 @@ def test_attributes(kind, stated, wanted, truth):
             "pair of shoes",
             ("color", "red"),
             "a pair of red shoes",
-            "pairs of red shoes are there in all",
+            "pairs of red shoes",
         ),
-        ("blinds", ("color", "red"), "a set of red blinds", "sets of red blinds are there in all"),
+        ("blinds", ("color", "red"), "a set of red blinds", "sets of red blinds"),
         (
             "Wall_Shelf",
             ("color", "orange"),
             "an orange wall shelf",
-            "orange wall shelves are there in all",
+            "orange wall shelves",
         ),
-        ("candle", ("lighting", "off"), "an unlit candle", "unlit candles are there in all"),
-        ("tv", ("lighting", "on"), "a TV that is switched on", "TVs are switched on"),
-        ("poster", ("depicts", "owl"), "a poster that shows an owl", "posters show an owl"),
+        ("candle", ("lighting", "off"), "an unlit candle", "unlit candles"),
+        ("tv", ("lighting", "on"), "a TV that is switched on", "TVs that are switched on"),
+        ("poster", ("depicts", "owl"), "a poster that shows an owl", "posters that show an owl"),
     ],
 )
 def test_english(label, trait, one, many):
     description = Description(label, (trait,))
-    assert (indefinite(description, WORDS), how_many(description, WORDS)) == (
+    assert (indefinite(description, WORDS), in_plural(description, WORDS)) == (
         one,
-        f"How many {many}?",
+        many,
     )
+
+
+@pytest.mark.parametrize(
+    ("label", "attributes", "said"),
+    [
+        ("cushion", {"color": "blue", "pattern": "plain"}, {"blue"}),
+        ("cushion", {"color": "blue", "pattern": "striped"}, {"striped"}),
+        ("desk", {"color": "beige", "material": "wood"}, {"wooden"}),
+        ("desk", {"color": "brown", "material": "wood"}, {"brown", "wooden"}),
+        ("chair", {"color": "red", "material": "plastic"}, {"red"}),
+        ("bed", {"color": "red", "pattern": "dotted"}, set()),
+    ],
+)
+def test_only_what_a_person_would_say_is_said(label, attributes, said):
+    node, matcher = Node("1", "object", label, attributes=attributes), Matcher(WORDS)
+    assert {value for _, value in matcher.traits(node)} == said
+    color = "color", attributes["color"]
+    assert matcher.has(node, color) is (Match.YES if color[1] in said else Match.PERHAPS)
 
 
 def test_the_audit_imports_nothing_of_the_writers():
     code = "import sys, scenebench.qa_gen.audit.report; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert (
-        "audit.keys" in modules and "qa_gen.writers" not in modules and "separation" not in modules
-    )
+    writers = ("qa_gen.types", "qa_gen.facts", "qa_gen.rooms", "qa_gen.naming", "camera.views")
+    assert "audit.keys" in modules and not any(name in modules for name in writers)
 
 
 def test_reasoning_types(tmp_path):
     types = read_reasoning_types(None, WORDS)
-    assert len(types) == 12 and all(kind.cases for kind in types)
+    assert len(types) == 12 and all(kind.cases and kind.needs for kind in types)
     edited = tmp_path / "types.yaml"
     edited.write_text(
         (CONFIGS / "reasoning_types.yaml").read_text().replace("{depicts}.", "{subject}.")

@@ -1,17 +1,22 @@
 import json
 import re
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 
+from scenebench import open_tour, read_visibility, score_reply
 from scenebench.cli.main import scenebench
 from scenebench.core.questions import sample_frames
 from scenebench.io.questions import read_questions
+from scenebench.io.vocabulary import read_vocabulary
+from scenebench.qa_gen.audit.keys import keyed_option
 from scenebench.qa_gen.audit.report import check_questions
+from scenebench.qa_gen.audit.scene import AuditScene
 from scenebench.qa_gen.generate import generate_questions
 from scenebench.qa_gen.reasoning_types import STEPS
 from scenebench.qa_gen.settings import QUESTION_TYPES, QuestionSettings
+from scenebench.qa_gen.wordings import WORDINGS
+from scenebench.qa_gen.words import read_words
 from tests.qa_gen.spoiling import edited_tour, forgetting, moved_to
 
 
@@ -25,20 +30,90 @@ def flagged(questions):
 
 
 def test_every_type_is_asked_and_right(questions):
-    assert {q.family if q.reasoning else q.type for q in questions} == set(QUESTION_TYPES)
+    asked = {q.family if q.reasoning else q.type for q in questions}
+    assert QUESTION_TYPES.keys() - asked == {"room_connection", "what_changed"}  # see test_twins
     assert flagged(questions) == {}
     for question in questions:
         assert question.depth and question.source == "rule" and not question.needs_review
         assert all(question.evidence[id] for id in question.objects)
-        assert not re.search(
-            r"\d|\bframes? \d|overlay", question.question.replace("135 degrees", "")
+        assert question.type in ("reach", "pointing") or not re.search(
+            r"\d|overlay", question.question.replace("135 degrees", "")
         )
+    assert all(len(set(wordings)) >= 8 for wordings in WORDINGS.values())
 
 
-def test_reasoning_has_seven_steps_and_one_question_a_type(questions):
+def test_reasoning_is_a_program_with_seven_steps_and_a_key_that_the_words_do_not_hold(questions):
     reasoning = [question for question in questions if question.family == "reasoning"]
-    assert len({question.type for question in reasoning}) == len(reasoning) > 3
-    assert all(tuple(step.step for step in q.reasoning) == STEPS for q in reasoning)
+    assert len({question.type for question in reasoning}) > 5
+    assert {question.kind for question in reasoning} == {"choice", "text"}
+    for question in reasoning:
+        assert tuple(step.step for step in question.reasoning) == STEPS
+        answer = keyed_option(question).lower().rstrip(".")
+        assert question.reasoning[-1].text.lower().endswith(f"the answer is {answer}.")
+        assert "several_hops" in question.extra["difficulty_causes"]
+
+
+def test_nothing_that_is_counted_or_asked_yes_or_no_of_is_named_elsewhere(tour, questions):
+    scene, vocabulary = open_tour(tour).scene(), read_vocabulary()
+    kinds = {node.id: vocabulary.category(node.label) for node in scene.objects}
+
+    def kinds_in(*types):
+        return {kinds[id] for q in questions if q.type in types for id in q.objects if id in kinds}
+
+    others = kinds_in(*QUESTION_TYPES.keys() - {"existence", "object_count"})
+    groups = kinds_in("existence"), kinds_in("object_count"), others
+    assert all(groups) and sum(map(len, groups)) == len(set.union(*groups))
+
+
+def test_difficulty_follows_from_the_visibility_table(tour, questions):
+    seen = read_visibility(tour / "mid/visibility.parquet").to_pylist()
+    pixels = {(row["id"], row["frame"]): row["pixels"] for row in seen}
+    rooms = AuditScene(open_tour(tour).scene(), read_words())
+    for question in (q for q in questions if q.type == "absolute_distance"):
+        first, second = question.objects
+        causes = question.extra["difficulty_causes"]
+        is_apart = rooms.room_of(rooms.nodes[first]) is not rooms.room_of(rooms.nodes[second])
+        assert (
+            ("rooms_apart" in causes) == is_apart == any(id[0] == "r" for id in question.evidence)
+        )
+        together = set(question.evidence[first]) & set(question.evidence[second])
+        assert not (together and "never_together" in causes)
+        if question.difficulty == "hard":
+            assert all(pixels[first, frame] >= 800 for frame in question.evidence[first])
+    levels = Counter(question.difficulty for question in questions)
+    assert levels.keys() == {"easy", "medium", "hard"} and levels["hard"] > 0.4 * len(questions)
+
+
+def test_a_mix_holds_and_training_asks_what_could_be_guessed(tour, tmp_path):
+    mix = {"object_size": 1, "absolute_distance": 2}
+    mixed = Counter(q.type for q in ask(tour, tmp_path / "mix", mix=mix, amount=10))
+    assert 1.7 <= mixed["absolute_distance"] / mixed["object_size"] <= 2.4
+    types = ("object_size", "existence")
+    training = ask(tour, tmp_path / "training", types=types, amount=10, preset="training")
+    assert sum(q.type == "object_size" for q in training) > 3 * mixed["object_size"]
+    assert flagged(training) == {}
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--types room_sise", "room_size"),
+        ("--mix room_sise=1", "room_size"),
+        ("--mix fit", "TYPE=SHARE"),
+        ("--mix fit=0", "above 0"),
+        ("--mix fit=1 --types fit", "Leave out --types"),
+    ],
+)
+def test_a_mistyped_type_or_mix_is_refused_before_any_tour_is_read(flags, message, capsys):
+    assert scenebench(["questions", "nowhere", "--out", "q.jsonl", *flags.split()]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_pointing_is_right_anywhere_on_the_object_and_nowhere_else(questions):
+    for question in (q for q in questions if q.type == "pointing"):
+        left, top, right, bottom = question.extra["region"]
+        assert score_reply(question, f"({left + 1}, {bottom - 1})") == 1
+        assert score_reply(question, f"({right + 5}, {top + 1})") == 0
 
 
 def test_one_scene_is_balanced(questions):
@@ -89,15 +164,15 @@ def test_detected_objects_and_an_assumed_scale(tour, questions, tmp_path, caplog
     copy = edited_tour(tour, tmp_path / "tour", detected)
     manifest = json.loads((copy / "tour.json").read_text())
     (copy / "tour.json").write_text(json.dumps(manifest | {"scale_source": "assumed"}))
-    asked = ask(copy, tmp_path, amount=3)
+    asked = ask(copy, tmp_path, types=("existence", "spatial"))
     assert not any(question.unit for question in asked)
     assert "only assumed" in caplog.text and "needs_review" in caplog.text
     for question in asked:
         if question.type in ("existence", "object_count"):
             assert question.needs_review == (complete not in question.question)
-        elif question.family == "spatial":
-            assert not question.needs_review
-    lengths = [replace(moved_to(q, copy), extra={}) for q in questions if q.unit]
+        elif question.type != "route_planning":
+            assert question.needs_review == ("room" in question.type)
+    lengths = [moved_to(question, copy) for question in questions if question.unit]
     assert all("unsupported_key" in finding.flags for finding in check_questions(lengths).values())
 
 
@@ -111,7 +186,8 @@ def test_a_doubtful_object_holds_back_only_its_own_questions(tour, questions, tm
                 "confidence": 0.9 - 0.4 * (node["id"] == doubtful),
             }
 
-    asked = ask(edited_tour(tour, tmp_path / "tour", detected), tmp_path)
+    types = ("absolute_distance", "relative_distance")
+    asked = ask(edited_tour(tour, tmp_path / "tour", detected), tmp_path, types=types)
     marks = {(doubtful in q.evidence, q.needs_review) for q in asked if q.unit or q.options}
     assert marks == {(True, True), (False, False)}
 
@@ -122,9 +198,9 @@ def test_directions_cross_rooms_when_no_room_gives_any(tour, tmp_path):
             node["parent"] = f"room of {node['id']}"
             scene["nodes"].append({"id": node["parent"], "level": "room"})
 
-    asked = ask(edited_tour(tour, tmp_path / "tour", a_room_each), tmp_path)
-    assert {q.type for q in asked if q.options} == {"relative_direction"}
-    assert flagged(asked) == {}
+    copy = edited_tour(tour, tmp_path / "tour", a_room_each)
+    asked = ask(copy, tmp_path, types="relative_direction")
+    assert len(asked) > 10 and flagged(asked) == {}
 
 
 def test_loose_boxes_are_not_measured(tour, tmp_path):
@@ -157,7 +233,12 @@ def test_labels_with_vowel_marks(tour, tmp_path):
                 node["label"], node["label"]
             )
 
-    asked = ask(edited_tour(tour, tmp_path / "tour", translate), tmp_path, amount=3)
+    asked = ask(
+        edited_tour(tour, tmp_path / "tour", translate),
+        tmp_path,
+        types="absolute_distance",
+        amount=5,
+    )
     about = [q for q in asked if q.family == "spatial" and {"ो", "๊"} & set(q.question)]
     assert {"ो", "๊"} <= set("".join(q.question for q in about))
     assert flagged(about) == {}

@@ -58,7 +58,9 @@ def test_interiorgs_labels_give_the_same_keys(tour, questions, tmp_path):
     assert audit(tmp_path / "q.jsonl")["right"] == len(found) > 0.9 * len(questions)
     words = " ".join(f"{q.question} {q.options} {q.answer} {q.reasoning}" for q in found).lower()
     assert not any(label.lower() in words for label in ("combination", "teatable", "the the"))
-    counts = [[(q.question, q.answer) for q in s if q.kind == "yes_no"] for s in (found, questions)]
+    counts = [
+        [(q.question, q.answer) for q in s if q.type == "existence"] for s in (found, questions)
+    ]
     assert counts[0] == counts[1]
 
 

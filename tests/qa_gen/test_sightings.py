@@ -6,9 +6,9 @@ import pyarrow as pa
 import pytest
 
 from scenebench.core.cameras import Cameras
-from scenebench.core.geometry import Box, look_along
+from scenebench.core.geometry import Box, Similarity, look_along
 from scenebench.core.scene import Node
-from scenebench.qa_gen.audit.checks import VisibilityCheck
+from scenebench.qa_gen.audit.video import AuditVideo
 from scenebench.qa_gen.visibility import Visibility
 
 FACE = {
@@ -52,8 +52,8 @@ def test_what_a_frame_shows(monkeypatch, eye, width, height, pixels, seen, legib
         seen,
         legible,
     )
-    monkeypatch.setattr("scenebench.qa_gen.audit.checks.read_visibility", lambda _: table)
-    footage = VisibilityCheck(
-        SimpleNamespace(folder=Path(), cameras=lambda _: cameras), "mid", [SIGN]
-    )
+    monkeypatch.setattr("scenebench.qa_gen.audit.video.read_visibility", lambda _: table)
+    scene = SimpleNamespace(stored=SimpleNamespace(nodes=[SIGN]), file_to_world=Similarity())
+    tour = SimpleNamespace(folder=Path(), cameras=lambda _: cameras)
+    footage = AuditVideo(tour, "mid", SimpleNamespace(scene=scene))
     assert (bool(footage.frames("s")), bool(footage.frames("s", "text"))) == (seen, legible)

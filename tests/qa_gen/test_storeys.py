@@ -10,7 +10,9 @@ from scenebench.core.scene import Scene, StoreyHeights
 from scenebench.qa_gen.audit.flags import Stop
 from scenebench.qa_gen.audit.keys import Derivation, check_by_definition
 from scenebench.qa_gen.audit.scene import AuditScene
-from scenebench.qa_gen.generator import QuestionGenerator
+from scenebench.qa_gen.camera.pictures import PictureFolder
+from scenebench.qa_gen.generator import QuestionGenerator, TouredScene
+from scenebench.qa_gen.selection import Selection
 from scenebench.qa_gen.settings import QuestionSettings, WordFiles
 from scenebench.qa_gen.visibility import Visibility
 from scenebench.qa_gen.words import read_words
@@ -32,11 +34,15 @@ def scene(tour):
 def ask(tour, scene):
     table = read_visibility(tour / "mid" / VISIBILITY)
     visibility = Visibility(scene, open_tour(tour).cameras("mid"), table)
-    settings = QuestionSettings(types=(*SPATIAL, "reasoning"), amount=0.5)
-    video = tour / "mid" / VIDEO
-    return lambda scene: QuestionGenerator(settings, WordFiles(), None).add(
-        scene, visibility, video
-    )
+    settings = QuestionSettings(types=(*SPATIAL, "reasoning"), amount=0.3)
+
+    def questions_about(scene):
+        generator = QuestionGenerator(settings, WordFiles(), None, PictureFolder(tour))
+        selection = Selection(settings, generator.types)
+        generator.offer(selection, [TouredScene(scene, visibility, tour / "mid" / VIDEO)])
+        return selection.close_scene()
+
+    return questions_about
 
 
 def lifted(scene, ids):
@@ -67,7 +73,8 @@ def test_nothing_is_measured_across_storeys(scene, ask):
     questions = ask(lifted(scene, ids))
     storeys = {frozenset(id in ids for id in q.objects) for q in questions if q.type in SPATIAL}
     assert storeys == {frozenset([False]), frozenset([True])}
-    assert not any("this room" in question.question for question in questions)
+    programs = [question for question in questions if question.reasoning]
+    assert all(len({id in ids for id in q.objects}) == 1 for q in programs)
 
 
 def test_the_audit_refuses_a_direction_across_storeys(scene, questions):
