@@ -21,15 +21,16 @@ from scenebench.tours.settings import TourSettings
 from tests.qa_gen import vsi_bench
 from tests.qa_gen.spoiling import edited_tour, forgetting, moved_to, twinning, with_wrong_key
 
+FIRST_SEED = 1000  # lower ones were looked at during design
 NAMING_TYPES = ("object_size", "absolute_distance", "relative_distance", "relative_direction")
 
 
 def make_tours(folder, count):
     settings = TourSettings(heights=("mid",), frames=300, overlay="none")
-    for seed in range(count):
-        scene, tour = (folder / part / f"{seed:02d}" for part in ("scenes", "tours"))
+    for seed in range(FIRST_SEED, FIRST_SEED + count):
+        scene, tour = (folder / part / f"apartment-{seed}" for part in ("scenes", "tours"))
         if not (tour / "mid" / "video.mp4").exists():
-            synth(scene, seed=seed, rooms=1 + seed % 6)
+            synth(scene, seed=seed, rooms=4)
             render_trajectories(scene, tour, settings)
         yield tour
 
@@ -65,12 +66,12 @@ def plant_faults(questions, tours, scratch):
         twins = edited_tour(
             tour, scratch / f"twins{tour.name}", twinning({q.objects[0] for q in named})
         )
-        blind = edited_tour(tour, scratch / f"blind{tour.name}", hidden={q.objects[0] for q in own})
+        shown = [question for question in own if question.type != "room_size"]
+        hidden = {question.objects[0] for question in shown}
+        blind = edited_tour(tour, scratch / f"blind{tour.name}", hidden=hidden)
         planted["wrong_key"] += map(with_wrong_key, own)
         planted["ambiguous_reference"] += [moved_to(question, twins) for question in named]
-        planted["unseen_evidence"] += [
-            replace(moved_to(q, blind), evidence={}, extra={}) for q in own
-        ]
+        planted["unseen_evidence"] += [replace(moved_to(q, blind), evidence={}) for q in shown]
     for flag, spoiled in planted.items():
         print(f"planted {flag}: {flag_counts(spoiled)[flag]} of {len(spoiled)} found")
 
@@ -80,16 +81,18 @@ def forget_attributes(tours, scratch):
         edited_tour(t, scratch / t.name, forgetting(0.15, seed)): t for seed, t in enumerate(tours)
     }
     questions = generate(list(copies), scratch / "forgotten.jsonl")
-    judged = [replace(moved_to(q, copies[scratch / q.tour.name]), extra={}) for q in questions]
+    judged = [moved_to(q, copies[scratch / q.tour.name]) for q in questions]
     print(
-        "with 15% of attributes deleted, flags against the whole scenes:", dict(flag_counts(judged))
+        "with 15% of attributes deleted, flags (all are stale by design):",
+        dict(flag_counts(judged)),
     )
 
 
 def main(folder: Path, /, count: int = 50, samples: Path | None = None) -> None:
     tours = list(make_tours(folder, count))
     questions = generate(tours, folder / "questions.jsonl")
-    print(dict(Counter(question.type for question in questions if question.reasoning)))
+    print(dict(Counter(question.type for question in questions)))
+    print(dict(Counter(question.difficulty for question in questions)))
     print(
         "answerable at", dict(Counter(b for question in questions for b in question.frame_budgets))
     )
@@ -98,8 +101,8 @@ def main(folder: Path, /, count: int = 50, samples: Path | None = None) -> None:
     print(f"audit, {time.process_time() - cpu:.0f} s of CPU:", result.summary()["counts"])
     print_shortcuts(result.shortcuts)
     with tempfile.TemporaryDirectory() as scratch:
-        plant_faults(questions, tours[:12], Path(scratch))
-        forget_attributes(tours, Path(scratch))
+        plant_faults(questions, tours[:6], Path(scratch))
+        forget_attributes(tours[:6], Path(scratch))
     for route in vsi_bench.ROUTES if samples else ():
         print(route, vsi_bench.agreement(samples / "scoring" / "vsibench_scannetpp", route))
 

@@ -146,7 +146,10 @@ class QuestionGenerator:
         extra[DIGEST_FIELD] = objects_digest(facts.by_id[id] for id in evidence)
         if candidate.frames:
             extra["frames"] = list(candidate.frames)
-        stills = self._pictures.frames(stored.name, video, candidate.frames)
+        still = None
+        if len(candidate.frames) == 1:
+            cameras = facts.visibility.cameras
+            still = self._pictures.still(stored.name, video, candidate.frames[0], cameras)
         question = Question(
             id="",
             kind=candidate.kind,
@@ -158,8 +161,7 @@ class QuestionGenerator:
             dataset=stored.extra.get("dataset"),
             tour=video.parents[1],
             video=video,
-            image=stills[0] if len(stills) == 1 else None,
-            images=stills if len(stills) > 1 else (),
+            image=still,
             family=self.types[writer].family,
             type=candidate.type or writer,
             objects=tuple(node.id for node in candidate.objects),
@@ -178,13 +180,14 @@ class QuestionGenerator:
     def _of_both_videos(
         self, question: Question, candidate: Candidate, scenes: Sequence[_Studied]
     ) -> Question:
-        """Add the twin's pictures of the same frames, before the scene's own or after them."""
-        twin = scenes[1]
-        theirs = self._pictures.frames(twin.facts.scene.stored.name, twin.video, candidate.frames)
-        halves = (question.images, theirs)[:: -1 if candidate.extra["twin_first"] else 1]
-        other = relative_path(twin.video.parents[1], scenes[0].video.parents[1])
+        """Add the pictures of the same frames of both videos."""
+        halves = [
+            self._pictures.frames(f"{question.scene} changes", scene.video, candidate.frames)
+            for scene in scenes[:: -1 if candidate.extra["twin_first"] else 1]
+        ]
+        other = relative_path(scenes[1].video.parents[1], scenes[0].video.parents[1])
         extra = {**question.extra, "twin_tour": other}
-        return replace(question, images=(*halves[0], *halves[1]), extra=extra)
+        return replace(question, image=None, images=(*halves[0], *halves[1]), extra=extra)
 
 
 def _found(spec: QuestionType, write: Generate, contexts: Sequence[QuestionContext]) -> Candidates:

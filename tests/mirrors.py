@@ -16,6 +16,7 @@ from scenebench.synth.building.room import WALL_M
 from scenebench.synth.hierarchy import design_apartment
 from scenebench.synth.layout.space import overlap
 from tests.homes import joined
+from tests.synth.checks import FLAT
 
 # The ranges of the width, the lower edge and the upper edge; then the depth kept clear before it.
 KINDS = {
@@ -84,7 +85,9 @@ def _place(design, kind, rng):
     for index, furnished, wall in _outermost_walls(design):
         for x in np.arange(width / 2 + 0.1, wall.length - width / 2 - 0.1, 0.1):
             clear = wall.box((x, -depth / 2, height), (width + 0.1, depth + 0.1, top - bottom))
-            hit = {p for p in furnished.pieces if p.model.label != "rug" and overlap(p.box, clear)}
+            hit = {
+                p for p in furnished.pieces if p.model.label not in FLAT and overlap(p.box, clear)
+            }
             if any(piece.model.label in ("window", "door") for piece in hit):
                 continue
             gone = {piece for piece in furnished.pieces if hit.intersection(piece.lineage())}
@@ -121,7 +124,7 @@ def _eyes(room, pieces, glass, rng):
     eyes = np.random.default_rng(rng.getrandbits(32)).uniform(low, high, (40 * _EYES, 3))
     clear = room.distance_to_walls(eyes) > 0.4
     for piece in pieces:
-        if piece.model.label != "rug":
+        if piece.model.label not in FLAT:
             clear &= piece.box.distance_to(eyes * (1, 1, 0) + (0, 0, 0.6)) > 0.25
     return eyes[clear & ((glass.center - eyes) @ glass.rotation[:, 1] > 0.5)][:_EYES]
 

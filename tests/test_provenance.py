@@ -19,6 +19,7 @@ from scenebench.qa_gen.audit.report import check_questions
 from tests.io.dataset_folders import edit_json
 
 SETTINGS = sb.TourSettings(heights=("mid",), size=(320, 240), frames=40, overlay="none")
+FEW = sb.QuestionSettings(amount=0.2)
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +30,7 @@ def made(tmp_path_factory):
         scene = sb.synth(folder / name / "scene", seed=seed, rooms=1)
         edit_json(scene.path / "scene.json", lambda scene: scene.update(name="flat"))
         sb.render_trajectories(scene, folder / name / "tours/flat", SETTINGS)
-    sb.generate_questions(folder / "work/tours/flat", folder / "work/q.jsonl")
+    sb.generate_questions(folder / "work/tours/flat", folder / "work/q.jsonl", FEW)
     return folder
 
 
@@ -137,6 +138,7 @@ def test_a_set_is_used_where_its_scene_is_absent(made, work):
 def test_a_batch_follows_the_scene_and_its_newest_scale_wins(work):
     edit_json(work / "tours/flat/tour.json", lambda tour: tour["settings"].update(scale=1.0))
     words = ["questions", str(work / "tours"), "--out", str(work / "b.jsonl"), "--overwrite"]
+    words += ["--types", "object_size", "--preset", "training"]
     assert scenebench([*words, "--workers", "1"]) == 0
     edit_scene(work, lambda scene: scene.update(metres_per_unit=2))
     assert scenebench([*words, "--workers", "1"]) == 0
@@ -157,7 +159,7 @@ def test_no_wrong_key_gets_past_the_audit_or_into_an_export(seed, made, work):
             path = path.rename(work / f"renamed-{step}.jsonl")
         try:
             if rng.random() < 0.5:
-                sb.generate_questions(work / "tours/flat", path, overwrite=True)
+                sb.generate_questions(work / "tours/flat", path, FEW, overwrite=True)
             shipped = export(path, work / "export")
         except OutdatedError:
             assert step
@@ -165,7 +167,7 @@ def test_no_wrong_key_gets_past_the_audit_or_into_an_export(seed, made, work):
             shutil.copytree(made / "work/tours", work / "tours", dirs_exist_ok=True)
             continue
         exported += 1
-        bare = [replace(question, extra={}) for question in read_questions(path)]
+        bare = [replace(q, extra={"frames": q.extra.get("frames")}) for q in read_questions(path)]
         assert all(finding.is_right for finding in check_questions(bare).values())
         assert [q.answer for q in shipped] == [q.answer for q in bare]
         source = made / ("work", "other")[is_other(work, made)] / "tours/flat/mid/video.mp4"

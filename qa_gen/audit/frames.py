@@ -20,7 +20,7 @@ from scenebench.scoring.metrics import region_of
 from scenebench.tours.folder import open_tour
 
 _MOVED_M = 0.25
-_BLUR = 25  # thousandths of the picture, by which an object's pixels may spill out of its box
+_BLUR = 40  # thousandths of the picture, by which two renderers' outlines may differ
 
 
 def _frames(derivation: Derivation, video: AuditVideo) -> list[int]:
@@ -76,13 +76,7 @@ def _pointing(derivation: Derivation, sentence: Sentence, video: AuditVideo) -> 
     x, y = map(float, question.answer[:2])
     if (shown := video.object_at(frame, x, y)) is not node:
         raise Stop("wrong_key", f"its point is on {shown.label if shown else 'no object'}")
-    low, high = video.outline_in(frame, node.id)
-    if region and not (
-        (low - _BLUR <= region[:2]).all()
-        and (region[2:] <= high + _BLUR).all()
-        and region[0] <= x <= region[2]
-        and region[1] <= y <= region[3]
-    ):
+    if region and abs(video.bounds_in(frame, node) - region).max() > _BLUR:
         derivation.flag("wrong_key", "its region is not where the object is")
 
 

@@ -68,16 +68,12 @@ class AuditVideo:
         index = int(ids[int(row), int(column)])
         return self.world.scene.nodes[index] if index >= 0 else None
 
-    def outline_in(self, frame: int, id: str) -> Float64:
-        """Return the low and high corner, [2, 2] from 0 to 1000, of an object's projected box."""
-        box, cameras = self._nodes[id].box, self._cameras
-        assert box is not None
-        rays = (
-            np.c_[box.corners(), np.ones(8)]
-            @ (cameras.K[frame] @ cameras.world_to_camera[frame, :3]).T
-        )
-        points = 1000 * rays[:, :2] / rays[:, 2:] / (cameras.width, cameras.height)
-        return np.array([points.min(axis=0), points.max(axis=0)])
+    def bounds_in(self, frame: int, node: Node) -> Float64:
+        """Return the left, top, right and bottom of an object's pixels, from 0 to 1000."""
+        ids = self._ids(frame)
+        pixels = np.argwhere(ids == self.world.scene.nodes.index(node))
+        corners = np.array([pixels.min(axis=0), pixels.max(axis=0) + 1]) / ids.shape
+        return np.asarray(1000 * corners[:, ::-1].ravel())
 
     def _render_ids(self, frame: int) -> Int32:
         [seen] = self._renderer.render(self._cameras[frame : frame + 1], ids=True)

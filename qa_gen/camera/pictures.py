@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from scenebench.core.cameras import Cameras
 from scenebench.core.files import safe_name, write_bytes
 from scenebench.core.geometry import Float64, UInt8
+from scenebench.io.cameras import write_cameras
 from scenebench.models.interface import Picture, encode
 from scenebench.qa_gen.evidence import still_frames
 from scenebench.tours.video import frame_count, read_frames
@@ -79,6 +81,13 @@ class PictureFolder:
     def frames(self, scene: str, video: Path, frames: Sequence[int]) -> tuple[Path, ...]:
         """Add some of a video's `still_frames`."""
         return tuple(self.add(scene, self._stills(video)[frame]) for frame in frames)
+
+    def still(self, scene: str, video: Path, frame: int, cameras: Cameras) -> Path:
+        """Add one of them with its camera beside it, for the models that are given depth."""
+        [path] = self.frames(scene, video, [frame])
+        if not path.with_suffix(".json").exists():
+            write_cameras(path.with_suffix(".json"), cameras[frame : frame + 1])
+        return path
 
 
 def _read_stills(video: Path) -> dict[int, Picture]:

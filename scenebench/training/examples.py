@@ -24,6 +24,8 @@ from scenebench.training.settings import TuningSettings
 
 logger = logging.getLogger(__name__)
 
+_NO_CAMERA = "with pictures that no one camera took, for which depth cannot be rendered"
+
 
 @dataclass(frozen=True)
 class Example:
@@ -33,7 +35,9 @@ class Example:
     reply: str
 
 
-def split_questions(path: Path, settings: TuningSettings) -> tuple[list[Question], list[Question]]:
+def split_questions(
+    path: Path, settings: TuningSettings, *, needs_cameras: bool
+) -> tuple[list[Question], list[Question]]:
     """Return the questions to train on, and those of the held-out scenes, whatever the seed."""
     left_out: dict[str, str] = {}
     questions = list(
@@ -42,6 +46,9 @@ def split_questions(path: Path, settings: TuningSettings) -> tuple[list[Question
     if not settings.include_unreviewed:
         left_out |= {q.id: NEEDS_REVIEW for q in questions if q.needs_review}
         questions = [question for question in questions if not question.needs_review]
+    if needs_cameras:
+        left_out |= {q.id: _NO_CAMERA for q in questions if q.video and not q.shown_video}
+        questions = [question for question in questions if question.id not in left_out]
     if left_out:
         logger.info("Left out: %s.", reasons_text(left_out))
     if not questions:

@@ -60,9 +60,11 @@ def plan_job(
     questions: Path, model: str, geometry: str, settings: TuningSettings, backend: Backend
 ) -> TrainingJob:
     base = _base_named(model)
-    trained, held_out = split_questions(questions, settings)
     base_card = read_card(f"hf/{base}")
     card = _card(base, base_card, geometry_named(geometry), settings)
+    trained, held_out = split_questions(
+        questions, settings, needs_cameras=card.geometry == RENDERED
+    )
     for question in trained if card.geometry == RENDERED else ():
         if not question.tour:
             raise SceneBenchError(

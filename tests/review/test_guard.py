@@ -96,7 +96,7 @@ def test_only_the_sets_own_pictures_and_videos_are_served(serve, questions):
     (run / "replies.jsonl").write_text(json.dumps({"id": "is", "reply": "yes", "steps": steps}))
     client = serve(run)
 
-    assert client.question("key")["media"] == {"video": None, "image": None, "missing": ["video"]}
+    assert client.question("key")["media"] == {"video": None, "images": [], "missing": ["video"]}
     key = client.get("replay/choices")["runs"][0][0]
     episode = client.get("replay/view", first=key, id="is")["episodes"][0]
     assert episode["steps"][0]["pictures"] == [None] * 4

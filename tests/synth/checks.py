@@ -8,6 +8,8 @@ from scipy import ndimage
 
 PIXEL_M = 0.02
 
+FLAT = ("rug", "doormat", "bath mat")
+
 
 def ancestors(node, by_id):
     while node.parent is not None:
@@ -48,7 +50,9 @@ def obstacles(nodes):
     return [
         node
         for node in nodes
-        if node.level == "object" and node.label != "rug" and node.box.corners()[:, 2].min() < 2.1
+        if node.level == "object"
+        and node.label not in FLAT
+        and node.box.corners()[:, 2].min() < 2.1
     ]
 
 
