@@ -30,16 +30,16 @@ class VideoFrames:
     frames: tuple[Picture, ...] = ()
     indices: tuple[int, ...] = ()  # of those frames in the video
     cameras: Cameras | None = None  # theirs, in the splat file's coordinates; only with a scene
+    image: Picture | None = None
     images: tuple[Picture, ...] = ()
 
     @property
-    def image(self) -> Picture | None:
-        """The first of the question's own pictures."""
-        return next(iter(self.images), None)
+    def own_pictures(self) -> tuple[Picture, ...]:
+        return (self.image, *self.images) if self.image else self.images
 
     @property
     def pictures(self) -> tuple[Picture, ...]:
-        return (*self.frames, *self.images)
+        return (*self.frames, *self.own_pictures)
 
     def frame_parts(self, numbers: list[int] | None = None) -> list[str | Picture]:
         """Return these frames, or all, each after a text with its number from 1."""
@@ -47,8 +47,8 @@ class VideoFrames:
         return [part for n in chosen for part in (f"Frame {n}:", self.frames[n - 1])]
 
     def image_parts(self) -> list[str | Picture]:
-        heading = f"The question's own picture{'s' * (len(self.images) > 1)}:"
-        return [heading, *self.images] if self.images else []
+        own = self.own_pictures
+        return [f"The question's own picture{'s' * (len(own) > 1)}:", *own] if own else []
 
 
 def read_video_frames(video: Path, budget: int | None, *, posed: bool) -> VideoFrames:

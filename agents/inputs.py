@@ -146,8 +146,8 @@ def load_samples(samples: Sequence[EvalSample], agent: Agent) -> list[LoadedSamp
         try:
             scene = read(sample.task.tour, scene_of)
             footage = read(sample.task.video, footage_of) or VideoFrames()
-            images = tuple(read(path, image_of) for path in sample.task.pictures)
-            footage = replace(footage, images=images)
+            images = tuple(read(path, image_of) for path in sample.task.images)
+            footage = replace(footage, image=read(sample.task.image, image_of), images=images)
             loaded.append(LoadedSample(sample, footage, None if agent.needs_depth else scene))
         except SceneBenchError as error:
             loaded.append(Reply(sample.task.id, "", "failed", str(error)))

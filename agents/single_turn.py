@@ -19,7 +19,7 @@ def blind(episode: Episode) -> str:
 
 def video(episode: Episode, footage: VideoFrames) -> str:
     if not footage.frames:
-        return episode.answer(*footage.images)
+        return episode.answer(*footage.own_pictures)
     # The question comes last, so that a server can reuse its work on the frames.
     return episode.answer(*footage.frames, *about_frames(episode, footage))
 
