@@ -12,6 +12,7 @@ from scenebench.qa_gen.balance import (
     STOREYS_APART,
     TOO_CLOSE,
     BlindGains,
+    Candidate,
     Candidates,
     Rejected,
     class_gains,
@@ -40,6 +41,7 @@ SECTORS: dict[int, dict[str, tuple[float, float]]] = {
         "back-right": (180, 270),
     },
 }
+_SECTOR_WEIGHTS = (2, 3, 4)  # with more sectors, more are near a boundary
 _MARGIN_DEG = 20
 APART_M = 1.0
 _WIDEST_M = 1.4  # "by the sofa" and "facing the sofa" each leave metres of doubt
@@ -154,23 +156,22 @@ def relative_direction(context: QuestionContext) -> Candidates:
         elif min(math.dist(centers[i - 1][:2], centers[i][:2]) for i in range(3)) < APART_M:
             yield TOO_CLOSE
         else:
-            yield from _directions(context, trio)
+            yield _direction(context, trio)
 
 
-def _directions(context: QuestionContext, trio: Sequence[Reference]) -> Candidates:
+def _direction(context: QuestionContext, trio: Sequence[Reference]) -> Candidate | Rejected:
     standing, faced, asked = trio
     rng = context.chance(*trio)
-    for classes, sectors in SECTORS.items():
-        options = rng.sample(list(sectors), classes)
-        if not (answer := direction_to(asked, standing.box.center, faced.box.center, classes)):
-            yield NEAR_TIE
-            continue
-        question = context.worded("relative_direction", *trio, ways=WAYS[classes])
-        yield candidate_about(
-            *(trio, "choice", question + BEHIND * (classes == 3), "ABCD"[options.index(answer)]),
-            _direction_gains(context, trio, options, answer),
-            options=options,
-        )
+    [classes] = rng.choices(list(SECTORS), _SECTOR_WEIGHTS)
+    options = rng.sample(list(SECTORS[classes]), classes)
+    if not (answer := direction_to(asked, standing.box.center, faced.box.center, classes)):
+        return NEAR_TIE
+    question = context.worded("relative_direction", *trio, ways=WAYS[classes])
+    return candidate_about(
+        *(trio, "choice", question + BEHIND * (classes == 3), "ABCD"[options.index(answer)]),
+        _direction_gains(context, trio, options, answer),
+        options=options,
+    )
 
 
 def _clear_sector(
@@ -202,6 +203,5 @@ def _direction_gains(
     return {
         **class_gains([level], answer, options),
         **class_gains([level], letters[options.index(answer)], letters),
-        **class_gains(["level"], str(level), "234"),  # keeps the three levels equally common
         **{(cue, sign): sign * gain for cue in cues for sign in (1, -1)},
     }

@@ -129,7 +129,11 @@ def evidence_marks(question: Question) -> list[dict[str, Any]]:
         frames = question.evidence.get(id, ())
         runs = np.split(seen := np.unique(frames), np.flatnonzero(np.diff(seen) > 1) + 1)
         spans = [(int(run[0]), int(run[-1])) for run in runs if len(run)]
-        best, is_named = info.best_frame(id, frames), id in question.objects
+        # What is to be pointed at is shown in the frame that the question shows.
+        still = [
+            f for f in frames if question.kind == "point" and question.extra.get("frames") == [f]
+        ]
+        best, is_named = info.best_frame(id, still or frames), id in question.objects
         marks.append({"id": id, "isNamed": is_named, "spans": spans, "best": best})
     return marks
 

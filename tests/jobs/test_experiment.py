@@ -66,7 +66,7 @@ def test_a_mended_scene_joins_without_any_finished_work_being_repeated(first, ca
 
     tours, alone = [out / "tours/b", out / "tours/a"], out / "alone.jsonl"
     generate_questions(tours, alone, QuestionSettings(amount=0.2))
-    assert alone.read_text() == questions
+    assert alone.read_text().replace("alone.images", "questions.images") == questions
     replies = (out / "runs/video-served/replies.jsonl").read_text()
     assert replies.count("\n") == questions.count("\n")
 

@@ -37,6 +37,10 @@ HEADLINE = (
 )
 _YES_NO = ("precision", "recall", "f1", "accuracy")
 _TEXT = ("bleu_1", "bleu_4", "meteor", "rouge_l", "cider", "judge")
+_PAPER_TYPES = (
+    *("object_count", "object_size"),
+    *("absolute_distance", "relative_distance", "relative_direction"),
+)
 _FAMILIES = ("existence", "spatial", "reasoning", "camera", "change")
 
 
@@ -55,8 +59,9 @@ def overview(scored: ScoredRuns) -> Section:
 
 
 def _main_table(scored: ScoredRuns) -> Table:
-    """Return the paper's main table: existence beside each spatial type, and their average."""
+    """Return the paper's main table: existence beside its five spatial types, and their average."""
     spatial = [question for question in scored.questions if question.family == "spatial"]
+    spatial = [question for question in spatial if question.type in _PAPER_TYPES] or spatial
     columns = [(Column("Existence", "score"), _having("family", "existence"))]
     columns += _type_columns(scored, [question for question in spatial if question.kind != "text"])
     return scored.table("Existence and spatial", columns, average=True)

@@ -87,6 +87,7 @@ export class Player {
       this.#pictures,
       images.map((name) => el("img", { src: mediaAddress(name), alt: "The question's picture" })),
     );
+    this.#pictures.style.setProperty("--columns", Math.ceil(Math.sqrt(images.length)));
     this.#pictures.hidden = !images.length;
     this.#screen.hidden = this.#controls.hidden = !video;
     fill(
