@@ -91,24 +91,24 @@ types:
     about: Where an activity takes place, judged by how an area is furnished.
     needs:
       - situation: You are working out where people relax.
-        called: soft things to lean on
+        called: scatter cushions
         things: [cushion]
         perhaps: [pillow]
         asks: [color, holder]
         inference: Cushions mark the places where people sit at ease.
       - situation: You are working out where things are put away.
-        called: pieces of furniture that things are stored in
+        called: pieces of storage furniture
         things: [bookshelf, wardrobe, sideboard, chest of drawers, nightstand]
         perhaps: [tv stand, cabinet, wall shelf, desk, console table, counter]
         asks: [color, which]
         inference: Shelves, cupboards and drawers mark where things are kept.
       - situation: You are working out where people read or work in the evening.
-        called: lamps that could be carried elsewhere
+        called: portable lamps
         things: [table lamp, floor lamp, desk lamp]
         asks: [color, which, room, holder]
         inference: A lamp is put where light is wanted for a task.
       - situation: You are working out where people eat and drink.
-        called: things to eat or drink from
+        called: pieces of crockery
         things: [bowl, plate, cup]
         perhaps: [tray]
         asks: [color, holder]
@@ -179,7 +179,7 @@ types:
         asks: [color, holder, room]
         inference: A candle is an open flame once it is lit.
       - situation: A toddler is coming to stay.
-        called: vases, jars and teapots that could be knocked over
+        called: vases, jars and teapots
         things: [vase, jar, teapot]
         picks: [nearest, farthest, highest, lowest]
         asks: [color, holder, which, room]
@@ -410,13 +410,13 @@ types:
         asks: [color, which, room]
         inference: A stool, an ottoman or a chair seats one more.
       - situation: You have nuts to share out.
-        called: things to serve snacks in
+        called: dishes for serving snacks
         things: [bowl]
         perhaps: [plate]
         asks: [color, holder]
         inference: Any bowl would hold the nuts.
       - situation: You have things to tidy away.
-        called: boxes and baskets to put things in
+        called: boxes and baskets for storage
         things: [storage box, cardboard box, basket]
         perhaps: [food box, trash can, suitcase]
         asks: [color, which, room]

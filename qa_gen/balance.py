@@ -5,9 +5,9 @@ Each candidate lists the blind strategies that apply to it, such as "say yes abo
 set. The next question is the one that helps the leading strategies least, and none is asked that
 would put a strategy further ahead than luck could.
 
-Each of a hundred narrow strategies may lead by a little, and a reader who knows the world plays
-them all. So two more stand for that reader, and go by what has done best on all the candidates
-of the scenes before, asked or not.
+Each of a hundred narrow strategies may lead by a little, and a clever reader plays them all. So
+three more stand for such readers. Two go by what has done best on all the candidates of the scenes
+before, as one who knows homes would, and one by what has done best on the questions asked.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -35,7 +35,7 @@ _MOST_GAIN = 0.75  # as of a right guess among four
 _NOISE = 0.5  # a set kept too even would itself be a clue, to be read backwards
 _REPEAT_COST = 0.25  # for each earlier question of the type about the same object
 _SAME_KIND_COST = 0.08  # and for each with the same kind of attribute, or colour would take over
-_SAME_TYPE_COST = 0.5  # among the types of reasoning, which are chosen together
+_SAME_FORM_COST = 1.0  # or one type of reasoning, and choices between two, would take over
 _MODEL_BONUS, _PAIR_BONUS, _HARD_BONUS = 2.0, 2.0, 0.2
 
 _GUESSES = (
@@ -156,7 +156,8 @@ class Balancer:
         bias = np.array([_NOISE * rng.gauss() - _bonus(candidate) for candidate in candidates])
         sharing: dict[Hashable, list[int]] = {}
         for index, d in enumerate(candidates):
-            for key in (("topic", d.topic), ("type", d.type), d.attribute_kind, *d.objects):
+            form = "form", d.type, len(d.options)
+            for key in (("topic", d.topic), form, d.attribute_kind, *d.objects):
                 sharing.setdefault(key, []).append(index)
 
         luck = np.repeat([_LUCK, _INFORMED_LUCK], [sum(sizes), informed.size])
@@ -179,7 +180,7 @@ class Balancer:
             more = {_informed_rule(best, way): gain for way, gain in enumerate(informed[:, index])}
             chosen.append(replace(best, gains={**best.gains, **more}))
             bias[sharing["topic", best.topic]] = np.inf
-            bias[sharing["type", best.type]] += _SAME_TYPE_COST
+            bias[sharing["form", best.type, len(best.options)]] += _SAME_FORM_COST
             bias[sharing[best.attribute_kind]] += _SAME_KIND_COST
             for node in best.objects:
                 bias[sharing[node]] += _REPEAT_COST / len(best.objects)
@@ -192,17 +193,21 @@ class Balancer:
     def _informed(
         self, columns: Mapping[Hashable, int], rules: Int64, gains: Float64, sizes: Sequence[int]
     ) -> Float64:
-        """Return two gains for each candidate, [2, N], and learn from them all.
+        """Return three gains for each candidate, [3, N], and learn from them all.
 
-        One is by its rule that has usually done best. The other is by all of its rules, each
-        weighted by how well it has.
+        They are by its rule that has usually done best, by all of its rules in proportion to
+        that, and by its rule that has done best on the questions asked.
         """
         totals, scenes = np.array([self._usual.get(r, (0, 0)) for r in columns]).reshape(-1, 2).T
-        promise, informed = (totals / (scenes + 1))[rules].clip(0), np.zeros((2, len(sizes)))
+        leads, counts = np.array([self._standing.get(r, (0, 0)) for r in columns]).reshape(-1, 2).T
+        usual, so_far = (totals / (scenes + 1))[rules].clip(0), (leads / (counts + 2))[rules]
+        informed = np.zeros((3, len(sizes)))
         for index, (start, end) in enumerate(pairwise([0, *accumulate(sizes)])):
-            if (weights := promise[start:end]).any():
+            if (weights := usual[start:end]).any():
                 informed[0, index] = gains[start + weights.argmax()]
                 informed[1, index] = gains[start:end] @ weights / np.linalg.norm(weights)
+            if so_far[start:end].max(initial=0) > 0:
+                informed[2, index] = gains[start + so_far[start:end].argmax()]
         means = np.bincount(rules, gains) / np.bincount(rules)
         learnt = zip((totals + means).tolist(), (scenes + 1).tolist(), strict=True)
         self._usual.update(zip(columns, learnt, strict=True))

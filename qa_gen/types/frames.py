@@ -19,6 +19,7 @@ from scenebench.qa_gen.balance import (
     Candidate,
     Candidates,
     Rejected,
+    class_gains,
     number_gains,
     option_gains,
 )
@@ -34,7 +35,7 @@ _LEAST_OBJECTS = 3  # in a still, by which to tell where it was taken
 _FAIR_MRA = 0.32
 _LARGEST_TARGET = 0.1  # of the picture, or a point at random would hit it
 _LEAST_FILL, _LEAST_DEPTH_PX = 0.35, 4  # of its bounds, and around the key
-_GRID = 5  # cells a side, over which blind pointing is balanced
+_CELLS = "01234"  # rows and columns, over which blind pointing is balanced
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,12 +183,17 @@ def pointing(context: QuestionContext) -> Candidates:
                 yield Rejected("too large or too thin to point at")
                 continue
             key = 1000 * (np.add(np.unravel_index(depth.argmax(), depth.shape)[::-1], 0.5)) / size
-            cell = tuple((key * _GRID // 1000).tolist())
-            grid = ((x, y) for x in range(_GRID) for y in range(_GRID))
+            column, row = (key * len(_CELLS) // 1000).astype(int).tolist()
+            # Pictures hang high and rugs lie low.
+            gains = {
+                **class_gains([None], str(column), _CELLS),
+                **class_gains(["row", facts.category(node)], str(row), _CELLS),
+            }
+            gains = {rule: gain / 2 for rule, gain in gains.items()}  # a row alone is no hit
             yield candidate_about(
                 *([name], "point", context.worded("pointing", name, still.frame)),
                 tuple(key.round().tolist()),
-                {at: (at == cell) / 2 - 0.04 for at in grid},
+                gains,
                 frames=(still.frame,),
                 extra={"region": [*np.floor(low).tolist(), *np.ceil(high).tolist()]},
             )

@@ -23,9 +23,10 @@ from scenebench.qa_gen.difficulty import causes_that
 from scenebench.qa_gen.facts import SceneFacts, evidence_for
 from scenebench.qa_gen.words import ATTRIBUTE_KINDS, FREE_KINDS
 
-_FAIR_MRA = 0.36
+_FAIR_MRA = 0.32
 _MOST_COUNTED = 20
 
+_FAIR_SIZE_MRA = 0.3
 _LEAST_SIZE_M = 0.1
 # Every door is about 2 m high. A size is worth asking only under a name that things of very
 # different sizes share, so that the name cannot stand in for a look.
@@ -33,7 +34,7 @@ _CONTRAST = 1.8
 
 _ON_THE_FLOOR_M, _LEAST_HEIGHT_M = 0.1, 0.25
 _FITS_BY = (1.3, 2.2)  # between the gap and the length: clear, but not plain at a glance
-_REACHES_M, _REACH_MARGIN_M = (0.7, 0.9, 1.1), 0.2
+_REACHES_M, _REACH_MARGIN_M = (0.8, 0.9, 1.0), 0.2
 
 
 def existence(context: QuestionContext) -> Candidates:
@@ -142,7 +143,14 @@ def count_candidate(facts: SceneFacts, description: Description) -> Candidate | 
     category = facts.words.vocabulary.category(description.label)
     subset = description.attribute_kind
     detail = description.traits or (description.room and description.room.label)
-    cues = [None, ("subset", subset), category, (category, subset), ("detail", detail)]
+    cues = [
+        None,
+        ("subset", subset),
+        category,
+        (category, subset),
+        ("with", detail),
+        (category, "with", detail),
+    ]
     return Candidate(
         "number",
         in_plural(description, facts.words),
@@ -181,25 +189,26 @@ def object_size(context: QuestionContext) -> Candidates:
             elif not facts.shows(node, "whole"):
                 yield UNSEEN
             else:
-                # What stands on a shelf is small, so being on one would be a clue.
+                # What is on a shelf or by a kettle is small, so a landmark would be a clue.
                 names = (
-                    n for n in context.namer.names(node, label) if n.description.relation != "on"
+                    n
+                    for n in context.namer.names(node, label)
+                    if not (n.description.landmark and context.is_benchmark)
                 )
                 proposed = context.namer.proposed.get(node) if label == node.label else None
                 if not (name := proposed or next(names, None)):
                     yield UNNAMED
                     continue
                 told, category = name.description, facts.words.vocabulary.category(label)
-                landmark = told.landmark and facts.category(told.landmark.node)
-                place = landmark or (told.room and told.room.label)
+                room = told.room and told.room.label
                 cues = [
                     None,
                     category,
                     (category, told.attribute_kind),
-                    (category, place, told.traits),
+                    (category, room, told.traits),
                 ]
                 question = context.worded("object_size", name)
-                gains = number_gains(cues, round(size, 2), _FAIR_MRA)
+                gains = number_gains(cues, round(size, 2), _FAIR_SIZE_MRA)
                 yield candidate_about(
                     [name],
                     "number",
@@ -268,13 +277,15 @@ def reach(context: QuestionContext) -> Candidates:
     """Whether a thing that might stand at any height is below a stated one."""
     facts = context.facts
     for name in context.references:
-        is_placed = facts.holder(name.node) and facts.is_anywhere(name.node)
+        if not (facts.holder(name.node) and context.hides_its_room(name)):
+            continue
+        # It is clear of every one of the heights, so that the one which is stated is no clue.
         height = name.box.bottom - facts.floor_m(name.node)
-        for limit in _REACHES_M if is_placed and not name.description.landmark else ():
-            if abs(height - limit) < _REACH_MARGIN_M:
-                yield NEAR_TIE
-                continue
-            answer, kind = "yes" if height < limit else "no", facts.category(name.node)
-            gains = class_gains([None, limit, kind, (kind, limit)], answer, ("yes", "no"))
-            question = context.worded("reach", name, limit=limit)
-            yield candidate_about([name], "yes_no", question, answer, gains)
+        if _REACHES_M[0] - _REACH_MARGIN_M < height < _REACHES_M[-1] + _REACH_MARGIN_M:
+            yield NEAR_TIE
+            continue
+        limit = context.chance(name).choice(_REACHES_M)
+        answer, kind = "yes" if height < limit else "no", facts.category(name.node)
+        gains = class_gains([None, kind, name.description.attribute_kind], answer, ("yes", "no"))
+        question = context.worded("reach", name, limit=limit)
+        yield candidate_about([name], "yes_no", question, answer, gains)
