@@ -28,15 +28,17 @@ synonyms:
   counter: [countertop, kitchen counter, worktop]
   curtain: [drape]
   desk: [computer desk, office desk, office table, study desk, writing desk]
+  desk lamp: [work lamp]
   dishwasher: [dish washer]
+  door: [front door, garage door]
   door frame: [doorframe]
   doormat: [door mat]
-  downlight: [down light, recessed light]
+  downlight: [down light, recessed light, spotlight]
   dressing table: [makeup table]
   duvet: [comforter, quilt]
   faucet: [tap]
   filing cabinet: [file cabinet]
-  floor lamp: [standing lamp]
+  floor lamp: [floor uplight, standing lamp]
   kettle: [electric kettle, water kettle]
   keyboard: [computer keyboard]
   laptop: [laptop computer, notebook computer]
@@ -51,9 +53,9 @@ synonyms:
   plant: [green plant, house plant, houseplant, pot plant, potted plant]
   plant pot: [flowerpot, flower pot]
   power socket: [electrical outlet, outlet, socket]
-  radiator: [heater]
+  radiator: [electric radiator, heater, hot water radiator]
   range hood: [cooker hood, extractor hood, kitchen hood]
-  refrigerator: [fridge]
+  refrigerator: [fridge, fridge freezer]
   remote control: [remote, remote controller]
   rug: [carpet]
   shelf: [shelves, shelving, shelving unit]
@@ -63,15 +65,17 @@ synonyms:
   sofa: [couch, settee]
   speaker: [loudspeaker]
   stove: [cooker, cooktop, gas stove, hob]
-  toilet: [wc]
+  toilet: [toilet unit, wc]
   toilet roll: [toilet paper]
   trash can: [bin, dustbin, garbage bin, garbage can, rubbish bin, trash bin, trashcan, waste bin]
   tv: [television, tv set]
-  tv stand: [media console, tv bench, tv cabinet]
-  wall lamp: [sconce, wall light]
+  tv stand: [media console, tv bench, tv cabinet, tv table, tv unit]
+  wall cabinet: [kitchen upper cabinet, upper cabinet]
+  wall lamp: [sconce, wall light, wall uplight]
   wardrobe: [armoire, closet]
-  washing machine: [washer]
+  washing machine: [clothes washer, washer]
   whiteboard: [white board]
+  window: [double hung window, fixed window, french window, slider window, half round window]
   window frame: [windowframe]
   windowsill: [window sill]
 
@@ -106,6 +110,7 @@ parents:
   office chair: chair
   bar stool: stool
   loveseat: sofa
+  corner sofa: sofa
   coffee table: table
   desk: table
   dining table: table
@@ -185,7 +190,7 @@ others: [
   jug, ladder, laptop stand, light switch, locker, magazine, mat, mattress, mirror, notebook,
   ornament, ottoman, pair of shoes, paper, paper towel, paper towel dispenser, partition,
   photo frame, piano, pillar, pipe, plate, power strip, printer, projector, projector screen,
-  rice cooker, row of books, rubber duck, shirt, shoe rack, shoes, sign, slippers, smoke detector,
+  railing, rice cooker, row of books, rubber duck, shirt, shoe rack, shoes, sign, slippers, smoke detector,
   soap dispenser, spoon, stack of books, stack of towels, staircase, storage box, suitcase,
   tablecloth, teapot, teddy bear, tissue box, toaster, toilet brush, toy block, toy car, tray,
   treadmill, tripod, umbrella, urinal, vase, water heater, whiteboard eraser, window, wine glass,
@@ -194,6 +199,7 @@ others: [
 # Words that leave a thing's kind as it is: a "rattan armchair" is an armchair.
 adjectives: [
   big, large, small, tall, low, long, round, square, old, folding, foldable, fitted, open, rolling,
+  double, flat, corner, rounded, curve, curved, modern,
   wood, wooden, metal, steel, glass, plastic, leather, fabric, rattan, wicker, marble, ceramic,
   black, white, grey, gray, brown, beige, red, orange, yellow, green, blue, purple, pink,
 ]

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from scenebench.annotate.colors import COLORS
 from scenebench.models.interface import Completion, object_schema, read_object
+from scenebench.spatial.colors import COLORS
 
 CHOICES = {
     "color": COLORS,

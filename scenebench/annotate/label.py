@@ -11,7 +11,6 @@ from typing import Any
 import cv2
 import numpy as np
 
-from scenebench.annotate.colors import main_color
 from scenebench.annotate.detectors import (
     Detection,
     Detector,
@@ -51,6 +50,7 @@ from scenebench.models.hub import weights_version
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.interface import Renderer
 from scenebench.renderers.sky import with_sky
+from scenebench.spatial.colors import main_color
 from scenebench.spatial.hierarchy import RoomOutline, derive_hierarchy
 from scenebench.trajectories.layout import SceneLayout
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from scenebench.annotate.colors import possible_colors
 from scenebench.annotate.settings import DescribeSettings
 from scenebench.annotate.viewpoints import ObjectView, ViewFinder
 from scenebench.core.errors import SceneBenchError
@@ -21,6 +20,7 @@ from scenebench.models.interface import Picture, encode
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.options import NEAR
 from scenebench.renderers.sky import with_sky
+from scenebench.spatial.colors import possible_colors
 
 MARK_RGB = (255, 0, 255)
 

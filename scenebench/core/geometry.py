@@ -179,3 +179,15 @@ def nearest_rotations(matrices: Float64) -> tuple[Float64, Bool]:
     left, _, right = np.linalg.svd(bounded[rounded])
     bounded[rounded] = left @ right
     return bounded, error < 0.03
+
+
+def dots(first: Float32, second: Float32) -> Float32:
+    return np.einsum("ij,ij->i", first, second)
+
+
+def lengths(vectors: Float32) -> Float32:
+    return np.sqrt(dots(vectors, vectors))
+
+
+def units(vectors: Float32) -> Float32:
+    return np.asarray(vectors / np.maximum(lengths(vectors), 1e-12)[:, None], np.float32)

@@ -27,6 +27,9 @@ Provenance = Literal["dataset", "user", "assumed"]
 DOUBTED_UP = "doubted_up"
 """A field of scene.json: the up that `label` took, where the splat fitted another as well."""
 
+UNLIT_DIGEST = "unlit_digest"
+"""A field of a mesh scene that stands for its colours, whose light may differ between machines."""
+
 _LEAST_STOREY_M = 1.8  # floors closer than this are a step or a slope within one storey
 _SUNK_M = 0.1  # a rug's centre may be this far under its floor; a lamp below is further
 
@@ -225,6 +228,11 @@ class Scene(Result):
         return str(self.stored.path)
 
 
+def is_mesh_scene(scene: StoredScene) -> bool:
+    """Return whether it was read from a mesh, with the names of its nodes as labels."""
+    return scene.format == "mesh" and UNLIT_DIGEST in scene.extra
+
+
 def has_guessed_up(scene: StoredScene) -> bool:
     """Return whether the scene's up is still the doubtful one that `label` took."""
     return scene.up is not None and scene.extra.get(DOUBTED_UP) == np.round(scene.up, 3).tolist()
@@ -251,7 +259,8 @@ def scene_fingerprint(scene: StoredScene) -> str:
     """Digest what pictures and ids depend on. Labels and descriptions can change freely."""
     gaussians = scene.gaussians
     return fingerprint(
-        *(gaussians.means, gaussians.quats, gaussians.scales, gaussians.opacities, gaussians.sh),
+        *(gaussians.means, gaussians.quats, gaussians.scales, gaussians.opacities),
+        scene.extra[UNLIT_DIGEST] if is_mesh_scene(scene) else gaussians.sh,
         str(gaussians.antialiased),
         scene.instances,
         str([node.id for node in scene.nodes]),

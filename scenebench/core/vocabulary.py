@@ -74,6 +74,10 @@ class Vocabulary:
         bare = _bare(label)
         return bare not in self._known and self.category(label) in self._known
 
+    def is_category(self, label: str) -> bool:
+        """Return whether a label is a known category or a synonym of one, as it stands."""
+        return self.category(label) in self._known
+
     def knows(self, label: str) -> bool:
         """Return whether a label is a known category, after any adjectives such as "wooden"."""
         words = _bare(label).split()

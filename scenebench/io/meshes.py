@@ -157,13 +157,13 @@ def read_mesh(path: Path) -> MeshSplat:
         ply = open_ply_file(path)
         ply.check_complete()
         check_count(path, max([1, *(element.count for element in ply.elements.values())]), _PARTS)
-    with open_binary(path) as file, _parsing(path):
+    with open_binary(path) as file, parsing(path):
         # Merging vertices would part them from their labels.
         scene = trimesh.load_scene(file, file_type=file_type, process=False)
         placed = [scene.geometry[scene.graph[node][1]] for node in scene.graph.nodes_geometry]
         count = sum(max(len(part.vertices), len(getattr(part, "faces", ()))) for part in placed)
     check_count(path, max(1, count), _PARTS)  # a small file may place one mesh very many times
-    with _parsing(path):
+    with parsing(path):
         parts = scene.dump()  # applies the nodes' transforms
         meshes = [(part, _paint(part)) for part in parts if len(getattr(part, "faces", ()))]
     with np.errstate(all="ignore"):
@@ -181,7 +181,7 @@ def read_mesh(path: Path) -> MeshSplat:
 
 
 @contextmanager
-def _parsing(path: Path) -> Iterator[None]:
+def parsing(path: Path) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield

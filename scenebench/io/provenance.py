@@ -143,6 +143,8 @@ def _labels_digest(scene: Path, manifest: Mapping[str, Any]) -> str:
         fields["nodes"] = [node | {"description": None} for node in fields["nodes"]]
         return json_digest({key: fields[key] for key in fields if key not in _BESIDE_KEYS})
     files = [scene / name for name in _DATASET_LABELS]
+    if manifest.get("mesh_names"):
+        files += [scene, scene.with_suffix(".csv")]
     files += map(Path, filter(None, [manifest.get("vocabulary")]))
     digests = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files if file.is_file()]
     return json_digest(digests)

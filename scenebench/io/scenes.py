@@ -54,6 +54,7 @@ def read_scene(
     splat: Path | None = None,
     antialiased: bool = False,
     vocabulary: Path | None = None,
+    mesh_names: bool = True,
 ) -> StoredScene:
     """Read a splat, a coloured mesh or point cloud, a scene.json, or a dataset's scene folder.
 
@@ -62,9 +63,10 @@ def read_scene(
         splat: Gaussians to use with a labelled scene in place of its own.
         antialiased: Render in the antialiased mode even if the file does not ask for it.
         vocabulary: A file that adds to the default vocabulary, for a dataset's labels.
+        mesh_names: Take the names of a glTF's or an OBJ's nodes for labels.
     """
     try:
-        scene = without_duplicates(_read(path, splat, vocabulary))
+        scene = without_duplicates(_read(path, splat, vocabulary, mesh_names))
     except OSError as error:  # such as a folder that may not be listed
         raise unreadable(Path(error.filename or path), error) from error
     if antialiased:
@@ -81,7 +83,7 @@ def read_with(path: Path | str, options: SceneOptions) -> StoredScene:
     )
 
 
-def _read(path: Path, splat: Path | None, vocabulary: Path | None) -> StoredScene:
+def _read(path: Path, splat: Path | None, vocabulary: Path | None, mesh_names: bool) -> StoredScene:
     file = path / "scene.json" if path.is_dir() else path
     if file.suffix.lower() == ".json" and file.is_file():
         fields = parse(dict[str, Any], read_document(file, NODES), file)
@@ -94,15 +96,19 @@ def _read(path: Path, splat: Path | None, vocabulary: Path | None) -> StoredScen
             f"{path}: has no labels to attach {splat.name} to. Use --splat with a dataset's "
             "scene folder or a scene.json, or give the splat as the scene."
         )
-    return _read_unlabelled(path)
+    return _read_file(path, vocabulary, mesh_names)
 
 
-def _read_unlabelled(path: Path) -> StoredScene:
+def _read_file(path: Path, vocabulary: Path | None, mesh_names: bool) -> StoredScene:
     try:
         splat = read_splat(path)
     except NotASplatError as error:
+        from scenebench.io.mesh_scenes.scene import read_mesh_scene
         from scenebench.io.meshes import read_mesh
 
+        has_names = mesh_names and error.path.suffix.lower() in (".glb", ".gltf", ".obj")
+        if has_names and (scene := read_mesh_scene(error.path, vocabulary)):
+            return scene
         splat = read_mesh(error.path).splat
     return StoredScene(
         scene_name(path),

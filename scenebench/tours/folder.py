@@ -24,6 +24,7 @@ from scenebench.core.scene import (
     StoredScene,
     StoreyHeights,
     has_guessed_up,
+    is_mesh_scene,
     pixels_fingerprint,
     scene_fingerprint,
 )
@@ -104,6 +105,7 @@ class TourRecord(VersionedRecord):
     vocabulary: Path | None = None
     occupancy: Text | None = None
     antialiased: bool = False
+    mesh_names: bool = False  # its scene is a mesh that was read with its names
     sky_up: tuple[Real, Real, Real] | None = None  # None for a black background
     up: tuple[Real, Real, Real] = (0, 0, 1)
     storeys: tuple[_Floor, ...] = ()
@@ -210,7 +212,9 @@ class Tour(Result):
 
         Raises if the tour no longer shows it. Labels, boxes and the scale may have been edited.
         """
-        options = self.record.model_dump(include={"splat", "antialiased", "vocabulary"})
+        options = self.record.model_dump(
+            include={"splat", "antialiased", "vocabulary", "mesh_names"}
+        )
         stored = read_scene(self.scene_path(), **options)
         if self.record.pixels_digest:
             is_shown = self.record.pixels_digest == pixels_fingerprint(stored)
@@ -290,7 +294,7 @@ def scene_fields(out: Path, stored: StoredScene, options: SceneOptions) -> Manif
         "splat": options.splat and str(options.splat.resolve()),
         "vocabulary": options.vocabulary and str(options.vocabulary.resolve()),
         "antialiased": stored.gaussians.antialiased,
-    }
+    } | ({"mesh_names": True} if is_mesh_scene(stored) else {})
 
 
 def with_objects_seen(manifest: Manifest, out: Path, stored: StoredScene) -> Manifest:

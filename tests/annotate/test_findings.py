@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from scenebench.annotate.colors import possible_colors
 from scenebench.annotate.findings import read_object_reply, read_parent_reply
 from scenebench.models.interface import Completion
+from scenebench.spatial.colors import possible_colors
 from scenebench.synth.style import COLORS
 
 PROMPT = "Begin with a description of one or two sentences."

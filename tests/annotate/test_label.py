@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from scenebench.annotate.colors import main_color
 from scenebench.annotate.detectors import read_detections
 from scenebench.annotate.objects import upright_box
 from scenebench.cli.main import scenebench
@@ -18,6 +17,7 @@ from scenebench.io.scenes import read_scene
 from scenebench.io.splats.ply import write_ply
 from scenebench.jobs.config import read_experiment
 from scenebench.jobs.experiment import estimate_experiment
+from scenebench.spatial.colors import main_color
 from scenebench.synth.apartment import generate_apartment
 from tests.annotate import paint
 from tests.annotate.spoiled import box_iou, f1, label_stripped

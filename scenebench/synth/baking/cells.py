@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenebench.core.geometry import Bool, Float32, Float64, Int64
+from scenebench.core.geometry import Bool, Float32, Float64, Int64, lengths, units
 from scenebench.synth.modelling.primitives import WIDEST_CELL_M
 from scenebench.synth.modelling.surfaces import NO_SOLID, Surfaces
 
@@ -77,18 +77,6 @@ class CellField:
         first += along_u * u + along_v * v
         along_v += twist * u
         return first, along_u * cells.size[:, :1], along_v * cells.size[:, 1:]
-
-
-def dots(first: Float32, second: Float32) -> Float32:
-    return np.einsum("ij,ij->i", first, second)
-
-
-def lengths(vectors: Float32) -> Float32:
-    return np.sqrt(dots(vectors, vectors))
-
-
-def units(vectors: Float32) -> Float32:
-    return np.asarray(vectors / np.maximum(lengths(vectors), 1e-12)[:, None], np.float32)
 
 
 def graded_cells(surfaces: Surfaces) -> Cells:

@@ -4,27 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scenebench.core.gaussians import SH_C0, Gaussians
-from scenebench.core.geometry import Bool, Float32, Int64
+from scenebench.core.gaussians import Gaussians
+from scenebench.core.geometry import Bool, Float32, Int64, dots, lengths, units
+from scenebench.spatial.lighting import Light, Occluders, Samples, lit_colors
+from scenebench.spatial.surfels import gaussians_on_cells
 from scenebench.synth.baking.cells import (
     CellField,
     Cells,
     Solids,
-    dots,
     graded_cells,
-    lengths,
     painted_cells,
     trimmed_at_contacts,
-    units,
 )
-from scenebench.synth.baking.lighting import Occluders, Samples, lit_colors, sun_share
+from scenebench.synth.baking.sun import sun_share
 from scenebench.synth.building.room import WALL_M, Room
-from scenebench.synth.modelling.model import Light
 from scenebench.synth.modelling.surfaces import Surfaces
 
-_SPREAD = 0.74  # standard deviation over cell width: under 1% of light passes between cells
-_THICKNESS_M = 0.0003
-_OPACITY = 0.998
 _CREVICE_M = 0.03
 _CORNER_M = 0.45
 _SUNLIT_CELL_M = 0.035
@@ -64,7 +59,7 @@ def bake(
     colors = lit_colors(
         samples, Occluders(points[casts], areas[casts]), lights, room.to_sun.astype(np.float32)
     )
-    return _gaussians(points, along_u, along_v, colors), quad
+    return gaussians_on_cells(points, along_u, along_v, colors), quad
 
 
 def _unseen(room: Room, frames: tuple[Float32, Float32, Float32], one_sided: Bool) -> Bool:
@@ -83,29 +78,3 @@ def _finer_in_the_sun(cells: Cells, positions: CellField, room: Room) -> Cells:
     points, *sides = positions.at(cells)
     wide = np.stack([lengths(side) > _SUNLIT_CELL_M for side in sides], axis=1)
     return cells.halved(wide & (sun_share(room, points) > 0)[:, None])[0]
-
-
-def _gaussians(points: Float32, along_u: Float32, along_v: Float32, colors: Float32) -> Gaussians:
-    """Make a Gaussian of each cell, along its principal axes: it need not be a rectangle."""
-    normals = units(np.cross(along_u, along_v))
-    normals[normals[:, 2] < 0] *= -1
-    # The shortest rotation from +z to the normal, and where it takes +x and +y.
-    x, y, z = normals.T
-    tilt_w, tilt_x, tilt_y = np.stack([1 + z, -y, x]) / np.sqrt((1 + z) ** 2 + x * x + y * y)
-    first = np.stack([1 - x * x / (1 + z), -x * y / (1 + z), -x], axis=1)
-    second = np.stack([first[:, 1], 1 - y * y / (1 + z), -y], axis=1)
-    a, b, c, d = (dots(side, axis) for side in (along_u, along_v) for axis in (first, second))
-    xx, xy, yy = a * a + c * c, a * b + c * d, b * b + d * d
-    major = np.sqrt((xx + yy) / 2 + np.hypot((xx - yy) / 2, xy))
-    minor = np.abs(a * d - b * c) / np.maximum(major, 1e-9)
-    half_spin = np.arctan2(2 * xy, xx - yy) / 4
-    cos, sin = np.cos(half_spin), np.sin(half_spin)
-    quats = [tilt_w * cos, tilt_x * cos + tilt_y * sin, tilt_y * cos - tilt_x * sin, tilt_w * sin]
-    scales = _SPREAD * np.stack([major, minor, np.zeros_like(major)], axis=1)
-    return Gaussians(
-        means=points,
-        quats=np.stack(quats, axis=1),
-        scales=np.maximum(scales, _THICKNESS_M),
-        opacities=np.full(len(points), _OPACITY, np.float32),
-        sh=((colors - 0.5) / SH_C0)[:, None].astype(np.float32),
-    )

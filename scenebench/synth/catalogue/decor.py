@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from scenebench.spatial.lighting import Light
 from scenebench.synth.building.room import WALL_M, Opening
 from scenebench.synth.catalogue.parts import SIDES, clock_face, frame, gathered
 from scenebench.synth.modelling import artwork
 from scenebench.synth.modelling.drawings import SUBJECTS
-from scenebench.synth.modelling.model import Light, Model, Point, pose
+from scenebench.synth.modelling.model import Model, Point, pose
 from scenebench.synth.modelling.surfaces import Paint, mix, rgb
 from scenebench.synth.style import BRASS, DARK, TRIM, Style
 

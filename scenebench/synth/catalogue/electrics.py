@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from scenebench.core.geometry import Similarity
+from scenebench.spatial.lighting import Light
 from scenebench.synth.catalogue.parts import SIDES, frame
 from scenebench.synth.modelling import artwork, textures
 from scenebench.synth.modelling.drawings import SUBJECTS
-from scenebench.synth.modelling.model import Light, Model, Point, pose, with_article
+from scenebench.synth.modelling.model import Model, Point, pose, with_article
 from scenebench.synth.modelling.primitives import box
 from scenebench.synth.modelling.surfaces import Paint, mix, rgb
 from scenebench.synth.style import DARK, STEEL, Style

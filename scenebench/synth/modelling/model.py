@@ -6,16 +6,17 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from scenebench.core.geometry import Box, Float64, Similarity, rotation_about_z, rotation_to_z
+from scenebench.spatial.lighting import Light
 from scenebench.synth.modelling import primitives
 from scenebench.synth.modelling.artwork import Artwork
-from scenebench.synth.modelling.surfaces import Paint, Rgb, Surfaces, joined, printed
+from scenebench.synth.modelling.surfaces import Paint, Surfaces, joined, printed
 
 Point = tuple[float, float, float]
 ORIGIN = (0.0, 0.0, 0.0)
@@ -52,20 +53,6 @@ class Face:
     face_to_model: Similarity
     size: tuple[float, float]
     letter_height: float | None
-
-
-@dataclass(frozen=True, eq=False)
-class Light:
-    position: Float64  # [3]
-    axis: Float64  # [3], where most of it goes
-    color: Rgb
-    power: float
-    radius: float  # larger lights cast softer shadows
-    all_round: float  # the share that ignores `axis`
-
-    def transformed(self, old_to_new: Similarity) -> Light:
-        position, axis = old_to_new.apply(self.position), old_to_new.rotation @ self.axis
-        return replace(self, position=position, axis=axis)
 
 
 class Model:

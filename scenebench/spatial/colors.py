@@ -56,10 +56,10 @@ def possible_colors(pixels: UInt8) -> set[str]:
     return {name for name, share in shares.items() if share >= _LEAST_SHARE}
 
 
-def main_color(rgb: Float32, weights: Float32) -> str | None:
+def main_color(rgb: Float32, weights: Float32, least: float = _MAIN_SHARE) -> str | None:
     """Return the name that plainly fits most of these colours, [N, 3] from 0 to 1, if any."""
     shares = _shares(_CORES, rgb, weights)
-    return next((name for name, share in shares.items() if share > _MAIN_SHARE), None)
+    return next((name for name, share in shares.items() if share > least), None)
 
 
 def _shares(

@@ -5,16 +5,21 @@ the next and blurred, so shadows are sharp at contact and soften with distance.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from scenebench.core.geometry import Float32, Float64, rotation_to_z
-from scenebench.synth.baking.cells import dots, lengths, units
-from scenebench.synth.building.room import WALL_M, Room
-from scenebench.synth.modelling.model import Light
+from scenebench.core.geometry import (
+    Float32,
+    Float64,
+    Similarity,
+    dots,
+    lengths,
+    rotation_to_z,
+    units,
+)
 
 _VOXEL_M = 0.05
 _SUN_VOXEL_M = 0.03
@@ -31,9 +36,19 @@ _DIRECT_LEVEL = 0.36  # each room is exposed so that its lights add this much on
 _BRIGHTEST_DIRECT = 1.1
 _SHOULDER = 0.6  # brighter values are eased towards white
 
-_PENUMBRA_M = 0.035  # at the glass; it widens with distance
-_WIDENING = 0.012
-_BAR_M = 0.06
+
+@dataclass(frozen=True, eq=False)
+class Light:
+    position: Float64  # [3]
+    axis: Float64  # [3], where most of it goes
+    color: tuple[float, float, float]
+    power: float
+    radius: float  # larger lights cast softer shadows
+    all_round: float  # the share that ignores `axis`
+
+    def transformed(self, old_to_new: Similarity) -> "Light":
+        position, axis = old_to_new.apply(self.position), old_to_new.rotation @ self.axis
+        return replace(self, position=position, axis=axis)
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,33 +201,3 @@ def lit_colors(
     linear *= (eased / peak)[:, None]
     linear += samples.glow[:, None] * (albedo - linear)
     return np.clip(linear, 0, 1) ** np.float32(1 / _GAMMA)
-
-
-def sun_share(room: Room, points: Float32) -> Float32:
-    """How much of the sun, [N], each point would see through the windows of the bare room."""
-    share = np.zeros(len(points), np.float32)
-    for wall in room.walls:
-        world_to_wall = wall.wall_to_world.inverse()
-        sun_x, sun_y, sun_z = (world_to_wall.rotation @ room.to_sun).tolist()
-        windows = [opening for opening in wall.openings if opening.kind == "window"]
-        if sun_y < 0.2 or not windows:
-            continue
-        x, y, z = world_to_wall.apply(points).astype(np.float32).T
-        way = (WALL_M / 2 - y) / sun_y
-        soft = _PENUMBRA_M + _WIDENING * np.abs(way)
-        for window in windows:
-            across, up = x + way * sun_x - window.middle, z + way * sun_z
-            inside = np.minimum(up - window.bottom, window.top - up)
-            inside = np.minimum(inside, window.width / 2 - np.abs(across)) - _BAR_M
-            rows = np.flatnonzero((inside > -soft) & (way > 0))
-            pane = window.width / window.panes
-            to_bar = np.abs((across[rows] + window.width / 2 + pane / 2) % pane - pane / 2)
-            lit = _eased(inside[rows] / soft[rows]) * _eased((to_bar - _BAR_M / 2) / soft[rows])
-            halfway = points[rows] + way[rows, None] / 2 * room.to_sun.astype(np.float32)
-            share[rows] += lit * (room.distance_to_walls(halfway) > -WALL_M)
-    return share
-
-
-def _eased(values: Float32) -> Float32:
-    """Ease smoothly from 0 at -1 to 1 at 1."""
-    return 0.5 + 0.5 * np.sin(np.clip(values, -1, 1) * (np.pi / 2))

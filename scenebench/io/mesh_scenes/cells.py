@@ -1,0 +1,135 @@
+"""Triangles cut into cells: large on plain surfaces, and small at edges, contacts and patterns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scenebench.core.geometry import Bool, Float32, Int32, Int64, lengths, units
+from scenebench.io.mesh_scenes.parts import Paint
+
+BUDGET = 2_000_000
+
+_WIDEST_M = 0.16  # a cell's longest edge
+_AT_EDGES_M = (0.08, 0.04, 0.02)
+_IN_PATTERNS_M = (0.08, 0.04, 0.02, 0.01, 0.005)
+_CONTRAST = 0.1  # within a cell, in any channel
+_SLIVER = 0.15  # half its width, over the side that is wanted
+_MORE_CELLS = 2.0  # that cutting a cell adds, over the square of the ratio of the sides
+_AREA_A_CELL = 0.17  # over the square of its longest edge, as a rule
+# The middles of nine equal triangles within one.
+_SAMPLES = np.array(
+    [
+        [7, 1, 1],
+        [1, 7, 1],
+        [1, 1, 7],
+        [4, 4, 1],
+        [4, 1, 4],
+        [1, 4, 4],
+        [5, 2, 2],
+        [2, 5, 2],
+        [2, 2, 5],
+    ],
+    np.float32,
+) / np.float32(9)
+_PRIMES = np.array([73_856_093, 19_349_669_717, 834_927_911_111_113])
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    corners: Float32  # [N, 3, 6]: each corner's place in metres, and its paint's coordinates
+    part: Int32  # [N]
+
+    def __len__(self) -> int:
+        return len(self.part)
+
+    def __getitem__(self, rows: Bool | Int64) -> "Cells":
+        return Cells(self.corners[rows], self.part[rows])
+
+    def frames(self) -> tuple[Float32, Float32, Float32]:
+        """Return the middles, and two sides of a parallelogram that is spread as each cell is."""
+        a, b, c = self.corners[:, :, :3].transpose(1, 0, 2)
+        middles = (a + b + c) / 3
+        return middles, (b - a) * np.float32(0.5**0.5), (c - middles) * np.float32(1.5**0.5)
+
+    def areas(self) -> Float32:
+        a, b, c = self.corners[:, :, :3].transpose(1, 0, 2)
+        return lengths(np.cross(b - a, c - a)) / 2
+
+    def edges_squared(self) -> Float32:
+        """Return the squared length of the edge that leaves each corner, [N, 3]."""
+        edges = self.corners[:, [1, 2, 0], :3] - self.corners[:, :, :3]
+        return np.asarray(np.einsum("nea,nea->ne", edges, edges))
+
+    def colors(self, paints: Sequence[Paint]) -> tuple[Float32, Float32]:
+        """Return each cell's mean colour and opacity, [N, 4], and the contrast within it, [N]."""
+        means, contrast = np.empty((len(self), 4), np.float32), np.zeros(len(self), np.float32)
+        order = np.argsort(self.part, kind="stable")
+        starts = np.searchsorted(self.part[order], np.arange(1, len(paints)))
+        for paint, rows in zip(paints, np.split(order, starts), strict=True):
+            coordinates = self.corners[rows, :, 3:]
+            samples = paint.at(coordinates if paint.texture is None else _SAMPLES @ coordinates)
+            means[rows] = np.einsum("nsc->nc", samples) / samples.shape[1]
+            contrast[rows] = abs(samples - means[rows, None]).max(axis=(1, 2), initial=0) * 2
+        return means, contrast
+
+
+def graded_cells(triangles: Cells, paints: Sequence[Paint], owners: Int32) -> Cells:
+    """Cut triangles finer where that shows, while there are under `BUDGET` cells.
+
+    `owners`, [parts], tells one object from the next.
+    """
+    areas = triangles.areas()
+    widest_m = max(_WIDEST_M, (2 * float(areas.sum()) / (_AREA_A_CELL * BUDGET)) ** 0.5)
+    cells = _cut(triangles[areas > 1e-12], widest_m)
+    for side_m in (side_m for side_m in _IN_PATTERNS_M if side_m > widest_m / 32.5):
+        longest = cells.edges_squared().max(axis=1)
+        large = np.flatnonzero(longest > side_m**2)
+        need = np.zeros(len(cells), np.float32)
+        need[large] = cells[large].colors(paints)[1]
+        if side_m in _AT_EDGES_M:
+            # A sliver, as of a leg or a rail, is sharp across already.
+            is_broad = cells.areas() > _SLIVER * side_m * np.sqrt(longest)
+            at_edge = _meets_another(cells, owners, side_m) & is_broad
+            need = np.maximum(need, 2 * _CONTRAST * at_edge)
+        rows = large[need[large] > _CONTRAST]
+        # Where not all can be cut, those with the most contrast are.
+        rows = rows[np.argsort(-need[rows], kind="stable")]
+        more = np.cumsum(_MORE_CELLS * longest[rows] / side_m**2)
+        is_cut = np.zeros(len(cells), bool)
+        is_cut[rows[more <= BUDGET - len(cells)]] = True
+        cells = _joined([cells[~is_cut], _cut(cells[is_cut], side_m)])
+    return cells
+
+
+def _meets_another(cells: Cells, owners: Int32, side_m: float) -> Bool:
+    """Return the cells that share a voxel with one that faces another way or has another owner."""
+    middles, along_u, along_v = cells.frames()
+    normals = units(np.cross(along_u, along_v))
+    facing = np.rint(3 * normals**2).astype(np.int64) @ (1, 4, 16)
+    kinds, found = facing + 64 * owners[cells.part].astype(np.int64), np.zeros(len(cells), bool)
+    for shift in (0.13, 0.63):  # or an edge between two voxels would be missed
+        voxels = np.floor(middles / (1.5 * side_m) + shift).astype(np.int64) @ _PRIMES
+        _, first, voxel = np.unique(voxels, return_index=True, return_inverse=True)
+        found |= (np.bincount(voxel, kinds != kinds[first][voxel]) > 0)[voxel]
+    return found
+
+
+def _cut(cells: Cells, side_m: float) -> Cells:
+    """Halve each cell's longest edge until none is longer than this."""
+    done = []
+    while len(cells):
+        edges = cells.edges_squared()
+        is_small = edges.max(axis=1) <= side_m**2
+        done.append(cells[is_small])
+        rows, first = np.flatnonzero(~is_small), edges[~is_small].argmax(axis=1)
+        start, end, apex = (cells.corners[rows, (first + step) % 3] for step in range(3))
+        middle = (start + end) / 2
+        halves = np.stack([start, middle, apex], axis=1), np.stack([middle, end, apex], axis=1)
+        cells = Cells(np.concatenate(halves), np.tile(cells.part[rows], 2))
+    return _joined([cells, *done])
+
+
+def _joined(batches: Sequence[Cells]) -> Cells:
+    corners = np.concatenate([batch.corners for batch in batches])
+    return Cells(corners, np.concatenate([batch.part for batch in batches]))
