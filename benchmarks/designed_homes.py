@@ -186,7 +186,7 @@ def write_wall(out, wall, floor, slab, openings):
             out.add(node, triangles, color(wall, side, (232, 230, 224)))
 
 
-def write_piece(out, piece, floor, model_of):
+def write_piece(out, piece, floor, model_of, parent):
     groups = model_of(piece.get("model"))
     turn = np.reshape(
         [float(x) for x in piece.get("modelRotation", "1 0 0 0 1 0 0 0 1").split()], (3, 3)
@@ -206,7 +206,7 @@ def write_piece(out, piece, floor, model_of):
     is_inner_door = piece.tag == "doorOrWindow" and re.fullmatch(
         "(Open |Double |Rounded )?door", name, re.I
     )
-    node = out.group("Door frame" if is_inner_door else name)
+    node = out.group("Door frame" if is_inner_door else name, parent)
     for group, material, triangles in groups:
         if is_inner_door and "opening_on_hinge" in group:
             continue
@@ -223,6 +223,16 @@ def write_piece(out, piece, floor, model_of):
         )
 
 
+def face_triangles(corners):
+    """Triangulate a face that may be concave, as a door frame's is, in its own plane."""
+    if len(corners) <= 4:
+        return fan(corners)
+    corners = np.array(corners)
+    normal = np.cross(corners, np.roll(corners, -1, axis=0)).sum(axis=0)
+    axes = np.roll(range(3), 2 - abs(normal).argmax())  # the last is the one that is left out
+    return [np.array(ear)[:, np.argsort(axes)] for ear in triangulated(corners[:, axes], [])]
+
+
 def read_model(text):
     """Return each group's name, material and triangles."""
     vertices, groups, group, material = [], {}, "", ""
@@ -236,7 +246,7 @@ def read_model(text):
         elif words[0] == "f":
             indices = [int(word.split("/")[0]) for word in words[1:]]
             corners = [vertices[n - 1 if n > 0 else n] for n in indices]
-            groups.setdefault((group, material), []).extend(fan(corners))
+            groups.setdefault((group, material), []).extend(face_triangles(corners))
     return [(*key, np.array(triangles)) for key, triangles in groups.items() if triangles]
 
 
@@ -248,7 +258,9 @@ def write_home(home, model_of, path):
         level = levels.get(element.get("level"))
         return 0.0 if level is None else number(level, "elevation")
 
+    parents = {}
     for group in home.iter("furnitureGroup"):
+        parents |= dict.fromkeys(group, out.group(group.get("name"), parents.get(group)))
         for piece in group.iter():
             piece.attrib.setdefault("level", group.get("level", ""))
     pieces = [p for p in home.iter() if p.tag in PIECES and p.get("visible") != "false"]
@@ -282,7 +294,7 @@ def write_home(home, model_of, path):
                 )
                 out.add(out.group(name), [[(*point, height) for point in t] for t in flat], rgb)
     for piece in pieces:
-        write_piece(out, piece, floor_of(piece), model_of)
+        write_piece(out, piece, floor_of(piece), model_of, parents.get(piece))
     out.scene.export(path)
 
 

@@ -145,7 +145,7 @@ doubtful:
 # A viewer cannot tell where one of these ends and the next begins.
 uncountable: [
   counter, kitchen cabinet, wall cabinet, wall shelf, curtain, blinds, door, book, row of books,
-  stack of books,
+  stack of books, door frame, pipe, railing,
 ]
 
 # Their boxes may or may not take in a cord, a tap or a cupboard.

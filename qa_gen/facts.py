@@ -100,7 +100,8 @@ class SceneFacts:
     def holder(self, node: Node) -> Node | None:
         """Return the object that the node stands on or in, which takes knowing which way is up."""
         parents = () if self.scene.placement.is_up_in_doubt else self.ancestors(node)
-        return parents[0] if parents and parents[0] in self.boxes else None
+        is_mounted = self.category(node).startswith("wall ")  # whatever it touches below
+        return parents[0] if parents and parents[0] in self.boxes and not is_mounted else None
 
     @cached_property
     def nameable_rooms(self) -> list[Node]:
@@ -110,7 +111,7 @@ class SceneFacts:
             for room in self.rooms
             if len(self.rooms) > 1
             and can_be_said(room.label)
-            and room.label.casefold() != "room"
+            and room.label.casefold() not in ("room", "balcony", "terrace")
             and sum(bool(self.matcher.is_a(other.label, room.label)) for other in self.rooms) == 1
         ]
 

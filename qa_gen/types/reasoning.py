@@ -109,12 +109,16 @@ def _gives_itself_away(
 ) -> bool:
     """Return whether knowing homes would do: the lamp nearest a desk is on it, in the study."""
     is_by_size = any(pick not in _BY_DISTANCE for *_, pick in plan)
-    if is_by_size and plan[-1][2] == "all" and len(context.facts.rooms) > 1:
+    is_several_rooms = len(context.facts.rooms) > 1
+    if is_by_size and plan[-1][2] == "all" and is_several_rooms:
         return True  # where one starts would not matter
     is_anywhere = context.facts.is_anywhere
-    if ending in ("room", "count"):
+    # Most things are in the living room, so what is nearest is too, and what is furthest is not.
+    if ending == "room" or (ending == "holder" and plan[-1][2] == "all" and is_several_rooms):
+        return True
+    if ending == "count":
         ends = plan[-1][1] if plan else [start.node]
-        return is_by_size or not (context.hides_its_room(start) and all(map(is_anywhere, ends)))
+        return not (context.hides_its_room(start) and all(map(is_anywhere, ends)))
     if ending in ("holder", "which"):
         has_hopped = len(plan) > 1 and all(map(is_anywhere, plan[0][1]))
         return is_by_size or not (has_hopped or context.hides_its_room(start))

@@ -54,7 +54,7 @@ class Cells:
 
     def areas(self) -> Float32:
         a, b, c = self.corners[:, :, :3].transpose(1, 0, 2)
-        return lengths(np.cross(b - a, c - a)) / 2
+        return lengths(np.cross(b - a, c - a)) / np.float32(2)
 
     def edges_squared(self) -> Float32:
         """Return the squared length of the edge that leaves each corner, [N, 3]."""
