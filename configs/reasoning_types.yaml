@@ -8,8 +8,8 @@
 #   things, with   which objects they are, and an attribute that they must have
 #   perhaps        what some would count among them; it must not be what is picked
 #   picks          nearest and farthest (the default), highest, lowest, largest, smallest
-#   asks           color, depicts, text, holder, which; count, of those in a room; and for
-#                  training, room
+#   asks           color, depicts, text, which; count, of those in a room; and for training,
+#                  holder and room
 #   inference      the sixth step of the reasoning
 #
 # `cases` are questions in fixed words, which can often be answered without the video. They are

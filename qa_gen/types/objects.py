@@ -80,8 +80,7 @@ def existence_candidate(facts: SceneFacts, description: Description) -> Candidat
         return UNSEEN
     answer, (trait,) = "yes" if fitting else "no", description.traits
     category = facts.words.vocabulary.category(description.label)
-    # Not the whole phrase: one "yes" in a training set would then promise a "no" in its test set.
-    cues = [None, trait[0], trait, category, (category, trait[0])]
+    cues = [None, trait[0], trait, category, (category, trait[0]), (category, trait)]
     return Candidate(
         "yes_no",
         indefinite(description, facts.words),

@@ -108,21 +108,15 @@ def _gives_itself_away(
     context: QuestionContext, start: Reference, plan: Plan, ending: Ending
 ) -> bool:
     """Return whether knowing homes would do: the lamp nearest a desk is on it, in the study."""
-    is_by_size = any(pick not in _BY_DISTANCE for *_, pick in plan)
-    is_several_rooms = len(context.facts.rooms) > 1
-    if is_by_size and plan[-1][2] == "all" and is_several_rooms:
-        return True  # where one starts would not matter
-    is_anywhere = context.facts.is_anywhere
-    # Most things are in the living room, so what is nearest is too, and what is furthest is not.
-    if ending == "room" or (ending == "holder" and plan[-1][2] == "all" and is_several_rooms):
+    facts = context.facts
+    if ending in ("holder", "room"):
         return True
     if ending == "count":
         ends = plan[-1][1] if plan else [start.node]
-        return not (context.hides_its_room(start) and all(map(is_anywhere, ends)))
-    if ending in ("holder", "which"):
-        has_hopped = len(plan) > 1 and all(map(is_anywhere, plan[0][1]))
-        return is_by_size or not (has_hopped or context.hides_its_room(start))
-    return False
+        return not (context.hides_its_room(start) and all(map(facts.is_anywhere, ends)))
+    # Where one starts does not bear on which is the largest in the whole place.
+    _, _, scope, pick = plan[-1]
+    return pick not in _BY_DISTANCE and scope == "all" and len(facts.rooms) > 1
 
 
 def _members(
@@ -224,13 +218,15 @@ def _read_off(
     return None
 
 
-def _may_also_be(facts: SceneFacts, target: Node, other: Node, ending: Ending) -> bool:
-    """Return whether another's answer could be taken for the target's."""
+def _is_unfit_option(facts: SceneFacts, target: Node, other: Node, ending: Ending) -> bool:
+    """Return whether another's answer could be taken for the target's, or ruled out blind."""
     if ending == "holder":
         first, second = facts.holder(target), facts.holder(other)
         assert first and second
         is_a = facts.matcher.is_a
         return bool(is_a(first.label, second.label) or is_a(second.label, first.label))
+    if ending == "which":  # among several kinds, the likeliest kind would be a good guess
+        return facts.category(other) != facts.category(target)
     value = dict(facts.matcher.traits(other)).get(ending)
     return bool(value and facts.matcher.has(target, (ending, value)))
 
@@ -267,7 +263,7 @@ def _ask(
             found[0]
             for other in things
             if (found := _read_off(context, other, ending))
-            and not _may_also_be(facts, at, other, ending)
+            and not _is_unfit_option(facts, at, other, ending)
         }
         if not (others := others - {answer}):
             return Rejected("every one of them would give the same answer")
