@@ -2,8 +2,9 @@
 
 import math
 import zlib
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
 from string import ascii_uppercase
@@ -71,6 +72,7 @@ class QuestionContext:
     seed: str  # which a scene shares with its twin
     pools: Mapping[str, Collection[str]]  # the labels that existence and counts may ask about
     is_benchmark: bool = True
+    earlier: Mapping[tuple[str, str], Counter[str]] = field(default_factory=dict)  # `met`, counted
     twins: Twins | None = None  # while the same questions are sought in a scene and its twin
 
     def same_room(

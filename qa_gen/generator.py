@@ -1,6 +1,6 @@
 """Questions about the objects of one scene after another, with their evidence and difficulty."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -83,6 +83,7 @@ class QuestionGenerator:
         self._matcher = Matcher(read_words(files.words, files.vocabulary))
         self._reasoning = read_reasoning_types(files.reasoning_types, self._matcher.words)
         self._met: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._earlier: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
 
     def offer(self, selection: Selection, toured: Sequence[TouredScene]) -> None:
         """Offer the candidates of a scene, or of a scene and its twin."""
@@ -109,6 +110,7 @@ class QuestionGenerator:
                     seed=seed,
                     pools=pools,
                     is_benchmark=settings.is_benchmark,
+                    earlier=self._earlier,
                 )
                 for scene in scenes
             ]
@@ -118,6 +120,9 @@ class QuestionGenerator:
                 ids = {n.id for d in (one, one.twin) if d for n in (*d.objects, *d.compared)}
                 for facts in everyone:
                     facts.withheld.update(node for node in facts.objects if node.id in ids)
+        for node in first.facts.objects:
+            for kind, value in self._matcher.traits(node):
+                self._earlier[first.facts.category(node), kind][value] += 1
 
     def _studied(self, toured: TouredScene, seed: str) -> _Studied:
         scene = with_spoken_labels(toured.scene, self._matcher.words.vocabulary)

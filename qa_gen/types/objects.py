@@ -1,6 +1,8 @@
 """Questions about objects themselves: existence, count, size, fit and reach."""
 
+from bisect import bisect
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
 from itertools import combinations
 
@@ -22,6 +24,8 @@ from scenebench.qa_gen.descriptions import Description, Match, in_plural, indefi
 from scenebench.qa_gen.difficulty import causes_that
 from scenebench.qa_gen.facts import SceneFacts, evidence_for
 from scenebench.qa_gen.words import ATTRIBUTE_KINDS, FREE_KINDS
+
+_ENOUGH_TO_JUDGE = 4
 
 _FAIR_MRA = 0.32
 _MOST_COUNTED = 20
@@ -60,8 +64,21 @@ def existence(context: QuestionContext) -> Candidates:
                 (description.label, found.attribute_kind) if context.is_benchmark else found.topic
             )
             question = context.worded("existence", found.question)
-            found = replace(found, question=question, topic=topic, source=source)
+            usual = class_gains(
+                [_how_usual(context, description)], str(found.answer), ("yes", "no")
+            )
+            gains = {**found.gains, **usual}
+            found = replace(found, question=question, topic=topic, gains=gains, source=source)
         yield found
+
+
+def _how_usual(context: QuestionContext, description: Description) -> Hashable:
+    """Return roughly how often such things were so in earlier scenes: sofas are seldom purple."""
+    [(kind, value)] = description.traits
+    tally = context.earlier.get((context.facts.words.vocabulary.category(description.label), kind))
+    if not tally or tally.total() < _ENOUGH_TO_JUDGE:
+        return "how usual", None
+    return "how usual", bisect((0.04, 0.12, 0.25, 0.5), tally[value] / tally.total())
 
 
 def existence_candidate(facts: SceneFacts, description: Description) -> Candidate | Rejected:
@@ -80,7 +97,8 @@ def existence_candidate(facts: SceneFacts, description: Description) -> Candidat
         return UNSEEN
     answer, (trait,) = "yes" if fitting else "no", description.traits
     category = facts.words.vocabulary.category(description.label)
-    cues = [None, trait[0], trait, category, (category, trait[0]), (category, trait)]
+    # Not the whole phrase: one "yes" in a training set would then promise a "no" in its test set.
+    cues = [None, trait[0], trait, category, (category, trait[0])]
     return Candidate(
         "yes_no",
         indefinite(description, facts.words),
