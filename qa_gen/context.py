@@ -72,8 +72,8 @@ class QuestionContext:
     seed: str  # which a scene shares with its twin
     pools: Mapping[str, Collection[str]]  # the labels that existence and counts may ask about
     is_benchmark: bool = True
-    earlier: Mapping[tuple[str, str], Counter[str]] = field(default_factory=dict)  # `met`, counted
     twins: Twins | None = None  # while the same questions are sought in a scene and its twin
+    earlier: Mapping[tuple[str, str], Counter[str]] = field(default_factory=dict)  # `met`, counted
 
     def same_room(
         self, size: int, among: Iterable[Reference] | None = None

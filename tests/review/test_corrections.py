@@ -12,6 +12,7 @@ from scenebench.io.scenes import load_scene
 from scenebench.io.verdicts import reviewed_questions
 from scenebench.qa_gen.audit.report import audit
 from scenebench.qa_gen.generate import generate_questions
+from scenebench.qa_gen.settings import QuestionSettings
 from scenebench.review.verifying import Auditor
 from scenebench.synth.apartment import synth
 from scenebench.tours.folder import open_tour
@@ -157,7 +158,8 @@ def test_a_corrected_scene_gives_fresh_questions_without_filming(serve, tmp_path
     settings = TourSettings(heights=("mid",), size=(320, 240), frames=32, overlay="none")
     render_trajectories(tmp_path / "scene", tmp_path / "tour", settings)
     path = tmp_path / "questions.jsonl"
-    generate_questions([tmp_path / "tour"], path)
+    few = QuestionSettings(types=("existence", "object_size"), preset="training")
+    generate_questions([tmp_path / "tour"], path, few)
     before = read_questions(path)
     assert not any(question.unit for question in before)
 
@@ -169,7 +171,7 @@ def test_a_corrected_scene_gives_fresh_questions_without_filming(serve, tmp_path
     assert asked.id in stale(path)
     assert not any(finding.flags for finding in audit(path).findings.values())
 
-    generate_questions([tmp_path / "tour"], path, overwrite=True)
+    generate_questions([tmp_path / "tour"], path, few, overwrite=True)
     sizes = {node["id"]: max(node["box"]["size"]) for node in scene["nodes"]}
     lengths = [q for q in read_questions(path) if q.type == "object_size"]
     assert lengths and not stale(path) and audit(path).passed
