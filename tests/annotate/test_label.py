@@ -177,9 +177,14 @@ def test_from_a_stripped_apartment_to_an_export(tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     tour = "render-trajectories labelled --out tour --heights mid --frames 48 --overlay none"
-    for command in (tour, "questions tour --out q.jsonl", "export q.jsonl --format csv --out csv"):
+    for command in (
+        tour,
+        "questions tour --out q.jsonl --amount 0.1",
+        "export q.jsonl --format csv --out csv",
+    ):
         assert scenebench(command.split()) == 0
     questions = read_questions(tmp_path / "q.jsonl")
+    assert any(question.family == "camera" for question in questions)
     doubtful = [q for q in questions if q.type in ("existence", "object_count")]
     assert doubtful and all(q.needs_review for q in doubtful) and not any(q.unit for q in questions)
     exported = "".join(path.read_text() for path in (tmp_path / "csv").rglob("*.csv"))
@@ -187,7 +192,10 @@ def test_from_a_stripped_apartment_to_an_export(tmp_path, monkeypatch):
 
     command = "label bare.ply --out labelled --detector tests.annotate.spoiled:detect --scale 1"
     assert scenebench(command.split()) == 0
-    assert scenebench(["questions", "tour", "--out", "metres.jsonl"]) == 0
+    assert (
+        scenebench(["questions", "tour", "--out", "metres.jsonl", "--types", "absolute_distance"])
+        == 0
+    )
     assert any(q.unit == "m" for q in read_questions(tmp_path / "metres.jsonl"))
 
 

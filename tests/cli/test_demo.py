@@ -2,7 +2,7 @@ import json
 import shlex
 
 from scenebench.cli.main import scenebench
-from scenebench.io.questions import read_replies
+from scenebench.io.questions import read_questions, read_replies
 from tests.model_server import ModelServer
 
 
@@ -18,4 +18,6 @@ def test_the_demo_runs_every_stage_and_its_closing_command_works(tmp_path, capsy
     with ModelServer(lambda request: f"{len(request.pictures)} pictures") as server:
         command[command.index("--base-url") + 1] = server.url
         assert scenebench([*command, "--limit", "3"]) == 0
-    assert [r.reply for r in read_replies(out / "runs/qwen/replies.jsonl")] == ["32 pictures"] * 3
+    own = {q.id: len(q.pictures) for q in read_questions(out / "questions.jsonl")}
+    replies = read_replies(out / "runs/qwen/replies.jsonl")
+    assert len(replies) == 3 and all(r.reply == f"{32 + own[r.id]} pictures" for r in replies)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenebench.core.geometry import Bool, Float32, Int32, Int64, lengths, units
-from scenebench.io.mesh_scenes.parts import Paint
+from scenebench.io.mesh_scenes.parts import MeshPaint
 
 BUDGET = 2_000_000
 
@@ -36,15 +36,15 @@ _PRIMES = np.array([73_856_093, 19_349_669_717, 834_927_911_111_113])
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class TriangleCells:
     corners: Float32  # [N, 3, 6]: each corner's place in metres, and its paint's coordinates
     part: Int32  # [N]
 
     def __len__(self) -> int:
         return len(self.part)
 
-    def __getitem__(self, rows: Bool | Int64) -> "Cells":
-        return Cells(self.corners[rows], self.part[rows])
+    def __getitem__(self, rows: Bool | Int64) -> "TriangleCells":
+        return TriangleCells(self.corners[rows], self.part[rows])
 
     def frames(self) -> tuple[Float32, Float32, Float32]:
         """Return the middles, and two sides of a parallelogram that is spread as each cell is."""
@@ -61,7 +61,7 @@ class Cells:
         edges = self.corners[:, [1, 2, 0], :3] - self.corners[:, :, :3]
         return np.asarray(np.einsum("nea,nea->ne", edges, edges))
 
-    def colors(self, paints: Sequence[Paint]) -> tuple[Float32, Float32]:
+    def colors(self, paints: Sequence[MeshPaint]) -> tuple[Float32, Float32]:
         """Return each cell's mean colour and opacity, [N, 4], and the contrast within it, [N]."""
         means, contrast = np.empty((len(self), 4), np.float32), np.zeros(len(self), np.float32)
         order = np.argsort(self.part, kind="stable")
@@ -74,7 +74,9 @@ class Cells:
         return means, contrast
 
 
-def graded_cells(triangles: Cells, paints: Sequence[Paint], owners: Int32) -> Cells:
+def graded_cells(
+    triangles: TriangleCells, paints: Sequence[MeshPaint], owners: Int32
+) -> TriangleCells:
     """Cut triangles finer where that shows, while there are under `BUDGET` cells.
 
     `owners`, [parts], tells one object from the next.
@@ -102,7 +104,7 @@ def graded_cells(triangles: Cells, paints: Sequence[Paint], owners: Int32) -> Ce
     return cells
 
 
-def _meets_another(cells: Cells, owners: Int32, side_m: float) -> Bool:
+def _meets_another(cells: TriangleCells, owners: Int32, side_m: float) -> Bool:
     """Return the cells that share a voxel with one that faces another way or has another owner."""
     middles, along_u, along_v = cells.frames()
     normals = units(np.cross(along_u, along_v))
@@ -115,7 +117,7 @@ def _meets_another(cells: Cells, owners: Int32, side_m: float) -> Bool:
     return found
 
 
-def _cut(cells: Cells, side_m: float) -> Cells:
+def _cut(cells: TriangleCells, side_m: float) -> TriangleCells:
     """Halve each cell's longest edge until none is longer than this."""
     done = []
     while len(cells):
@@ -126,10 +128,10 @@ def _cut(cells: Cells, side_m: float) -> Cells:
         start, end, apex = (cells.corners[rows, (first + step) % 3] for step in range(3))
         middle = (start + end) / 2
         halves = np.stack([start, middle, apex], axis=1), np.stack([middle, end, apex], axis=1)
-        cells = Cells(np.concatenate(halves), np.tile(cells.part[rows], 2))
+        cells = TriangleCells(np.concatenate(halves), np.tile(cells.part[rows], 2))
     return _joined([cells, *done])
 
 
-def _joined(batches: Sequence[Cells]) -> Cells:
+def _joined(batches: Sequence[TriangleCells]) -> TriangleCells:
     corners = np.concatenate([batch.corners for batch in batches])
-    return Cells(corners, np.concatenate([batch.part for batch in batches]))
+    return TriangleCells(corners, np.concatenate([batch.part for batch in batches]))

@@ -28,7 +28,7 @@ _UNREAD = re.compile("(unable|failed) to load (image|materials)")
 
 
 @dataclass(frozen=True, eq=False)
-class Paint:
+class MeshPaint:
     color: Float32  # [4], sRGB and opacity; it tints a texture or the vertices' colours
     texture: UInt8 | None = None  # [H, W, 4], with the lowest row first
 
@@ -52,7 +52,7 @@ class Part:
     nodes: tuple[tuple[str, str], ...]  # a key and a name for each node from the root down to it
     triangles: Float64  # [T, 3, 3]
     coordinates: Float32  # [T, 3, 3]: each corner's u, v and 0; without a texture, its colour
-    paint: Paint
+    paint: MeshPaint
 
 
 class MeshFile:
@@ -95,7 +95,7 @@ class MeshFile:
             with parsing(path):
                 color, image, coordinates = _surface(mesh.visual, faces)
                 images[id(image)] = image
-                paint = Paint(color, None if image is None else texels(id(image)))
+                paint = MeshPaint(color, None if image is None else texels(id(image)))
                 triangles = trimesh.transform_points(mesh.vertices, scene.graph[node][0])[faces]
             if (kept := np.isfinite(triangles).all(axis=(1, 2))).any():
                 parts.append(Part(self.lineages[node], triangles[kept], coordinates[kept], paint))

@@ -23,7 +23,7 @@ from scenebench.core.geometry import (
 )
 from scenebench.core.scene import NO_INSTANCE, UNLIT_DIGEST, Node, StoredScene
 from scenebench.io.files import scene_name
-from scenebench.io.mesh_scenes.cells import Cells, graded_cells
+from scenebench.io.mesh_scenes.cells import TriangleCells, graded_cells
 from scenebench.io.mesh_scenes.frame import find_unit, find_up
 from scenebench.io.mesh_scenes.light import lit
 from scenebench.io.mesh_scenes.names import NameReader, Owner, read_labels
@@ -116,10 +116,12 @@ def _axis_name(up: object) -> str:
     return next(name for name, axis in AXES.items() if axis == up)
 
 
-def _as_cells(parts: Sequence[Part], metres: float) -> Cells:
+def _as_cells(parts: Sequence[Part], metres: float) -> TriangleCells:
     corners = [np.dstack([metres * part.triangles, part.coordinates]) for part in parts]
     numbers = np.arange(len(parts), dtype=np.int32).repeat(list(map(len, corners)))
-    return Cells(np.concatenate([np.empty((0, 3, 6)), *corners]).astype(np.float32), numbers)
+    return TriangleCells(
+        np.concatenate([np.empty((0, 3, 6)), *corners]).astype(np.float32), numbers
+    )
 
 
 def _rows_of(instances: Int32, count: int) -> list[Int64]:
