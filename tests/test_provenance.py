@@ -11,11 +11,13 @@ import pytest
 import scenebench as sb
 from scenebench.cli.main import scenebench
 from scenebench.core.errors import OutdatedError, SceneBenchError
+from scenebench.io.provenance import edited_scale
 from scenebench.io.questions import read_questions, write_questions
 from scenebench.io.scenes import read_scene
 from scenebench.io.splats.ply import write_ply
 from scenebench.io.verdicts import Verdicts, content_digest, reviewed_questions
 from scenebench.qa_gen.audit.report import check_questions
+from scenebench.tours.folder import open_tour
 from tests.io.dataset_folders import edit_json
 
 SETTINGS = sb.TourSettings(heights=("mid",), size=(320, 240), frames=40, overlay="none")
@@ -145,6 +147,16 @@ def test_a_batch_follows_the_scene_and_its_newest_scale_wins(work):
     sides = {node.id: node.box.size.max() for node in read_scene(work / "scene").nodes if node.box}
     sizes = [q for q in read_questions(work / "b.jsonl") if q.type == "object_size"]
     assert sizes and all(q.answer == round(200 * sides[q.objects[0]]) for q in sizes)
+
+
+def test_an_estimated_scale_gives_way_to_the_users(work):
+    edit_scene(work, lambda scene: scene.update(metres_per_unit=2, scale_source="estimated"))
+    placement = open_tour(work / "tours/flat").scene().placement
+    assert (placement.metres_per_unit, placement.scale_source) == (2, "estimated")
+    assert edited_scale(work / "tours/flat") == 2
+    edit_json(work / "tours/flat/tour.json", lambda tour: tour["settings"].update(scale=1.0))
+    assert open_tour(work / "tours/flat").scene().placement.metres_per_unit == 1
+    assert edited_scale(work / "tours/flat") is None
 
 
 @pytest.mark.parametrize("seed", range(6))

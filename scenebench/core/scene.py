@@ -22,7 +22,8 @@ Level = Literal["scene", "room", "area", "group", "object"]
 NO_INSTANCE = -1
 """In an instance array or image: belongs to no node."""
 
-Provenance = Literal["dataset", "user", "assumed"]
+Provenance = Literal["dataset", "user", "estimated", "assumed"]
+"""Whose word an up or a scale is. `label` estimates a scale from things of known size."""
 
 DOUBTED_UP = "doubted_up"
 """A field of scene.json: the up that `label` took, where the splat fitted another as well."""

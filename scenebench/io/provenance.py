@@ -84,8 +84,11 @@ def scene_json_at(scene: Path | None) -> dict[str, Any]:
 def edited_scale(tour: Path) -> float | None:
     """Return the scale in the tour's scene.json, if it has been changed since the tour was made."""
     manifest = tour_manifest(tour)
-    scale = scene_json_at(scene_of_tour(tour, manifest)).get("metres_per_unit")
-    return None if scale == manifest.get("settings", {}).get("scene_scale", scale) else scale
+    fields, settings = scene_json_at(scene_of_tour(tour, manifest)), manifest.get("settings", {})
+    if settings.get("scale") and fields.get("scale_source") == "estimated":
+        return None
+    scale = fields.get("metres_per_unit")
+    return None if scale == settings.get("scene_scale", scale) else scale
 
 
 class Fingerprints:

@@ -255,7 +255,10 @@ class Tour(Result):
             None,
             settings.get("scene_scale", stored.metres_per_unit),
         )
-        if not is_edited and (settings.get("scale") or stored.scale_source == "assumed"):
+        is_stated = is_edited and stored.scale_source != "estimated"
+        if settings.get("scale") and not is_stated:
+            return placement
+        if not is_edited and stored.scale_source == "assumed":
             return placement
         return placement.rescaled(
             stored.metres_per_unit or planned.metres_per_unit, stored.scale_source

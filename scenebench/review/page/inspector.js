@@ -23,9 +23,12 @@ export class Inspector {
   show(scene, node) {
     const { correct, add, undo, leave } = this.#actions;
     [this.box, this.#metres] = [node?.level === "object" ? node.box : null, scene.metres];
-    const scale = { assumed: "only assumed", dataset: "the dataset's", user: "set by a person" }[
-      scene.scaleSource
-    ];
+    const scale = {
+      assumed: "only assumed",
+      estimated: "estimated from the sizes of things",
+      dataset: "the dataset's",
+      user: "set by a person",
+    }[scene.scaleSource];
     fill(
       this.element,
       el(
