@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from scenebench.agents.actions import ActionError, within
 from scenebench.agents.episode import PosedImage
+from scenebench.agents.tools import ActionError, within
 from scenebench.agents.world import World, birds_eye
 from scenebench.core.cameras import Cameras
 from scenebench.core.gaussians import Gaussians
@@ -94,7 +94,7 @@ class VirtualCamera:
         )
 
     def move(self, direction: MoveDirection, metres: float) -> str:
-        """Move along the ground, or straight up or down, until something is in the way."""
+        """Move along the ground, or straight up or down. Walls and furniture stop you."""
         within("METRES", metres, 0, 100)
         if direction in _BEARINGS_DEG:
             angle = math.radians(self.heading_deg + _BEARINGS_DEG[direction])
@@ -113,6 +113,7 @@ class VirtualCamera:
         return f"You moved {direction} {metres:g} m."
 
     def turn(self, direction: TurnDirection, degrees: float) -> str:
+        """Turn on the spot, or tilt the camera up or down."""
         within("DEGREES", degrees, 0, 360)
         signed = {"left": 1, "up": 1, "right": -1, "down": -1}[direction] * degrees
         if direction in ("left", "right"):
@@ -123,11 +124,12 @@ class VirtualCamera:
         return f"You turned {direction} {degrees:g} degrees."
 
     def zoom(self, factor: float) -> str:
+        """Set the zoom, from 1, the widest, to 8."""
         self.magnification = within("FACTOR", factor, 1, 8)
         return f"The zoom is {factor:g}."
 
     def goto(self, x: float, y: float) -> str:
-        """Walk round whatever is in the way, to a spot at eye level on this storey."""
+        """Walk to a spot on the map, round whatever is in the way."""
         goal = np.array([within("X", x, -1e4, 1e4), within("Y", y, -1e4, 1e4), 0])
         space = self.world.space
         goal[2] = space.datum_m[space.grid.cells(goal)] + space.storeys[self.storey].floor_m
@@ -138,7 +140,7 @@ class VirtualCamera:
         return "You walked there."
 
     def view(self, frame: int) -> str:
-        """Go to where a frame of the footage was taken, counting from 1."""
+        """Go to where a frame of the video was taken, counting from 1."""
         if self.frame_cameras is None:
             raise ActionError("There is no video.")
         frame_cameras = self.frame_cameras[
@@ -165,7 +167,11 @@ class VirtualCamera:
         return is_clear & np.isfinite(self.world.space.height_at(spots))
 
     def mark(self, name: str, across: float, down: float) -> str:
-        """Name the surface point at a pixel, given from 0 to 1000 across and down the view."""
+        """Give a one-word name to the surface at a point of your view.
+
+        across runs from 0 at the left edge to 1000 at the right, and down from 0 at the top to
+        1000 at the bottom. Using a name again moves its mark.
+        """
         across, down = within("ACROSS", across, 0, _EDGE), within("DOWN", down, 0, _EDGE)
         if 0 < across < 1 and 0 < down < 1:
             raise ActionError(f"ACROSS and DOWN run from 0 to {_EDGE}, not from 0 to 1.")
@@ -180,7 +186,7 @@ class VirtualCamera:
         )
 
     def distance(self, first: str, second: str) -> str:
-        """Say how far apart two marks are."""
+        """Measure how far apart two marks are."""
         gap = self._point(second) - self._point(first)
         return (
             f"From {first} to {second} is {np.linalg.norm(gap):.2f} m: "
@@ -188,7 +194,7 @@ class VirtualCamera:
         )
 
     def bearing(self, standing: str, facing: str, other: str) -> str:
-        """Say where one mark lies, for someone at a second who faces a third."""
+        """Standing at one mark and facing a second, find where a third is."""
         ahead, towards = (
             complex(*(self._point(name) - self._point(standing))[:2]) for name in (facing, other)
         )

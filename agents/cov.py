@@ -22,11 +22,16 @@ def cov(episode: Episode, footage: VideoFrames, camera: VirtualCamera) -> str:
     opening = [*footage.frame_parts(chosen), *above, *footage.image_parts()]
     opening += [episode.prompt("agent_cov", frames=len(footage.frames))]
     opening += [camera.start_at(chosen[0]), camera.look()]
+
+    def overview() -> list[Part]:
+        """See the place from above again."""
+        return above
+
     actions: Actions = {
         "move": camera.move,
         "turn": camera.turn,
         "view": camera.view,
-        "overview": lambda: above,
+        "overview": overview,
     }
     return explore(episode, opening, actions, lambda: [camera.look()])
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
 from scenebench.agents.settings import AgentSettings
+from scenebench.agents.tools import as_line
 from scenebench.core.geometry import Float64
 from scenebench.core.questions import Task, answer_form, question_text
 from scenebench.core.replies import without_thinking
@@ -12,8 +13,11 @@ from scenebench.models.interface import (
     ChatModel,
     Completion,
     Message,
+    NoToolsError,
     Picture,
     Schema,
+    Tool,
+    ToolModel,
     object_schema,
 )
 from scenebench.models.prompts import Prompt
@@ -39,6 +43,7 @@ class Step:
     world_to_camera: Float64 | None  # of the newest view that the model had been sent
     action: str | None = None
     feedback: str | None = None
+    is_first: bool = False  # of a conversation
 
 
 class RequestFailedError(Exception):
@@ -58,6 +63,7 @@ class Episode:
         self.task = replace(task, tour=None, video=None, image=None)
         self.settings, self.seed = settings, seed
         self.steps: list[Step] = []
+        self.tools: Sequence[Tool] = ()  # that the model was offered
         self._model, self._prompts = model, prompts
         self._history: list[Message] = []
         self._world_to_camera: Float64 | None = None
@@ -79,6 +85,22 @@ class Episode:
         sent = self._message([*passing, *parts])
         reply = self._call([*self._history, sent], sent, schema)
         self._history += [self._message(parts), Message("assistant", (without_thinking(reply),))]
+        return reply
+
+    def offer(
+        self, tools: Sequence[Tool], *parts: Part, passing: Sequence[Part] = ()
+    ) -> Completion:
+        """As `ask`, with tools to call. The feedback given to `note` is sent as their result.
+
+        Raises NoToolsError if the model takes none, or the run's settings forbid them.
+        """
+        if self.settings.text_actions or not isinstance(self._model, ToolModel):
+            raise NoToolsError
+        sent = self._message([*passing, *parts])
+        reply = self._record(sent, self._model.ask_with_tools([*self._history, sent], tools))
+        said = Message("assistant", (without_thinking(reply.text),), reply.calls)
+        self._history += [self._message(parts), said]
+        self.tools = tools
         return reply
 
     def answer(self, *parts: Part) -> str:
@@ -111,14 +133,31 @@ class Episode:
                 raise TypeError(f"a model is sent texts, pictures and views, not {type(part)}")
             if isinstance(part, PosedImage):
                 self._world_to_camera = part.world_to_camera
-        return Message("user", tuple(p.picture if isinstance(p, PosedImage) else p for p in parts))
+        calls = self._history[-1].calls if self._history else ()
+        results = tuple(
+            (call, "Not done." if index else self.steps[-1].feedback or "Noted.")
+            for index, call in enumerate(calls)
+        )
+        shown = tuple(p.picture if isinstance(p, PosedImage) else p for p in parts)
+        return Message("user", shown, results=results)
 
     def _call(self, messages: Sequence[Message], sent: Message, schema: Schema | None) -> str:
-        completion = self._model.ask(messages, schema=schema)
-        self.steps.append(Step(sent, completion, self._world_to_camera))
+        return self._record(
+            sent, self._model.ask(list(map(_as_text, messages)), schema=schema)
+        ).text
+
+    def _record(self, sent: Message, completion: Completion) -> Completion:
+        self.steps.append(Step(sent, completion, self._world_to_camera, is_first=not self._history))
         if completion.outcome == "failed":
             raise RequestFailedError(completion.error or "the request failed")
-        return completion.text
+        return completion
+
+
+def _as_text(message: Message) -> Message:
+    """Write out any calls and results, for a request that offers no tools."""
+    results = (text for _, text in message.results)
+    calls = (f"Action: {as_line(call)}" for call in message.calls)
+    return Message(message.role, (*results, *message.parts, *calls))
 
 
 def _schema(task: Task) -> Schema:

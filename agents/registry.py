@@ -96,6 +96,7 @@ class Agent:
             "steps": settings.steps,
             "ids": settings.ids if settings.frames else None,
             "view_width": settings.view_width if "camera" in self.takes else None,
+            "text_actions": ("camera" in self.takes and settings.text_actions) or None,
             "depth": settings.depth if settings.agent == "think3d" else None,
             "geometry": self.card and self.card.geometry,
             "checkpoint_digest": self.card and self.card.digest,
@@ -142,7 +143,10 @@ def open_agent(settings: AgentSettings, model: str = "") -> Agent:
     if entry.check:
         load_plugin(f"{__package__}.{entry.check}")(settings)
     names = (path.stem for kind in ("agent", "answer") for path in SHIPPED.glob(f"{kind}_*.txt"))
-    prompts = {name: load_prompt(name, settings.prompts) for name in sorted(names)}
+    # Another agent's prompt decides none of this one's replies.
+    others = {f"agent_{other}" for other in AGENTS if AGENTS[other].steps}
+    unused = others if name in AGENTS and not entry.steps else set()
+    prompts = {name: load_prompt(name, settings.prompts) for name in sorted(set(names) - unused)}
     card = read_card(model)
     if card and card.geometry == RENDERED and takes - {"episode"} and not entry.sends_depth:
         raise SceneBenchError(

@@ -34,6 +34,8 @@ class AgentSettings:
     """A folder of edited prompts."""
     backend: Backend = "auto"
     """auto is gsplat where it works, and otherwise the CPU."""
+    text_actions: bool = False
+    """Have the model write its actions as text, even where its service has tool calls."""
 
     def __post_init__(self) -> None:
         coerce_fields(self)

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from scenebench.agents.actions import explore, within
+from scenebench.agents.actions import explore
 from scenebench.agents.camera import VirtualCamera
 from scenebench.agents.drawing import BLUE, RED, Sketch
 from scenebench.agents.episode import Episode, PosedImage
 from scenebench.agents.frames import VideoFrames
 from scenebench.agents.settings import AgentSettings
 from scenebench.agents.single_turn import about_frames
+from scenebench.agents.tools import within
 from scenebench.agents.world import World, cut_height_m
 from scenebench.core.cameras import Cameras
 from scenebench.core.errors import SceneBenchError, install_command
@@ -123,10 +124,19 @@ def think3d(episode: Episode, footage: VideoFrames, camera: VirtualCamera) -> st
     views: list[PosedImage] = []
 
     def ego(frame: int, azimuth: float, elevation: float) -> str:
+        """See a wide view from where a frame was taken.
+
+        A positive azimuth looks to the right, and a positive elevation looks up.
+        """
         views.append(viewer.ego(frame, azimuth, elevation))
         return f"The cloud from where frame {frame} was taken:"
 
     def outside(frame: int, azimuth: float, elevation: float) -> str:
+        """See the whole cloud from outside, without its ceiling, with each camera numbered.
+
+        A positive azimuth turns the view to the right. The elevation is how far above the floor's
+        plane you look from: 90 is straight down.
+        """
         views.append(viewer.outside(frame, azimuth, elevation))
         return f"The whole cloud, with frame {frame}'s camera in red:"
 

@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from itertools import accumulate
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,16 @@ from scenebench.core.plugins import explain, is_plugin
 from scenebench.core.questions import Reply
 from scenebench.core.threads import map_in_threads
 from scenebench.evaluation.store import RunStore
-from scenebench.models.interface import ChatModel, Completion, Message, Picture, Schema
+from scenebench.models.interface import (
+    ChatModel,
+    Completion,
+    Message,
+    NoToolsError,
+    Picture,
+    Schema,
+    Tool,
+    ToolModel,
+)
 from scenebench.models.providers import ModelPool
 from scenebench.models.settings import ModelSettings
 
@@ -51,19 +61,30 @@ def run_episode(
             reply = replace(reply, outcome=last.outcome, error=last.error)
         if reply.outcome == "ok" and not reply.reply.strip():
             reply = replace(reply, outcome="failed", error="the reply is empty")
+    return with_steps(reply, loaded, episode.steps, episode.tools, keep)
 
+
+def with_steps(
+    reply: Reply,
+    loaded: LoadedSample,
+    steps: Sequence[Step],
+    tools: Sequence[Tool],
+    keep: Callable[[Picture], str],
+) -> Reply:
+    """Return a reply with the record of how it was reached."""
     # By identity, since a video that stands still has frames that are equal.
-    sent = {id(picture) for step in episode.steps for picture in step.sent.pictures}
-    frames = zip(footage.indices, footage.frames, strict=True)
+    sent = {id(picture) for step in steps for picture in step.sent.pictures}
+    frames = zip(loaded.footage.indices, loaded.footage.frames, strict=True)
     return replace(
         reply,
         frames=tuple(index for index, picture in frames if id(picture) in sent),
         pictures=len(sent),
-        input_tokens=sum(step.completion.input_tokens for step in episode.steps),
-        output_tokens=sum(step.completion.output_tokens for step in episode.steps),
-        cached_tokens=sum(step.completion.cached_tokens for step in episode.steps),
-        steps=tuple(_step_row(step, keep) for step in episode.steps),
-        extra={"inputs": loaded.sample.digests},
+        input_tokens=sum(step.completion.input_tokens for step in steps),
+        output_tokens=sum(step.completion.output_tokens for step in steps),
+        cached_tokens=sum(step.completion.cached_tokens for step in steps),
+        steps=tuple(_step_row(step, keep) for step in steps),
+        extra={"inputs": loaded.sample.digests}
+        | ({"tools": list(map(asdict, tools))} if tools else {}),
     )
 
 
@@ -76,6 +97,10 @@ def _step_row(step: Step, keep: Callable[[Picture], str]) -> dict[str, Any]:
         "world_to_camera": pose is not None and (pose.round(6) + 0.0).tolist(),
         "action": step.action,
         "feedback": step.feedback,
+        "calls": [{"name": call.name, "arguments": call.fields} for call in completion.calls],
+        "results": [text for _, text in step.sent.results],
+        "picture_lines": _picture_lines(step.sent),
+        "first": step.is_first,
     }
     return {
         "prompt": step.sent.text,
@@ -85,6 +110,13 @@ def _step_row(step: Step, keep: Callable[[Picture], str]) -> dict[str, Any]:
         "output_tokens": completion.output_tokens,
         **{name: value for name, value in optional.items() if value},
     }
+
+
+def _picture_lines(message: Message) -> list[int]:
+    """Return how many lines of the message's text come before each of its pictures."""
+    lines = (part.count("\n") + 1 if isinstance(part, str) else 0 for part in message.parts)
+    places = zip(accumulate(lines), message.parts, strict=True)
+    return [place for place, part in places if isinstance(part, Picture)]
 
 
 class Answerer:
@@ -147,8 +179,16 @@ class _StoppableModel:
     stop: threading.Event
 
     def ask(self, messages: Sequence[Message], *, schema: Schema | None = None) -> Completion:
+        return self._running().ask(messages, schema=schema)
+
+    def ask_with_tools(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Completion:
+        if not isinstance(model := self._running(), ToolModel):
+            raise NoToolsError
+        return model.ask_with_tools(messages, tools)
+
+    def _running(self) -> ChatModel:
         if self.model is None:
             raise SceneBenchError(f"{self.name}: asks a model, and none is named. Add --model.")
         if self.stop.is_set():
             raise RequestFailedError("the run was stopped")
-        return self.model.ask(messages, schema=schema)
+        return self.model

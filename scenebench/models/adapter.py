@@ -10,11 +10,9 @@ from typing import Protocol
 
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.plugins import explain, load_plugin, plugin_digest
-from scenebench.models.interface import Completion, Message, Picture, Schema
+from scenebench.models.interface import Completion, Message, NoToolsError, Picture, Schema, Tool
 from scenebench.models.prompts import load_prompt
 from scenebench.models.settings import ModelSettings
-
-ONLY_TOOL_CALLS = "the reply holds only tool calls, though no tool was offered"
 
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low", re.IGNORECASE)
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)", re.IGNORECASE)
@@ -140,10 +138,21 @@ class PluginAdapter:
         self._takes_schema = any(
             p.name == "schema" or p.kind is p.VAR_KEYWORD for p in takes.values()
         )
+        self._takes_tools = "tools" in takes
 
-    def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+    def ask_with_tools(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Completion:
+        if not self._takes_tools:
+            raise NoToolsError
+        return self.ask(messages, None, tools)
+
+    def ask(
+        self, messages: Sequence[Message], schema: Schema | None, tools: Sequence[Tool] = ()
+    ) -> Completion:
+        options: dict[str, object] = {"schema": schema} if self._takes_schema else {}
         try:
-            reply = self._ask(messages, **({"schema": schema} if self._takes_schema else {}))
+            reply = self._ask(
+                messages, **options, **({"tools": tools} if self._takes_tools else {})
+            )
         except (SceneBenchError, RequestError):
             raise
         except (ConnectionError, TimeoutError) as error:

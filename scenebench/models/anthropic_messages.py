@@ -1,5 +1,6 @@
 """Anthropic's Messages API."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ from scenebench.models.adapter import (
     system_text,
     unreadable_error,
 )
-from scenebench.models.interface import Completion, Message, Picture, Schema
+from scenebench.models.interface import Completion, Message, Picture, Schema, Tool, ToolCall
 from scenebench.models.keys import find_endpoint
 from scenebench.models.settings import ModelSettings
 
@@ -23,7 +24,7 @@ _OUTCOMES: dict[str, Outcome] = {
     "max_tokens": "truncated",
     "model_context_window_exceeded": "truncated",
     "refusal": "refused",
-    "tool_use": "failed",
+    "tool_use": "failed",  # with no call
     "pause_turn": "failed",
 }
 
@@ -44,9 +45,14 @@ class AnthropicMessages:
         )
         self._client.auth_token = None  # which the SDK may take from the environment
 
-    def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+    def ask_with_tools(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Completion:
+        return self.ask(messages, None, tools)
+
+    def ask(
+        self, messages: Sequence[Message], schema: Schema | None, tools: Sequence[Tool] = ()
+    ) -> Completion:
         try:
-            reply = self._client.messages.create(**self._request(messages, schema))
+            reply = self._client.messages.create(**self._request(messages, schema, tools))
         except anthropic.APIStatusError as error:
             response = error.response
             raise status_error(response.status_code, response.text, response.headers) from error
@@ -59,18 +65,30 @@ class AnthropicMessages:
         except (TypeError, AttributeError) as error:
             raise unreadable_error(reply) from error
 
-    def _request(self, messages: Sequence[Message], schema: Schema | None) -> dict[str, Any]:
+    def _request(
+        self, messages: Sequence[Message], schema: Schema | None, tools: Sequence[Tool]
+    ) -> dict[str, Any]:
         settings, shared = self._settings, end_of_shared_frames(messages)
         request: dict[str, Any] = {
             "model": self._name,
             "max_tokens": settings.max_tokens,
             "timeout": settings.timeout,  # without one, the SDK refuses a large max_tokens
             "messages": [
-                {"role": message.role, "content": [_part(part, shared) for part in message.parts]}
+                {"role": message.role, "content": _blocks(message, shared)}
                 for message in ending_with_user(messages)
                 if message.role != "system"
             ],
         }
+        if tools:
+            request["tools"] = [
+                {
+                    "name": tool.name,
+                    "description": tool.description,
+                    "input_schema": tool.parameters,
+                }
+                for tool in tools
+            ]
+            request["tool_choice"] = {"type": "auto", "disable_parallel_tool_use": True}
         if system := system_text(messages):
             request["system"] = system
         if settings.temperature is not None:
@@ -87,6 +105,26 @@ class AnthropicMessages:
         return request
 
 
+def _blocks(message: Message, shared: Picture | None) -> list[dict[str, Any]]:
+    calls = message.calls
+    return [
+        *(json.loads(calls[0].signature or "[]") if calls else ()),
+        *({"type": "tool_result", "tool_use_id": c.id, "content": t} for c, t in message.results),
+        *(_part(part, shared) for part in message.parts),
+        *({"type": "tool_use", "id": c.id, "name": c.name, "input": c.fields} for c in calls),
+    ]
+
+
+def _calls(reply: anthropic.types.Message) -> tuple[ToolCall, ...]:
+    """Return the calls, with the signed thinking that has to be sent back before them."""
+    thinking = [block.to_dict() for block in reply.content if block.type.endswith("thinking")]
+    return tuple(
+        ToolCall(block.name, json.dumps(block.input), block.id, json.dumps(thinking))
+        for block in reply.content
+        if block.type == "tool_use"
+    )
+
+
 def _part(part: str | Picture, shared: Picture | None) -> dict[str, Any]:
     if isinstance(part, str):
         return {"type": "text", "text": part}
@@ -99,7 +137,8 @@ def _completion(reply: anthropic.types.Message) -> Completion:
     reason, usage = reply.stop_reason or "", reply.usage
     if reason == "schema_enforcement_failed":
         raise RequestError("the reply broke its schema", transient=True)
-    outcome = _OUTCOMES.get(reason, "ok")
+    calls = _calls(reply)
+    outcome = "ok" if calls and reason == "tool_use" else _OUTCOMES.get(reason, "ok")
     explanation = reply.stop_details and reply.stop_details.explanation
     from_cache = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
     return Completion(
@@ -111,6 +150,7 @@ def _completion(reply: anthropic.types.Message) -> Completion:
         reasoning="".join(block.thinking for block in reply.content if block.type == "thinking"),
         served_by=reply.model or "",
         cached_tokens=usage.cache_read_input_tokens or 0,
+        calls=calls,
     )
 
 

@@ -15,15 +15,22 @@ from pathlib import Path
 
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import read_json, write_json
-from scenebench.models.interface import Completion, Message, Picture, Schema
+from scenebench.models.interface import Completion, Message, Picture, Schema, Tool, ToolCall
 
 _log = logging.getLogger(__name__)
 
 
-def request_digest(model: object, messages: Sequence[Message], schema: Schema | None) -> str:
+def request_digest(
+    model: object, messages: Sequence[Message], schema: Schema | None, tools: Sequence[Tool] = ()
+) -> str:
     """Digest a request. `model` is any JSON that names the model and its settings."""
     turns = [(message.role, list(map(_named, message.parts))) for message in messages]
-    return hashlib.sha256(json.dumps([model, turns, schema], default=dict).encode()).hexdigest()
+    request = [model, turns, schema]
+    if tools:
+        calls = [(call.name, call.arguments) for message in messages for call in message.calls]
+        results = [text for message in messages for _, text in message.results]
+        request += [[tool.as_function() for tool in tools], calls, results]
+    return hashlib.sha256(json.dumps(request, default=dict).encode()).hexdigest()
 
 
 def _named(part: str | Picture) -> str | list[str]:
@@ -40,7 +47,9 @@ class ReplyCache:
 
     def get(self, digest: str) -> Completion | None:
         try:
-            return Completion(**json.loads(self._path(digest).read_bytes()) | {"cached": True})
+            fields = json.loads(self._path(digest).read_bytes()) | {"cached": True}
+            calls = tuple(ToolCall(**call) for call in fields.pop("calls", ()))
+            return Completion(**fields, calls=calls)
         except (OSError, ValueError, TypeError):
             return None  # absent, or left empty by a machine that lost power
 

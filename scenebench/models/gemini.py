@@ -1,5 +1,6 @@
 """Google's Gemini API."""
 
+import base64
 import functools
 import json
 import re
@@ -22,7 +23,7 @@ from scenebench.models.adapter import (
     system_text,
     unreadable_error,
 )
-from scenebench.models.interface import Completion, Message, Picture, Schema, decode
+from scenebench.models.interface import Completion, Message, Picture, Schema, Tool, ToolCall, decode
 from scenebench.models.keys import find_endpoint
 from scenebench.models.settings import ModelSettings
 
@@ -52,14 +53,27 @@ class Gemini:
         )
         self._client = genai.Client(vertexai=False, api_key=endpoint.key, http_options=http)
 
-    def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+    def ask_with_tools(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Completion:
+        return self.ask(messages, None, tools)
+
+    def ask(
+        self, messages: Sequence[Message], schema: Schema | None, tools: Sequence[Tool] = ()
+    ) -> Completion:
         contents: list[types.ContentUnionDict] = [
-            types.Content(
-                role="model" if message.role == "assistant" else "user",
-                parts=_parts(message, self._settings.native_video),
-            )
+            types.Content(role="model" if message.role == "assistant" else "user", parts=parts)
             for message in ending_with_user(messages)
             if message.role != "system"
+            for parts in (
+                [_result_part(*result) for result in message.results],
+                [*_parts(message, self._settings.native_video), *map(_call_part, message.calls)],
+            )
+            if parts
+        ]
+        functions = [
+            types.FunctionDeclaration(
+                name=tool.name, description=tool.description, parameters_json_schema=tool.parameters
+            )
+            for tool in tools
         ]
         config = types.GenerateContentConfig(
             system_instruction=system_text(messages) or None,
@@ -70,6 +84,7 @@ class Gemini:
             thinking_config=_thinking(self._settings),
             response_mime_type=None if schema is None else "application/json",
             response_json_schema=schema,
+            tools=[types.Tool(function_declarations=functions)] if tools else None,
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         )
         try:
@@ -134,6 +149,29 @@ def _part(part: str | Picture) -> types.Part:
     return types.Part.from_bytes(data=part.data, mime_type=part.media_type)
 
 
+def _call_part(call: ToolCall) -> types.Part:
+    return types.Part(
+        function_call=types.FunctionCall(id=call.id or None, name=call.name, args=call.fields),
+        thought_signature=base64.b64decode(call.signature) or None,
+    )
+
+
+def _result_part(call: ToolCall, text: str) -> types.Part:
+    result = types.FunctionResponse(id=call.id or None, name=call.name, response={"output": text})
+    return types.Part(function_response=result)
+
+
+def _calls(parts: Sequence[types.Part]) -> tuple[ToolCall, ...]:
+    return tuple(
+        ToolCall(
+            *(call.name or "", json.dumps(call.args or {}), call.id or ""),
+            base64.b64encode(part.thought_signature or b"").decode(),
+        )
+        for part in parts
+        if (call := part.function_call)
+    )
+
+
 def _request_error(error: errors.APIError) -> RequestError:
     detail, headers = json.dumps(error.details), dict(error.response.headers)
     # Gemini says how long to wait in the body.
@@ -164,6 +202,7 @@ def _completion(reply: types.GenerateContentResponse) -> Completion:
         reasoning="".join(part.text or "" for part in parts if part.thought),
         served_by=reply.model_version or "",
         cached_tokens=usage.cached_content_token_count or 0,
+        calls=_calls(parts),
     )
 
 

@@ -6,9 +6,9 @@ import io
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,9 +61,43 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class Tool:
+    """A function that a model may call, as every service and MCP describe one."""
+
+    name: str
+    description: str
+    parameters: Schema
+
+    def as_function(self) -> dict[str, Any]:
+        """Return it in OpenAI's form, which chat templates and trainers take too."""
+        return {"type": "function", "function": asdict(self)}
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: str = "{}"  # JSON as the model wrote it, which may be malformed
+    id: str = ""
+    signature: str = field(default="", repr=False)  # of its thinking, which the service wants back
+
+    @classmethod
+    def of(cls, name: str, arguments: object, id: str = "") -> "ToolCall":
+        """Make a call from arguments by name, or from their JSON."""
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
+        return cls(name, text, id)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The arguments by name, or none if they are no JSON object."""
+        return read_object(self.arguments) or {}
+
+
+@dataclass(frozen=True)
 class Message:
     role: Literal["system", "user", "assistant"]
     parts: tuple[str | Picture, ...]
+    calls: tuple[ToolCall, ...] = ()  # the assistant's, after its parts
+    results: tuple[tuple[ToolCall, str], ...] = ()  # of those calls, before the user's parts
 
     @property
     def text(self) -> str:
@@ -85,6 +119,11 @@ class Completion:
     served_by: str = ""  # the service's own name for the model, often with a version
     cached: bool = False  # read from disk, so its tokens were not paid for again
     cached_tokens: int = 0  # of the input, that the service read from its prompt cache
+    calls: tuple[ToolCall, ...] = ()
+
+
+class NoToolsError(Exception):
+    """The model, or its server, takes no tools."""
 
 
 class ChatModel(Protocol):
@@ -98,6 +137,13 @@ class ChatModel(Protocol):
         A request that fails is an outcome. A mistake that every request would repeat, such as a
         wrong key or model name, raises SceneBenchError.
         """
+        ...
+
+
+@runtime_checkable
+class ToolModel(Protocol):
+    def ask_with_tools(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Completion:
+        """As `ChatModel.ask`, and the reply may call the tools. Raises NoToolsError."""
         ...
 
 

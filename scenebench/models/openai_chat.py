@@ -1,6 +1,7 @@
 """OpenAI's chat completions, and every server that imitates them."""
 
 import json
+import re
 import uuid
 from collections.abc import Sequence
 from typing import Any
@@ -9,19 +10,28 @@ import openai
 
 from scenebench.core.questions import Outcome
 from scenebench.models.adapter import (
-    ONLY_TOOL_CALLS,
     connection_error,
     end_of_shared_frames,
     ending_with_user,
     status_error,
     unreadable_error,
 )
-from scenebench.models.interface import Completion, Message, Picture, Schema
+from scenebench.models.interface import (
+    Completion,
+    Message,
+    NoToolsError,
+    Picture,
+    Schema,
+    Tool,
+    ToolCall,
+)
 from scenebench.models.keys import find_endpoint
 from scenebench.models.settings import ModelSettings
 
 _OUTCOMES: dict[str, Outcome] = {"length": "truncated", "content_filter": "refused"}
 _REFUSAL_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
+# How vLLM without a tool parser, llama.cpp without --jinja and Ollama with some models refuse.
+_NO_TOOLS = re.compile(r"(?<![a-z])tools?(?![a-z])", re.IGNORECASE)
 _PICTURE_MARK = uuid.uuid4().hex
 
 
@@ -42,15 +52,26 @@ class OpenAIChat:
             self._client.organization = self._client.project = None
         self._fields = {"model": name} | _fields(settings, self._is_openai)
 
-    def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+    def ask_with_tools(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Completion:
+        return self.ask(messages, None, tools)
+
+    def ask(
+        self, messages: Sequence[Message], schema: Schema | None, tools: Sequence[Tool] = ()
+    ) -> Completion:
         try:
             data = self._client.post(
-                "/chat/completions", cast_to=bytes, content=self._body(messages, schema)
+                "/chat/completions", cast_to=bytes, content=self._body(messages, schema, tools)
             )
         except openai.APIStatusError as error:
             if error.code in _REFUSAL_CODES:
                 return Completion("", "refused", error.response.text)
             response = error.response
+            if (
+                tools
+                and response.status_code in (400, 422, 500)
+                and _NO_TOOLS.search(response.text)
+            ):
+                raise NoToolsError from None
             raise status_error(response.status_code, response.text, response.headers) from error
         except openai.APIConnectionError as error:
             raise connection_error(error) from error
@@ -59,9 +80,15 @@ class OpenAIChat:
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise unreadable_error(data.decode(errors="replace")) from error
 
-    def _body(self, messages: Sequence[Message], schema: Schema | None) -> bytes:
+    def _body(
+        self, messages: Sequence[Message], schema: Schema | None, tools: Sequence[Tool]
+    ) -> bytes:
         """Encode a request. Pictures are spliced in, since JSON-encoding them is slow."""
-        body = self._fields | {"messages": [_message(m) for m in ending_with_user(messages)]}
+        body = self._fields | {
+            "messages": [t for m in ending_with_user(messages) for t in _turns(m)]
+        }
+        if tools:
+            body["tools"] = [tool.as_function() for tool in tools]
         if self._is_openai and (shared := end_of_shared_frames(messages)):
             body["prompt_cache_key"] = shared.digest[:32]  # sends them to a machine that has them
         if schema is not None:
@@ -83,9 +110,26 @@ def _fields(settings: ModelSettings, is_openai: bool) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _message(message: Message) -> dict[str, Any]:
+def _turns(message: Message) -> list[dict[str, Any]]:
+    """Convert a message. A tool's result can hold no picture, so those follow as the user's."""
     content = [_part(part) for part in message.parts] if message.pictures else message.text
-    return {"role": message.role, "content": content}
+    turn: dict[str, Any] = {"role": message.role, "content": content}
+    if message.calls:
+        turn["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": json.dumps(call.fields)},
+            }
+            for call in message.calls
+        ]
+    results = [{"role": "tool", "tool_call_id": c.id, "content": t} for c, t in message.results]
+    return [*results, turn]
+
+
+def _call(call: dict[str, Any]) -> ToolCall:
+    function = call.get("function") or {}
+    return ToolCall.of(str(function.get("name")), function.get("arguments"), call.get("id") or "")
 
 
 def _part(part: str | Picture) -> dict[str, Any]:
@@ -118,8 +162,6 @@ def _completion(reply: dict[str, Any]) -> Completion:
         text = "".join(part["text"] for part in text if part["type"] == "text")
     outcome = "refused" if message.get("refusal") else _OUTCOMES.get(reason, "ok")
     error = None if outcome == "ok" else str(message.get("refusal") or reason)
-    if outcome == "ok" and message.get("tool_calls") and not text.strip():
-        outcome, error = "failed", ONLY_TOOL_CALLS
     return Completion(
         text,
         outcome,
@@ -129,6 +171,7 @@ def _completion(reply: dict[str, Any]) -> Completion:
         reasoning=str(message.get("reasoning") or message.get("reasoning_content") or ""),
         served_by=str(reply.get("model") or ""),
         cached_tokens=int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
+        calls=tuple(map(_call, message.get("tool_calls") or ())),
     )
 
 

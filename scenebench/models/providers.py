@@ -18,7 +18,17 @@ from scenebench.core.plugins import is_plugin
 from scenebench.core.replies import without_thinking
 from scenebench.models.adapter import Adapter, PluginAdapter, RequestError
 from scenebench.models.cache import ReplyCache, TokenBudget, request_digest
-from scenebench.models.interface import ChatModel, Completion, Message, Picture, Schema, shrink
+from scenebench.models.interface import (
+    ChatModel,
+    Completion,
+    Message,
+    NoToolsError,
+    Picture,
+    Schema,
+    Tool,
+    ToolModel,
+    shrink,
+)
 from scenebench.models.keys import hide_keys
 from scenebench.models.serving import ServedModel, ServerProcess
 from scenebench.models.settings import ModelLike, ModelSettings, as_model_settings
@@ -69,9 +79,24 @@ class _ServedAdapter:
         self._connect = functools.lru_cache(maxsize=1)(_connect)
 
     def ask(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+        return _ask(self._ready(), messages, schema, ())
+
+    def ask_with_tools(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Completion:
+        return _ask(self._ready(), messages, None, tools)
+
+    def _ready(self) -> Adapter:
         with self._lock:
-            adapter = self._connect(self._server.ready(self._settings))
+            return self._connect(self._server.ready(self._settings))
+
+
+def _ask(
+    adapter: Adapter, messages: Sequence[Message], schema: Schema | None, tools: Sequence[Tool]
+) -> Completion:
+    if not tools:
         return adapter.ask(messages, schema)
+    if not isinstance(adapter, ToolModel):
+        raise NoToolsError
+    return adapter.ask_with_tools(messages, tools)
 
 
 def _connect(settings: ModelSettings) -> Adapter:
@@ -117,13 +142,31 @@ class ManagedModel:
         self._has_answered = False
         self._failures_in_a_row = 0
         self._numbers, self._rejected = itertools.count(), set[int]()
-        self._served_by = ""
+        self._served_by, self._takes_tools = "", True
 
     def ask(self, messages: Sequence[Message], *, schema: Schema | None = None) -> Completion:
+        return self._complete(messages, schema, ())
+
+    def ask_with_tools(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Completion:
+        if not self._takes_tools:
+            raise NoToolsError
+        try:
+            return self._complete(messages, None, tools)
+        except NoToolsError:
+            if any(message.calls for message in messages):  # so the fault is this request's own
+                return Completion("", "failed", "the server rejected the conversation's tool calls")
+            if self._takes_tools:
+                _log.info("%s: takes no tools, so it is asked for actions as text.", self.name)
+            self._takes_tools = False
+            raise
+
+    def _complete(
+        self, messages: Sequence[Message], schema: Schema | None, tools: Sequence[Tool]
+    ) -> Completion:
         completion = (
-            self._call(messages, schema)
+            self._call(messages, schema, tools)
             if self._cache is None
-            else self._cached(self._cache, messages, schema)
+            else self._cached(self._cache, messages, schema, tools)
         )
         first = self._served_by = self._served_by or completion.served_by
         if completion.served_by not in ("", first):
@@ -134,41 +177,51 @@ class ManagedModel:
         return completion
 
     def _cached(
-        self, cache: ReplyCache, messages: Sequence[Message], schema: Schema | None
+        self,
+        cache: ReplyCache,
+        messages: Sequence[Message],
+        schema: Schema | None,
+        tools: Sequence[Tool],
     ) -> Completion:
         record, identity = self._settings.record(), self._adapter.identity
         model = record if identity is None else [record, identity]
-        digest = request_digest(model, messages, schema)
+        digest = request_digest(model, messages, schema, tools)
         completion = cache.get(digest)
         if (
             completion
             and not cache.is_outdated(model, completion)
-            and not _lacks_answer(completion, messages)
+            and not _lacks_answer(completion, messages, tools)
         ):
             return completion
-        completion = self._call(messages, schema)
+        completion = self._call(messages, schema, tools)
         cache.put(digest, completion)
         cache.note_served_by(model, completion)
         return completion
 
-    def _call(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+    def _call(
+        self, messages: Sequence[Message], schema: Schema | None, tools: Sequence[Tool]
+    ) -> Completion:
         messages = [self._prepared(message) for message in messages]
         # A call keeps its slot while it waits, so a service under strain gets fewer requests.
         with self._slots:
             number = next(self._numbers)
             try:
-                completion = self._with_retries(messages, schema)
+                completion = self._with_retries(messages, schema, tools)
             except RequestError as error:
                 return self._failure(error, number)
         self._has_answered, self._failures_in_a_row = True, 0
         self._budget.charge(completion)
-        if cause := _lacks_answer(completion, messages):
+        if cause := _lacks_answer(completion, messages, tools):
             completion = dataclasses.replace(completion, outcome="failed", error=cause)
         return dataclasses.replace(
             completion,
             text=_storable(completion.text),
             reasoning=_storable(completion.reasoning),
             error=completion.error and _one_line(completion.error),
+            calls=tuple(
+                dataclasses.replace(c, name=_storable(c.name), arguments=_storable(c.arguments))
+                for c in (completion.calls if tools else ())
+            ),
         )
 
     def _prepared(self, message: Message) -> Message:
@@ -178,12 +231,16 @@ class ManagedModel:
             for part in message.parts
             if part != ""  # some services refuse an empty text
         )
-        return Message(message.role, tuple(parts) or ("(empty)",))
+        return dataclasses.replace(
+            message, parts=tuple(parts) or ("(empty)",) * (not message.calls)
+        )
 
-    def _with_retries(self, messages: Sequence[Message], schema: Schema | None) -> Completion:
+    def _with_retries(
+        self, messages: Sequence[Message], schema: Schema | None, tools: Sequence[Tool]
+    ) -> Completion:
         for attempt in range(self._settings.retries):
             try:
-                return self._adapter.ask(messages, schema)
+                return _ask(self._adapter, messages, schema, tools)
             except RequestError as error:
                 if not error.transient or (error.wait_s or 0) > LONGEST_RETRY_AFTER_S:
                     raise
@@ -194,7 +251,7 @@ class ManagedModel:
                 level = logging.INFO if wait_s > LONGEST_BACKOFF_S else logging.DEBUG
                 _log.log(level, "%s: waiting %.0f s. %s", self.name, wait_s, _one_line(str(error)))
                 sleep(wait_s)
-        return self._adapter.ask(messages, schema)
+        return _ask(self._adapter, messages, schema, tools)
 
     def _failure(self, error: RequestError, number: int) -> Completion:
         cause, remedy = _one_line(str(error)), error.remedy
@@ -214,11 +271,15 @@ class ManagedModel:
         raise SceneBenchError(f"{self.name}: {cause.rstrip('.')}. {remedy}") from None
 
 
-def _lacks_answer(completion: Completion, messages: Sequence[Message]) -> str | None:
+def _lacks_answer(
+    completion: Completion, messages: Sequence[Message], tools: Sequence[Tool]
+) -> str | None:
     """Say why a reply that ended normally is none. One that carries on a text may add nothing."""
     is_continued = messages[-1].role == "assistant"
     if completion.outcome != "ok" or is_continued or without_thinking(completion.text):
         return None
+    if completion.calls:
+        return None if tools else "the reply holds only tool calls, though no tool was offered"
     if completion.reasoning or completion.text.strip():
         return (
             "the reply holds only thinking; if its answer is in there, the server's reasoning "

@@ -237,7 +237,7 @@ def test_a_camera_keeps_to_the_map_that_its_tour_was_planned_on(tour, tmp_path):
 def test_a_run_resumes_after_a_prompt_is_added_but_not_after_one_changes(tmp_path):
     run(tmp_path, [question()], agent="blind")
     record = json.loads((path := tmp_path / "run/run.json").read_text())
-    del record["prompts"]["prompt_agent_cov_digest"]
+    del record["prompts"]["prompt_agent_call_digest"]
     write_json(path, record)
     _, rows, requests = run(tmp_path, [question(), question(number=1)], agent="blind")
     assert (len(rows), len(requests)) == (2, 1)

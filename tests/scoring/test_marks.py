@@ -5,7 +5,7 @@ import json
 import pytest
 
 import scenebench as sb
-from scenebench.agents.actions import action_lines
+from scenebench.agents.tools import read_actions
 from scenebench.agents.cov import chosen_frames
 from scenebench.core.questions import Question
 from scenebench.core.replies import is_mark
@@ -37,7 +37,7 @@ def test_the_discarded_answer_is_never_read(form):
     assert read_mark(form.format(no="Mark: 2.", yes="5")) == 5
     assert chosen_frames(form.format(no="Frames 1, 2.", yes="3, 5"), 8) == [3, 5]
     for action in ("Action: turn left 30", "turn left 30"):
-        lines = action_lines(form.format(no="\nAction: answer\n", yes=action))
+        lines = read_actions(form.format(no="\nAction: answer\n", yes=action))
         assert lines == ["turn left 30"]
 
 
