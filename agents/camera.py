@@ -1,7 +1,8 @@
 """The virtual camera. Each action returns what to tell the model."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -9,19 +10,18 @@ import numpy as np
 
 from scenebench.agents.episode import PosedImage
 from scenebench.agents.tools import ActionError, within
-from scenebench.agents.world import World, birds_eye
+from scenebench.agents.world import World, birds_eye, scene_and_world
 from scenebench.core.cameras import Cameras
 from scenebench.core.gaussians import Gaussians
 from scenebench.core.geometry import Bool, Float64, UInt8, normalized, rotations_from_quats
 from scenebench.core.scene import Scene
-from scenebench.io.scenes import load_scene
 from scenebench.io.settings import SceneOptions
 from scenebench.models.interface import Picture, encode
 from scenebench.renderers.interface import Frame
 from scenebench.renderers.options import Backend
 from scenebench.spatial.grid import CELL_M
 from scenebench.spatial.voxels import over_own_floor_m
-from scenebench.tours.folder import Tour, open_tour
+from scenebench.tours.folder import Tour
 from scenebench.trajectories.curve import upright_poses
 
 MoveDirection = Literal["forward", "backward", "left", "right", "up", "down"]
@@ -43,15 +43,17 @@ _SAME_SPOT_M = 0.05
 class VirtualCamera:
     """An upright camera that never enters anything solid. It starts in the most open spot."""
 
-    def __init__(self, world: World, width: int, frame_cameras: Cameras | None = None) -> None:
+    def __init__(
+        self, world: World, width: int, frame_cameras: Cameras | None = None, *, height: int = 0
+    ) -> None:
         """`frame_cameras` are those of the sampled frames, in the splat file's coordinates."""
-        self.world, self.width = world, width
+        self.world, self.width, self.height = world, width, height or width * 3 // 4
         self.frame_cameras = None if frame_cameras is None else world.in_world(frame_cameras)
         self.trail = [world.graph.points[np.argmax(world.graph.side_clearance_m)]]
         self.heading_deg, self.pitch_deg = 0.0, -10.0  # from +X towards +Y; upwards
         self.magnification = 1.0
         self.marks: dict[str, Float64] = {}  # points in the world, by name
-        self._newest: tuple[Hashable, Frame] | None = None
+        self._newest: tuple[Hashable, Frame] = None, Frame(np.empty((0, 0, 3), np.uint8))
 
     @property
     def spot(self) -> Float64:
@@ -69,14 +71,16 @@ class VirtualCamera:
         """Return the one current camera, in the world."""
         yaw, pitch = np.radians([[self.heading_deg], [self.pitch_deg]])
         pose = upright_poses(self.spot[None], yaw, pitch)
-        return Cameras.from_fov(pose, self.width, self.width * 3 // 4, self.fov_deg)
+        return Cameras.from_fov(pose, self.width, self.height, self.fov_deg)
 
     def frame(self) -> Frame:
         """Return what the camera sees now, with depth in metres."""
-        state = (*self.spot, self.heading_deg, self.pitch_deg, self.magnification)
-        if self._newest is None or self._newest[0] != state:
-            self._newest = state, self.world.render(self.lens())[0]
+        render_together([self])
         return self._newest[1]
+
+    @property
+    def _state(self) -> Hashable:
+        return (*self.spot, self.heading_deg, self.pitch_deg, self.magnification)
 
     def look(self, rgb: UInt8 | None = None) -> PosedImage:
         """Return the current view to send to a model, or `rgb` if that has been drawn on."""
@@ -158,6 +162,8 @@ class VirtualCamera:
 
     def start_at(self, frame: int) -> str:
         """Jump to where a frame was taken, leaving no trail."""
+        if self.frame_cameras is not None and 1 <= frame <= len(self.frame_cameras):
+            self.trail = [self.frame_cameras.eyes[frame - 1]]  # so that no route is sought
         said = self.view(frame)
         self.trail = [self.spot]
         return said
@@ -221,6 +227,18 @@ class VirtualCamera:
         return f"VirtualCamera at ({x:.2f}, {y:.2f}, {z:.2f}) m, heading {self.heading_deg:.0f}°"
 
 
+def render_together(cameras: Sequence[VirtualCamera]) -> None:
+    """Render the views that have changed, in one batch for each world. All have one size."""
+    moved = [camera for camera in cameras if camera._newest[0] != camera._state]
+    for world in dict.fromkeys(camera.world for camera in moved):
+        batch = [camera for camera in moved if camera.world is world]
+        lenses = [camera.lens() for camera in batch]
+        poses = np.concatenate([lens.world_to_camera for lens in lenses])
+        joined = replace(lenses[0], world_to_camera=poses, K=np.concatenate([c.K for c in lenses]))
+        for camera, frame in zip(batch, world.render(joined), strict=True):
+            camera._newest = camera._state, frame
+
+
 def _not_too_steep(pitch_deg: float) -> float:
     return min(max(pitch_deg, -_STEEPEST_DEG), _STEEPEST_DEG)
 
@@ -260,7 +278,6 @@ def open_camera(
     backend: Backend = "auto",
 ) -> VirtualCamera:
     """Open the camera that agents move, in a scene or in a tour's scene. No file is written."""
-    if not isinstance(scene, Scene):
-        is_tour = Path(scene, "tour.json").is_file()
-        scene = open_tour(Path(scene)).scene() if is_tour else load_scene(Path(scene), options)
-    return VirtualCamera(World(scene, backend), width)
+    if isinstance(scene, Scene):
+        return VirtualCamera(World(scene, backend), width)
+    return VirtualCamera(scene_and_world(Path(scene), options, backend)[1](), width)

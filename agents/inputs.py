@@ -10,13 +10,12 @@ from typing import Any
 
 from scenebench.agents.frames import DepthRenderer, VideoFrames, read_image, read_video_frames
 from scenebench.agents.registry import Agent
-from scenebench.agents.world import World
+from scenebench.agents.world import World, scene_and_world
 from scenebench.core.digests import file_digest, json_digest
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.questions import Reply, Task
 from scenebench.io.cameras import read_cameras
 from scenebench.io.corrections import Corrections
-from scenebench.io.maps import read_ros_map
 from scenebench.io.provenance import edited_scale
 from scenebench.io.runs import wording_digest
 from scenebench.models.interface import Picture
@@ -116,13 +115,9 @@ def load_samples(samples: Sequence[EvalSample], agent: Agent) -> list[LoadedSamp
 
     def scene_of(folder: Path) -> World | DepthRenderer:
         tour = open_tour(folder)
-        scene = tour.scene()
         if agent.needs_depth:
-            return DepthRenderer(scene, settings.backend)
-        occupancy = tour.record.occupancy
-        return World(
-            scene, settings.backend, read_ros_map(folder / occupancy) if occupancy else None
-        )
+            return DepthRenderer(tour.scene(), settings.backend)
+        return scene_and_world(tour.folder, None, settings.backend)[1]()
 
     def footage_of(video: Path) -> VideoFrames:
         budget = None if settings.frames == "all" else settings.frames

@@ -19,6 +19,9 @@ from scenebench.core.geometry import Float64, UInt8
 from scenebench.models.interface import Picture, encode
 from scenebench.spatial.grid import CELL_M
 
+SURVEYING_TOOLS = ("view", "goto", "move", "turn", "zoom", "mark", "distance", "bearing")
+"""Methods of the camera. The first needs a video."""
+
 _HIDDEN_BEHIND_M = 0.15
 
 _FOV_DEG = 2.0  # so narrow that height hardly shifts anything, and the grid holds for all of it
@@ -28,31 +31,32 @@ _OVER_THE_FLOOR = np.array([0, 0, 0.1])  # a mark on a floor belongs to that sto
 
 
 def surveyor(episode: Episode, footage: VideoFrames, camera: VirtualCamera) -> str:
-    display = _Display(camera)
+    display = SurveyDisplay(camera)
+    opening = survey_opening(episode, footage, display)
+    return explore(episode, opening, surveying_tools(camera), display.show, display.map)
+
+
+def survey_opening(episode: Episode, footage: VideoFrames, display: "SurveyDisplay") -> list[Part]:
     opening: list[Part] = [*footage.frame_parts(), *about_frames(episode, footage)]
     opening += [episode.prompt("agent_surveyor", frames=len(footage.frames))]
-    opening += [camera.start_at(1), *display.show()]
-    actions: Actions = {
-        "view": camera.view,
-        "goto": camera.goto,
-        "move": camera.move,
-        "turn": camera.turn,
-        "zoom": camera.zoom,
-        "mark": camera.mark,
-        "distance": camera.distance,
-        "bearing": camera.bearing,
-    }
-    return explore(episode, opening, actions, display.show, display.map)
+    return [*opening, display.camera.start_at(1), *display.show()]
 
 
-class _Display:
+def surveying_tools(camera: VirtualCamera) -> Actions:
+    names = SURVEYING_TOOLS[camera.frame_cameras is None :]
+    return {name: getattr(camera, name) for name in names}
+
+
+class SurveyDisplay:
+    """What a surveyor is shown."""
+
     def __init__(self, camera: VirtualCamera) -> None:
-        self._camera = camera
+        self.camera = camera
         self._shown = ""
 
     def show(self) -> list[Part]:
         """The view, with the marks that are in sight, unless the model has just been sent it."""
-        camera = self._camera
+        camera = self.camera
         sketch = Sketch(camera.frame().rgb, camera.lens())
         draw_marks(sketch, {name: at for name, at in camera.marks.items() if self._in_sight(at)})
         view, (x, y, height) = camera.look(sketch.rgb), camera.spot
@@ -64,15 +68,24 @@ class _Display:
         before, self._shown = self._shown, where + view.picture.digest
         return [] if before == self._shown else [where, view]
 
+    def look(self) -> list[Part]:
+        """See your view, and where you are."""
+        self._shown = ""
+        return self.show()
+
     def map(self) -> list[Part]:
-        return ["The map, as it is now:", draw_map(self._camera, self._camera.marks)]
+        """See this storey from above, with a grid in metres, your place, trail and marks.
+
+        x grows to the right and y upwards. A heading of 0 degrees faces along x, and 90 along y.
+        """
+        return ["The map, as it is now:", draw_map(self.camera, self.camera.marks)]
 
     def _in_sight(self, point: Float64) -> bool:
-        lens = self._camera.lens()
+        lens = self.camera.lens()
         if not lens.sees([point]).all():
             return False
         [(x, y)], [z] = project(lens.projections[0], [point])
-        depth = np.asarray(self._camera.frame().depth)
+        depth = np.asarray(self.camera.frame().depth)
         row, column = int(y), int(x)
         around = depth[max(row - 2, 0) : row + 3, max(column - 2, 0) : column + 3]
         return bool(z < around.max() + _HIDDEN_BEHIND_M)

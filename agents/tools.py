@@ -120,7 +120,7 @@ def answer_in(action: str | ToolCall) -> str:
 
 def _kinds(function: Callable[..., Any]) -> dict[str, Any]:
     parameters = inspect.signature(function, eval_str=True).parameters
-    return {name: parameter.annotation for name, parameter in parameters.items()}
+    return {name: parameter.annotation for name, parameter in parameters.items() if name != "self"}
 
 
 def _schema(kind: Any) -> Schema:

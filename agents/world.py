@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +15,9 @@ from scenebench.core.cameras import Cameras
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.geometry import Float64, UInt8, poses_at
 from scenebench.core.scene import FloorMap, Scene, StoredScene
+from scenebench.io.maps import read_ros_map
+from scenebench.io.scenes import load_scene
+from scenebench.io.settings import SceneOptions
 from scenebench.models.interface import Picture, encode
 from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.cpu import CpuRenderer
@@ -23,6 +27,7 @@ from scenebench.renderers.sky import with_sky
 from scenebench.spatial.free_space import free_space_on
 from scenebench.spatial.grid import grown
 from scenebench.spatial.occupancy import free_space_of
+from scenebench.tours.folder import open_tour
 from scenebench.trajectories.layout import lay_out
 from scenebench.trajectories.settings import height_under
 
@@ -87,6 +92,8 @@ class World:
         Where no stair leads to the goal's storey it cuts there, as the video does.
         """
         first, last = self.graph.nearest(start), self.graph.nearest(goal)
+        if first == last:
+            return self.graph.points[[last]]
         _, towards = csgraph.dijkstra(self.graph.costs, indices=last, return_predecessors=True)
         nodes = [first if towards[first] >= 0 else last]
         while nodes[-1] != last:
@@ -99,6 +106,18 @@ class World:
             if (make, arguments) not in self._made:
                 self._made[make, arguments] = make(self, *arguments)
             return self._made[make, arguments]
+
+
+def scene_and_world(
+    path: Path, options: SceneOptions | None, backend: Backend
+) -> tuple[Scene, Callable[[], World]]:
+    """Load a scene or a tour's scene. Its world takes seconds more, and is made by the call."""
+    if not (path / "tour.json").is_file():
+        scene = load_scene(path, options)
+        return scene, partial(World, scene, backend)
+    scene, occupancy = (tour := open_tour(path)).scene(), tour.record.occupancy
+    floor_map = read_ros_map(path / occupancy) if occupancy else None
+    return scene, partial(World, scene, backend, floor_map)
 
 
 def cut_height_m(world: World) -> float:

@@ -20,6 +20,7 @@ COMMANDS = {
     "export": ("questions", "Write questions for lmms-eval, LLaMA-Factory and other tools."),
     "inspect": ("scenes", "Say what a scene holds, and which way up and how large it seems."),
     "label": ("scenes", "Find the objects and rooms in a bare splat."),
+    "mcp": ("assistants", "Let an assistant explore a scene or answer questions, over MCP."),
     "questions": ("questions", "Write questions that the videos of tours can answer."),
     "render": ("tours", "Render pictures and depth maps from given cameras."),
     "report": ("evaluation", "Compare runs in tables and plots."),

@@ -109,12 +109,13 @@ class PendingRun:
         self,
         questions: Path,
         out: Path,
-        agent: AgentSettings,
+        agent: AgentSettings | Agent,
         model: ModelSettings,
         settings: RunSettings,
         overwrite: bool,
     ) -> None:
-        self.agent, self._store = open_agent(agent, model.model), RunStore(out)
+        self.agent = agent if isinstance(agent, Agent) else open_agent(agent, model.model)
+        self._store = RunStore(out)
         samples, wanted = _read_samples(questions, self.agent, model, settings)
         job, verdicts = job_of(self.agent, model), Verdicts(questions)
         self._is_resumed = is_resumed(self._store, self.agent, model, overwrite=overwrite)
@@ -163,10 +164,11 @@ class PendingRun:
         try:
             yield
         finally:
-            self.summary = self._gather()
-        _report(self.summary, self._store.folder)
+            self.summary = self.gather()
+        _report(self.summary, self._store.folder, has_budget=self.agent.settings.agent != "mcp")
 
-    def _gather(self) -> RunSummary:
+    def gather(self) -> RunSummary:
+        """Write replies.jsonl from the replies that are saved."""
         outcomes = dict.fromkeys(("ok", "refused", "truncated", "failed", "unasked"), 0)
         failures: dict[str, list[str]] = {}
         tokens, out = Counter[str](), self._store.folder
@@ -238,7 +240,7 @@ def _read_samples(
     return samples, wanted
 
 
-def _report(summary: RunSummary, out: Path) -> None:
+def _report(summary: RunSummary, out: Path, *, has_budget: bool) -> None:
     counts = ", ".join(f"{count:,} {name}" for name, count in summary.outcomes.items() if count)
     tokens = f"{summary.input_tokens:,} tokens in and {summary.output_tokens:,} out"
     if summary.cached_tokens:
@@ -249,7 +251,7 @@ def _report(summary: RunSummary, out: Path) -> None:
         logger.warning("%d failed, such as %s: %s", len(ids), ids[0], cause)
     if summary.failures:
         logger.warning("The run is incomplete. The same command asks only what is missing.")
-    if summary.outcomes["unasked"]:
+    if summary.outcomes["unasked"] and has_budget:
         logger.warning("The token budget is spent. Run again with a larger --token-budget.")
     if summary.outcomes["truncated"]:
         logger.warning(

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import scenebench as sb
-from scenebench.agents.tools import read_actions
 from scenebench.agents.cov import chosen_frames
+from scenebench.agents.tools import read_actions
 from scenebench.core.questions import Question
 from scenebench.core.replies import is_mark
 from scenebench.io.questions import question_from_row
