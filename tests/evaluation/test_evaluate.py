@@ -10,7 +10,7 @@ from unittest import mock
 
 import pytest
 
-from scenebench.agents import inputs
+from scenebench.agents import inputs, world
 from scenebench.cli.main import scenebench
 from scenebench.core.errors import SceneBenchError
 from scenebench.evaluation.settings import RunSettings
@@ -112,7 +112,7 @@ def test_a_scene_is_loaded_once_and_each_picture_is_stored_once(tour, tmp_path):
     other = copy_of(tour, tmp_path / "other")
     asked = [question((tour, other)[number % 2], number) for number in range(6)]
     with (
-        mock.patch.object(inputs, "World", wraps=inputs.World) as loading,
+        mock.patch.object(world, "World", wraps=world.World) as loading,
         mock.patch.object(inputs, "read_video_frames", wraps=inputs.read_video_frames) as decoding,
     ):
         _, rows, _ = run(tmp_path, asked, "1", agent="cov", steps=0)
