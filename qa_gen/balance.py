@@ -67,6 +67,8 @@ class Candidate:
     causes: frozenset[str] = frozenset()  # of its difficulty
     only_frames: Mapping[Node, frozenset[int]] = field(default_factory=dict)  # of its evidence
     frames: tuple[int, ...] = ()  # of the video, that are its own pictures
+    marked: Sequence[Node] = ()  # the objects that it refers to by marks
+    object_marks: Sequence[Mapping[str, Any]] = ()  # as in a question's "marks"
     extra: Mapping[str, Any] = field(default_factory=dict)
     twin: "Candidate | None" = None  # the same question about the scene's twin
 
@@ -87,6 +89,8 @@ Candidates = Iterator[Candidate | Rejected]
 UNSEEN = Rejected("the video does not show the evidence")
 UNSURE = Rejected("an attribute or category is unknown or too alike")
 UNNAMED = Rejected("no expression fits the object alone")
+DOUBTED = Rejected("the model that labelled it is not sure enough")
+IMPRECISE = Rejected("too short for the precision of a model's boxes")
 WITHHELD = Rejected("naming it would answer another question")
 STOREYS_APART = Rejected("on different storeys")
 LOOSE = Rejected("the Gaussians lie much further apart than the boxes")

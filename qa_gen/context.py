@@ -15,6 +15,7 @@ import numpy as np
 from scenebench.core.questions import Answer, Kind
 from scenebench.core.scene import Node
 from scenebench.qa_gen.balance import (
+    DOUBTED,
     NO_SCALE,
     UNNAMED,
     UNSEEN,
@@ -31,7 +32,7 @@ from scenebench.qa_gen.facts import Evidence, SceneFacts, evidence_for
 from scenebench.qa_gen.naming import Namer
 from scenebench.qa_gen.reasoning_types import ReasoningType
 from scenebench.qa_gen.rooms import Rooms
-from scenebench.qa_gen.wordings import WORDINGS
+from scenebench.qa_gen.wordings import WITH_MARKS, WORDINGS
 from scenebench.scoring.parsing.quantities import unit_named
 
 _FAIR_MRA = 0.35
@@ -74,6 +75,7 @@ class QuestionContext:
     is_benchmark: bool = True
     twins: Twins | None = None  # while the same questions are sought in a scene and its twin
     earlier: Mapping[tuple[str, str], Counter[str]] = field(default_factory=dict)  # `met`, counted
+    takes_marks: bool = True  # if not, objects are referred to by words alone
 
     def same_room(
         self, size: int, among: Iterable[Reference] | None = None
@@ -111,7 +113,8 @@ class QuestionContext:
 
     def worded(self, name: str, *phrases: object, **slots: object) -> str:
         """Return a question of a shipped type, in one of its wordings."""
-        forms = WORDINGS[name]
+        is_marked = any(isinstance(p, Reference) and p.description.is_marked for p in phrases)
+        forms = (WORDINGS | WITH_MARKS if is_marked else WORDINGS)[name]
         form = forms[zlib.crc32(" ".join(map(str, (self.seed, *phrases))).encode()) % len(forms)]
         return form.format(**dict(zip("abcd", phrases, strict=False)), **slots)
 
@@ -204,21 +207,31 @@ class QuestionContext:
 
     @cached_property
     def references(self) -> list[Reference]:
-        """An expression for each object that the video shows and that words can single out."""
+        """An expression for each object that the video shows and words or a mark single out."""
         found = self.namer.references()
         if not self.twins:
-            return found
+            by_node = {reference.node: reference for reference in found}
+            either = (by_node.get(node) or self.marked(node) for node in self.facts.objects)
+            return list(filter(None, either))
         by_text = {reference.text: reference for reference in found}
         return [by_text[text] for text in self.twins.places]
+
+    def marked(self, node: Node) -> Reference | None:
+        """Return a reference to the object by a mark, if it can have one."""
+        return self.namer.marker.reference(node) if self.takes_marks and not self.twins else None
 
     def unnamed(self) -> list[Rejected]:
         """Return why each of the other objects has no reference."""
         facts = self.facts
-        lost = (node for node in facts.objects if self.namer.name(node) is None)
-        return [
-            WITHHELD if node in facts.withheld else UNNAMED if facts.shows(node) else UNSEEN
-            for node in lost
-        ]
+
+        def reason(node: Node) -> Rejected:
+            if node in facts.withheld:
+                return WITHHELD
+            if not facts.has_sure_box(node):
+                return DOUBTED
+            return UNNAMED if facts.shows(node) else UNSEEN
+
+        return [reason(n) for n in facts.objects if not (self.namer.name(n) or self.marked(n))]
 
     def hides_its_room(self, reference: Reference) -> bool:
         """Return whether a reader could not tell from the words which room the object is in."""
@@ -251,6 +264,7 @@ def candidate_about(
         *(kind, question, answer, nodes, [*needs, *more_needs], topic or frozenset(nodes), gains),
         options=tuple(options),
         attribute_kind=next(filter(None, kinds), None),
+        marked=[name.node for name in names if name.description.is_marked],
         source=next((name.source for name in names if name.source != "rule"), "rule"),
         **fields,
     )

@@ -37,13 +37,14 @@ class Description:
     room: Node | None = None
     relation: Literal["on", "nearest"] | None = None
     landmark: Reference | None = None
+    is_marked: bool = False  # a picture shows which one is meant
 
     @property
     def attribute_kind(self) -> str | None:
         """What chiefly tells the thing from others of its category."""
         kinds = sorted((kind for kind, _ in self.traits), key=ATTRIBUTE_KINDS.index)
         place = "neighbour" if self.landmark else "room" if self.room else None
-        return kinds[0] if kinds else place
+        return "mark" if self.is_marked else kinds[0] if kinds else place
 
     @property
     def qualifiers(self) -> int:
@@ -53,7 +54,7 @@ class Description:
 
     @property
     def tells_place(self) -> bool:
-        return bool(self.room or self.landmark)
+        return bool(self.room or self.landmark or self.is_marked)
 
     def having(self, *traits: Trait) -> Description:
         return replace(self, traits=traits)

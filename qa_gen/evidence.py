@@ -12,7 +12,7 @@ from scenebench.core.digests import fingerprint
 from scenebench.core.errors import file_error
 from scenebench.core.geometry import Float64, normalized
 from scenebench.core.questions import Question, sample_frames
-from scenebench.core.scene import Node, StoredScene
+from scenebench.core.scene import LABELLED_WITH, SCALE_ESTIMATE, Node, Scene, StoredScene
 from scenebench.io.corrections import STAMP_FIELD
 from scenebench.io.records import Positive, Record, Vector2, Vector3, parse
 
@@ -24,6 +24,8 @@ PICTURE_PIXELS = 36  # the shorter side of a picture
 FACING_COSINE = 0.5
 UNCOVERED_SHARE = 0.85  # of a face that bears a text or a picture
 LOOSE_BOXES_M = 0.3  # how much further apart than their boxes two objects' Gaussians may lie
+SURE = 0.95  # the least confidence in a model's box or name on which a key may rest
+MARK_COLOR = (230, 0, 60)
 
 _STILLS = 40
 _FLAT = 0.25  # thickness over the shorter of the other sides
@@ -51,6 +53,10 @@ class _FaceRecord(Record):
     up: Vector3
     size: Vector2
     letter_height: Positive | None = None
+
+
+class _EstimateRecord(Record):
+    interval: Vector2
 
 
 def shrinkage(width: int, height: int) -> float:
@@ -96,6 +102,23 @@ def question_id(question: Question) -> str:
 def stamp_of(scene: StoredScene) -> dict[str, Any]:
     """Return the field that names the scene's last correction, or no field if it has none."""
     return {key: value for key, value in scene.extra.items() if key == STAMP_FIELD}
+
+
+def labelling_fields(scene: Scene) -> dict[str, Any]:
+    """Return the fields that say which models labelled a scene, and that its scale is estimated."""
+    extra, placement, fields = scene.stored.extra, scene.placement, dict[str, Any]()
+    if finders := [str(by) for node in scene.objects if (by := node.extra.get("labelled_by"))]:
+        named = extra.get(LABELLED_WITH)
+        models = named if named and isinstance(named, list) else finders
+        fields[LABELLED_WITH] = list(dict.fromkeys(map(str, models)))
+    if placement.scale_source == "estimated":
+        fields[SCALE_ESTIMATE] = {"metres_per_unit": placement.metres_per_unit}
+        if SCALE_ESTIMATE in extra:
+            place = f"scene.json: {SCALE_ESTIMATE}"
+            low, high = parse(_EstimateRecord, extra[SCALE_ESTIMATE], place).interval.tolist()
+            if low <= placement.metres_per_unit <= high:  # or else the scale has been edited
+                fields[SCALE_ESTIMATE]["interval"] = [low, high]
+    return fields
 
 
 def objects_digest(nodes: Iterable[Node]) -> str:

@@ -1,5 +1,6 @@
 """A toured scene as the writers question it."""
 
+import math
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,14 +15,14 @@ from scenebench.core.questions import sample_frames
 from scenebench.core.scene import Level, Node, Scene, distinct_floors, storeys_at
 from scenebench.core.vocabulary import Vocabulary, plain_label
 from scenebench.qa_gen.descriptions import Description, Match, Matcher
-from scenebench.qa_gen.evidence import LOOSE_BOXES_M, SOURCE_LABEL
+from scenebench.qa_gen.evidence import LOOSE_BOXES_M, SOURCE_LABEL, SURE
 from scenebench.qa_gen.visibility import LOOK_FOR, Visibility, VisibilityLevel
 
 Evidence = tuple[Node, VisibilityLevel]
 
 """Something that the video has to show."""
 
-_CONFIDENT = 0.6
+_FACE_ERROR_M = (0.05, 0.1)  # of the boxes that `label` gives to small and to large things
 _ALIKE_SIZES = 1.5  # an unknown thing within this ratio on every side may be of the same kind
 
 TOUCHING_M = 0.15
@@ -40,7 +41,13 @@ class SceneFacts:
             matcher.words,
         )
         self.by_id = {node.id: node for node in scene.nodes}
-        self.objects = [n for n in scene.objects if not self.words.vocabulary.ignores(n.label)]
+        self.is_model_labelled = is_detected(scene)
+        # What a model could not name is labelled "object", and is a thing all the same.
+        self.objects = [
+            node
+            for node in scene.objects
+            if not self.words.vocabulary.ignores(node.label) or node.extra.get("labelled_by")
+        ]
         self.rooms = [node for node in scene.nodes if node.level == "room"]
         self.children: dict[str | None, list[Node]] = defaultdict(list)
         for node in scene.nodes:
@@ -110,6 +117,7 @@ class SceneFacts:
             room
             for room in self.rooms
             if len(self.rooms) > 1
+            and not self.may_be_incomplete("room")
             and can_be_said(room.label)
             and room.label.casefold() not in ("room", "balcony", "terrace")
             and sum(bool(self.matcher.is_a(other.label, room.label)) for other in self.rooms) == 1
@@ -150,7 +158,8 @@ class SceneFacts:
         """One label for each category that is present, and then the broader categories."""
         own: dict[str, str] = {}
         for node in self.objects:
-            category = self.category(node)
+            if self.words.vocabulary.ignores(category := self.category(node)):
+                continue
             # Sinks and washbasins together are sinks.
             own[category] = node.label if own.get(category, node.label) == node.label else category
         broader = (name for label in own.values() for name in self.words.vocabulary.lineage(label))
@@ -239,20 +248,41 @@ class SceneFacts:
         return not (is_set or self.may_be_several(node))
 
     def may_be_incomplete(self, label: str) -> bool:
-        """Return whether a detector may have missed such objects, and nobody has checked."""
-        checked = self.scene.stored.extra.get("complete_categories") or ()
-        complete = [self.words.vocabulary.category(str(name)) for name in checked]
-        return self._is_detected and not self.matcher.is_among(label, complete)
-
-    def is_doubtful(self, node: Node) -> bool:
-        """Return whether a detector's views barely agreed on it, and nobody has checked."""
-        confidence = node.extra.get("confidence")
-        is_low = isinstance(confidence, int | float) and confidence < _CONFIDENT
-        return is_low and "corrected_by" not in node.extra and self.may_be_incomplete(node.label)
+        """Return whether a model may have missed such objects, and nobody has checked."""
+        return self.is_model_labelled and not self.matcher.is_among(label, self._complete)
 
     @cached_property
-    def _is_detected(self) -> bool:
-        return is_detected(self.scene)
+    def _complete(self) -> list[str]:
+        checked = map(str, self.scene.stored.extra.get("complete_categories") or ())
+        return [self._category(name) for name in checked if not self.words.vocabulary.ignores(name)]
+
+    def has_sure_box(self, node: Node) -> bool:
+        """Return whether it is surely one whole thing with a right box, whatever its name."""
+        return self._is_sure(node, "box_confidence")
+
+    def has_sure_name(self, node: Node) -> bool:
+        # An earlier release wrote no `box_confidence`, and its `confidence` is no probability.
+        is_sure = self.has_sure_box(node) and self._is_sure(node, "confidence")
+        return is_sure and not self.words.vocabulary.ignores(node.label)
+
+    def _is_sure(self, node: Node, field: str) -> bool:
+        if not is_unchecked(node) or not self.may_be_incomplete(node.label):
+            return True
+        return isinstance(share := node.extra.get(field), int | float) and share >= SURE
+
+    def box_error_m(self, *nodes: Node) -> float:
+        """Return how far off a face of each of their boxes may be, summed. A dataset's is exact."""
+        sides = (self.boxes[n].size.max() for n in nodes if n.extra.get("labelled_by"))
+        return float(sum(max(np.clip(side / 10, *_FACE_ERROR_M), side / 20) for side in sides))
+
+    def is_precise(self, metres: float, *ends: Node) -> bool:
+        """Return whether a length that ends on these objects' boxes is good to about a tenth."""
+        return math.hypot(*map(self.box_error_m, ends)) <= metres / 10
+
+
+def is_unchecked(node: Node) -> bool:
+    """Return whether a model found the object, and no reviewer has corrected it."""
+    return bool(node.extra.get("labelled_by")) and "corrected_by" not in node.extra
 
 
 def is_detected(scene: Scene) -> bool:

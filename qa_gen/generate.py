@@ -46,9 +46,8 @@ _UP_IN_DOUBT = (
 )
 
 _DETECTED = (
-    "a detector may have missed objects, so counts, existence questions and those about doubtful "
-    "objects are marked needs_review. Check them in scenebench review, and mark categories "
-    "complete there."
+    "a model may have missed objects, so counts and questions of existence, rooms and reasoning "
+    "are marked needs_review. Check them in scenebench review, and mark categories complete there."
 )
 _NO_ATTRIBUTES = (
     "no object has attributes, so few can be named and there are no existence questions. "
@@ -243,7 +242,8 @@ def _notes(scene: Scene, questions: Sequence[Question]) -> Iterator[str]:
     applies = {
         _NO_SCALE: scene.placement.scale_source == "assumed",
         _DETECTED: any(question.needs_review for question in questions),
-        _NO_ATTRIBUTES: objects and not any(node.attributes for node in objects),
+        _NO_ATTRIBUTES: objects
+        and not any(n.attributes or n.extra.get("labelled_by") for n in objects),
         _UNSAYABLE: 2 * sum(can_be_said(node.label) for node in objects) < len(objects),
         _UP_IN_DOUBT: scene.placement.is_up_in_doubt,
     }

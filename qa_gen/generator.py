@@ -18,7 +18,13 @@ from scenebench.qa_gen.camera.pictures import PictureFolder
 from scenebench.qa_gen.context import Proposals, QuestionContext
 from scenebench.qa_gen.descriptions import Matcher
 from scenebench.qa_gen.difficulty import causes_that, difficulty_fields, difficulty_of
-from scenebench.qa_gen.evidence import DIGEST_FIELD, objects_digest, question_id, stamp_of
+from scenebench.qa_gen.evidence import (
+    DIGEST_FIELD,
+    labelling_fields,
+    objects_digest,
+    question_id,
+    stamp_of,
+)
 from scenebench.qa_gen.facts import SceneFacts, with_spoken_labels
 from scenebench.qa_gen.naming import Namer
 from scenebench.qa_gen.pools import pools_of
@@ -66,6 +72,10 @@ class _Studied:
     def rooms(self) -> Rooms:
         return Rooms(self.facts)
 
+    @cached_property
+    def marked_frames(self) -> list[int]:
+        return self.namer.marker.frames()
+
 
 class QuestionGenerator:
     """A scene's questions depend on the scenes before it and on its twin, and on no others."""
@@ -110,13 +120,15 @@ class QuestionGenerator:
                     seed=seed,
                     pools=pools,
                     is_benchmark=settings.is_benchmark,
+                    takes_marks=spec.takes_marks,
                     earlier=self._earlier,
                 )
                 for scene in scenes
             ]
             ask = partial(self._questions, name, scenes)
             ranked = selection.offer(name, _found(spec, write, contexts), contexts[0].rng, ask)
-            for one in ranked if spec.withholds and settings.is_benchmark else ():
+            sure = (one for one in ranked if not one.needs_review)
+            for one in sure if spec.withholds and settings.is_benchmark else ():
                 ids = {n.id for d in (one, one.twin) if d for n in (*d.objects, *d.compared)}
                 for facts in everyone:
                     facts.withheld.update(node for node in facts.objects if node.id in ids)
@@ -148,13 +160,19 @@ class QuestionGenerator:
         facts, video, stored = scene.facts, scene.video, scene.facts.scene.stored
         evidence, budgets = _evidence(candidate, facts, self._settings.frames)
         extra = difficulty_fields(candidate.causes) | dict(candidate.extra) | stamp_of(stored)
+        extra |= labelling_fields(facts.scene)
         extra[DIGEST_FIELD] = objects_digest(facts.by_id[id] for id in evidence)
-        if candidate.frames:
-            extra["frames"] = list(candidate.frames)
-        still = None
+        if frames := [*candidate.frames, *(mark["frame"] for mark in candidate.object_marks)]:
+            extra["frames"] = frames
+        if candidate.object_marks:
+            extra["marks"] = list(candidate.object_marks)
+        still, cameras = None, facts.visibility.cameras
         if len(candidate.frames) == 1:
-            cameras = facts.visibility.cameras
             still = self._pictures.still(stored.name, video, candidate.frames[0], cameras)
+        marked = (
+            self._pictures.with_mark(stored.name, video, scene.marked_frames, mark, cameras)
+            for mark in candidate.object_marks
+        )
         question = Question(
             id="",
             kind=candidate.kind,
@@ -167,6 +185,7 @@ class QuestionGenerator:
             tour=video.parents[1],
             video=video,
             image=still,
+            images=tuple(marked),
             family=self.types[writer].family,
             type=candidate.type or writer,
             objects=tuple(node.id for node in candidate.objects),
@@ -176,8 +195,7 @@ class QuestionGenerator:
             depth=max((len(facts.ancestors(node)) for node in candidate.objects), default=None),
             reasoning=candidate.reasoning(),
             source=candidate.source,
-            needs_review=candidate.needs_review
-            or any(facts.is_doubtful(node) for node, _ in candidate.needs),
+            needs_review=candidate.needs_review,
             extra=extra,
         )
         return replace(question, id=question_id(question))
@@ -215,8 +233,16 @@ def _found(spec: QuestionType, write: Generate, contexts: Sequence[QuestionConte
 def _assessed(
     found: Iterable[Candidate | Rejected], spec: QuestionType, context: QuestionContext
 ) -> Iterator[Candidate | Rejected]:
+    # What common sense names may be in any category, and so among the things that were missed.
+    is_open_ended = spec.family == "reasoning" and context.facts.is_model_labelled
     for one in found:
-        yield one if isinstance(one, Rejected) else _with_difficulty(one, spec, context)
+        if isinstance(one, Candidate):
+            one = _with_difficulty(one, spec, context)
+        if isinstance(one, Candidate):
+            one = context.namer.marker.lettered(
+                replace(one, needs_review=True) if is_open_ended else one
+            )
+        yield one
 
 
 def _with_difficulty(
@@ -227,10 +253,14 @@ def _with_difficulty(
     seen = [facts.visibility.frames(node.id, "seen") for node in nodes if node.level == "object"]
     rooms = tuple(dict.fromkeys(filter(None, (facts.enclosing(node, "room") for node in nodes))))
     is_search = spec.withholds and len(seen) > 2
+    never_together = len(seen) > 1 and not frozenset.intersection(*seen)
+    # A model may have cut one room in two, and a mark saves telling a thing from its like.
+    is_one_room = len(rooms) <= 1 or (facts.may_be_incomplete("room") and not never_together)
+    worded = (n for n in candidate.objects if n in facts.boxes and n not in candidate.marked)
     causes = candidate.causes | causes_that(
-        never_together=len(seen) > 1 and not frozenset.intersection(*seen),
-        look_alikes=any(facts.look_alikes(n) > 1 for n in candidate.objects if n in facts.boxes),
-        rooms_apart=len(rooms) > 1 and spec.relates,
+        never_together=never_together,
+        look_alikes=any(facts.look_alikes(node) > 1 for node in worded),
+        rooms_apart=spec.relates and not is_one_room,
         spread_over_rooms=len(rooms) > 1 and is_search,
     )
     only_frames, needs = candidate.only_frames, candidate.needs

@@ -7,7 +7,8 @@ from random import Random
 
 from scenebench.core.scene import Node
 from scenebench.qa_gen.descriptions import Description, Match, Reference, Trait, definite
-from scenebench.qa_gen.facts import SceneFacts, can_be_said, evidence_for
+from scenebench.qa_gen.facts import SceneFacts, can_be_said, evidence_for, is_unchecked
+from scenebench.qa_gen.marks import Marker
 from scenebench.qa_gen.visibility import LOOK_FOR
 from scenebench.qa_gen.words import FREE_KINDS
 
@@ -21,6 +22,7 @@ class Namer:
         self.facts, self._seed = facts, seed
         self.proposed: dict[Node, Reference] = {}  # by a model; set before any name is asked for
         self.name = cache(self._name)
+        self.marker = Marker(facts)
         self._landmark = cache(self._landmark_name)
 
     def _name(self, node: Node) -> Reference | None:
@@ -51,6 +53,8 @@ class Namer:
         facts = self.facts
         if description.qualifiers > _MOST_QUALIFIERS or node in facts.withheld:
             return None
+        if facts.may_be_incomplete(description.label):
+            return None  # the words may fit something that was missed
         fitting = facts.fitting(description)
         if fitting.pop(node, None) is not Match.YES:
             return None
@@ -66,7 +70,7 @@ class Namer:
 
     def _traits(self, node: Node) -> list[Trait]:
         """Return the attributes that the video shows, in an order that varies between objects."""
-        traits = self.facts.matcher.traits(node)
+        traits = [] if is_unchecked(node) else self.facts.matcher.traits(node)
         Random(f"{self._seed} {node.id}").shuffle(traits)
         # "The wooden table" and "the lit lamp" are said only to tell one from another.
         traits.sort(key=lambda trait: trait[0] in ("material", "lighting"))

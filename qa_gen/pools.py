@@ -34,10 +34,11 @@ def pools_of(
     ]
     for name, suits, proposed, many in rng.sample(askers, 2):
         preferred, room = {one.label for one in proposed}, _SHARE * len(facts.objects)
-        # A model's proposals come first, then what differs between twins, then the smaller.
+        # First come complete categories, a model's proposals, what twins differ in, and the small.
         order = sorted(
             members,
             key=lambda n: (
+                facts.may_be_incomplete(n),
                 n not in preferred,
                 members[n][0] == members[n][-1],
                 len(members[n][0]) >= many,

@@ -43,7 +43,12 @@ class Selection:
 
     def __init__(self, settings: QuestionSettings, types: Mapping[str, QuestionType]) -> None:
         self._settings, self._quotas = settings, settings.quotas(types)
-        self._balancers = {name: Balancer(is_strict=settings.is_benchmark) for name in types}
+        # What needs review is balanced apart, since an export has the rest without it.
+        self._balancers = {
+            (name, needs_review): Balancer(is_strict=settings.is_benchmark)
+            for name in types
+            for needs_review in (False, True)
+        }
         self._offers: dict[str, _Offer] = {}
         self.counts: dict[str, TypeCounts] = defaultdict(TypeCounts)
 
@@ -71,8 +76,13 @@ class Selection:
                 self.reject(name, one)
             else:
                 candidates.append(_balanced_within_its_level(one))
-        ranked, guessable = self._balancers[name].rank(candidates, self._most(name), rng)
-        self.counts[name].rejected += Counter({GUESSABLE: guessable})
+        ranked: list[C] = []
+        for needs_review in (False, True):  # which gets only the places that are left
+            own = [one for one in candidates if one.needs_review == needs_review]
+            left = self._most(name) - len(ranked)
+            chosen, guessable = self._balancers[name, needs_review].rank(own, left, rng)
+            self.counts[name].rejected += Counter({GUESSABLE: guessable})
+            ranked += chosen
         self._offers[name] = _Offer(ranked, rng, write)
         return ranked
 
@@ -83,7 +93,8 @@ class Selection:
         for name in available:
             offer, counts = offers[name], self.counts[name]
             asked = offer.ranked[: max(1, round(amount * self._quotas[name]))]
-            self._balancers[name].record(asked)
+            for one in asked:
+                self._balancers[name, one.needs_review].record([one])
             # They were chosen so that each offsets the last, which their order must not betray.
             written = [q for one in offer.rng.sample(asked, len(asked)) for q in offer.write(one)]
             counts.asked += len(written)

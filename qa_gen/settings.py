@@ -24,6 +24,7 @@ class QuestionType:
     needs_scale: bool = False
     relates: bool = False  # its objects' rooms must be joined by frames of the video
     withholds: bool = False  # later types may not name what it asks about
+    takes_marks: bool = True  # it may refer to an object by marking it in a picture
 
 
 _relation = partial(QuestionType, relates=True)
@@ -48,8 +49,8 @@ QUESTION_TYPES = {
     ),
     "camera_object_direction": _relation("frames:camera_object_direction", per_scene=42),
     "viewpoint": _relation("frames:viewpoint", per_scene=40),
-    "pointing": QuestionType("frames:pointing", per_scene=28, needs_up=False),
-    "reasoning": _relation("reasoning:reasoning", "reasoning", 72),
+    "pointing": QuestionType("frames:pointing", per_scene=28, needs_up=False, takes_marks=False),
+    "reasoning": _relation("reasoning:reasoning", "reasoning", 72, takes_marks=False),
     "what_changed": QuestionType("changes:what_changed", "change", 12, needs_up=False),
 }
 

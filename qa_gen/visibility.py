@@ -1,6 +1,7 @@
 """Which frames of a video show each object, and how well."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -34,6 +35,7 @@ class Visibility:
         """Cameras are in the splat file's coordinates, and `table` is their visibility table."""
         self.cameras, self.frame_count = cameras, len(cameras)
         self._rows: dict[str, Int64] = {}
+        self._cores: dict[str, Float64] = {}
         self._first_glimpse: dict[str, int] = {}
         self._frames: dict[tuple[str, VisibilityLevel], frozenset[int]] = {}
         self.best_view: dict[str, tuple[int, Int64]] = {}  # frame; left, top, right, bottom
@@ -42,13 +44,14 @@ class Visibility:
         names = ("frame", "pixels", "left", "top", "right", "bottom")
         codes = ids.indices.to_numpy()
         rows = np.column_stack([table[name].to_numpy() for name in names]).astype(np.int64)
+        cores = np.column_stack([table[name].to_numpy() for name in "uv"]).astype(np.float64)
         # Large videos are shrunk before a model sees them.
         shrink = evidence.shrinkage(cameras.width, cameras.height)
         usable = (rows[:, 1] >= evidence.SEEN_PIXELS / shrink**2) & (rows[:, 0] < len(cameras))
         for node in scene.stored.nodes:
             is_own = codes == code_of.get(node.id, -1)
             if node.box and len(own := rows[usable & is_own]):
-                self._rows[node.id] = own
+                self._rows[node.id], self._cores[node.id] = own, cores[usable & is_own]
                 glimpses = rows[is_own & (rows[:, 1] >= evidence.GLIMPSE_PIXELS / shrink**2), 0]
                 self._first_glimpse[node.id] = int(glimpses.min())
                 self._add(node, node.box, own, cameras[own[:, 0]], shrink)
@@ -64,6 +67,22 @@ class Visibility:
         """Return an object's pixels, and their left, top, right and bottom, where it is seen."""
         [row] = self._rows[id][self._rows[id][:, 0] == frame]
         return int(row[1]), row[2:]
+
+    def core(self, id: str, frame: int) -> Float64:
+        """Return a pixel, [2], that is far inside what a frame shows of an object."""
+        return np.asarray(self._cores[id][self._rows[id][:, 0] == frame][0])
+
+    def ids_in(self, frame: int) -> list[str]:
+        """Return the objects of which a frame shows more than a glimpse."""
+        return self._ids_by_frame[frame]
+
+    @cached_property
+    def _ids_by_frame(self) -> list[list[str]]:
+        ids: list[list[str]] = [[] for _ in range(self.frame_count)]
+        for id, rows in self._rows.items():
+            for frame in rows[:, 0].tolist():
+                ids[frame].append(id)
+        return ids
 
     def _add(self, node: Node, box: Box, rows: Int64, cameras: Cameras, shrink: float) -> None:
         frames, pixels, bounds = rows[:, 0], rows[:, 1], rows[:, 2:]

@@ -223,6 +223,20 @@ WORDINGS: dict[str, tuple[str, ...]] = {
     ),
 }
 
+
+def _beside_marks(wording: str) -> str:
+    return wording.replace("The picture", "The last unmarked picture").replace(
+        " the picture", " that picture"
+    )
+
+
+WITH_MARKS = {
+    name: tuple(map(_beside_marks, wordings))
+    for name, wordings in WORDINGS.items()
+    if wordings[0].startswith(_STILL)
+}
+"""For a question whose still is followed by marked pictures."""
+
 CHANGES = {
     "removed": "it is only in the first",
     "added": "it is only in the second",

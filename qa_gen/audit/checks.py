@@ -7,6 +7,7 @@ from scenebench.core.scene import Node
 from scenebench.qa_gen.audit.flags import AuditFinding, Stop
 from scenebench.qa_gen.audit.frames import OF_FRAMES
 from scenebench.qa_gen.audit.keys import Derivation, check_by_definition, check_sentence
+from scenebench.qa_gen.audit.marks import MarkCheck
 from scenebench.qa_gen.audit.parsing import read_sentence
 from scenebench.qa_gen.audit.programs import check_program
 from scenebench.qa_gen.audit.reasoning import check_reasoning, check_steps
@@ -19,11 +20,13 @@ from scenebench.qa_gen.reasoning_types import ReasoningType
 def check_question(
     question: Question,
     video: AuditVideo,
+    marks: MarkCheck,
     types: Sequence[ReasoningType],
     as_written: Mapping[str, Node],
 ) -> AuditFinding:
     derivation = Derivation(question, video.world)
     try:
+        derivation.marked = marks.objects(question)
         _check_key(derivation, video, types)
     except Stop as stop:
         derivation.flag(stop.flag, stop.cause)

@@ -10,6 +10,7 @@ Flag = Literal[
     "unseen_evidence",
     "unsupported_key",
     "wrong_objects",
+    "wrong_mark",
     "borderline",
     "unverified",
     "stale",
@@ -22,6 +23,7 @@ FAULTS: dict[Flag, str] = {
     "unseen_evidence": "the video does not show what the answer rests on",
     "unsupported_key": "the key takes something unknown for known",
     "wrong_objects": "the listed objects are not those that the words name",
+    "wrong_mark": "a mark or its picture does not single out an object",
     "stale": "its scene or its video has changed since it was written",
 }
 CAUTIONS: dict[Flag, str] = {

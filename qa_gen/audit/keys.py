@@ -10,15 +10,23 @@ from string import ascii_uppercase
 import numpy as np
 
 from scenebench.core.questions import Question, answer_text
-from scenebench.core.scene import Node
+from scenebench.core.scene import LABELLED_WITH, Node
+from scenebench.io.verdicts import is_verified
 from scenebench.qa_gen.audit.flags import Flag, Stop
 from scenebench.qa_gen.audit.parsing import Phrase, Sentence, tidy
-from scenebench.qa_gen.audit.scene import AuditScene, ahead_and_left, direction, underside_m
-from scenebench.qa_gen.evidence import LOOSE_BOXES_M
+from scenebench.qa_gen.audit.scene import (
+    AuditScene,
+    ahead_and_left,
+    direction,
+    is_called,
+    underside_m,
+)
+from scenebench.qa_gen.evidence import LOOSE_BOXES_M, SURE
 
 TIE_M = 0.15
 
 _TIE_DEG = 10
+_MARKED = re.compile(r"the (.+) marked ([a-z])")
 _PER_METRE = {"m": 1, "cm": 100}
 
 
@@ -28,13 +36,39 @@ class Derivation:
     def __init__(self, question: Question, world: AuditScene) -> None:
         self.question, self.world = question, world
         self.flags: dict[Flag, str] = {}
+        self.marked: dict[str, Node] = {}  # by letter, in lower case
         self.to_see: dict[tuple[Node, str | None], None] = {}  # each with a kind of attribute
 
     def flag(self, flag: Flag, cause: str) -> None:
         self.flags.setdefault(flag, cause)
 
     def the_one(self, text: str) -> Node:
-        return self._referent(self.world.read(text))
+        if not (match := _MARKED.fullmatch(text)):
+            return self._referent(self.world.read(text))
+        noun, node = match[1].removeprefix("set of "), self.marked.get(match[2])
+        if node is None:
+            raise Stop("wrong_mark", f"nothing is marked {match[2].upper()}")
+        if noun != "object" and not is_called(node.label, noun, self.world.words):
+            raise Stop("wrong_mark", f"{text!r} is on object {node.id}, a {node.label}")
+        self.must_be_sure(node, "box_confidence", *["confidence"] * (noun != "object"))
+        self.must_see([node])
+        return node
+
+    def must_be_sure(self, node: Node, *confidences: str) -> None:
+        """Flag an object that is a model's guess, if the question would be exported as it is."""
+        if self._is_unreviewed(node) and "corrected_by" not in node.extra:
+            for name in confidences if node.extra.get("labelled_by") else ():
+                if not (isinstance(share := node.extra.get(name), int | float) and share >= SURE):
+                    self.flag("unsupported_key", f"the {name} of object {node.id} is under {SURE}")
+
+    def _is_unreviewed(self, node: Node) -> bool:
+        """Whether nobody has checked the question or the object's category, nor is asked to."""
+        question = self.question
+        return not (question.needs_review or is_verified(question) or self._is_complete(node))
+
+    def _is_complete(self, node: Node) -> bool:
+        complete = self.world.scene.stored.extra.get("complete_categories") or ()
+        return any(self.world.words.vocabulary.is_a(node.label, str(name)) for name in complete)
 
     def candidates(self, phrase: Phrase) -> dict[Node, bool | None]:
         neighbour = self._referent(phrase.neighbour) if phrase.neighbour else None
@@ -82,17 +116,18 @@ class Derivation:
         if list(found.values()) != [True]:
             ids = ", ".join(node.id + "?" * (not sure) for node, sure in found.items())
             raise Stop("ambiguous_reference", f"{phrase.text!r} fits {ids or 'nothing'}")
+        [node] = found
+        if LABELLED_WITH in self.question.extra and self._is_unreviewed(node):
+            self.flag("ambiguous_reference", f"{phrase.text!r} may fit something that was missed")
         self.must_see(found, (kind for kind, _ in phrase.conditions))
-        return next(iter(found))
+        return node
 
     def _note_models(self, nodes: Iterable[Node], kinds: Sequence[str]) -> None:
-        vocabulary = self.world.words.vocabulary
-        complete = self.world.scene.stored.extra.get("complete_categories") or ()
         for node in nodes:
             writer, finder = node.extra.get("described_by"), node.extra.get("labelled_by")
             if writer and set(kinds).intersection(node.extra.get("described", kinds)):
                 self.flag("unverified", f"{writer} wrote the attributes of object {node.id}")
-            if finder and not any(vocabulary.is_a(node.label, str(name)) for name in complete):
+            if finder and not self._is_complete(node):
                 self.flag("unverified", f"{finder} found object {node.id}")
 
 
@@ -124,6 +159,10 @@ def check_by_definition(derivation: Derivation) -> None:
     """Check a key by its `type` and `objects`, where the audit cannot read its words."""
     question, nodes = derivation.question, derivation.listed_objects()
     derivation.must_see(node for node in nodes if node.level == "object")
+    for letter, node in derivation.marked.items():
+        derivation.must_be_sure(node, "box_confidence")
+        if nodes and node not in nodes:
+            raise Stop("wrong_mark", f"mark {letter.upper()} is on object {node.id}")
     if question.type == "object_count" and nodes:
         compare(derivation, len(set(nodes)))
     elif question.type in _OF_OBJECTS:

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from scenebench.core.vocabulary import plain_label
 from scenebench.qa_gen.audit.flags import Stop
-from scenebench.qa_gen.wordings import BEHIND, WORDINGS
+from scenebench.qa_gen.wordings import BEHIND, WITH_MARKS, WORDINGS
 from scenebench.qa_gen.words import Words
 
 _THE = r"(the .+?)"
@@ -58,7 +58,11 @@ def _pattern_of(name: str, wording: str) -> str:
 _PATTERNS = [
     (name, re.compile(_pattern_of(name, wording)))
     for name, wording in sorted(
-        ((name, wording) for name, wordings in WORDINGS.items() for wording in wordings),
+        (
+            (name, wording)
+            for name, wordings in (*WORDINGS.items(), *WITH_MARKS.items())
+            for wording in wordings
+        ),
         key=lambda entry: -len(entry[1]),
     )
 ] + [(name, re.compile(form)) for name, forms in _FORMS.items() for form in forms]

@@ -20,6 +20,7 @@ from scenebench.io.verdicts import reasons_text, reviewed_questions
 from scenebench.qa_gen.audit.camera import CameraCheck
 from scenebench.qa_gen.audit.checks import check_question
 from scenebench.qa_gen.audit.flags import CAUTIONS, FAULTS, AuditFinding, Flag
+from scenebench.qa_gen.audit.marks import MarkCheck
 from scenebench.qa_gen.audit.scene import AuditScene
 from scenebench.qa_gen.audit.shortcuts import Shortcuts, measure_shortcuts
 from scenebench.qa_gen.audit.video import AuditVideo
@@ -86,8 +87,9 @@ def _check(
             return world.nodes
         return {node.id: node for node in corrected_scene(original, corrections, stamp).nodes}
 
+    marks = MarkCheck(seen, questions)
     return [
-        check_question(question, seen, types, nodes_at(stamp_of(question)))
+        check_question(question, seen, marks, types, nodes_at(stamp_of(question)))
         for question in questions
     ]
 

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from scenebench.core.geometry import Float64, Int32
+from scenebench.core.geometry import Float64, Int32, Int64
 from scenebench.core.scene import Node
 from scenebench.qa_gen import evidence
 from scenebench.qa_gen.audit.scene import AuditScene
@@ -30,6 +30,7 @@ class AuditVideo:
         self.forwards: Float64 = poses[:, :3, 2] @ to_world.rotation.T
         self._eyes = self._cameras.eyes
         self.frame_count = len(self._cameras)
+        self.size = self._cameras.width, self._cameras.height
         self._shrink = evidence.shrinkage(self._cameras.width, self._cameras.height)
         self._nodes = {node.id: node for node in world.scene.stored.nodes}
         self._pixels: dict[str, dict[int, int]] = defaultdict(dict)
@@ -70,10 +71,13 @@ class AuditVideo:
 
     def bounds_in(self, frame: int, node: Node) -> Float64:
         """Return the left, top, right and bottom of an object's pixels, from 0 to 1000."""
-        ids = self._ids(frame)
-        pixels = np.argwhere(ids == self.world.scene.nodes.index(node))
-        corners = np.array([pixels.min(axis=0), pixels.max(axis=0) + 1]) / ids.shape
-        return np.asarray(1000 * corners[:, ::-1].ravel())
+        pixels = self.pixels_of(frame, node)
+        corners = np.array([pixels.min(axis=0), pixels.max(axis=0) + 1]) / self.size
+        return np.asarray(1000 * corners.ravel())
+
+    def pixels_of(self, frame: int, node: Node) -> Int64:
+        """Return the column and row of each of an object's pixels, [N, 2]."""
+        return np.argwhere(self._ids(frame) == self.world.scene.nodes.index(node))[:, ::-1]
 
     def _render_ids(self, frame: int) -> Int32:
         [seen] = self._renderer.render(self._cameras[frame : frame + 1], ids=True)

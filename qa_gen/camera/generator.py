@@ -16,7 +16,7 @@ from scenebench.qa_gen.camera.pictures import PictureFolder, marked, route_maps,
 from scenebench.qa_gen.camera.views import Views
 from scenebench.qa_gen.camera.wordings import WORDINGS
 from scenebench.qa_gen.difficulty import difficulty_fields
-from scenebench.qa_gen.evidence import stamp_of
+from scenebench.qa_gen.evidence import labelling_fields, stamp_of
 from scenebench.qa_gen.selection import Selection, unfit_for
 from scenebench.qa_gen.settings import CAMERA_TYPES, QuestionSettings
 from scenebench.renderers.backends import open_renderer
@@ -71,6 +71,7 @@ class CameraGenerator:
         digest = json_digest([video.parent.name, words, candidate.options, frames, marks])
         drawn = {"marks": marks, "maps": [route.round(3).tolist() for route in candidate.maps]}
         extra = {"frames": frames} | {field: value for field, value in drawn.items() if value}
+        extra |= labelling_fields(views.scene)
         yield Question(
             id=f"{stored.name}/{digest[:10]}",
             kind=candidate.kind,

@@ -1,9 +1,10 @@
 """Questions' own pictures: views side by side, marks and maps, and the folder that holds them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -12,14 +13,14 @@ from scenebench.core.cameras import Cameras
 from scenebench.core.files import safe_name, write_bytes
 from scenebench.core.geometry import Float64, UInt8
 from scenebench.io.cameras import write_cameras
-from scenebench.models.interface import Picture, encode
-from scenebench.qa_gen.evidence import still_frames
+from scenebench.models.interface import Picture, decode, encode
+from scenebench.qa_gen.evidence import MARK_COLOR, shrinkage, still_frames
 from scenebench.tours.video import frame_count, read_frames
 
 _GAP, _HEADING = 8, 30  # pixels
 _MAP_SIDE = 320
 _RING = 9  # its radius; the spot itself is left uncovered
-_INK, _HALO = (230, 0, 60), (255, 255, 255)
+_INK, _HALO = MARK_COLOR, (255, 255, 255)
 
 
 def marked(rgb: UInt8, marks: Sequence[tuple[str, Float64]]) -> Image.Image:
@@ -32,6 +33,20 @@ def marked(rgb: UInt8, marks: Sequence[tuple[str, Float64]]) -> Image.Image:
         beside = x + math.copysign(_RING + 14, image.width / 2 - x)
         pen.text((beside, y), label, _INK, font, "mm", stroke_width=3, stroke_fill=_HALO)
     return image
+
+
+def framed(image: Image.Image, label: str, bounds: Sequence[int]) -> UInt8:
+    """Draw a thin rectangle just outside the bounds, with a label outside it if there is room."""
+    image, unit = image.copy(), round(1 / shrinkage(*image.size))
+    pen, font, tag = ImageDraw.Draw(image), ImageFont.load_default(20 * unit), 24 * unit
+    for color, outset, width in ((_HALO, 5, 5), (_INK, 4, 3)):
+        grown = np.add(bounds, outset * unit * np.array([-1, -1, 1, 1])) - (0, 0, 1, 1)
+        pen.rectangle(grown.clip(0, np.tile(image.size, 2) - 1).tolist(), None, color, width * unit)
+    left, top, _, bottom = grown.clip(0).tolist()
+    top = top - tag if top >= tag else bottom if bottom + tag < image.height else top
+    pen.rectangle((left, top, left + tag, top + tag), _INK)
+    pen.text((left + tag / 2, top + tag / 2), label, _HALO, font, "mm", stroke_width=0.4 * unit)
+    return np.asarray(image)
 
 
 def side_by_side(views: Sequence[Image.Image], titles: Sequence[str] = ()) -> UInt8:
@@ -70,7 +85,9 @@ class PictureFolder:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._stills = lru_cache(maxsize=2)(_read_stills)  # of a scene and its twin
+        self._read = lru_cache(maxsize=4)(_read_frames)  # to show and to mark, of a scene and twin
+        self._still_frames = lru_cache(maxsize=2)(lambda video: still_frames(frame_count(video)))
+        self._marked: dict[Hashable, Path] = {}
 
     def add(self, scene: str, picture: Picture) -> Path:
         path = self._folder / safe_name(scene) / f"{picture.digest[:16]}.jpg"
@@ -80,16 +97,36 @@ class PictureFolder:
 
     def frames(self, scene: str, video: Path, frames: Sequence[int]) -> tuple[Path, ...]:
         """Add some of a video's `still_frames`."""
-        return tuple(self.add(scene, self._stills(video)[frame]) for frame in frames)
+        stills = self._read(video, self._still_frames(video))
+        return tuple(self.add(scene, stills[frame]) for frame in frames)
 
     def still(self, scene: str, video: Path, frame: int, cameras: Cameras) -> Path:
         """Add one of them with its camera beside it, for the models that are given depth."""
         [path] = self.frames(scene, video, [frame])
-        if not path.with_suffix(".json").exists():
-            write_cameras(path.with_suffix(".json"), cameras[frame : frame + 1])
-        return path
+        return _with_camera(path, cameras[frame : frame + 1])
+
+    def with_mark(
+        self,
+        scene: str,
+        video: Path,
+        among: Sequence[int],
+        mark: Mapping[str, Any],
+        cameras: Cameras,
+    ) -> Path:
+        """Add a frame with a mark, and its camera. The frames `among` which it is are read once."""
+        frame, label, bounds = mark["frame"], mark["label"], tuple(mark["bounds"])
+        if (key := (scene, video, frame, label, bounds)) not in self._marked:
+            drawn = framed(decode(self._read(video, tuple(among))[frame]), label, bounds)
+            path = self.add(scene, encode(drawn))
+            self._marked[key] = _with_camera(path, cameras[frame : frame + 1])
+        return self._marked[key]
 
 
-def _read_stills(video: Path) -> dict[int, Picture]:
-    frames = still_frames(frame_count(video))
+def _with_camera(picture: Path, camera: Cameras) -> Path:
+    if not picture.with_suffix(".json").exists():
+        write_cameras(picture.with_suffix(".json"), camera)
+    return picture
+
+
+def _read_frames(video: Path, frames: Sequence[int]) -> dict[int, Picture]:
     return dict(zip(frames, map(encode, read_frames(video, frames)), strict=True))

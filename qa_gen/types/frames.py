@@ -12,6 +12,7 @@ import numpy as np
 from scenebench.core.geometry import Float64
 from scenebench.core.scene import Node
 from scenebench.qa_gen.balance import (
+    IMPRECISE,
     LOOSE,
     NEAR_TIE,
     STOREYS_APART,
@@ -66,7 +67,8 @@ def _stills(context: QuestionContext) -> Iterator[_Still]:
             if frame in visibility.frames(node.id, "close") and facts.shows(node, "close")
         }
         own = [n for n in pixels if rooms.of_frames[frame] in (None, facts.enclosing(n, "room"))]
-        if len(own) >= _LEAST_OBJECTS:
+        # A model has missed some of what the still shows.
+        if len(own) + facts.is_model_labelled >= _LEAST_OBJECTS:
             eye, shown = rooms.eyes[frame], sorted(own, key=lambda node: -pixels[node])
             yield _Still(frame, eye, eye + forwards[frame], shown)
 
@@ -88,6 +90,8 @@ def camera_object_distance(context: QuestionContext) -> Candidates:
         metres = float(name.box.distance_to(still.eye))
         if metres < APART_M:
             yield TOO_CLOSE
+        elif not facts.is_precise(metres, name.node):
+            yield IMPRECISE
         elif facts.distance_to_gaussians(name.node, still.eye) > metres + LOOSE_BOXES_M:
             yield LOOSE
         else:

@@ -7,6 +7,8 @@ from dataclasses import replace
 from itertools import combinations
 
 from scenebench.qa_gen.balance import (
+    DOUBTED,
+    IMPRECISE,
     LOOSE,
     NEAR_TIE,
     UNNAMED,
@@ -201,6 +203,10 @@ def object_size(context: QuestionContext) -> Candidates:
             contrast = max(size / min(kin.values()), max(kin.values()) / size)
             if node in facts.withheld:
                 yield WITHHELD
+            elif not facts.has_sure_name(node):
+                yield DOUBTED
+            elif not facts.is_precise(size, node, node):
+                yield IMPRECISE
             elif contrast < _CONTRAST and context.is_benchmark:
                 yield Rejected("the category gives the size away")
             elif not facts.shows(node, "whole"):
@@ -213,7 +219,7 @@ def object_size(context: QuestionContext) -> Candidates:
                     if not (n.description.landmark and context.is_benchmark)
                 )
                 proposed = context.namer.proposed.get(node) if label == node.label else None
-                if not (name := proposed or next(names, None)):
+                if not (name := proposed or next(names, None) or context.marked(node)):
                     yield UNNAMED
                     continue
                 told, category = name.description, facts.words.vocabulary.category(label)
@@ -252,7 +258,7 @@ def fit(context: QuestionContext) -> Candidates:
     lengths = {
         name: float(name.box.size[abs(name.box.rotation[2]) < 0.5].max(initial=0))
         for name in standing
-        if facts.shows(name.node, "whole")
+        if facts.shows(name.node, "whole") and facts.has_sure_name(name.node)
     }
     for first, second in combinations(standing, 2):
         gap = context.distance(first, second)
@@ -271,7 +277,9 @@ def fit(context: QuestionContext) -> Candidates:
             trio = [thing, first, second]
             if not length or is_confusing(trio):
                 continue
-            if not _FITS_BY[0] <= max(gap / length, length / gap) <= _FITS_BY[1]:
+            shorter, longer = sorted((gap, length))
+            doubt = facts.box_error_m(thing.node, thing.node, first.node, second.node)
+            if (longer - doubt) / shorter < _FITS_BY[0] or longer / shorter > _FITS_BY[1]:
                 yield Rejected("a near tie, or no contest")
             elif not facts.boxes_are_tight(first.node, second.node):
                 yield LOOSE

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Hashable, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from scenebench.core.geometry import Float64
 from scenebench.qa_gen.balance import (
+    IMPRECISE,
     LOOSE,
     NEAR_TIE,
     STOREYS_APART,
@@ -60,6 +62,8 @@ def absolute_distance(context: QuestionContext) -> Candidates:
         gap = facts.gaps(first.node)[second.node]
         if gap < _LEAST_DISTANCE_M:
             yield TOO_CLOSE
+        elif not facts.is_precise(gap, first.node, second.node):
+            yield IMPRECISE
         elif not facts.boxes_are_tight(first.node, second.node):
             yield LOOSE
         else:
@@ -85,9 +89,11 @@ def relative_distance(context: QuestionContext) -> Candidates:
             continue
         gaps = [facts.gaps(anchor.node)[option.node] for option in options]
         nearest, second, *_ = sorted(gaps)
+        errors = [facts.box_error_m(anchor.node, option.node) for option in options]
+        doubt = errors[gaps.index(nearest)] + max(errors)
         if nearest < _LEAST_GAP_M:
             yield TOO_CLOSE
-        elif second - nearest < max(_MARGIN_M, _MARGIN_SHARE * second):
+        elif second - nearest - doubt < max(_MARGIN_M, _MARGIN_SHARE * second):
             yield NEAR_TIE
         elif not all(facts.boxes_are_tight(anchor.node, option.node) for option in options):
             yield LOOSE
@@ -148,12 +154,16 @@ def relative_direction(context: QuestionContext) -> Candidates:
         standing, faced, _ = trio
         if is_confusing(trio):
             continue
-        centers = [name.box.center for name in trio]
+        # At this distance, boxes that are off cannot turn a bearing by its whole margin.
+        apart = (
+            math.dist(a.box.center[:2], b.box.center[:2]) - facts.box_error_m(a.node, b.node)
+            for a, b in combinations(trio, 2)
+        )
         if not facts.on_one_storey(name.node for name in trio):
             yield STOREYS_APART
         elif not (can_stand_by(facts, standing) and is_compact(faced)):
             yield UNWIELDY
-        elif min(math.dist(centers[i - 1][:2], centers[i][:2]) for i in range(3)) < APART_M:
+        elif min(apart) < APART_M:
             yield TOO_CLOSE
         else:
             yield _direction(context, trio)

@@ -28,6 +28,9 @@ Provenance = Literal["dataset", "user", "estimated", "assumed"]
 DOUBTED_UP = "doubted_up"
 """A field of scene.json: the up that `label` took, where the splat fitted another as well."""
 
+LABELLED_WITH, SCALE_ESTIMATE = "labelled_with", "scale_estimate"
+"""Fields of a scene.json that `label` wrote, and of the questions about it."""
+
 UNLIT_DIGEST = "unlit_digest"
 """A field of a mesh scene that stands for its colours, whose light may differ between machines."""
 

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
+from typing import Any
 
 import yaml
 
-from scenebench.core.questions import scene_of
+from scenebench.core.questions import Question, scene_of
+from scenebench.core.scene import LABELLED_WITH, SCALE_ESTIMATE
 from scenebench.export.bundle import Bundle, CardNotes, source_of
 from scenebench.export.rerender import SCRIPT
 from scenebench.export.settings import ExportSettings
@@ -65,8 +67,54 @@ def card(bundle: Bundle, notes: CardNotes, settings: ExportSettings) -> str:
         verified and f"{verified:,} questions were accepted or edited in review.",
         unreviewed
         and f"{unreviewed:,} questions rest on model-labelled objects and have not been reviewed.",
+        *_labels_and_scale(questions),
     ]
     return "\n\n".join(str(part) for part in parts if part) + "\n"
+
+
+def _labels_and_scale(questions: Sequence[Question]) -> Iterator[str]:
+    """Yield a section on the scenes whose objects or scale came from models, if there are any."""
+    models = {scene_of(q): q.extra[LABELLED_WITH] for q in questions if q.extra.get(LABELLED_WITH)}
+    scales = {scene_of(q): q.extra[SCALE_ESTIMATE] for q in questions if SCALE_ESTIMATE in q.extra}
+    if not (models or scales):
+        return
+    yield "## Labels and scale"
+    if models:
+        yield (
+            "These scenes are model-labelled: models found, boxed and named their objects, and may "
+            "have missed some. A question that needs no review rests only on objects that were "
+            "reviewed, or to which the labelling gave a confidence of 0.95 or more. So some keys "
+            "will be wrong. Its lengths are good to about a tenth."
+        )
+    if any(
+        question.images and question.objects and "marks" in question.extra for question in questions
+    ):
+        yield 'Show a question\'s pictures after its video: they say which is "the chair marked P".'
+    if scales:
+        yield (
+            "An estimated scale comes from the usual sizes of things such as doors. It was not "
+            "measured, and its error is in every length."
+        )
+    rows = (
+        (scene, ", ".join(map(_model_name, models.get(scene, ()))), _scale(scales.get(scene)))
+        for scene in sorted(models | scales)
+    )
+    yield _table(("Scene", "Labelled with", "Scale"), rows)
+
+
+def _model_name(model: str) -> str:
+    """Leave out the folders of a model or a plug-in that lay on the maker's machine."""
+    is_local = re.search(r"^(hf/)?([/.~]|[A-Za-z]:[\\/])|\.py:", model)
+    return re.split(r"[\\/]", model.rstrip("/"))[-1] if is_local else model
+
+
+def _scale(estimate: Mapping[str, Any] | None) -> str:
+    if not estimate:
+        return "not estimated"
+    text = f"estimated at {estimate['metres_per_unit']:.4g} metres per unit"
+    if interval := estimate.get("interval"):
+        return f"{text}, in an interval from {interval[0]:.4g} to {interval[1]:.4g}"
+    return text
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -5,7 +5,7 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,12 +19,14 @@ from scenebench.core.questions import (
     sample_frames,
     scene_of,
 )
+from scenebench.core.scene import LABELLED_WITH
 from scenebench.export.settings import ExportSettings
 from scenebench.io.documents import read_rows
 from scenebench.io.files import scene_name
 from scenebench.io.provenance import scene_json_at, scene_of_tour, tour_manifest
 from scenebench.io.spelling import bare_name
 from scenebench.io.splats.reading import is_splat_file
+from scenebench.io.verdicts import is_verified
 from scenebench.tours.video import frame_count
 
 _log = logging.getLogger(__name__)
@@ -56,7 +58,7 @@ def select(
         return not any(sampled(video).isdisjoint(seen) for seen in question.evidence.values())
 
     kept, left_out, any_excluded = [], Counter[str](), False
-    for question in questions:
+    for question in _with_old_guesses_held(list(questions)):
         names = aliases(question.tour) if excluded and question.tour else set()
         if not excluded.isdisjoint({home_key(scene_of(question)), *names}):
             left_out["in an excluded scene"] += 1
@@ -74,6 +76,28 @@ def select(
             "None of the scenes to exclude is in this set. Check that both spell their names alike."
         )
     return kept, left_out
+
+
+def _with_old_guesses_held(questions: Sequence[Question]) -> Iterator[Question]:
+    """Mark as needing review what an earlier release asked about a detector's objects.
+
+    It took them all for right, and none for missed. Today's questions name the models.
+    """
+    flagged = {q.tour for q in questions if q.needs_review and q.source == "rule"}
+
+    @functools.cache
+    def is_detected(tour: Path) -> bool:
+        if not (manifest := tour_manifest(tour)):
+            return False
+        if not (scene := scene_of_tour(tour, manifest)):
+            return tour in flagged  # its counts tell, where the scene is not on this machine
+        return any(node.get("labelled_by") for node in scene_json_at(scene).get("nodes", ()))
+
+    for question in questions:
+        is_generated = question.source and question.objects
+        is_old = is_generated and LABELLED_WITH not in question.extra and not is_verified(question)
+        is_held = is_old and question.tour and is_detected(question.tour)
+        yield replace(question, needs_review=True) if is_held else question
 
 
 def _names(entry: str) -> Iterator[str]:

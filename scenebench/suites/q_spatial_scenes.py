@@ -28,7 +28,7 @@ from scenebench.core.scene import Node, Scene
 from scenebench.io.cameras import write_cameras
 from scenebench.io.provenance import Fingerprints
 from scenebench.qa_gen.descriptions import Matcher
-from scenebench.qa_gen.evidence import question_id, stamp_of
+from scenebench.qa_gen.evidence import labelling_fields, question_id, stamp_of
 from scenebench.qa_gen.facts import SceneFacts, with_spoken_labels
 from scenebench.qa_gen.naming import Namer
 from scenebench.qa_gen.visibility import Visibility
@@ -213,7 +213,9 @@ def _question(chosen: _Candidate, scene: Scene, tour: Tour, image: Path) -> Ques
         type=length.category,
         objects=tuple(node.id for node in length.nodes),
         source="rule",
-        extra={"protocol": "q-spatial", "ends": ends.round(4).tolist()} | stamp_of(stored),
+        extra={"protocol": "q-spatial", "ends": ends.round(4).tolist()}
+        | stamp_of(stored)
+        | labelling_fields(scene),
     )
     return replace(question, id=question_id(question))
 

@@ -193,7 +193,7 @@ def test_from_a_stripped_apartment_to_an_export(tmp_path, monkeypatch):
     command = "label bare.ply --out labelled --detector tests.annotate.spoiled:detect --scale 1"
     assert scenebench(command.split()) == 0
     assert (
-        scenebench(["questions", "tour", "--out", "metres.jsonl", "--types", "absolute_distance"])
+        scenebench(["questions", "tour", "--out", "metres.jsonl", "--types", "camera_distance"])
         == 0
     )
     assert any(q.unit == "m" for q in read_questions(tmp_path / "metres.jsonl"))

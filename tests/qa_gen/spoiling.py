@@ -45,6 +45,24 @@ def forgetting(share, seed=0):
     return edit
 
 
+def as_labelled(unsure=(), complete=(), seed=0):
+    """As `label` writes it: a third of the names are in doubt, and so are the boxes of `unsure`."""
+
+    def edit(scene):
+        rng = Random(seed)
+        scene |= {"labelled_with": ["hf/a/finder", "/home/me/models/namer"]}
+        scene |= {"scale_source": "estimated", "scale_estimate": {"interval": [0.96, 1.03]}}
+        scene["complete_categories"] = list(complete)
+        for node in (node for node in scene["nodes"] if node["level"] == "object"):
+            box, draw = 0.8 if node["id"] in unsure else 0.98, rng.random()
+            node |= {"labelled_by": "a model", "box_confidence": box}
+            node["confidence"] = box - 0.3 * (draw < 0.33)
+            if draw < 0.15 and node["label"] not in complete:
+                node["label"] = "object"
+
+    return edit
+
+
 def twinning(ids, scale=0.7):
     """Add a double of each of these objects in its place. At full scale, that is a repeat."""
 

@@ -170,26 +170,10 @@ def test_detected_objects_and_an_assumed_scale(tour, questions, tmp_path, caplog
     for question in asked:
         if question.type in ("existence", "object_count"):
             assert question.needs_review == (complete not in question.question)
-        elif question.type != "route_planning":
-            assert question.needs_review == ("room" in question.type)
+        elif not question.needs_review:
+            assert complete in " ".join([question.question, *question.options])
     lengths = [moved_to(question, copy) for question in questions if question.unit]
     assert all("unsupported_key" in finding.flags for finding in check_questions(lengths).values())
-
-
-def test_a_doubtful_object_holds_back_only_its_own_questions(tour, questions, tmp_path):
-    doubtful = next(q for q in questions if q.type == "absolute_distance").objects[0]
-
-    def detected(scene):
-        for node in scene["nodes"]:
-            node |= {
-                "labelled_by": "a detector",
-                "confidence": 0.9 - 0.4 * (node["id"] == doubtful),
-            }
-
-    types = ("absolute_distance", "relative_distance")
-    asked = ask(edited_tour(tour, tmp_path / "tour", detected), tmp_path, types=types)
-    marks = {(doubtful in q.evidence, q.needs_review) for q in asked if q.unit or q.options}
-    assert marks == {(True, True), (False, False)}
 
 
 def test_directions_cross_rooms_when_no_room_gives_any(tour, tmp_path):
