@@ -4,11 +4,13 @@ import filecmp
 import gc
 import logging
 import os
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from scenebench.core.digests import json_digest
 from scenebench.core.errors import OutputExistsError, SceneBenchError
 from scenebench.core.files import atomic_path
 from scenebench.core.outputs import locks_out
@@ -24,6 +26,7 @@ from scenebench.qa_gen.camera.generator import CameraGenerator
 from scenebench.qa_gen.camera.pictures import PictureFolder
 from scenebench.qa_gen.facts import can_be_said, is_detected
 from scenebench.qa_gen.generator import QuestionGenerator, TouredScene
+from scenebench.qa_gen.rewriting import SETTINGS_FIELD, reviewed_set, writer_of
 from scenebench.qa_gen.selection import Selection, TypeCounts
 from scenebench.qa_gen.settings import CAMERA_TYPES, QuestionSettings, WordFiles
 from scenebench.qa_gen.visibility import Visibility
@@ -31,7 +34,6 @@ from scenebench.qa_gen.vlm_attributes import FAILED, ModelWriter
 from scenebench.qa_gen.vlm_reasoning import PROMPTS
 from scenebench.tours.folder import Tour, open_tour
 from scenebench.tours.render_video import VIDEO, VISIBILITY
-from scenebench.tours.visibility import read_visibility
 
 _log = logging.getLogger(__name__)
 
@@ -102,6 +104,8 @@ def generate_questions(
     With a model, its proposals that pass the checks are preferred and the rules supply the rest.
     Its replies are kept beside `out`, so that a rerun pays nothing. So are the questions' own
     pictures, in NAME.images. A scene and its twin get pairs of questions.
+
+    If `out` has been reviewed, its questions stay with their verdicts, and the stale are replaced.
     """
     settings, out = settings or QuestionSettings(), Path(out)
     tours = [Path(tour) for tour in ([tours] if isinstance(tours, str | os.PathLike) else tours)]
@@ -115,12 +119,16 @@ def generate_questions(
     opened = list(map(open_tour, folders.values()))
     videos = {tour: _video(tour, settings) for tour in opened}
     pictures = PictureFolder(out.with_suffix(".images"))
-    asker = _asker(as_model_settings(model), settings, out, _models or ModelPool())
-    objects = QuestionGenerator(settings, files or WordFiles(), asker, pictures)
+    files, writer = files or WordFiles(), as_model_settings(model)
+    objects = QuestionGenerator(
+        settings, files, _asker(writer, settings, out, _models or ModelPool()), pictures
+    )
     cameras = CameraGenerator(settings, pictures)
     selection = Selection(settings, objects.types | cameras.types)
     notes: dict[str, list[str]] = {}
     splats: dict[str, tuple[str, Path]] = {}
+    digest, fingerprints = _settings_digest(settings, writer), Fingerprints()
+    earlier = reviewed_set(out, list(folders), settings, digest, files)
 
     def of_home(home: Sequence[Tour]) -> Iterator[Question]:
         """Yield the questions about a scene, and about its twin if it has one."""
@@ -134,21 +142,32 @@ def generate_questions(
             objects.offer(selection, [_toured(tour, scene, videos[tour]) for tour, scene in both])
         if settings.named or not first.objects or is_detected(first):
             cameras.offer(selection, home[0], first, videos[home[0]])
-        asked = selection.close_scene()
+        asked = [
+            fingerprints.recorded_in(question, **{SETTINGS_FIELD: digest})
+            for question in selection.close_scene()
+        ]
+        if earlier:
+            by_tour = {tour.folder.resolve(): s for tour, s in zip(home, scenes, strict=True)}
+            fresh, asked = asked, earlier.rewritten(by_tour, asked)
+            _recount(selection.counts, fresh, asked)
         for note in _notes(first, asked):
             notes.setdefault(note, []).append(first.stored.name)
         yield from asked
 
     def questions() -> Iterator[Question]:
-        homes, fingerprints, ids = _homes(opened), Fingerprints(), set[str]()
+        homes, ids = _homes(opened), set[str]()
         advance = progress("Scenes", len(homes))
         for home in homes:
             for question in of_home(home):
                 if question.id not in ids:  # two tours may be of one scene
                     ids.add(question.id)
-                    yield fingerprints.recorded_in(question)
+                    yield question
             gc.collect()  # a scene's caches refer to one another, and would keep its splat
             advance()
+        if earlier:
+            rest = [question for question in earlier.rest() if question.id not in ids]
+            _recount(selection.counts, [], rest)
+            yield from rest
         if not ids and _UNSAYABLE in notes:
             raise SceneBenchError(f"{tours[0]}: no question could be asked, as {_UNSAYABLE}")
         if not ids:
@@ -159,8 +178,12 @@ def generate_questions(
 
     with atomic_path(out) as partial:
         write_questions(partial, questions())
+        if earlier and read_questions(partial) == read_questions(out):
+            shutil.copyfile(out, partial)  # as it was spelt, too
         if out.exists() and not overwrite and not filecmp.cmp(partial, out, shallow=False):
             raise OutputExistsError(out, "holds other questions")
+    if earlier:
+        earlier.report(out)
     for note, names in notes.items():
         _log.warning("%s%s: %s", names[0], f" and {len(names) - 1} more" * (len(names) > 1), note)
     written = QuestionSet(out, dict(selection.counts))
@@ -169,6 +192,26 @@ def generate_questions(
             "%d requests to the model failed. Rerun with --overwrite to repeat them.", failed
         )
     return written
+
+
+def _settings_digest(settings: QuestionSettings, writer: ModelSettings) -> str:
+    """Digest what was asked for, without the paths, which differ between machines."""
+    names = [
+        [name.rpartition(":")[2] for name in each] for each in (settings.types, settings.mix or ())
+    ]
+    return json_digest(
+        [asdict(settings) | {"prompts": None, "types": names, "mix": None}, writer.model]
+    )
+
+
+def _recount(
+    counts: dict[str, TypeCounts], unused: Sequence[Question], used: Sequence[Question]
+) -> None:
+    for sign, questions in ((-1, unused), (1, used)):
+        for question in questions:
+            tally = counts.setdefault(writer_of(question), TypeCounts())
+            tally.asked += sign
+            tally.by_model += sign * (question.source != "rule")
 
 
 def _check_name(tour: Tour, scene: StoredScene, splats: dict[str, tuple[str, Path]]) -> None:
@@ -232,7 +275,7 @@ def _homes(tours: Sequence[Tour]) -> list[list[Tour]]:
 def _toured(tour: Tour, scene: Scene, video: Path) -> TouredScene:
     if not video.with_name(VISIBILITY).exists():
         raise _without_labels(tour)
-    table = read_visibility(video.with_name(VISIBILITY))
+    table = tour.visibility(video.parent.name, scene)
     return TouredScene(scene, Visibility(scene, tour.cameras(video.parent.name), table), video)
 
 

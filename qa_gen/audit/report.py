@@ -21,6 +21,7 @@ from scenebench.qa_gen.audit.camera import CameraCheck
 from scenebench.qa_gen.audit.checks import check_question
 from scenebench.qa_gen.audit.flags import CAUTIONS, FAULTS, AuditFinding, Flag
 from scenebench.qa_gen.audit.marks import MarkCheck
+from scenebench.qa_gen.audit.rechecking import settle_set
 from scenebench.qa_gen.audit.scene import AuditScene
 from scenebench.qa_gen.audit.shortcuts import Shortcuts, measure_shortcuts
 from scenebench.qa_gen.audit.video import AuditVideo
@@ -33,9 +34,16 @@ FORMAT = "scenebench.audit/1"
 
 
 def check_questions(
-    questions: Sequence[Question], *, files: WordFiles | None = None, progress: Progress = silent
+    questions: Sequence[Question],
+    *,
+    files: WordFiles | None = None,
+    progress: Progress = silent,
+    as_of: str | None = None,
 ) -> dict[str, AuditFinding]:
-    """Return each question's flags, by id. Each scene is read once, as its files are now."""
+    """Return each question's flags, by id. Each scene is read once, as its files are now.
+
+    It has all of review's corrections, or those up to the entry `as_of`.
+    """
     files = files or WordFiles()
     words = read_words(files.words, files.vocabulary)
     types = read_reasoning_types(files.reasoning_types, words)
@@ -45,7 +53,7 @@ def check_questions(
     advance = progress("Videos", len(by_video))
     findings: dict[str, AuditFinding] = {}
     for (tour, video, _), group in by_video.items():
-        findings |= {finding.id: finding for finding in _check(group, tour, video, words, types)}
+        findings |= {one.id: one for one in _check(group, tour, video, words, types, as_of)}
         gc.collect()  # a scene's caches refer to one another, and would keep its splat
         advance()
     fingerprints = Fingerprints()
@@ -63,13 +71,15 @@ def _check(
     video: Path | None,
     words: Words,
     types: Sequence[ReasoningType],
+    as_of: str | None,
 ) -> list[AuditFinding]:
     try:
         if not (folder := folder or (video and video.parent.parent)):
             raise SceneBenchError('it has no "tour", so there is no scene to check it against')
         tour = open_tour(folder)
         original, corrections = tour.original_scene(), Corrections(folder)
-        scene = corrected_scene(original, corrections, corrections.stamp)
+        as_of = corrections.stamp if as_of is None else as_of
+        scene = corrected_scene(original, corrections, as_of)
         name = video.parent.name if video else next(iter(tour.videos()), "mid")
         tour.check_video(name)
         if questions[0].family == "camera":
@@ -83,7 +93,7 @@ def _check(
     # Review keeps track of what its own corrections outdate. Any other change shows in the nodes.
     @functools.cache
     def nodes_at(stamp: str | None) -> dict[str, Node]:
-        if stamp == corrections.stamp:
+        if stamp == as_of:
             return world.nodes
         return {node.id: node for node in corrected_scene(original, corrections, stamp).nodes}
 
@@ -126,6 +136,7 @@ def audit(
     path: Path | str, *, files: WordFiles | None = None, progress: Progress = silent
 ) -> Audit:
     """Check the reviewed set against its scenes and videos, and measure the shortcuts."""
+    settle_set(Path(path), functools.partial(check_questions, files=files))
     left_out: dict[str, str] = {}
     questions = list(reviewed_questions(Path(path), left_out=left_out, may_be_outdated=True))
     if left_out:

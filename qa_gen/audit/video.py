@@ -14,8 +14,6 @@ from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.interface import Renderer
 from scenebench.renderers.options import NEAR
 from scenebench.tours.folder import Tour
-from scenebench.tours.render_video import VISIBILITY
-from scenebench.tours.visibility import read_visibility
 
 # Sizes here are estimated at the middle of a face, so they differ a little from the writers'.
 _ALLOWANCE = 0.75
@@ -34,7 +32,7 @@ class AuditVideo:
         self._shrink = evidence.shrinkage(self._cameras.width, self._cameras.height)
         self._nodes = {node.id: node for node in world.scene.stored.nodes}
         self._pixels: dict[str, dict[int, int]] = defaultdict(dict)
-        table = read_visibility(tour.folder / video / VISIBILITY)
+        table = tour.visibility(video, world.scene)
         for id, frame, pixels in zip(
             *(table[name].to_pylist() for name in ("id", "frame", "pixels")), strict=True
         ):

@@ -6,7 +6,7 @@ The scene's own files are never changed. Boxes are in the splat file's coordinat
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -26,6 +26,9 @@ FORMAT = "scenebench.correction/1"
 CORRECTIONS_FILE = "corrections.jsonl"
 STAMP_FIELD = "corrections"
 """In a corrected scene, and in a question or verdict made from one: the log's last entry then."""
+
+MERGED_FIELD = "merged"
+"""In a corrected scene: for each object that was merged, the one that it joined."""
 
 _COMPLETE = "complete_categories"
 
@@ -53,7 +56,7 @@ class Correction(JournalEntry):
     attributes: dict[str, Any] | None = None
     box: BoxRecord | None = None
     metres_per_unit: Positive | None = None
-    words: tuple[Text, ...] = ()  # questions that use any of them become stale
+    words: tuple[Text, ...] = ()  # that a question might use for what it has changed
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -62,12 +65,30 @@ class Correction(JournalEntry):
                 raise ValueError(f'"{name}" is missing. Add it')
         return self
 
+    @property
+    def changed(self) -> list[str]:
+        """The fields of a node that it sets."""
+        names = ("label", "description", "attributes", "box", "parent")
+        return [name for name in names if name in self.model_fields_set]
+
+    def __str__(self) -> str:
+        fields = " and ".join(self.changed).replace("parent", "place")
+        deeds = {
+            "change": f"changed the {fields} of object {self.id}",
+            "add": f"added object {self.id}",
+            "delete": f"deleted object {self.id}",
+            "merge": f"merged object {self.id} into object {self.into}",
+            "complete": f"marked the category {self.label} complete",
+            "scale": "set the scale",
+        }
+        return f"{self.by or 'Someone'} {deeds.get(str(self.action), 'corrected the scene')}"
+
 
 class Corrections:
     def __init__(self, tour: Path) -> None:
         self._tour = tour
         self.journal = Journal(tour / CORRECTIONS_FILE, Correction)
-        self._since: dict[tuple[object, ...], list[tuple[Correction, re.Pattern[str] | None]]] = {}
+        self._since: dict[tuple[object, ...], list[Correction]] = {}
         self.refresh()
 
     def refresh(self) -> bool:
@@ -90,31 +111,21 @@ class Corrections:
     def in_force(self) -> list[Correction]:
         return self._in_force(len(self.journal.entries))
 
-    def in_force_at(self, *stamps: object) -> list[Correction]:
-        """Return the corrections as of the latest stamp. An unknown stamp is the log's start."""
-        places = (n for n, name in enumerate(self.journal.entries, 1) if name in stamps)
-        return self._in_force(max(places, default=0))
+    def latest(self, *stamps: object) -> str:
+        """Return the latest of some stamps. An unknown one is the log's start, which is ""."""
+        return next((name for name in reversed(self.journal.entries) if name in stamps), "")
 
-    def outdating(self, question: Question, stamp: str | None = None) -> Correction | None:
-        """Return a correction that affects the question, made or undone since it or `stamp`."""
-        if not self.journal.entries:
-            return None
-        stamps = (stamp_of(question), stamp)
+    def in_force_at(self, stamp: str) -> list[Correction]:
+        places = (n for n, name in enumerate(self.journal.entries, 1) if name == stamp)
+        return self._in_force(next(places, 0))
+
+    def since(self, *stamps: object) -> list[Correction]:
+        """Return the corrections that have been made or undone since the latest stamp."""
         if stamps not in self._since:
-            changed = {e.entry for e in self.in_force()} ^ {
-                e.entry for e in self.in_force_at(*stamps)
-            }
-            entries = (entry for entry in self.journal.entries.values() if entry.entry in changed)
-            self._since[stamps] = [(entry, _any_word(entry)) for entry in entries]
-        steps = question.reasoning
-        ids = {*question.objects, *question.evidence, *(id for s in steps for id in s.nodes)}
-        texts = [question.question, *question.options, *(step.text for step in steps)]
-        wording = plain_label(" ".join([*texts, str(question.answer), question.unit or ""]))
-        for entry, words in self._since[stamps]:
-            is_about = entry.id in ids or entry.into in ids
-            if is_about or (words and words.search(wording)):
-                return entry
-        return None
+            then = self.in_force_at(self.latest(*stamps))
+            changed = {entry.entry for entry in self.in_force()} ^ {entry.entry for entry in then}
+            self._since[stamps] = [e for e in self.journal.entries.values() if e.entry in changed]
+        return self._since[stamps]
 
     def _in_force(self, count: int) -> list[Correction]:
         entries: Sequence[Correction] = list(self.journal.entries.values())[:count]
@@ -138,9 +149,33 @@ def stamp_of(question: Question) -> str | None:
     return None if stamp is None else str(stamp)
 
 
-def _any_word(entry: Correction) -> re.Pattern[str] | None:
-    words = list(map(plain_label, entry.words))
-    return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)") if words else None
+def twin_tour_of(question: Question) -> Path | None:
+    """Return the other tour that a question about a change rests on."""
+    name = question.extra.get("twin_tour")
+    return (question.tour / name).resolve() if question.tour and isinstance(name, str) else None
+
+
+def first_to_touch(question: Question, entries: Sequence[Correction]) -> Correction | None:
+    """Return a correction of something that a question rests on, or might mean by its words.
+
+    This errs towards stale. It stands in for the audit, where that has not read the question.
+    """
+    steps = question.reasoning
+    ids = {*question.objects, *question.evidence, *(id for step in steps for id in step.nodes)}
+    texts = [question.question, *question.options, *(step.text for step in steps)]
+    wording = plain_label(" ".join([*texts, str(question.answer), question.unit or ""]))
+    # A reasoning program asks for things by their use, so that any object might be one.
+    is_program = bool(steps) and question.source == "rule"
+    for entry in entries:
+        is_named = entry.words and (is_program or _any_of(entry.words).search(wording))
+        if is_named or entry.id in ids or entry.into in ids:
+            return entry
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _any_of(words: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{'|'.join(re.escape(plain_label(w)) for w in words)})(?!\w)")
 
 
 @dataclass
@@ -160,8 +195,7 @@ class CorrectedLabels:
         elif entry.action == "complete":
             self.complete.append(entry.label or "")
         elif entry.action == "add":
-            parent = entry.parent if entry.parent in self.nodes else None
-            self._change(Node(entry.id, "object", "", parent), entry)
+            self._change(Node(entry.id, "object", ""), entry)
         elif node := self.nodes.get(entry.id):
             if entry.action == "change":
                 self._change(node, entry)
@@ -170,6 +204,12 @@ class CorrectedLabels:
             elif (heir := self.nodes.get(entry.into)) and heir is not node:
                 self._merge(node, heir)
 
+    def is_within(self, id: str | None, holder: str) -> bool:
+        """Return whether a node is the holder, or lies anywhere below it."""
+        while id is not None and id != holder:
+            id = self.nodes[id].parent
+        return id is not None
+
     def _change(self, node: Node, entry: Correction) -> None:
         extra = {**node.extra, "corrected_by": entry.by}
         if "description" in entry.model_fields_set:
@@ -177,6 +217,8 @@ class CorrectedLabels:
         if entry.attributes is not None:
             node = replace(node, attributes=entry.attributes)
             extra = {k: v for k, v in extra.items() if k not in ("described_by", "described")}
+        if entry.parent in self.nodes and not self.is_within(entry.parent, node.id):
+            node = replace(node, parent=entry.parent)
         if entry.box:
             node = replace(node, box=boxes_from([entry.place], [entry.box])[0])
             self.reshaped.add(node.id)
@@ -184,10 +226,7 @@ class CorrectedLabels:
 
     def _merge(self, node: Node, heir: Node) -> None:
         # An heir that lay inside the merged object takes its place, or parents would form a cycle.
-        above = heir.parent
-        while above is not None and above != node.id:
-            above = self.nodes[above].parent
-        parent = node.parent if above else heir.parent
+        parent = node.parent if self.is_within(heir.parent, node.id) else heir.parent
         self.nodes[heir.id] = replace(heir, parent=parent, box=_enclosing(heir.box, node.box))
         self._remove(node, heir.id)
         self.heirs = {id: heir.id if to == node.id else to for id, to in self.heirs.items()}
@@ -212,7 +251,7 @@ def corrected_scene(scene: Scene, corrections: Corrections, stamp: str | None) -
         return scene
     stored, placement = scene.stored, scene.placement
     labels = corrected_labels(stored.nodes, corrections.in_force_at(stamp))
-    extra = {**stored.extra, STAMP_FIELD: stamp}
+    extra = {**stored.extra, STAMP_FIELD: stamp, MERGED_FIELD: labels.heirs}
     if labels.complete:
         extra[_COMPLETE] = list(dict.fromkeys([*(extra.get(_COMPLETE) or ()), *labels.complete]))
     nodes = tuple(labels.nodes.values())

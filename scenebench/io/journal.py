@@ -4,7 +4,8 @@ import fcntl
 import logging
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -79,16 +80,6 @@ class Journal(Generic[E]):
                 sync(self.path.parent)
         return name
 
-    def last_by(self, person: str) -> E | None:
-        """Return a person's latest entry that can still be undone."""
-        undone = set()
-        for name, entry in reversed(self.entries.items()):
-            if entry.undo:
-                undone.add(entry.undo)
-            elif name not in undone and entry.by == person:
-                return entry
-        return None
-
     def _entry(self, line: bytes, number: int) -> E | None:
         text = line.removeprefix(b"\xef\xbb\xbf").strip(b" \t\r\n\0")
         if not text:
@@ -111,6 +102,21 @@ class Journal(Generic[E]):
         fields = match_keys(parse(dict[str, Any], fields, place), ["entry"])
         name = fields.get("entry") or f"line {number}"
         return parse(self._kind, fields | {"entry": name, "place": place}, place)
+
+
+def person_key(name: str | None) -> str:
+    """Return one spelling of a name, whatever its letter case, spaces and way of typing accents."""
+    return unicodedata.normalize("NFC", " ".join((name or "").split())).casefold()
+
+
+def own_entries(entries: Iterable[E], person: str) -> list[E]:
+    """Return a person's entries that have not been undone, the latest first."""
+    entries, key = list(entries), person_key(person)
+    undone = {entry.undo for entry in entries}
+    standing = (
+        entry for entry in reversed(entries) if not entry.undo and entry.entry not in undone
+    )
+    return [entry for entry in standing if person_key(entry.by) == key]
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 Whatever uses a question set reads it through `reviewed_questions`.
 """
 
+import copy
 import functools
 import json
 import logging
@@ -17,10 +18,11 @@ from pydantic import Field, model_validator
 from scenebench.core.digests import fingerprint
 from scenebench.core.errors import file_error
 from scenebench.core.questions import Question
-from scenebench.io.corrections import Correction, Corrections
+from scenebench.io.corrections import Corrections, first_to_touch, stamp_of, twin_tour_of
 from scenebench.io.journal import Journal, JournalEntry
 from scenebench.io.provenance import Fingerprints
 from scenebench.io.questions import RowError, iter_questions, question_from_row, question_row
+from scenebench.io.rechecks import Doubt, Rechecks
 from scenebench.io.records import Text
 
 FORMAT = "scenebench.verdict/1"
@@ -38,6 +40,7 @@ class Verdict(JournalEntry):
     changes: dict[str, Any] = Field(default_factory=dict)
     note: Text | None = None
     corrections: Text | None = None  # the last entry of the scene's corrections at the time
+    twin_corrections: Text | None = None  # and of its twin's, for a question about both
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -50,7 +53,7 @@ class ReviewedQuestion(NamedTuple):
     question: Question  # with any edits
     status: ReviewStatus
     verdict: Verdict | None = None
-    outdated_by: Correction | None = None  # the correction that has made it stale
+    stale_because: str | None = None
 
 
 def reviewed_questions(
@@ -114,6 +117,8 @@ class Verdicts:
     def __init__(self, questions: Path) -> None:
         self.journal = Journal(verdicts_path(questions), Verdict)
         self.corrections = functools.cache(Corrections)  # by tour
+        self.rechecks = functools.cache(Rechecks)
+        self.entries: dict[str, Verdict] = {}  # with those of the folder's other sets
         self._by_id: defaultdict[str, list[Verdict]] = defaultdict(list)
         self._undone: set[str] = set()
         # A verdict is on a question's content, so it holds in a renamed or copied set too.
@@ -125,14 +130,21 @@ class Verdicts:
     def refresh(self) -> set[str]:
         """Read what anyone has added, and return the ids of the questions that it concerns."""
         self._add(fresh := self.journal.read())
-        return {self.journal.entries.get(entry.undo or "", entry).id for entry in fresh} - {""}
+        return {self.entries.get(entry.undo or "", entry).id for entry in fresh} - {""}
 
     def _add(self, entries: Iterable[Verdict]) -> None:
         for entry in entries:
+            self.entries[entry.entry] = entry
             if entry.undo:
                 self._undone.add(entry.undo)
             else:
                 self._by_id[entry.id].append(entry)
+
+    def without_verdicts(self) -> Self:
+        """Return a view in which nothing has been judged, with the same corrections."""
+        view = copy.copy(self)
+        view._by_id = defaultdict(list)
+        return view
 
     def history(self, question: Question) -> list[Verdict]:
         """The verdicts on this very content that have not been undone. The last one stands."""
@@ -146,26 +158,56 @@ class Verdicts:
         ]
 
     def standing(self, question: Question) -> ReviewedQuestion:
-        status: ReviewStatus = "unreviewed"
-        verdict = next(reversed(self.history(question)), None)
-        if verdict:
-            status = "edited" if (changes := verdict.changes) else "accepted"
-            try:
-                question = edited(question, changes)
-            except RowError as error:
-                raise file_error(
-                    verdict.place, str(error).rstrip("."), "Correct or delete the line."
-                ) from None
-            if verdict.verdict == "reject":
-                return ReviewedQuestion(question, "rejected", verdict)
-        if question.tour:
-            stamp = verdict.corrections if verdict else None
-            if correction := self.corrections(question.tour).outdating(question, stamp):
-                return ReviewedQuestion(question, "stale", verdict, correction)
-        if verdict:
-            extra = {**question.extra, VERIFIED_FIELD: True}
-            question = replace(question, needs_review=False, extra=extra)
-        return ReviewedQuestion(question, status, verdict)
+        question, verdict = self._as_judged(question)
+        if verdict and verdict.verdict == "reject":
+            return ReviewedQuestion(question, "rejected", verdict)
+        if question.tour and (doubt := self._doubt(question, verdict)):
+            cause = self.rechecks(question.tour).causes.get(doubt.name)
+            if cause is None and (entry := first_to_touch(question, doubt.corrections)):
+                cause = f"it may depend on a correction that was made or undone: {entry}"
+            if cause:
+                return ReviewedQuestion(question, "stale", verdict, cause)
+        if verdict is None:
+            return ReviewedQuestion(question, "unreviewed")
+        extra = {**question.extra, VERIFIED_FIELD: True}
+        question = replace(question, needs_review=False, extra=extra)
+        return ReviewedQuestion(question, "edited" if verdict.changes else "accepted", verdict)
+
+    def open_doubt(self, question: Question) -> Doubt | None:
+        """Return what the audit has yet to look at, if its scene has been corrected."""
+        if question.tour and (doubt := self._doubt(*self._as_judged(question))):
+            return None if doubt.name in self.rechecks(question.tour).causes else doubt
+        return None
+
+    def _as_judged(self, question: Question) -> tuple[Question, Verdict | None]:
+        """Return it with its edits, and the verdict that stands."""
+        if not (history := self.history(question)):
+            return question, None
+        # The page repeats the edits in each verdict. A line that is written by hand need not.
+        stating = (v for v in reversed(history) if v.digest or "changes" in v.model_fields_set)
+        editing = next(stating, history[-1])
+        try:
+            question = edited(question, editing.changes)
+        except RowError as error:
+            cause = str(error).rstrip(".")
+            raise file_error(editing.place, cause, "Correct or delete the line.") from None
+        if editing is history[-1]:
+            return question, editing
+        return question, history[-1].model_copy(update={"changes": editing.changes})
+
+    def _doubt(self, question: Question, verdict: Verdict | None) -> Doubt | None:
+        own, twin = self.corrections(question.tour), twin_tour_of(question)
+        stamps = stamp_of(question), verdict and verdict.corrections
+        made = own.since(*stamps)
+        if twin:
+            made = [*made, *self.corrections(twin).since(verdict and verdict.twin_corrections)]
+        if question.family == "camera":  # which rests on no label
+            made = [entry for entry in made if entry.action == "scale" and question.unit]
+        if not made:
+            return None
+        then = own.latest(*stamps)
+        name = fingerprint(content_digest(question), then, [entry.entry for entry in made])
+        return Doubt(name, question, made, then, own.stamp or "")
 
     def was_edited(self, id: str) -> bool:
         """Return whether it was ever edited, so that a reply may be to another wording."""

@@ -1,6 +1,7 @@
 """Answer: a person is asked as a model would be, and the answers are a run like any other."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,21 @@ from scenebench.core.digests import json_digest
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import relative_path, write_json
 from scenebench.core.geometry import Int64
-from scenebench.core.questions import Reply, answer_form
-from scenebench.io.journal import locked, sync
+from scenebench.core.questions import Outcome, Reply, answer_form
+from scenebench.io.journal import locked, person_key, sync
 from scenebench.io.questions import iter_replies, write_replies
-from scenebench.io.runs import FORMAT, REPLIES_FILE, RUN_FILE, is_to_other_wording, wording_digest
+from scenebench.io.runs import (
+    FORMAT,
+    REPLIES_FILE,
+    RUN_FILE,
+    is_to_other_wording,
+    open_run,
+    wording_digest,
+)
 from scenebench.review.catalogue import Catalogue, ListMove, SignedRequest, moved
-from scenebench.review.media import ServedMedia, video_of
+from scenebench.review.media import ServedMedia
+from scenebench.review.plausible import check_answer, is_pointing
+from scenebench.review.refusals import Refusal
 from scenebench.scoring.parsing.answers import read_answer
 
 _NOTE = "A person answered, with the whole video and no limit on time."
@@ -51,7 +61,7 @@ class AnswerMode:
             listed, answered = catalogue.in_use()[order], answered[order]
             at = moved(listed, ~answered, request.at, request.move)
             done = int((listed & answered).sum())
-            view = {"total": int(listed.sum()), "done": done, "run": done and str(folder)}
+            view = {"total": int(listed.sum()), "done": done, "run": done and f"runs/{folder.name}"}
             if at is None:
                 return view
             question = catalogue.standing(order[at]).question
@@ -62,7 +72,8 @@ class AnswerMode:
             "task": {name: getattr(task, name) for name in ("kind", "question", "options", "unit")},
             "form": answer_form(task),
             "wording": wording_digest(task),
-            "media": self._media.shown(video_of(question), task.pictures),
+            "media": self._media.of(question),
+            "isPointing": is_pointing(question),
             "reply": replies.get(task.id),
         }
 
@@ -70,20 +81,24 @@ class AnswerMode:
         catalogue, folder, text = self._catalogue, self._folder(request.by), request.reply.strip()
         with catalogue.current():
             place = self._order()[request.at % len(catalogue)]
-            task = catalogue.standing(place).question.task()
+            question = catalogue.standing(place).question
+        task = question.task()
         if wording_digest(task) != request.wording:
-            raise SceneBenchError("This question has just been changed. Reload the page.")
-        if text and (parsed := read_answer(task, text)) is None:
-            raise SceneBenchError(f"That cannot be read. Answer with {answer_form(task)}.")
+            raise Refusal("This question has just been changed. Reload the page.")
+        if text:
+            if (parsed := read_answer(task, text)) is None:
+                raise Refusal(f"That cannot be read. Answer with {answer_form(task)}.")
+            check_answer(question, parsed)
         if text and task.kind == "number":  # in the unit asked for, which every protocol reads
             text = np.format_float_positional(float(str(parsed)), 9, trim="-")
-        reply = Reply(task.id, text, extra={"inputs": {"question": request.wording}})
+        outcome: Outcome = "ok" if text else "refused"
+        reply = Reply(task.id, text, outcome, extra={"inputs": {"question": request.wording}})
         with locked(folder / ".lock"):
             replies = _replies(folder) | {task.id: reply}
             record = {
                 "format": FORMAT,
                 "agent": "human",
-                "model": request.by,
+                "model": open_run(folder).model if (folder / RUN_FILE).exists() else request.by,
                 "questions": relative_path(catalogue.path, folder),
                 "notes": [_NOTE],
                 "question_ids_asked": list(replies),
@@ -95,19 +110,31 @@ class AnswerMode:
         return {}
 
     def _order(self) -> Int64:
-        """A scene at a time, and otherwise shuffled, so that any first part is a fair sample."""
+        """Shuffled, with each scene spread evenly, so that any first part is a fair sample."""
         scenes, random = self._catalogue.column("scene"), np.random.default_rng(0)
-        shuffled = random.permutation(len(scenes))
-        turns = random.permutation(scenes.max() + 1)[scenes[shuffled]]
-        return shuffled[np.argsort(turns, kind="stable")]
+        grouped = np.lexsort([random.random(len(scenes)), scenes])
+        own, sizes = scenes[grouped], np.bincount(scenes)
+        ranks = np.arange(len(own)) - (np.cumsum(sizes) - sizes)[own]
+        return grouped[np.argsort((ranks + random.random(len(own))) / sizes[own])]
 
     def _is_outdated(self, reply: Reply, place: int) -> bool:
         return is_to_other_wording(reply, self._catalogue.standing(place).question)
 
     def _folder(self, name: str) -> Path:
-        questions, letters = self._catalogue.path, re.findall(r"[^\W_]+", name.casefold()[:24])
-        digest = json_digest([name, questions.name])[:6]
-        return questions.parent / "runs" / "-".join(["human", *letters, digest])
+        """Return a person's run, which keeps the spelling of their name that they began with."""
+        questions, key = self._catalogue.path, person_key(name)
+        start = "-".join(["human", *re.findall(r"[^\W_]+", key[:24]), ""])
+
+        def folder_of(spelling: str) -> Path:
+            digest = json_digest([spelling, questions.name])[:6]
+            return questions.parent / "runs" / f"{start}{digest}"
+
+        for record in sorted(questions.parent.glob(f"runs/{start}*/{RUN_FILE}")):
+            with suppress(SceneBenchError):
+                spelling = open_run(record).model or ""
+                if person_key(spelling) == key and folder_of(spelling) == record.parent:
+                    return record.parent
+        return folder_of(name)
 
 
 def _replies(folder: Path) -> dict[str, Reply]:

@@ -21,10 +21,12 @@ from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import unreadable
 from scenebench.core.geometry import Bool, Int64
 from scenebench.core.questions import Question, Reply
+from scenebench.io.corrections import twin_tour_of
 from scenebench.io.documents import without_cycle_collection
 from scenebench.io.questions import iter_questions, iter_replies
 from scenebench.io.runs import RUN_FILE, Run, open_run
 from scenebench.io.verdicts import ReviewedQuestion, ReviewStatus, Verdicts
+from scenebench.review.refusals import Refusal
 from scenebench.scoring.settings import ScoreSettings
 
 STATUSES: tuple[ReviewStatus, ...] = get_args(ReviewStatus)
@@ -69,15 +71,13 @@ class Catalogue:
             )
             if self._fault:
                 raise SceneBenchError(self._fault)
-            ids = [id for id in self.verdicts.refresh() if id in self.places]
-            self._update(self.places[id] for id in ids)
-            for id in filter(self.verdicts.was_edited, ids):
-                self.changed_tours.update(filter(None, [self.original(self.places[id]).tour]))
-            for tour, places in self.by_tour.items():
-                if self.verdicts.corrections(tour).refresh():
-                    self._update(places)
-                    self.changed_tours.add(tour)
+            self._take_in_logs()
             yield
+
+    def record(self, tour: Path, causes: Mapping[str, str]) -> None:
+        """Log what the audit has found of a tour's doubts."""
+        self.verdicts.rechecks(tour).record(causes)
+        self._update(self.by_tour.get(tour, ()))
 
     def give_way(self) -> None:
         """Pause the reading while a page opens, which would otherwise share the interpreter."""
@@ -88,7 +88,7 @@ class Catalogue:
 
     def place_of(self, id: str) -> int:
         if id not in self.places:
-            raise SceneBenchError(f"{self.path}: has no question {id!r} now. Reload the page.")
+            raise Refusal("The set has been written again without this question. Reload the page.")
         return self.places[id]
 
     def original(self, place: int) -> Question:
@@ -131,6 +131,25 @@ class Catalogue:
             found &= np.array([word in text for text in self._texts])
         return found
 
+    def _take_in_logs(self) -> None:
+        verdicts = self.verdicts
+        judged = [self.places[id] for id in verdicts.refresh() if id in self.places]
+        self._update(judged)
+        for question in map(self.original, judged):
+            if question.tour and (
+                verdicts.was_edited(question.id) or verdicts.open_doubt(question)
+            ):
+                self.changed_tours.add(question.tour)
+        for tour, dependents in self._resting_on.items():
+            corrections = verdicts.corrections(tour)
+            if is_corrected := corrections.refresh():
+                self.changed_tours |= dependents
+            rechecked = [
+                t for t in dependents if corrections.stamp and verdicts.rechecks(t).refresh()
+            ]
+            if is_corrected or rechecked:
+                self._update(place for dependent in dependents for place in self.by_tour[dependent])
+
     def _start_reading(self) -> None:
         version, questions = file_version(self.path), iter_questions(self.path)
         if not (first := list(islice(questions, _READ_AT_ONCE))):
@@ -145,6 +164,8 @@ class Catalogue:
         self._codes: dict[str, dict[str, int]] = {facet: {} for facet in FACETS}
         self.places: dict[str, int] = {}
         self.by_tour: dict[Path, list[int]] = {}
+        self.by_pair: dict[str, list[int]] = {}
+        self._resting_on: dict[Path, set[Path]] = {}  # tours whose questions need a tour's scene
         self.changed_tours: set[Path] = set()  # since the audit last took them
         self._file_version: object = None
         self._fault, self._source = "", questions
@@ -181,6 +202,10 @@ class Catalogue:
             if question.tour:
                 self.by_tour.setdefault(question.tour, []).append(place)
                 self.changed_tours.add(question.tour)
+                for tour in filter(None, (question.tour, twin_tour_of(question))):
+                    self._resting_on.setdefault(tour, set()).add(question.tour)
+            if question.pair:
+                self.by_pair.setdefault(question.pair, []).append(place)
             for facet, known in self._codes.items():
                 self._columns[facet].append(known.setdefault(_value(question, facet), len(known)))
         self.version += 1
@@ -239,11 +264,14 @@ class KnownRuns:
                     run = open_run(record)
                     if run.questions.resolve() == questions and run.replies.is_file():
                         runs.append(run)
-        return {json_digest(str(run.folder.resolve())): run for run in runs}
+        return {_run_key(run): run for run in runs}
+
+    def first_named(self) -> str | None:
+        return next(map(_run_key, self._named), None)
 
     def named(self, key: str) -> Run:
         if (run := self.all().get(key)) is None:
-            raise SceneBenchError("That run is no longer there. Reload the page.")
+            raise Refusal("That run is no longer there. Reload the page.")
         return run
 
     def scored(self, key: str) -> ScoredRun:
@@ -253,6 +281,10 @@ class KnownRuns:
             version = (self._catalogue, self._catalogue.version, *map(file_version, files))
         with self._lock:
             return _scored(run.folder, version)
+
+
+def _run_key(run: Run) -> str:
+    return json_digest(str(run.folder.resolve()))
 
 
 def run_label(run: Run) -> str:

@@ -1,163 +1,44 @@
 """Correcting a scene's objects from the page, and saving corrected scenes."""
 
-import math
 import threading
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from scenebench.core.errors import SceneBenchError
-from scenebench.core.geometry import Box, Similarity, rotation_about_z
-from scenebench.core.scene import Node, Placement
-from scenebench.core.vocabulary import plain_label
+from scenebench.core.geometry import Similarity
+from scenebench.core.scene import Node
 from scenebench.io.corrections import (
+    MERGED_FIELD,
     STAMP_FIELD,
-    Action,
-    CorrectedLabels,
     Correction,
     Corrections,
     corrected_labels,
 )
-from scenebench.io.journal import locked
+from scenebench.io.journal import locked, own_entries
 from scenebench.io.questions import iter_questions
 from scenebench.io.scene_json import write_scene
 from scenebench.io.vocabulary import read_vocabulary
-from scenebench.qa_gen.audit.scene import is_called
-from scenebench.qa_gen.english import plural
-from scenebench.qa_gen.words import read_words
+from scenebench.review.auditing import Auditor
 from scenebench.review.catalogue import Catalogue, SignedRequest, file_version
+from scenebench.review.correction_entries import (
+    CorrectionRequest,
+    UncorrectedScene,
+    check_unseen,
+    entry_fields,
+    upright_box,
+)
+from scenebench.review.refusals import Refusal
 from scenebench.tours.folder import open_tour
 
-_LENGTH_WORDS = ["m", "cm", "metre", "metres", "centimetre", "centimetres"]
-_words = cache(read_words)
-
-Coordinate = Annotated[float, Field(gt=-1e6, lt=1e6)]
-BoxLength = Annotated[float, Field(ge=0, lt=1e6)]
-
 _LOADING = threading.Lock()  # so that only one splat is in memory
-
-
-class UprightBox(BaseModel):
-    """A box as the page edits it, in the map's frame."""
-
-    center: tuple[Coordinate, Coordinate, Coordinate]
-    size: tuple[BoxLength, BoxLength, BoxLength]
-    yaw: Coordinate
-
-
-class CorrectionRequest(SignedRequest):
-    question: str  # the id of any question about the scene
-    action: Action
-    id: str = ""
-    label: str | None = Field(None, pattern=r"\w", max_length=200)
-    description: str | None = None
-    attributes: dict[str, Any] | None = None
-    box: UprightBox | None = None
-    parent: str | None = None
-    into: str = ""
-    side: Literal[0, 1, 2] = 2  # of the box, whose true length is `metres`
-    metres: BoxLength | None = None
-
-
-def entry_fields(
-    request: CorrectionRequest, labels: CorrectedLabels, to_map: Similarity, used_ids: list[str]
-) -> dict[str, Any]:
-    """Return the entry to log. Questions that name its objects or `words` become stale."""
-
-    def present(id: str) -> Node:
-        if (node := labels.nodes.get(id)) is None:
-            raise SceneBenchError(f"The scene has no object {id!r} now. Choose another.")
-        return node
-
-    stated = request.model_dump(include={"label", "description", "attributes"}, exclude_none=True)
-    if box := request.box:
-        upright = Box(np.array(box.center), np.array(box.size), rotation_about_z(box.yaw))
-        in_file = upright.transformed(to_map.inverse())
-        stated["box"] = {name: array.tolist() for name, array in vars(in_file).items()}
-    if request.action == "add":
-        if not (request.label and box):
-            raise SceneBenchError("A new object needs a label and a box.")
-        id = 1 + max((int(id) for id in used_ids if id.isdecimal() and len(id) < 10), default=0)
-        parent = request.parent and present(request.parent).id
-        return {"id": str(id), "parent": parent, **stated, "words": _names(request.label)}
-    node = present(request.id)
-    if request.action == "change":
-        if not stated:
-            raise SceneBenchError("Nothing has been changed.")
-        is_only_prose = stated.keys() == {"description"}
-        words = [] if is_only_prose else _names(request.label or node.label)
-        return {"id": node.id, **stated, "words": words}
-    if request.action == "complete":
-        return {"label": node.label}
-    if request.action == "scale":
-        length = (
-            upright_box(node.box, to_map)["size"][request.side] / to_map.scale if node.box else 0
-        )
-        if not (request.metres and length > 1e-9):
-            raise SceneBenchError("Give the true length of a side that the object's box has.")
-        measured = {"id": node.id, "metres": request.metres}
-        scale = request.metres / length
-        return {"metres_per_unit": scale, "measured": measured, "words": _LENGTH_WORDS}
-    if node.level != "object":
-        raise SceneBenchError(f"A {node.level} cannot be removed. Choose an object.")
-    held = [other.label for other in _inside(node, labels)]  # which get another holder
-    if request.action == "delete":
-        return {"id": node.id, "words": _names(*held)}
-    if (heir := present(request.into)) is node or heir.level != "object":
-        raise SceneBenchError("Choose another object to merge it into.")
-    return {"id": node.id, "into": heir.id, "words": _names(heir.label, *held)}
-
-
-def described(entry: Correction) -> str:
-    by, id, label = entry.by, entry.id, entry.label
-    changed = [
-        name
-        for name in ("label", "description", "attributes", "box")
-        if name in entry.model_fields_set
-    ]
-    deeds = {
-        "change": f"changed the {' and '.join(changed)} of object {id}",
-        "add": f"added object {id} ({label})",
-        "delete": f"deleted object {id}",
-        "merge": f"merged object {id} into {entry.into}",
-        "complete": f"marked the category {label} complete",
-        "scale": "set the scale",
-    }
-    return f"{by or 'Someone'} {deeds.get(str(entry.action), 'corrected the scene')}"
-
-
-def upright_box(box: Box, to_map: Similarity) -> dict[str, Any]:
-    """Return the least upright box around a box, turned as its most level axis is."""
-    box = box.transformed(to_map)
-    x, y, _ = box.rotation[:, abs(box.rotation[2]).round(2).argmin()]
-    yaw = math.atan2(y, x)
-    size = np.ptp(box.corners() @ rotation_about_z(yaw), axis=0)
-    return {"center": box.center.tolist(), "size": size.tolist(), "yaw": yaw}
-
-
-def _names(*labels: str) -> list[str]:
-    """Return every noun that a question might use for things with these labels."""
-    words, names = _words(), set(map(plain_label, labels))
-    known, doubtful = words.vocabulary, words.doubtful
-    nouns = names.union(
-        *(known.synonyms, known.synonyms.values(), known.parents, known.parents.values()),
-        *(doubtful, *doubtful.values(), *map(known.lineage, labels)),
-    )
-    names |= {n for n in nouns for label in labels if is_called(label, n, words) is not False}
-    names |= {name.partition(" of ")[2] for name in names} - {""}  # as in "pair of grey shoes"
-    return sorted(names | set(map(plural, names)))
-
-
-def _inside(holder: Node, labels: CorrectedLabels) -> Iterator[Node]:
-    for node in labels.nodes.values():
-        if node.parent == holder.id:
-            yield node
-            yield from _inside(node, labels)
+_LOCK_FILE = (
+    ".corrections.lock"  # so that another server cannot write between a check and its entry
+)
 
 
 class SceneRequest(BaseModel):
@@ -168,65 +49,82 @@ class UndoRequest(SignedRequest, SceneRequest):
     pass
 
 
-@dataclass(frozen=True, eq=False)
-class _Original:
-    nodes: tuple[Node, ...]
-    complete: list[str]
-    placement: Placement
-    file_to_map: Similarity
-
-
 class CorrectMode:
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue = catalogue
+    def __init__(self, catalogue: Catalogue, auditor: Auditor) -> None:
+        self._catalogue, self._auditor = catalogue, auditor
 
     def scene(self, request: SceneRequest) -> dict[str, Any]:
         tour = self._tour(request.question)
         original = _original(tour)
         with self._catalogue.current(request.question):
-            entries = self._catalogue.verdicts.corrections(tour).in_force()
-        labels, placement = corrected_labels(original.nodes, entries), original.placement
-        metres_per_unit = labels.metres_per_unit or placement.metres_per_unit
+            corrections = self._catalogue.verdicts.corrections(tour)
+            entries, stamp = corrections.in_force(), corrections.stamp
+            added = [e for e in corrections.journal.entries.values() if e.action == "add"]
+        labels = corrected_labels(original.nodes, entries)
         complete = set(map(read_vocabulary().category, original.complete + labels.complete))
+        named = {e.id: e.label for e in added} | {node.id: node.label for node in original.nodes}
         return {
+            "stamp": stamp,
             "nodes": [_node_view(n, original.file_to_map, complete) for n in labels.nodes.values()],
+            "gone": {id: label for id, label in named.items() if id not in labels.nodes},
             "heirs": labels.heirs,
-            "metres": metres_per_unit / original.file_to_map.scale,  # in a unit of the map
-            "scaleSource": "user" if labels.metres_per_unit else placement.scale_source,
-            "corrections": [described(entry) for entry in entries],
+            "metres": original.metres(labels),
+            "scaleSource": "user" if labels.metres_per_unit else original.placement.scale_source,
+            "corrections": list(map(str, entries)),
         }
 
     def correct(self, request: CorrectionRequest) -> dict[str, Any]:
-        tour, catalogue = self._tour(request.question), self._catalogue
+        tour = self._tour(request.question)
         original = _original(tour)
-        # The file's lock keeps two servers from giving one id to two new objects.
-        with locked(tour / ".corrections.lock"), catalogue.current():
-            corrections, stale = catalogue.verdicts.corrections(tour), catalogue.counts()["stale"]
+        with locked(tour / _LOCK_FILE), self._catalogue.current():
+            corrections = self._catalogue.verdicts.corrections(tour)
+            check_unseen(request, corrections.since(request.after))
             labels = corrected_labels(original.nodes, corrections.in_force())
             used = [*(node.id for node in original.nodes), *corrections.ids_used()]
-            fields = entry_fields(request, labels, original.file_to_map, used)
+            fields = entry_fields(request, labels, original, used)
             corrections.append(request.by, {"action": request.action, **fields})
-            with catalogue.current():
-                return {"id": fields.get("id"), "stale": catalogue.counts()["stale"] - stale}
+        return {"id": fields.get("id")}
 
     def undo(self, request: UndoRequest) -> dict[str, Any]:
+        """Take back a person's last correction, unless someone else has built on it."""
         tour = self._tour(request.question)
-        with self._catalogue.current(request.question):
+        with locked(tour / _LOCK_FILE), self._catalogue.current(request.question):
             corrections = self._catalogue.verdicts.corrections(tour)
-            if (last := corrections.journal.last_by(request.by)) is None:
-                raise SceneBenchError(f"{request.by} has no correction to undo in this scene.")
+            entries = corrections.in_force()
+            if not (own := own_entries(entries, request.by)):
+                raise Refusal(f"{request.by} has no correction to undo in this scene.")
+            last = own[0]
+            later = [e for e in entries[entries.index(last) + 1 :] if _follows(e, last)]
+            if later and last.action == "add":
+                raise Refusal(f"Not undone: since you added it, {later[-1]}. Delete it instead.")
             corrections.append(request.by, {"undo": last.entry})
-        return {"id": last.id or None, "undone": described(last)}
+        return {"id": last.id or None, "undone": str(last), "stands": later and str(later[-1])}
+
+    def check(self, request: SceneRequest) -> dict[str, Any]:
+        """Wait for the audit, and count the scene's questions that are stale."""
+        tour, catalogue = self._tour(request.question), self._catalogue
+        self._auditor.wait_for(tour)
+        with catalogue.current():
+            return {"stale": int(catalogue.with_status("stale")[catalogue.by_tour[tour]].sum())}
 
     def _tour(self, question: str) -> Path:
         with self._catalogue.current(question):
             tour = self._catalogue.original(self._catalogue.place_of(question)).tour
         if tour is None:
-            raise SceneBenchError("This question has no tour, and so no scene.")
+            raise Refusal("This question has no tour, and so no scene.")
         return tour
 
 
-def _original(tour: Path) -> _Original:
+def _follows(later: Correction, entry: Correction) -> bool:
+    """Return whether a later correction rests on an entry, or sets again what that set."""
+    if entry.action == "scale":
+        return later.action == "scale"
+    if entry.action == later.action == "change":
+        return later.id == entry.id and not set(entry.changed).isdisjoint(later.changed)
+    return bool(entry.id) and entry.id in (later.id, later.into, later.parent)
+
+
+def _original(tour: Path) -> UncorrectedScene:
     opened = open_tour(tour)
     scene = opened.scene_path()
     labelled = scene / "scene.json" if (scene / "scene.json").is_file() else scene
@@ -235,11 +133,16 @@ def _original(tour: Path) -> _Original:
 
 
 @lru_cache(maxsize=32)
-def _read_original(folder: Path, *versions: object) -> _Original:
+def _read_original(folder: Path, *versions: object) -> UncorrectedScene:
     tour = open_tour(folder)
     scene = tour.original_scene()
     complete = list(map(str, scene.stored.extra.get("complete_categories") or ()))
-    return _Original(scene.stored.nodes, complete, scene.placement, tour.file_to_world)
+    means = scene.gaussians.means
+    some = tour.file_to_world.apply(means[:: 1 + len(means) // 10_000])
+    bounds = np.percentile(some, (0.5, 99.5), axis=0)  # without floaters
+    return UncorrectedScene(
+        scene.stored.nodes, complete, scene.placement, tour.file_to_world, bounds
+    )
 
 
 def _node_view(node: Node, to_map: Similarity, complete: set[str]) -> dict[str, Any]:
@@ -267,7 +170,8 @@ def save_scenes(questions: Path, out: Path) -> list[Path]:
     for folder, tour in folders.items():
         scene = open_tour(tour).scene()
         stored, placement = scene.stored, scene.placement
-        stored = replace(stored, extra={k: v for k, v in stored.extra.items() if k != STAMP_FIELD})
+        extra = {k: v for k, v in stored.extra.items() if k not in (STAMP_FIELD, MERGED_FIELD)}
+        stored = replace(stored, extra=extra)
         if placement.up_source == "user" and stored.up is None:
             stored = replace(stored, up=tuple(placement.up.tolist()))
         if placement.scale_source == "user":

@@ -16,13 +16,17 @@ from typing import Any
 import imageio_ffmpeg
 import numpy as np
 from PIL import Image
+from pydantic import Field
 
 from scenebench.core.cameras import Cameras
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.geometry import Float64, Int64
 from scenebench.core.questions import Question
 from scenebench.io.cameras import read_cameras
+from scenebench.io.records import Count, Real, Record, Text, parse
 from scenebench.review.catalogue import file_version
+from scenebench.review.plausible import is_pointing
+from scenebench.scoring.metrics import region_of
 from scenebench.tours.folder import Tour, open_tour
 from scenebench.tours.render_video import OVERLAY_VIDEO, VIDEO, VISIBILITY
 from scenebench.tours.visibility import read_visibility
@@ -64,13 +68,20 @@ class ServedMedia:
                 return name
         return None
 
-    def shown(self, video: Path | None, images: Sequence[Path]) -> dict[str, Any]:
+    def of(self, question: Question) -> dict[str, Any]:
+        """Return what goes with a question when it is asked."""
+        return self.shown(video_of(question), question.pictures, captions_of(question))
+
+    def shown(
+        self, video: Path | None, images: Sequence[Path], captions: Sequence[str] = ()
+    ) -> dict[str, Any]:
         """Return what the player needs. A video is shown without ids."""
         if video and video.name == OVERLAY_VIDEO:
             video = video.with_name(VIDEO)
         name, names = self.name(video), list(map(self.name, images))
         missing = ["video"] * bool(video and not name) + ["image"] * (not all(names))
-        return {"video": name, "images": list(filter(None, names)), "missing": missing}
+        shown = {"video": name, "images": list(filter(None, names)), "missing": missing}
+        return shown | ({"captions": captions} if captions and all(names) else {})
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +110,17 @@ def video_of(question: Question) -> Path | None:
     return question.shown_video
 
 
+def captions_of(question: Question) -> tuple[str, ...]:
+    """Return which video each picture is of, for a question about what has changed."""
+    half = len(question.pictures) // 2 * (question.family == "change")
+    return ("First video",) * half + ("Second video",) * half
+
+
+def _tour_video(question: Question) -> Path | None:
+    """Return the video that its frames are of, even if it is asked without one."""
+    return video_of(question) or question.video
+
+
 def video_info(video: Path | None) -> VideoInfo:
     """Read a video's cameras and visibility. A video that is not a tour's has neither."""
     with suppress(SceneBenchError):
@@ -122,17 +144,57 @@ def _read_footage(video: Path, version: object) -> VideoInfo:
     return VideoInfo(cameras.fps, cameras, tracks)
 
 
+class _Spot(Record):
+    label: Text
+    frame: Count
+    u: Real
+    v: Real
+
+
+class _Shown(Record):
+    frames: list[Count] = Field(default_factory=list)
+    marks: list[_Spot] = Field(default_factory=list)
+
+
+def evidence_view(question: Question, media: ServedMedia) -> dict[str, Any]:
+    """Return all that a reviewer is shown of what a key rests on."""
+    video, own = _tour_video(question), _Shown()
+    with suppress(SceneBenchError):  # a user's fields of these names may mean something else
+        own = parse(_Shown, dict(question.extra), question.id)
+    shown = media.of(question)
+    if video and not video_of(question):
+        shown |= {"video": media.shown(video, ())["video"], "isVideoExtra": True}
+    target = {"point": question.answer, "region": region_of(question)}
+    return {
+        "media": shown,
+        "fps": video_info(video).fps,
+        "marks": evidence_marks(question),
+        "frames": own.frames,
+        "spots": [mark.model_dump(include={*_Spot.model_fields}) for mark in own.marks],
+        "target": target if is_pointing(question) else None,
+        "gaps": _gaps(question),
+    }
+
+
+def _gaps(question: Question) -> list[tuple[str | None, str]]:
+    """Return the pairs of objects whose distance is asked. None stands for the camera."""
+    first, *others = question.objects or [""]
+    if question.type == "camera_object_distance":
+        return [(None, first)]
+    if question.type == "fit" and len(others) == 2:
+        return [(others[0], others[1])]
+    is_length = question.unit in ("m", "cm") and len(others) == 1
+    return [(first, other) for other in others if is_length or question.type == "relative_distance"]
+
+
 def evidence_marks(question: Question) -> list[dict[str, Any]]:
     """Return a question's objects and then its other evidence, with when each is seen."""
-    info, marks = video_info(video_of(question)), []
+    info, marks = video_info(_tour_video(question)), []
     for id in dict.fromkeys([*question.objects, *question.evidence]):
         frames = question.evidence.get(id, ())
         runs = np.split(seen := np.unique(frames), np.flatnonzero(np.diff(seen) > 1) + 1)
         spans = [(int(run[0]), int(run[-1])) for run in runs if len(run)]
-        # What is to be pointed at is shown in the frame that the question shows.
-        still = [
-            f for f in frames if question.kind == "point" and question.extra.get("frames") == [f]
-        ]
+        still = [f for f in frames if question.extra.get("frames") == [f]]  # its own picture
         best, is_named = info.best_frame(id, still or frames), id in question.objects
         marks.append({"id": id, "isNamed": is_named, "spans": spans, "best": best})
     return marks
@@ -140,14 +202,15 @@ def evidence_marks(question: Question) -> list[dict[str, Any]]:
 
 def video_view(question: Question, media: ServedMedia) -> dict[str, Any]:
     """Return what the page draws over the video, and the map without its objects."""
-    info = video_info(video_of(question))
+    info = video_info(_tour_video(question))
     tracks = {id: rows[:, :5].ravel().tolist() for id, rows in info.tracks.items()}
     view: dict[str, Any] = {"tracks": tracks}
     if cameras := info.cameras:
         view["size"] = cameras.width, cameras.height
     if question.tour:
         tour = open_tour(question.tour)
-        view["plan"] = floor_plan(tour, question, media)
+        storeys = range(len(tour.record.storeys) or 1)
+        view["plans"] = list(filter(None, (_plan(tour, storey, media) for storey in storeys)))
         if cameras:
             placed = cameras.transformed(tour.file_to_world)
             view["poses"] = map_poses(tour, cameras.world_to_camera)
@@ -156,25 +219,31 @@ def video_view(question: Question, media: ServedMedia) -> dict[str, Any]:
 
 
 def map_poses(tour: Tour, world_to_camera: Float64) -> list[list[float]]:
-    """Return x, y and the heading in radians on the map, of poses in file coordinates."""
+    """Return x, y, the heading in radians and z on the map, of poses in file coordinates."""
     K = np.broadcast_to(np.eye(3), (len(world_to_camera), 3, 3))
     cameras = Cameras(world_to_camera, K, 1, 1).transformed(tour.file_to_world)
     # By the camera's right, which still has a direction when it looks straight down.
     right = cameras.world_to_camera[:, 0]
     headings = np.arctan2(right[:, 0], -right[:, 1])
-    return np.column_stack([cameras.eyes[:, :2], headings]).round(3).tolist()
+    return np.column_stack([cameras.eyes[:, :2], headings, cameras.eyes[:, 2]]).round(3).tolist()
 
 
 def floor_plan(tour: Tour, question: Question, media: ServedMedia) -> dict[str, Any] | None:
-    """Return the plan of the evidence's storey, with its left, bottom, right and top."""
+    """Return the plan of the evidence's storey."""
+    cameras = video_info(_tour_video(question)).cameras
+    eyes = cameras.eyes if cameras else np.empty((0, 3))
+    frames = [n for seen in question.evidence.values() for n in seen if 0 <= n < len(eyes)]
+    return _plan(tour, tour.storey_of(eyes[frames]), media)
+
+
+def _plan(tour: Tour, storey: int, media: ServedMedia) -> dict[str, Any] | None:
+    """Return a storey's plan, with its left, bottom, right and top, and its floor's height."""
     with suppress(SceneBenchError, OSError):
-        cameras = video_info(video_of(question)).cameras
-        eyes = cameras.eyes if cameras else np.empty((0, 3))
-        frames = [n for seen in question.evidence.values() for n in seen if 0 <= n < len(eyes)]
-        plan = tour.floor_plan(tour.storey_of(eyes[frames]))
+        plan, to_map, storeys = tour.floor_plan(storey), tour.file_to_world, tour.record.storeys
         with Image.open(plan.image) as image:
             width, height = image.size
-        origin, diagonal = plan.pixels(tour.file_to_world.inverse().apply([[0, 0, 0], [1, 1, 0]]))
+        origin, diagonal = plan.pixels(to_map.inverse().apply([[0, 0, 0], [1, 1, 0]]))
         corners = (np.array([[0, height], [width, 0]]) - origin) / (diagonal - origin)
-        return {"image": media.name(plan.image), "bounds": corners.ravel().tolist()}
+        floor = to_map.scale * (storeys[storey].floor - storeys[0].floor) if storey else 0.0
+        return {"image": media.name(plan.image), "bounds": corners.ravel().tolist(), "floor": floor}
     return None

@@ -79,7 +79,7 @@ class ReplayMode:
                 name: getattr(question, name)
                 for name in ("id", "kind", "type", "scene", "question", "options", "answer", "unit")
             },
-            "media": self._media.shown(video_of(question), question.pictures),
+            "media": self._media.of(question),
             "plan": tour and floor_plan(tour, question, self._media),
             "episodes": [self._episode(run, question, tour) for run in runs],
         }

@@ -25,10 +25,12 @@ from starlette.routing import Route
 from scenebench.core.errors import SceneBenchError
 from scenebench.io.runs import REPLIES_FILE, RUN_FILE, Run, open_run
 from scenebench.review.answering import AnswerMode
+from scenebench.review.auditing import Auditor
 from scenebench.review.catalogue import Catalogue, KnownRuns
 from scenebench.review.correcting import CorrectMode
 from scenebench.review.guard import Guard, Role, is_loopback
 from scenebench.review.media import ServedMedia
+from scenebench.review.refusals import EditConflict, Refusal, explain_request
 from scenebench.review.replaying import ReplayMode
 from scenebench.review.studying import StudyMode
 from scenebench.review.verifying import VerifyMode
@@ -43,7 +45,8 @@ DEFAULT_PORT = 8642
 def make_app(catalogue: Catalogue, named: Sequence[Run], tokens: Mapping[Role, str]) -> Starlette:
     """Build the routes. They must be behind a `Guard`, which gives each request its role."""
     media, runs = ServedMedia(), KnownRuns(catalogue, named)
-    verifying, correcting = VerifyMode(catalogue, media), CorrectMode(catalogue)
+    auditor = Auditor(catalogue)
+    verifying, correcting = VerifyMode(catalogue, media, auditor), CorrectMode(catalogue, auditor)
     studying, answering = StudyMode(catalogue, runs, media), AnswerMode(catalogue, media)
     replaying = ReplayMode(catalogue, runs, media)
     page_files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _PAGE_TYPES}
@@ -92,8 +95,10 @@ def make_app(catalogue: Catalogue, named: Sequence[Run], tokens: Mapping[Role, s
             _api("GET scene/view", correcting.scene),
             _api("POST scene/correct", correcting.correct),
             _api("POST scene/undo", correcting.undo),
+            _api("POST scene/check", correcting.check),
             _api("GET study/subjects", studying.subjects),
             _api("POST study/start", studying.start),
+            _api("POST study/resume", studying.resume),
             _api("GET study/view", studying.view, guest="study"),
             _api("POST study/rate", studying.rate, guest="study"),
             _api("GET study/results", studying.results),
@@ -129,12 +134,14 @@ def _api(line: str, work: Callable[[Any], object], guest: Role | None = None) ->
             else:
                 asked = model.model_validate(dict(request.query_params))
         except ValidationError as error:
-            fault = error.errors()[0]
-            return _error(f"{'.'.join(map(str, fault['loc'])) or 'Request'}: {fault['msg']}.", 400)
+            return _error(explain_request(error), 400)
         try:
             result = await run_in_threadpool(work, asked)
         except SceneBenchError as error:
-            return _error(str(error), 400)
+            if isinstance(error, Refusal) or request.scope["role"] == "owner":
+                return _error(str(error), 409 if isinstance(error, EditConflict) else 400)
+            logging.getLogger(__name__).warning("%s", error)  # which may name a file or a key
+            return _error("That has failed. Please tell whoever gave you this address.", 400)
         is_pdf = isinstance(result, bytes)
         return Response(result, media_type="application/pdf") if is_pdf else _json(result)
 

@@ -21,6 +21,7 @@ POINTS = 5
 FORMAT = "scenebench.study-results/1"
 _SPOILED = {"wrong_answer": "accuracy", "wrong_scene": "relevance"}
 _FEWEST_CONTROLS, _MOST_MISSED = 3, 1 / 3
+_FEWEST_ALIKE = 5
 
 _COLOURS = ("#c2500f", "#eaa56c", "#c9cdd3", "#7db4dc", "#1668a8")  # as in the page
 
@@ -65,7 +66,7 @@ def results(study: Study, run: ScoredRun | None, *, attentive_only: bool) -> dic
     counted = [
         study.ratings[rater["name"]]
         for rater in raters
-        if not (attentive_only and rater["misses_controls"])
+        if not (attentive_only and (rater["misses_controls"] or rater["never_varies"]))
     ]
     ratings = {
         scale: [[own[n][scale] for own in counted if n in own] for n in range(len(study.items))]
@@ -88,7 +89,9 @@ def _rater(study: Study, name: str, given: Mapping[int, Mapping[str, int]]) -> d
     missed = sum(rating >= 4 for rating in controls)
     misses = len(controls) >= _FEWEST_CONTROLS and missed > _MOST_MISSED * len(controls)
     counts = {"rated": len(given), "controls": len(controls), "missed": missed}
-    return {"name": name, **counts, "misses_controls": misses}
+    answers = {tuple(own.values()) for own in given.values()}
+    never_varies = len(given) >= _FEWEST_ALIKE and len(answers) == 1
+    return {"name": name, **counts, "misses_controls": misses, "never_varies": never_varies}
 
 
 def _scale(study: Study, ratings: Sequence[Sequence[int]]) -> dict[str, Any]:

@@ -14,8 +14,9 @@ from pydantic import Field
 
 from scenebench.core.errors import file_error
 from scenebench.core.questions import Answer, Question, answer_text, home_key
-from scenebench.io.journal import Journal, JournalEntry
+from scenebench.io.journal import Journal, JournalEntry, person_key
 from scenebench.io.records import Count, Real, Record, Text, parse
+from scenebench.review.plausible import PICTURE_SIDE, is_pointing
 
 Control = Literal["wrong_answer", "wrong_scene"]
 """The first should be rated inaccurate, and the second irrelevant."""
@@ -93,6 +94,8 @@ def _wrong_answer(question: Question, others: list[Question], random: Random) ->
         return random.choice(letters) if letters else None
     if isinstance(key, float):
         return _wrong_number(key, is_length=question.unit is not None, random=random)
+    if is_pointing(question):  # half the picture away, each way
+        return tuple((float(part) + PICTURE_SIDE / 2) % PICTURE_SIDE for part in key)
     if question.kind == "point":
         return tuple(_wrong_number(float(part), False, random) for part in key)
     words = set(answer_text(question).casefold().split())
@@ -127,14 +130,17 @@ class StudyItem(Record):
     video: Text | None = None  # relative to the log
     image: Text | None = None
     images: tuple[Text, ...] = ()
+    captions: tuple[Text, ...] = ()
+    point: tuple[Real, ...] = ()  # the answer, if it is to be drawn on the picture
     start_s: Real = 0.0
 
 
 class StudyEntry(JournalEntry):
-    """A sample, which has `items`, or one rating of an item of a `study`."""
+    """A sample, which has `items`; a return to an earlier one; or a rating of one's item."""
 
     FORMAT = FORMAT
     items: list[StudyItem] | None = None
+    resume: Text | None = None
     study: Text | None = None
 
 
@@ -151,6 +157,10 @@ class Study:
     items: list[StudyItem]
     ratings: dict[str, dict[int, dict[str, int]]]  # by rater, item and scale: from 1 to 5
 
+    def given_by(self, person: str) -> dict[int, dict[str, int]]:
+        key = person_key(person)
+        return next((own for name, own in self.ratings.items() if person_key(name) == key), {})
+
 
 class StudyLog:
     """The study log beside a question file, or beside a run's replies."""
@@ -162,6 +172,9 @@ class StudyLog:
         rows = [{name: value for name, value in dict(item).items() if value} for item in items]
         self.journal.append(by, {"items": rows})
 
+    def resume(self, by: str, study: str) -> None:
+        self.journal.append(by, {"resume": study})
+
     def rate(self, by: str, study: Study, item: int, ratings: dict[str, int]) -> None:
         self.journal.append(by, {"study": study.name, "item": item, **ratings})
 
@@ -170,15 +183,20 @@ class StudyLog:
         return [entry for entry in self.journal.entries.values() if entry.items is not None]
 
     def latest(self) -> Study | None:
-        """Return the newest study, with each rater's last rating of each item."""
-        if not (samples := self.samples()):
-            return None
-        study = Study(samples[-1].entry, samples[-1].items or [], {})
+        """Return the study that was last drawn or returned to."""
+        samples = {sample.entry: sample for sample in self.samples()}
+        names = (entry.resume or entry.entry for entry in reversed(self.journal.entries.values()))
+        return next((self.study(samples[name]) for name in names if name in samples), None)
+
+    def study(self, sample: StudyEntry) -> Study:
+        """Return a sample with each rater's last rating of each item."""
+        study, spellings = Study(sample.entry, sample.items or [], {}), dict[str, str]()
         for entry in self.journal.entries.values():
             if entry.study == study.name:
                 rating = parse(_Rating, entry.extra | {"by": entry.by}, entry.place)
                 if rating.item >= len(study.items):
                     raise file_error(entry.place, 'the study has no such "item"')
+                name = spellings.setdefault(person_key(rating.by), rating.by)
                 marks = {scale: getattr(rating, scale) for scale in SCALES}
-                study.ratings.setdefault(rating.by, {})[rating.item] = marks
+                study.ratings.setdefault(name, {})[rating.item] = marks
         return study

@@ -1,108 +1,27 @@
 """The Verify mode: a question with its key, evidence and audit flags, and a person's verdict."""
 
-import logging
-import os
-import pickle
-import subprocess
-import sys
-import threading
-from contextlib import suppress
+import re
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from scenebench.core.errors import SceneBenchError
 from scenebench.core.geometry import Bool
 from scenebench.core.questions import Question
-from scenebench.io.corrections import STAMP_FIELD
+from scenebench.io.corrections import STAMP_FIELD, twin_tour_of
+from scenebench.io.journal import locked, own_entries
+from scenebench.io.questions import RowError
 from scenebench.io.verdicts import EDITABLE, ReviewStatus, Verdict, content_digest, edited
-from scenebench.qa_gen.audit.flags import CAUTIONS, FAULTS, AuditFinding
+from scenebench.qa_gen.audit.flags import CAUTIONS, FAULTS
+from scenebench.review.auditing import Auditor
 from scenebench.review.catalogue import Catalogue, ListMove, SignedRequest, around, moved
-from scenebench.review.correcting import described
-from scenebench.review.media import ServedMedia, evidence_marks, video_info, video_of, video_view
+from scenebench.review.media import ServedMedia, evidence_view, video_view
+from scenebench.review.plausible import check_edit
+from scenebench.review.refusals import EditConflict, Refusal
 
 _FILTERS = ("type", "scene", "source")
 _MEANINGS = FAULTS | CAUTIONS
-
-
-class Auditor:
-    """Use it only inside the catalogue's `current`."""
-
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue = catalogue
-        self.flagged: dict[str, AuditFinding] = {}  # by question id
-        self._urgent: Path | None = None
-        self._checking: Path | None = None
-        self._is_running = self._has_failed = False
-
-    def waiting(self) -> set[Path]:
-        tours = self._catalogue.changed_tours | set(filter(None, [self._checking]))
-        return set() if self._has_failed else tours
-
-    def start(self, first: Path | None) -> None:
-        self._urgent = first
-        if self.waiting() and not (self._is_running or self._catalogue.is_reading):
-            self._is_running = True
-            threading.Thread(target=self._run, daemon=True).start()
-
-    def _run(self) -> None:
-        # It ends when its input does, even if the server is killed, so Ctrl+C need not reach it.
-        command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
-        environment = os.environ | {"OMP_NUM_THREADS": "1"}
-        try:
-            with subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, env=environment, process_group=0
-            ) as worker:
-                assert worker.stdin and worker.stdout
-                findings: dict[str, AuditFinding] = {}
-                while job := self._swap(findings):
-                    worker.stdin.write(job)
-                    worker.stdin.flush()
-                    findings = pickle.load(worker.stdout)
-        except (OSError, EOFError, SceneBenchError):
-            self._has_failed = True
-            logging.getLogger(__name__).warning(
-                "The audit has stopped, so flags are missing. scenebench audit may say why."
-            )
-
-    def _swap(self, findings: dict[str, AuditFinding]) -> bytes | None:
-        """Take one tour's findings, and give the questions of the next."""
-        catalogue = self._catalogue
-        with catalogue.current():
-            for id, finding in findings.items():
-                self.flagged.pop(id, None)
-                if finding.flags:
-                    self.flagged[id] = finding
-            tours = catalogue.changed_tours
-            self._checking = self._urgent if self._urgent in tours else min(tours, default=None)
-            if self._checking is None:
-                self._is_running = False
-                return None
-            tours.remove(self._checking)
-            places = catalogue.by_tour[self._checking]
-            return pickle.dumps([catalogue.standing(place).question for place in places])
-
-
-def _work() -> None:
-    os.nice(10)
-    from scenebench.qa_gen.audit.report import check_questions
-
-    with suppress(EOFError, BrokenPipeError), open(1, "wb", closefd=False) as results:
-        while True:
-            questions = pickle.load(sys.stdin.buffer)
-            try:
-                findings = check_questions(questions)
-            except SceneBenchError as error:
-                findings = {q.id: AuditFinding(q.id, {"unchecked": str(error)}) for q in questions}
-            pickle.dump(findings, results)
-            results.flush()
-
-
-if __name__ == "__main__":
-    _work()
 
 
 class QuestionRequest(BaseModel):
@@ -132,8 +51,10 @@ class VerdictRequest(SignedRequest):
 
 
 class VerifyMode:
-    def __init__(self, catalogue: Catalogue, media: ServedMedia) -> None:
-        self._catalogue, self._media, self._auditor = catalogue, media, Auditor(catalogue)
+    def __init__(self, catalogue: Catalogue, media: ServedMedia, auditor: Auditor) -> None:
+        self._catalogue, self._media, self._auditor = catalogue, media, auditor
+        # So that another server cannot write between a check and its entry.
+        self._lock_file = catalogue.path.with_name(f".{catalogue.path.stem}.verdicts.lock")
 
     def filters(self, request: BaseModel) -> dict[str, Any]:
         with self._catalogue.current():
@@ -165,12 +86,7 @@ class VerifyMode:
             number, places = around(listed, place)
             view |= {"number": number, "rows": [self._row(place) for place in places]}
             details = self._details(place)
-        video = video_of(question)
-        details |= {
-            "media": self._media.shown(video, question.pictures),
-            "fps": video_info(video).fps,
-        }
-        return view | {"question": details | {"marks": evidence_marks(question)}}
+        return view | {"question": details | evidence_view(question, self._media)}
 
     def footage(self, request: QuestionRequest) -> dict[str, Any]:
         with self._catalogue.current(request.id):
@@ -178,36 +94,48 @@ class VerifyMode:
         return video_view(question, self._media)
 
     def decide(self, request: VerdictRequest) -> dict[str, Any]:
-        """Log a verdict. The reply names any that someone else made meanwhile, now overruled."""
+        """Log a verdict. The reply names any that was made meanwhile, and is overruled."""
         verdicts = self._catalogue.verdicts
-        with self._catalogue.current(request.id):
+        with locked(self._lock_file), self._catalogue.current(request.id):
             original = self._catalogue.original(self._catalogue.place_of(request.id))
             if content_digest(original) != request.digest:
-                raise SceneBenchError("This question has been written again. Reload the page.")
-            shown = verdicts.journal.entries.get(request.after or "")
-            changes = _changes(
-                original, edited(original, {**(shown.changes if shown else {}), **request.changes})
-            )
-            verdict = request.verdict
+                raise EditConflict("Not saved: this question has been written again.")
+            before, _, last, _ = verdicts.standing(original)
+            is_unseen = (last and last.entry) != request.after
+            if is_unseen:
+                _check_unseen(request, last, verdicts.entries.get(request.after or ""))
+            after = _edited(before, request.changes)
+            check_edit(before, after, _changes(before, after))
+            changes, verdict = _changes(original, after), request.verdict
             if verdict != "reject":
                 verdict = "edit" if changes else "accept"
             fields = {"id": original.id, "digest": request.digest, "verdict": verdict}
+            twin = twin_tour_of(original)
             optional = {
                 "changes": changes,
                 "note": request.note.strip(),
                 STAMP_FIELD: request.stamp,
+                "twin_corrections": twin and verdicts.corrections(twin).stamp,
             }
-            last = next(reversed(verdicts.history(original)), None)
             verdicts.journal.append(request.by, fields | {k: v for k, v in optional.items() if v})
-        return {"overruled": _entry(last) if last and last is not shown else None}
+        is_overruled = last and is_unseen and last.verdict != verdict
+        return {"overruled": _entry(last) if last and is_overruled else None}
 
     def undo(self, request: SignedRequest) -> dict[str, Any]:
-        journal = self._catalogue.verdicts.journal
-        with self._catalogue.current(""):
-            if (last := journal.last_by(request.by)) is None:
-                raise SceneBenchError(f"{request.by} has no verdict to undo.")
-            journal.append(request.by, {"undo": last.entry})
-        return {"id": last.id, "verdict": last.verdict}
+        """Take back a person's last verdict on a question that is still in the set.
+
+        The reply names any later verdict on that question, which stands.
+        """
+        catalogue, verdicts = self._catalogue, self._catalogue.verdicts
+        with locked(self._lock_file), catalogue.current():
+            for entry in own_entries(verdicts.entries.values(), request.by):
+                place = catalogue.places.get(entry.id)
+                history = [] if place is None else verdicts.history(catalogue.original(place))
+                if entry in history:
+                    verdicts.journal.append(request.by, {"undo": entry.entry})
+                    stands = None if history[-1] == entry else _entry(history[-1])
+                    return {"id": entry.id, "verdict": entry.verdict, "stands": stands}
+        raise Refusal(f"{request.by} has no verdict to undo in this set.")
 
     def _listed(self, request: ListRequest) -> Bool:
         catalogue = self._catalogue
@@ -236,7 +164,7 @@ class VerifyMode:
 
     def _details(self, place: int) -> dict[str, Any]:
         verdicts, original = self._catalogue.verdicts, self._catalogue.original(place)
-        question, status, verdict, correction = verdicts.standing(original)
+        question, status, verdict, stale_because = verdicts.standing(original)
         finding, tour = self._auditor.flagged.get(question.id), question.tour
         names = ("id", "kind", "scene", "type", "source", "needs_review", *EDITABLE)
         return {name: getattr(question, name) for name in names} | {
@@ -245,7 +173,8 @@ class VerifyMode:
             "after": verdict and verdict.entry,
             "tour": tour and str(tour),
             "stamp": tour and verdicts.corrections(tour).stamp,
-            "staleBecause": correction and described(correction),
+            "staleBecause": stale_because,
+            "twin": self._twin(question),
             "original": _changes(question, original),
             "history": [_entry(entry) for entry in verdicts.history(original)],
             "flags": [
@@ -253,6 +182,33 @@ class VerifyMode:
                 for flag, cause in (finding.flags.items() if finding else ())
             ],
         }
+
+    def _twin(self, question: Question) -> dict[str, Any] | None:
+        """Return the other question of its pair."""
+        both = map(self._catalogue.standing, self._catalogue.by_pair.get(question.pair or "", ()))
+        for other, status, *_ in (one for one in both if one.question.id != question.id):
+            names = ("id", "scene", "kind", "answer", "options", "unit")
+            return {name: getattr(other, name) for name in names} | {"status": status}
+        return None
+
+
+def _check_unseen(request: VerdictRequest, last: Verdict | None, shown: Verdict | None) -> None:
+    """Refuse a verdict that would overrule a rejection or an edit that its author has not seen."""
+    by = (last and last.by) or "someone"
+    if last and last.verdict == "reject" and request.verdict != "reject":
+        raise EditConflict(f"Not saved: {by} has just rejected this question.")
+    if (last.changes if last else {}) != (shown.changes if shown else {}):
+        raise EditConflict(f"Not saved: {by} has just changed this question.")
+
+
+def _edited(original: Question, changes: dict[str, Any]) -> Question:
+    try:
+        return edited(original, changes)
+    except RowError as error:  # which is worded for a file
+        plain = re.sub(r'^(?:the )?"(\w+)"', r"The \1", str(error)).replace(
+            'in "unit"', "beside it"
+        )
+        raise Refusal(plain) from None
 
 
 def _changes(before: Question, after: Question) -> dict[str, Any]:

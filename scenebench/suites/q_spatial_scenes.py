@@ -41,7 +41,6 @@ from scenebench.tours.folder import Tour, open_tour, under_sky
 from scenebench.tours.render_trajectories import render_trajectories
 from scenebench.tours.render_video import VISIBILITY
 from scenebench.tours.settings import TourSettings
-from scenebench.tours.visibility import read_visibility
 
 WORDING = {
     "object_width": "How wide is {}, from its left to its right as the picture shows it?",
@@ -161,7 +160,7 @@ def _candidates(
         )
     tour.check_video(videos[0])
     cameras = tour.cameras(videos[0])
-    visibility = Visibility(scene, cameras, read_visibility(tour.folder / videos[0] / VISIBILITY))
+    visibility = Visibility(scene, cameras, tour.visibility(videos[0], scene))
     frames = sample_frames(len(cameras), settings.views)
     renderer = open_renderer(
         scene.gaussians, backend=settings.backend, instances=scene.stored.instances

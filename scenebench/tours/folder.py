@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
+import pyarrow as pa
 from pydantic import Field
 
 from scenebench.core.cameras import Cameras
@@ -29,7 +30,7 @@ from scenebench.core.scene import (
     scene_fingerprint,
 )
 from scenebench.io.cameras import read_cameras
-from scenebench.io.corrections import Corrections, corrected_scene
+from scenebench.io.corrections import MERGED_FIELD, Corrections, corrected_scene
 from scenebench.io.documents import read_document
 from scenebench.io.provenance import frames_fingerprint, scene_of_tour, video_tag
 from scenebench.io.records import (
@@ -49,7 +50,7 @@ from scenebench.renderers.interface import Renderer
 from scenebench.renderers.options import Background
 from scenebench.renderers.sky import SkyRenderer
 from scenebench.tours.settings import DEFAULT_SIZE, TourSettings
-from scenebench.tours.visibility import WELL_SEEN_PIXELS, most_pixels
+from scenebench.tours.visibility import WELL_SEEN_PIXELS, most_pixels, read_visibility, with_merges
 
 FORMAT = "scenebench.tour/1"
 _BEST_VIDEO_FIRST = ("native", "mid", "flying", "floor")
@@ -184,6 +185,11 @@ class Tour(Result):
     def cameras(self, video: str = "mid") -> Cameras:
         """Return a video's cameras, in the splat file's coordinates."""
         return read_cameras(self.folder / video / "cameras.json")
+
+    def visibility(self, video: str, scene: Scene) -> pa.Table:
+        """Return a video's visibility table, with the objects that `scene` has merged as one."""
+        table = read_visibility(self.folder / video / "visibility.parquet")
+        return with_merges(table, scene.stored.extra.get(MERGED_FIELD, {}))
 
     def floor_plan(self, storey: int = 0) -> FloorPlan:
         if (plan := self.record.floor_plan) is None:

@@ -4,7 +4,7 @@ Gaussians spill past an outline and close the gap between two legs, just where t
 silhouette tends to be. Depth shows such a gap, and points are moved off it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -196,6 +196,21 @@ def read_visibility(path: Path | str) -> pa.Table:
         raise SceneBenchError(
             f"{path}: cannot be read ({cause}). Render the tour again."
         ) from error
+
+
+def with_merges(table: pa.Table, heirs: Mapping[str, str]) -> pa.Table:
+    """Return a table in which each merged object's pixels belong to the one that it joined."""
+    if not heirs:
+        return table
+    ids = pa.array([heirs.get(id, id) for id in table["id"].to_pylist()], pa.string())
+    table = table.set_column(1, "id", ids).sort_by(
+        [("frame", "ascending"), ("pixels", "descending")]
+    )
+    ways = ("sum", "first", "first", "min", "min", "max", "max")
+    parts = list(zip(SCHEMA.names[2:], ways, strict=True))
+    joined = table.group_by(["frame", "id"], use_threads=False).aggregate(parts)
+    names = ["frame", "id", *(f"{name}_{way}" for name, way in parts)]
+    return joined.select(names).rename_columns(SCHEMA.names).cast(SCHEMA).sort_by("frame")
 
 
 def most_pixels(path: Path) -> dict[str, int]:

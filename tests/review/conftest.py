@@ -1,17 +1,24 @@
 import json
+import os
 import shutil
 import threading
+from contextlib import nullcontext
+from importlib.util import find_spec
 
 import pytest
 from PIL import Image
 
 from scenebench.core.questions import Question, ReasoningStep
 from scenebench.io.questions import write_questions
+from scenebench.qa_gen.generate import generate_questions
+from scenebench.review import auditing
+from scenebench.review.auditing import Auditor
 from scenebench.review.server import ReviewServer
-from scenebench.review.verifying import Auditor
 from scenebench.tours.visibility import read_visibility
 from tests.agents.flats import CRATES, film_home
-from tests.review.serving import Client
+from tests.io.dataset_folders import edit_json
+from tests.review.furnished import SETTINGS, tour_furnished
+from tests.review.serving import Client, chromium, chromium_path
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 BOX, CHAIR, STOOL, FAR = CRATES
@@ -73,6 +80,59 @@ def serve(monkeypatch):
     for server, thread in running.items():
         server.stop()
         thread.join()
+
+
+@pytest.fixture
+def audited(serve, monkeypatch):
+    """As `serve`, with the audit in a thread."""
+    monkeypatch.setattr(Auditor, "start", START_AUDIT)
+    monkeypatch.setattr(auditing, "worker", lambda: nullcontext(auditing.audit_tour))
+    monkeypatch.setattr(auditing, "_IDLE_S", 0)
+    return serve
+
+
+@pytest.fixture(scope="session")
+def generated(tmp_path_factory):
+    """Generated questions on two scenes, which are one home under two names."""
+    folder = tmp_path_factory.mktemp("generated")
+    tour_furnished(folder, "first")
+    shutil.copytree(folder / "first", folder / "second")
+    for file in ("scene/scene.json", "tour/tour.json"):
+        edit_json(folder / "second" / file, lambda fields: fields.update(name="second"))
+    generate_questions(tours_of(folder / "set.jsonl"), folder / "set.jsonl", SETTINGS)
+    return folder
+
+
+@pytest.fixture
+def two_scenes(generated, tmp_path):
+    return shutil.copytree(generated, tmp_path / "work") / "set.jsonl"
+
+
+def tours_of(path):
+    return [path.parent / name / "tour" for name in ("first", "second")]
+
+
+@pytest.fixture(scope="module")  # while it is open, this thread can run no other event loop
+def browser():
+    if chromium_path() is None or not find_spec("playwright"):
+        give_up = pytest.fail if os.environ.get("SCENEBENCH_REQUIRE_BROWSER") else pytest.skip
+        give_up("these tests need Playwright, and Chromium on PATH")
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    """It fails a test on any script error, broken policy or request to another host."""
+    context, faults = browser.new_context(viewport={"width": 1280, "height": 720}), []
+    context.on("weberror", lambda raised: faults.append(raised.error))
+    context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+    context.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
+    page = context.new_page()
+    page.on("dialog", faults.append)
+    yield page
+    context.close()
+    assert not faults
 
 
 @pytest.fixture

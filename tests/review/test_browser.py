@@ -1,6 +1,5 @@
 """The four jobs in real Chromium. Every rating here is simulated."""
 
-import os
 import re
 from contextlib import suppress
 
@@ -18,7 +17,6 @@ from scenebench.tours.folder import open_tour
 from scenebench.tours.visibility import read_visibility
 from tests.model_server import ModelServer
 from tests.review.conftest import BOX, CHAIR, MARKUP, STOOL, rows_of
-from tests.review.serving import chromium, chromium_path
 
 with suppress(ImportError):
     from playwright.sync_api import expect
@@ -26,29 +24,6 @@ with suppress(ImportError):
     expect.set_options(timeout=20_000)
 
 QUICK = ScoreSettings(meteor="stems")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if chromium_path() is None or "expect" not in globals():
-        give_up = pytest.fail if os.environ.get("SCENEBENCH_REQUIRE_BROWSER") else pytest.skip
-        give_up("these tests need Playwright, and Chromium on PATH")
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    """It fails a test on any script error, broken policy or request to another host."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 720}), []
-    page = context.new_page()
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-    page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
-    yield page
-    context.close()
-    assert not faults
 
 
 def press(page, *keys):
@@ -146,7 +121,7 @@ def test_correcting_objects(page, client, questions):
     expect_question(page, "Is there a red chair?")
     press(page, "o", "e")
     enter(page, "bench")
-    expect(page.get_by_role("status")).to_contain_text("2 more questions are stale")
+    expect(page.get_by_role("status")).to_contain_text("2 questions are stale")
 
     corner, opposite = (page.locator(f"[data-corner='{n}']").bounding_box() for n in (2, 0))
     page.locator("[data-corner='2']").hover()

@@ -1,5 +1,4 @@
 import json
-import time
 
 import numpy as np
 import pytest
@@ -7,19 +6,11 @@ import pytest
 from scenebench.cli.main import scenebench
 from scenebench.core.scene import Node
 from scenebench.io.corrections import Correction, Corrections, corrected_labels
-from scenebench.io.questions import read_questions
 from scenebench.io.scenes import load_scene
 from scenebench.io.verdicts import reviewed_questions
-from scenebench.qa_gen.audit.report import audit
-from scenebench.qa_gen.generate import generate_questions
-from scenebench.qa_gen.settings import QuestionSettings
-from scenebench.review.verifying import Auditor
-from scenebench.synth.apartment import synth
 from scenebench.tours.folder import open_tour
-from scenebench.tours.render_trajectories import render_trajectories
-from scenebench.tours.settings import TourSettings
 from tests.agents.flats import CRATES, HOME_TO_FILE
-from tests.review.conftest import BOX, CHAIR, FAR, START_AUDIT, STOOL
+from tests.review.conftest import BOX, CHAIR, FAR, STOOL
 from tests.review.serving import Refused
 from tests.review.test_verdicts import SAMPLES
 
@@ -60,7 +51,8 @@ def test_the_first_version_of_the_log_still_opens():
     ("action", "fields", "expected"),
     [
         ("change", {"id": STOOL, "description": "Wobbly."}, {"many"}),
-        ("change", {"id": FAR, "label": "armchair"}, {"pick", "is"}),  # which is a chair too
+        ("change", {"id": STOOL, "label": "vase"}, {"many", "is"}),  # which might have been a chair
+        ("change", {"id": FAR, "label": "armchair"}, {"pick", "is", "why"}),  # a chair too
         (
             "add",
             {"label": "stool", "box": {"center": [0] * 3, "size": [1] * 3, "yaw": 0}},
@@ -72,8 +64,11 @@ def test_the_first_version_of_the_log_still_opens():
         ("complete", {"id": CHAIR}, set()),
     ],
 )
-def test_only_dependent_questions_go_stale(client, questions, action, fields, expected):
-    assert correct(client, action, **fields)["stale"] == len(expected)
+def test_without_the_audit_only_dependent_questions_go_stale(
+    client, questions, action, fields, expected
+):
+    correct(client, action, **fields)
+    assert client.post("scene/check", question="is") == {"stale": len(expected)}
     assert stale(questions) == expected
     client.post("scene/undo", question="is")
     assert not stale(questions)
@@ -116,7 +111,7 @@ def test_corrections_reach_the_scene_and_leave_its_files_alone(client, questions
     added = correct(client, "add", label="vase", box=far, parent="hall")["id"]
     correct(client, "complete", id=added)
     correct(client, "scale", id=added, side=2, metres=1.2)
-    with pytest.raises(Refused, match="has no object"):
+    with pytest.raises(Refused, match="has been deleted or merged"):
         correct(client, "delete", id=FAR)
 
     scene = tour.scene()
@@ -149,39 +144,3 @@ def test_merging_a_holder_into_what_it_holds_makes_no_cycle():
     entry = Correction(entry="x", action="merge", id="desk", into="cup")
     parents = {id: node.parent for id, node in corrected_labels(nodes, [entry]).nodes.items()}
     assert parents == {"room": None, "tray": "cup", "cup": "room"}
-
-
-def test_a_corrected_scene_gives_fresh_questions_without_filming(serve, tmp_path, monkeypatch):
-    synth(tmp_path / "scene", seed=3, rooms=1)
-    scene = json.loads((tmp_path / "scene" / "scene.json").read_text())
-    (tmp_path / "scene" / "scene.json").write_text(json.dumps(scene | {"scale_source": "assumed"}))
-    settings = TourSettings(heights=("mid",), size=(320, 240), frames=32, overlay="none")
-    render_trajectories(tmp_path / "scene", tmp_path / "tour", settings)
-    path = tmp_path / "questions.jsonl"
-    few = QuestionSettings(types=("existence", "object_size"), preset="training")
-    generate_questions([tmp_path / "tour"], path, few)
-    before = read_questions(path)
-    assert not any(question.unit for question in before)
-
-    client, asked = serve(path), next(q for q in before if q.answer == "yes")
-    thing, about = asked.objects[0], {"question": asked.id, "id": asked.objects[0]}
-    twice = 2 * shown_box(client, thing, asked.id)["size"][2]
-    client.post("scene/correct", action="scale", metres=twice, **about)
-    client.post("scene/correct", action="change", label="guitar", **about)
-    assert asked.id in stale(path)
-    assert not any(finding.flags for finding in audit(path).findings.values())
-
-    generate_questions([tmp_path / "tour"], path, few, overwrite=True)
-    sizes = {node["id"]: max(node["box"]["size"]) for node in scene["nodes"]}
-    lengths = [q for q in read_questions(path) if q.type == "object_size"]
-    assert lengths and not stale(path) and audit(path).passed
-    for question in lengths:
-        assert question.answer == pytest.approx(200 * sizes[question.objects[0]], abs=1)
-
-    # The page follows the new file, and its own audit finds a key that is then spoiled.
-    client.decide(lengths[0].id, "edit", answer=lengths[0].answer + 50)
-    monkeypatch.setattr(Auditor, "start", START_AUDIT)
-    while client.get("verify/view")["toursToAudit"]:
-        time.sleep(0.2)
-    flagged = client.get("verify/view", flag="wrong_key")
-    assert [row["id"] for row in flagged["rows"]] == [lengths[0].id]

@@ -113,7 +113,7 @@ def test_bad_requests_are_named_and_leave_no_trace(client, questions):
         client.decide("pick", "edit", answer="D")
     with pytest.raises(Refused, match=r"400 .*cannot be edited"):
         client.decide("pick", "edit", video="../other.mp4")
-    with pytest.raises(Refused, match=r"400 .*by"):
+    with pytest.raises(Refused, match=r"400 .*Your name needs a letter"):
         client.post("verify/undo", by=" ")
     assert client.raw(f"/{client.token}/api/verify/undo", "[" * 9999)[0] == 400
     assert client.raw(f"/{client.token}/api/verify/undo", " " * (1 + (1 << 20)))[0] == 413

@@ -140,7 +140,7 @@ def test_a_study_tells_careful_raters_from_a_careless_one(serve, tmp_path, capsy
     assert {(*view, *view["item"]) for view in first} == {
         (
             *("study", "at", "number", "total", "done", "item", "media", "ratings"),
-            *("question", "options", "answer", "start_s"),
+            *("question", "answer", "options", "point", "start_s"),
         )
     }
 
@@ -155,7 +155,7 @@ def test_a_study_tells_careful_raters_from_a_careless_one(serve, tmp_path, capsy
     assert [scales["relevance"]["groups"][g]["mean"] for g in ("clean", "wrong_scene")] == [4, 1]
     assert client.raw(f"/{client.token}/api/study/plot.pdf")[2].startswith(b"%PDF")
 
-    client.post("study/start", clean=5, controls=0, scenes=1)
+    client.post("study/start", clean=5, controls=0, scenes=1, replaces=first[0]["study"])
     assert client.get("study/results")["raters"] == []
     with pytest.raises(Refused, match="new sample"):
         client.post("study/rate", study=first[0]["study"], at=0, accuracy=5, relevance=5)
@@ -177,7 +177,7 @@ def test_rating_a_runs_answers_gives_the_judges_agreement(serve, tmp_path):
         evaluate(path, tmp_path / "run", AgentSettings("blind"), model)
         score(tmp_path / "run", ScoreSettings(meteor="stems"), judge=model)
     client = serve(tmp_path / "run")
-    run = client.get("study/subjects")[1]["run"]
+    run = client.get("study/subjects")[0]["run"]
     client.post("study/start", run=run, clean=8, controls=2, scenes=1)
     items = StudyLog(tmp_path / "run" / "replies.jsonl").latest().items
 

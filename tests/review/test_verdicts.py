@@ -58,7 +58,7 @@ def test_verdicts_are_signed_and_undone_by_entries_of_their_own(client, question
     assert not reviewed(questions)["many"].needs_review
 
     assert [other.post("verify/undo")["id"] for _ in range(2)] == ["far", "is"]
-    assert client.post("verify/undo") == {"id": "far", "verdict": "edit"}
+    assert client.post("verify/undo") == {"id": "far", "verdict": "edit", "stands": None}
     with pytest.raises(Refused, match="second has no verdict to undo"):
         other.post("verify/undo")
     assert reviewed(questions)["far"].answer == 2.71 and len(reviewed(questions)) == 7
@@ -67,12 +67,34 @@ def test_verdicts_are_signed_and_undone_by_entries_of_their_own(client, question
     assert all(row["at"].endswith("+00:00") for row in rows) and questions.read_bytes() == before
 
 
-def test_one_who_overrules_an_unseen_verdict_is_told_and_does_not_sign_its_edit(client, questions):
-    shown = client.question("far")
-    Client(client.address, "second").decide("far", "edit", answer=9)
-    assert client.decide("far", "accept", shown)["overruled"]["by"] == "second"
-    assert reviewed(questions)["far"].answer == 2.71
-    assert client.decide("far", "reject")["overruled"] is None
+def test_no_verdict_overrules_an_edit_or_a_rejection_that_was_not_seen(client, questions):
+    other, shown = (
+        Client(client.address, "second"),
+        {id: client.question(id) for id in ("far", "is", "many")},
+    )
+    other.decide("far", "edit", answer=9)
+    other.decide("is", "reject")
+    other.decide("many", "accept")
+    for id, verdict in (("far", "accept"), ("far", "reject"), ("is", "accept")):
+        with pytest.raises(Refused, match=r"409 .*second has just"):
+            client.decide(id, verdict, shown[id])
+    assert reviewed(questions)["far"].answer == 9 and "is" not in reviewed(questions)
+    assert client.decide("many", "reject", shown["many"])["overruled"]["by"] == "second"
+
+
+def test_an_edit_outlasts_notes_by_hand_and_in_a_renamed_set(client, serve, questions):
+    client.decide("far", "edit", answer=9)
+    with verdicts_path(questions).open("a") as log:
+        log.write('{"id": "far", "verdict": "accept", "note": "Measured."}\n')
+    assert reviewed(questions)["far"].answer == 9
+    client.decide("pick", "edit", answer="A")
+    renamed = serve(path := questions.rename(questions.with_name("renamed.jsonl")))
+    renamed.decide("pick", "accept")
+    assert reviewed(path)["pick"].answer == "A"
+    assert [Client(renamed.address, "TESTER").post("verify/undo")["id"] for _ in "12"] == [
+        "pick"
+    ] * 2
+    assert reviewed(path)["pick"].answer == "B"
 
 
 def test_a_verdict_follows_the_content_and_not_the_id_or_the_folder(client, questions, tmp_path):

@@ -5,22 +5,28 @@ import { button, el, field, fill, form, letter } from "./dom.js";
 import { toast } from "./feedback.js";
 import { digits } from "./keys.js";
 import { Turns, invitation } from "./turns.js";
+import { watch } from "./unsaved.js";
 
 export async function open(root, context) {
   const { by } = context;
-  const turns = new Turns((where) => get("answer/view", { by, ...where }), draw);
+  const turns = new Turns(context, (where) => get("answer/view", { by, ...where }), draw);
   const saved = el("p.soft");
+  let typed = null; // the field, for a question that has one
+
+  const isChanged = () => Boolean(typed?.value.trim()) && typed.value !== turns.view.reply;
+  const discard = () => (typed.value = "");
+  watch({ isChanged, discard, save: () => answer(typed.value) }, context.signal);
 
   function answer(reply) {
     const { at, wording } = turns.view;
-    turns.steps.runIfIdle(async () => {
+    return turns.steps.runIfIdle(async () => {
       await post("answer/answer", { by, at, wording, reply });
       await turns.go("pending");
       toast("Saved");
     });
   }
 
-  function draw({ task, form: asked, reply, run }) {
+  function draw({ task, form: asked, reply, run, isPointing }) {
     const choices = choicesOf(task);
     const input = el("input", {
       value: reply ?? "",
@@ -28,6 +34,10 @@ export async function open(root, context) {
       autocomplete: "off",
       "data-focus": true,
     });
+    typed = choices.length ? null : input;
+    if (isPointing) pointOn(turns.player.pictures, input);
+    else turns.player.pictures.onPoint = null;
+    turns.player.pictures.showTarget(isPointing ? pointIn(input) : null);
     if (task.kind === "number") input.inputMode = "decimal";
     const choice = ({ value, text, keys }) => {
       const control = button(".choice", text, keys[0].toUpperCase(), () => answer(value));
@@ -70,6 +80,7 @@ export async function open(root, context) {
             field(`Answer with ${asked}`, input),
             el("button.primary", {}, "Send"),
           ),
+      isPointing && el("p.soft", {}, "Or click on the picture."),
       button(".quiet", reply === "" ? "You could not tell" : "I cannot tell", "0", () =>
         answer(""),
       ),
@@ -82,6 +93,22 @@ export async function open(root, context) {
     turns.element,
   );
   await turns.go("here");
+}
+
+function pointIn({ value }) {
+  const point = value.match(/\d+(\.\d+)?/g)?.map(Number);
+  return point?.length === 2 ? { point } : null;
+}
+
+/** The picture shows the point that is typed, and a click on it types one. */
+function pointOn(pictures, input) {
+  const show = () => pictures.showTarget(pointIn(input));
+  input.addEventListener("input", show);
+  pictures.onPoint = (point) => {
+    input.value = `(${point.join(", ")})`;
+    input.focus();
+    show();
+  };
 }
 
 function choicesOf({ kind, options }) {

@@ -25,5 +25,5 @@ async function request(address, options) {
   const restarted = "The server has been restarted. Open the new address that it printed.";
   const fallback = response.status === 403 ? restarted : `The server failed (${response.status}).`;
   const { error } = await response.json().catch(() => ({ error: unsaved + fallback }));
-  throw new Error(error);
+  throw Object.assign(new Error(error), { isConflict: response.status === 409 });
 }

@@ -43,10 +43,21 @@ export function withCorner(box, corner, point) {
   };
 }
 
-export function isInside([x, y], polygon) {
-  const crossings = polygon.filter(([x1, y1], n) => {
-    const [x2, y2] = polygon[(n + 1) % polygon.length];
-    return y1 > y !== y2 > y && x < x1 + ((y - y1) / (y2 - y1)) * (x2 - x1);
-  });
-  return crossings.length % 2 === 1;
+/** The two nearest points of two outlines that do not cross. An outline may be a single point. */
+export function nearestPoints(first, second) {
+  const onSide = (point, start, end) => {
+    const [dx, dy] = [end[0] - start[0], end[1] - start[1]];
+    const along =
+      ((point[0] - start[0]) * dx + (point[1] - start[1]) * dy) / (dx * dx + dy * dy || 1);
+    const share = Math.min(Math.max(along, 0), 1);
+    return [start[0] + share * dx, start[1] + share * dy];
+  };
+  const across = (corners, outline) =>
+    corners.flatMap((point) =>
+      outline.map((start, n) => [point, onSide(point, start, outline.at(n - 1))]),
+    );
+  const length = ([a, b]) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+  return [...across(first, second), ...across(second, first)].sort(
+    (a, b) => length(a) - length(b),
+  )[0];
 }

@@ -1,9 +1,10 @@
 // A question with its key, and what is known against it.
 
-import { capitalized, el, letter, spaced } from "./dom.js";
+import { button, capitalized, el, letter, spaced, when } from "./dom.js";
+import { withNames } from "./names.js";
 
 export function keyText({ kind, answer, unit }) {
-  if (kind === "point") return `(${answer.join(", ")})`;
+  if (kind === "point" && Array.isArray(answer)) return `(${answer.join(", ")})`;
   return [[answer].flat().join("\n"), unit].filter(Boolean).join(" ");
 }
 
@@ -32,22 +33,22 @@ export function questionWithKey(question, stepper, status) {
 
 export const pastTense = (verdict) => `${verdict.toLowerCase()}ed`;
 
-export function notices(question) {
+/** `scene` gives names to ids, once it has arrived. `goTo(id)` opens another question. */
+export function notices(question, scene, goTo) {
   const notice = (kind, title, text) => el(`li.${kind}`, {}, el("b", {}, title), text);
-  const { original, staleBecause, flags, history } = question;
+  const { original, staleBecause, flags, history, twin } = question;
   const before = [
     original.question,
     original.options?.join(", "),
     "answer" in original && keyText({ ...question, ...original }),
   ];
-  const verdict = ({ verdict, by, at, note }) => {
-    const when = at && new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-    return notice(
+  const verdict = ({ verdict, by, at, note }) =>
+    notice(
       "past",
       capitalized(pastTense(verdict)),
-      [by && `by ${by}`, when, note].filter(Boolean).join(" · "),
+      [by && `by ${by}`, when(at), note].filter(Boolean).join(" · "),
     );
-  };
+  const twinKey = twin && (twin.options[twin.answer.charCodeAt?.(0) - 65] ?? keyText(twin));
   return el(
     "ul.notices",
     {},
@@ -55,13 +56,21 @@ export function notices(question) {
       notice(
         "caution",
         "Stale",
-        `It depends on a correction that was made or undone since: ${staleBecause}.`,
+        `${capitalized(withNames(staleBecause, scene))}. ` +
+          "Judge it again, or have it replaced: scenebench questions TOURS --out SET --overwrite",
       ),
     question.needs_review &&
       notice("caution", "Needs review", "A detector may have missed or mistaken its objects."),
-    flags.map(({ name, cause, isFault }) =>
-      notice(isFault ? "fault" : "caution", capitalized(spaced(name)), cause),
-    ),
+    flags
+      .filter(({ cause }) => cause !== staleBecause)
+      .map(({ name, cause, isFault }) =>
+        notice(isFault ? "fault" : "caution", capitalized(spaced(name)), withNames(cause, scene)),
+      ),
+    twin &&
+      notice("past", "Twin", [
+        `In ${twin.scene} the key is ${twinKey} (${twin.status}). `,
+        button(".link", "Show it", "T", () => goTo(twin.id)),
+      ]),
     before.some(Boolean) && notice("past", "Was", before.filter(Boolean).join(" · ")),
     history.slice(-2).map(verdict),
   );

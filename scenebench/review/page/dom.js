@@ -68,6 +68,15 @@ export function dialog(title, ...children) {
   return box;
 }
 
+/** Promises the answer that was chosen, or "" for Esc. Enter chooses the first. */
+export function choose(title, text, answers) {
+  const choice = (answer, index) =>
+    button(index ? "" : ".primary", answer, null, () => box.close(answer));
+  const box = dialog(title, el("p", {}, text), el("div.buttons", {}, answers.map(choice)));
+  box.className = "choose";
+  return new Promise((resolve) => box.addEventListener("close", () => resolve(box.returnValue)));
+}
+
 /** Scroll a list, and never the page, so that this row is in view. */
 export function reveal(list, row) {
   if (!row) return;
@@ -78,6 +87,8 @@ export function reveal(list, row) {
 }
 
 export const count = (number) => number.toLocaleString("en");
+export const when = (at) =>
+  at && new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 export const spaced = (name) => name.replaceAll("_", " ");
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const letter = (index) => String.fromCharCode(65 + index);

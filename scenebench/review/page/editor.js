@@ -2,16 +2,21 @@
 
 import { keyText } from "./card.js";
 import { button, dialog, el, field, form, letter, select } from "./dom.js";
+import { afterSaving, watch } from "./unsaved.js";
 
 const area = (value, rows = 2) => el("textarea", { value, rows });
 
-/** `decide(verdict, changes, note)` rejects if the server refuses, and the dialog then stays. */
-export function editQuestion(question, decide) {
+/**
+ * `decide(verdict, changes, note)` rejects if the server refuses, and the dialog then stays.
+ * `draft` has the `changes`, `note` and `fault` of a try that met someone else's verdict.
+ */
+export function editQuestion(stored, decide, draft = {}) {
+  const question = { ...stored, ...draft.changes };
   const wording = area(question.question);
   const [answerFields, readAnswer] = answerEditor(question);
   const steps = question.reasoning.map(({ text }) => area(text));
-  const note = el("input", { placeholder: "Optional" });
-  const fault = el("p.fault", { role: "alert" });
+  const note = el("input", { placeholder: "Optional", value: draft.note });
+  const fault = el("p.fault", { role: "alert" }, draft.fault);
   const read = () => ({
     question: wording.value,
     reasoning: question.reasoning.map((step, index) => ({ ...step, text: steps[index].value })),
@@ -19,23 +24,28 @@ export function editQuestion(question, decide) {
   });
   const untouched = read();
   const isChanged = ([name, value]) => JSON.stringify(value) !== JSON.stringify(untouched[name]);
+  const changes = () => ({
+    ...draft.changes,
+    ...Object.fromEntries(Object.entries(read()).filter(isChanged)),
+  });
   const finish = async (verdict) => {
-    if (body.inert) return;
+    if (body.inert) return false;
     const focused = document.activeElement;
     body.inert = true;
     try {
-      await decide(
-        verdict,
-        Object.fromEntries(Object.entries(read()).filter(isChanged)),
-        note.value,
-      );
-      box.close();
+      if (!wording.value.trim()) throw new Error("The question is empty.");
+      await decide(verdict, changes(), note.value);
+      close();
+      return true;
     } catch (error) {
       fault.textContent = error.message;
       body.inert = false;
       focused.focus();
+      return false;
     }
   };
+  const closed = new AbortController();
+  const close = () => (closed.abort(), box.close());
   const body = form(
     ".fields",
     () => finish("edit"),
@@ -49,7 +59,7 @@ export function editQuestion(question, decide) {
       {},
       el("button.primary", {}, "Save and accept", el("kbd", { "aria-hidden": "true" }, "Enter")),
       button(".reject", "Reject with note", null, () => finish("reject")),
-      button("", "Cancel", null, () => box.close()),
+      button("", "Cancel", null, close),
     ),
   );
   body.addEventListener("keydown", (event) => {
@@ -65,6 +75,14 @@ export function editQuestion(question, decide) {
   });
   const box = dialog("Edit question", body);
   box.className = "aside";
+  const isTouched = () => Boolean(note.value || Object.keys(changes()).length);
+  watch({ isChanged: isTouched, save: () => finish("edit"), discard: close }, closed.signal);
+  box.addEventListener("close", close);
+  box.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    event.preventDefault();
+    afterSaving(close);
+  });
   wording.setSelectionRange(wording.value.length, wording.value.length);
 }
 

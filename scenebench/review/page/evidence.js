@@ -31,9 +31,10 @@ export class Evidence {
       shown: ["1–9"],
       help: "Find object",
       hint: true,
-      run: (key) => this.#find(this.#marks[key - 1]),
+      run: (key) => this.chips.children[key - 1]?.click(),
     },
     { keys: ["h"], help: "Hide or show the highlights", run: () => this.#toggleHighlights() },
+    { keys: ["v"], help: "Hide or show the video beside pictures", run: () => this.#toggleVideo() },
     ...this.player.keys,
   ];
 
@@ -55,7 +56,12 @@ export class Evidence {
     const before = this.#question;
     this.#question = question;
     this.player.show(question.media, question.fps);
-    if (question.id !== before?.id) this.player.seekFrame(question.marks[0]?.best ?? 0);
+    this.player.pictures.showTarget(question.target);
+    if (this.#focus) this.player.showVideo(true);
+    if (question.id !== before?.id)
+      this.player.seekFrame(
+        question.spots[0]?.frame ?? question.marks[0]?.best ?? question.frames[0] ?? 0,
+      );
     if (question.tour !== before?.tour) this.scene = null;
     if (question.tour !== before?.tour || question.media.video !== before?.media.video)
       this.footage = null;
@@ -91,6 +97,8 @@ export class Evidence {
 
   focus(focus) {
     this.#focus = focus;
+    this.player.showVideo(Boolean(focus) || !this.#question.media.isVideoExtra);
+    this.player.pictures.element.classList.toggle("aside", Boolean(focus));
     this.#draw();
   }
 
@@ -119,14 +127,43 @@ export class Evidence {
     this.#drawFrame();
   }
 
-  #find(mark) {
-    if (mark && mark.best !== null) this.player.seekFrame(mark.best);
+  #toggleVideo() {
+    if (this.#question.media.images.length) this.player.showVideo(!this.player.isVideoShown);
+  }
+
+  #heightOf(id) {
+    return this.scene?.nodes.find((node) => node.id === id)?.box?.center[2];
+  }
+
+  #find(frame, id) {
+    this.player.showVideo(true);
+    if (frame !== null) this.player.seekFrame(frame);
+    this.map.showStoreyAt(this.#heightOf(id) ?? this.footage?.poses?.[frame]?.[3]);
+  }
+
+  /** The frames that its pictures show. Those of both twins are too many to list. */
+  get #frames() {
+    return this.#question.media.captions ? [] : this.#question.frames;
+  }
+
+  #drawChips() {
+    const chip = (frame, id, ...parts) =>
+      el("button", { onclick: () => this.#find(frame, id) }, parts);
+    const frames = this.#frames;
+    fill(
+      this.chips,
+      this.#marks.map((mark) => chip(mark.best, mark.id, badge(mark), mark.label)),
+      frames.map((frame, index) =>
+        chip(frame, null, frames.length > 1 ? `View ${index + 1}` : "The picture"),
+      ),
+      this.#question.spots.map(({ frame, label }) => chip(frame, null, `Mark ${label}`)),
+    );
   }
 
   #draw() {
     const labels = new Map(this.scene?.nodes.map(({ id, label }) => [id, label]));
     this.#marks = this.#question.marks.map((mark, index) => {
-      const label = labels.get(mark.id) ?? `object ${mark.id}`;
+      const label = labels.get(mark.id) ?? this.scene?.gone[mark.id] ?? "object";
       const number = index < 9 ? index + 1 : null;
       const text = [number, mark.isNamed && label].filter(Boolean).join(" ");
       return {
@@ -141,26 +178,34 @@ export class Evidence {
       el("i", { style: { "--first": first, "--length": last - first + 1 } });
     const lane = (mark) => el("div", { style: { color: mark.colour } }, mark.spans.map(span));
     fill(this.player.lanes, this.#marks.slice(0, MOST_LANES).map(lane));
-    const chip = (mark) =>
-      el("button", { onclick: () => this.#find(mark) }, badge(mark), mark.label);
-    fill(this.chips, this.#marks.map(chip));
+    this.#drawChips();
     if (this.scene) this.tree.show(this.scene.nodes, this.#marks, this.#focus?.id);
     this.#drawMap();
+    const own =
+      this.#focus?.box?.center[2] ?? this.#heightOf(this.#focus?.id ?? this.#marks[0]?.id);
+    this.map.showStoreyAt(own ?? this.footage?.poses?.[this.#frames[0]]?.[3]);
   }
 
   #drawMap() {
-    const marks = this.#focus ? [] : this.#marks;
     const { nodes, scaleSource, metres } = this.scene ?? {};
-    const known = scaleSource === "assumed" ? undefined : metres;
-    const [plan, box, isComing] = [this.footage?.plan, this.#focus?.box, this.#question.tour];
-    this.map.show({ plan, nodes, marks, box, metres: known, isComing });
+    const views = this.#frames.map((frame) => this.footage?.poses?.[frame]).filter(Boolean);
+    const asked = { marks: this.#marks, views, gaps: this.#question.gaps };
+    this.map.show({
+      ...(this.#focus ? { box: this.#focus.box } : asked),
+      plans: this.footage?.plans,
+      nodes,
+      metres: scaleSource === "assumed" ? undefined : metres,
+      isComing: this.#question.tour,
+    });
     this.#drawFrame();
   }
 
   #drawFrame() {
-    const { overlay, frame } = this.player;
-    const marks = this.#isHidden || this.#focus ? [] : this.#marks;
-    drawHighlights(overlay, this.footage, frame, marks, !this.#isHidden && this.#focus?.box);
-    this.map.showCamera(this.footage?.poses?.[frame]);
+    const { overlay, frame, video, isVideoShown } = this.player;
+    const shown = this.#focus ?? { marks: this.#marks, spots: this.#question?.spots };
+    drawHighlights(overlay, this.footage, frame, this.#isHidden ? {} : shown);
+    const pose = isVideoShown ? this.footage?.poses?.[frame] : null;
+    if (!video.paused) this.map.showStoreyAt(pose?.[3]);
+    this.map.showCamera(pose);
   }
 }

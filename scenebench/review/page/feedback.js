@@ -10,6 +10,11 @@ export function toast(text, kind = "news") {
   timer = setTimeout(clearToast, kind === "news" ? 2200 : 9000);
 }
 
+/** News that comes late, and must not hide a fault or a caution. */
+export function aside(text) {
+  if (!box.textContent || box.className === "news") toast(text);
+}
+
 export const clearToast = () => box.replaceChildren();
 export const complain = (error) => toast(error.message, "error");
 
@@ -18,13 +23,18 @@ export class Steps {
   waiting = 0;
   #last = Promise.resolve();
 
-  run(step) {
-    if (this.waiting > 8) return;
+  /** Promises whether the step was done. */
+  async run(step) {
+    if (this.waiting > 8) return false;
     this.#count(1);
     this.#last = this.#last
       .then(step)
-      .catch(complain)
+      .then(
+        () => true,
+        (error) => (complain(error), false),
+      )
       .finally(() => this.#count(-1));
+    return this.#last;
   }
 
   #count(change) {
@@ -33,7 +43,7 @@ export class Steps {
   }
 
   /** For a judgement of what is on the screen, which must not fall on the next thing. */
-  runIfIdle(step) {
-    if (!this.waiting) this.run(step);
+  async runIfIdle(step) {
+    return !this.waiting && this.run(step);
   }
 }

@@ -23,12 +23,15 @@ export class Ground {
   element = svg("svg.ground", { "aria-hidden": "true" });
   #drawn = [];
 
-  draw(viewBox, plan, nodes) {
+  /** `isHere(node)` says whether a node is on the plan's storey. */
+  draw(viewBox, plan, nodes, isHere) {
     if (this.element.getAttribute("viewBox") !== viewBox)
       this.element.setAttribute("viewBox", viewBox);
     if (plan?.image === this.#drawn[0] && nodes === this.#drawn[1]) return;
     this.#drawn = [plan?.image, nodes];
-    const objects = (nodes ?? []).filter(({ level, box }) => level === "object" && box);
+    const objects = (nodes ?? []).filter(
+      (node) => node.level === "object" && node.box && isHere(node),
+    );
     objects.sort((a, b) => area(b) - area(a)); // so that a small one can be clicked
     fill(this.element, plan?.image && picture(plan), objects.map(outline));
   }

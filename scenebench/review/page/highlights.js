@@ -2,6 +2,7 @@
 
 import { edges } from "./boxes.js";
 import { fill, svg } from "./dom.js";
+import { spread } from "./labels.js";
 
 const NEAREST_DEPTH = 0.05;
 
@@ -15,26 +16,52 @@ function boundsIn(track = [], frame) {
 
 const area = ([left, top, right, bottom]) => (right - left) * (bottom - top);
 
-/** `marks` are `{ id, text, colour, isNamed }`. */
-export function drawHighlights(overlay, footage, frame, marks, box) {
+/** `marks` are `{ id, text, colour, isNamed }`, and `spots` are `{ label, frame, u, v }`. */
+export function drawHighlights(overlay, footage, frame, { marks = [], spots = [], box }) {
   if (!footage?.size) return fill(overlay);
   const [width, height] = footage.size;
   overlay.setAttribute("viewBox", `0 0 ${width} ${height}`);
   const pixel = Math.max(width / overlay.clientWidth, height / overlay.clientHeight);
   if (!Number.isFinite(pixel)) return fill(overlay);
-  const shapes = marks.map((mark) => {
+  const boxed = marks.flatMap((mark) => {
     const bounds = boundsIn(footage.tracks[mark.id], frame);
-    if (!bounds) return null;
+    if (!bounds) return [];
     const [x, y, right, bottom] = bounds;
-    const textX = Math.max(0, Math.min(x, width - 7.5 * pixel * mark.text.length));
-    const textY = y > 20 * pixel ? y - 6 * pixel : y + 16 * pixel;
-    return svg(
-      mark.isNamed ? "g" : "g.other",
-      { style: { color: mark.colour }, "data-id": mark.id },
-      svg("rect", { x, y, width: right - x, height: bottom - y, rx: 3 * pixel }),
-      svg("text", { x: textX, y: textY, "font-size": 13 * pixel }, mark.text),
-    );
+    const shape = svg("rect", { x, y, width: right - x, height: bottom - y, rx: 3 * pixel });
+    return { ...mark, shape, left: x, y: y + (y > 20 * pixel ? -10 : 12) * pixel };
   });
+  const ringed = spots
+    .filter((spot) => spot.frame === frame)
+    .map(({ label, u, v }) => {
+      const ring = { cx: u, cy: v, r: 9 * pixel };
+      const shape = [svg("circle.halo", ring), svg("circle.spot", ring)];
+      return {
+        text: label,
+        colour: "var(--spot)",
+        isNamed: true,
+        shape,
+        left: u + 13 * pixel,
+        y: v,
+      };
+    });
+  const clamped = (middle, size, most) => Math.max(size / 2, Math.min(middle, most - size / 2));
+  const keepIn = (label) => ({
+    ...label,
+    x: clamped(label.x, label.width, width),
+    y: clamped(label.y, label.height, height),
+  });
+  const labels = [...ringed, ...boxed].map((label) => {
+    const own = (8 * label.text.length + 2) * pixel;
+    return { ...label, x: label.left + own / 2, width: own, height: 17 * pixel };
+  });
+  const shapes = spread(labels, keepIn).map(({ id, text, colour, isNamed, shape, x, y }) =>
+    svg(
+      isNamed ? "g" : "g.other",
+      { style: { color: colour }, "data-id": id },
+      shape,
+      svg("text", { x, y, "font-size": 13 * pixel }, text),
+    ),
+  );
   const projection = footage.projections?.[frame];
   return fill(
     overlay,

@@ -1,28 +1,64 @@
 // The form in which one node of the scene is corrected, or a new object is added.
 
 import { button, el, field, fill, form, select } from "./dom.js";
+import { nameOf, roomOf, withNames } from "./names.js";
 
 const SIDES = ["Width", "Depth", "Height"];
 const rounded = (number) => Number(number.toFixed(3));
 const written = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-const named = (node) => [node.id, `${node.label} (${node.id})`];
+const MOST_HOLDERS = 12;
+
+const gap = (first, second) =>
+  first.box && second.box
+    ? Math.hypot(...first.box.center.map((v, n) => v - second.box.center[n]))
+    : 1e9;
+
+/** A menu's entry for another node, which tells it from others of its kind. */
+function entryFor(other, node, scene) {
+  const room = other.level !== "room" && roomOf(scene, other);
+  const apart = other.level === "object" && gap(node, other) < 1e9;
+  const parts = [
+    nameOf(other),
+    room?.label,
+    apart && `${(gap(node, other) * scene.metres).toFixed(1)} m away`,
+  ];
+  return [other.id, parts.filter(Boolean).join(", ")];
+}
+
+/** Where it is now, any room, or on something near. */
+function placesFor(node, scene) {
+  const rooms = scene.nodes.filter(({ level }) => level === "room");
+  const now = scene.nodes.find(({ id }) => id === node.parent);
+  const near = scene.nodes
+    .filter((other) => other.level === "object" && other !== node)
+    .sort((a, b) => gap(node, a) - gap(node, b))
+    .slice(0, MOST_HOLDERS);
+  const others = [...rooms, ...near].filter((other) => other !== now);
+  return [
+    ["", now ? entryFor(now, node, scene)[1] : node.id ? "Nothing" : "The room where its box is"],
+    ...others.map((other) => entryFor(other, node, scene)),
+  ];
+}
 
 export class Inspector {
   element = el("section.inspector", { "aria-label": "Object" });
   box = null; // as it is being edited
+  draft = () => ({}); // what differs from the node. An attribute that is removed is null in it.
+  save = async () => false;
   #actions;
   #numbers = [];
   #metres = 1;
 
-  /** `actions` has `correct(fields)`, `reshape()`, `add()`, `undo()` and `leave()`. */
+  /** `actions` has `save(fields)`, `correct(fields)`, `reshape()`, `add()`, `undo()` and `leave()`. */
   constructor(actions) {
     this.#actions = actions;
   }
 
-  /** A node without an id is a new object. */
-  show(scene, node) {
+  /** A node without an id is a new object. A `draft` is filled in over it. */
+  show(scene, node, draft = {}) {
     const { correct, add, undo, leave } = this.#actions;
-    [this.box, this.#metres] = [node?.level === "object" ? node.box : null, scene.metres];
+    this.box = node?.level === "object" ? (draft.box ?? node.box) : null;
+    [this.#metres, this.draft] = [scene.metres, () => ({})];
     const scale = {
       assumed: "only assumed",
       estimated: "estimated from the sizes of things",
@@ -39,7 +75,7 @@ export class Inspector {
         button("", "Undo", "U", undo),
       ),
       node
-        ? this.#mainForm(scene, node)
+        ? this.#mainForm(scene, node, draft)
         : el("p.soft", {}, "Choose an object in the video, the map or the hierarchy."),
       node?.id &&
         node.level === "object" &&
@@ -51,7 +87,7 @@ export class Inspector {
         scene.corrections
           .slice(-5)
           .reverse()
-          .map((text) => el("li", {}, text)),
+          .map((text) => el("li", {}, withNames(text, scene))),
       ),
     );
   }
@@ -69,10 +105,17 @@ export class Inspector {
     control?.select?.();
   }
 
-  #mainForm(scene, node) {
-    const label = el("input", { name: "label", value: node.label, required: true, maxlength: 200 });
-    const description = el("textarea", { value: node.description ?? "", rows: 2 });
-    const lines = Object.entries(node.attributes).map(
+  #mainForm(scene, node, draft) {
+    const [label, description] = [
+      el("input", {
+        name: "label",
+        value: draft.label ?? node.label,
+        required: true,
+        maxlength: 200,
+      }),
+      el("textarea", { value: draft.description ?? node.description ?? "", rows: 2 }),
+    ];
+    const lines = Object.entries(withChanges(node.attributes, draft.attributes)).map(
       ([name, value]) => `${name}: ${written(value)}`,
     );
     const attributes = el("textarea", {
@@ -80,33 +123,51 @@ export class Inspector {
       rows: 3,
       placeholder: "color: red",
     });
-    const holders = scene.nodes.filter(({ level }) => level !== "group").map(named);
-    const parent = !node.id && select("Inside", [["", "Nothing"], ...holders], node.parent);
-    const untouched = new Map(
-      [label, description, attributes].map((input) => [input, input.value]),
+    const parent = select("In or on", placesFor(node, scene), draft.parent);
+    const [labelled, described, listed] = [label, description, attributes].map(
+      ({ value }) => value,
     );
-    const ifChanged = (input, value) => (input.value === untouched.get(input) ? undefined : value);
-    const save = () =>
-      this.#actions.correct({
-        ...(node.id
-          ? { action: "change", id: node.id }
-          : { action: "add", parent: parent.value || null }),
-        label: ifChanged(label, label.value),
-        description: ifChanged(description, description.value),
-        attributes: ifChanged(attributes, readAttributes(attributes.value, node.attributes)),
-        box: node.id && this.box === node.box ? undefined : this.box,
+    this.draft = () => {
+      const typed = {
+        label: label.value !== labelled && label.value,
+        description: description.value !== described && description.value,
+        attributes:
+          attributes.value !== listed && attributeChanges(attributes.value, node.attributes),
+        parent: parent.value || false,
+        box: Boolean(this.box) && this.box !== node.box && this.box,
+      };
+      return {
+        ...draft,
+        ...Object.fromEntries(Object.entries(typed).filter(([, value]) => value !== false)),
+      };
+    };
+    this.save = async () => {
+      const unread =
+        attributes.value !== listed &&
+        attributes.value.split("\n").find((line) => line.trim() && !/\S\s*[:=]/.test(line));
+      attributes.setCustomValidity(unread ? `Write "${unread.trim()}" as name: value.` : "");
+      if (!body.reportValidity()) return false;
+      const changes = this.draft();
+      return this.#actions.save({
+        ...(node.id ? { action: "change", id: node.id } : { action: "add", box: this.box }),
+        ...changes,
+        attributes: changes.attributes && withChanges(node.attributes, changes.attributes),
       });
-    return form(
+    };
+    const isObject = node.level === "object";
+    const body = form(
       ".fields",
-      save,
-      el("h2", {}, node.id ? `${node.level} ${node.id}` : "New object"),
+      this.save,
+      el("h2", {}, node.id ? node.level : "New object"),
       field("Label", label),
-      parent && field("Inside", parent),
+      isObject && field("In or on", parent),
       field("Description", description),
-      node.level === "object" && field("Attributes", attributes),
+      isObject && field("Attributes", attributes),
       this.box && this.#boxFields(),
       el("button.primary", { name: "save" }, "Save", el("kbd", { "aria-hidden": "true" }, "Enter")),
     );
+    body.noValidate = true;
+    return body;
   }
 
   #boxFields() {
@@ -148,15 +209,13 @@ export class Inspector {
   }
 
   #moreForms(scene, node, correct) {
-    const gap = (other) =>
-      node.box && other.box
-        ? Math.hypot(...node.box.center.map((v, n) => v - other.box.center[n]))
-        : 1e9;
-    const remoteness = (other) => gap(other) * (other.label === node.label ? 1 : 3);
+    const remoteness = (other) => gap(node, other) * (other.label === node.label ? 1 : 3);
     const others = scene.nodes.filter((other) => other.level === "object" && other !== node);
     const into = select(
       "Merge into",
-      others.sort((a, b) => remoteness(a) - remoteness(b)).map(named),
+      others
+        .sort((a, b) => remoteness(a) - remoteness(b))
+        .map((other) => entryFor(other, node, scene)),
     );
     const side = select(
       "Side",
@@ -207,14 +266,20 @@ export class Inspector {
   }
 }
 
-/** A line is `name: value`. A value that was not touched keeps its type. */
-function readAttributes(text, before) {
+/** A line is `name: value`. A value that was not touched is no change, and so keeps its type. */
+function attributeChanges(text, before) {
   const pairs = text
     .split("\n")
     .map((line) => line.split(/[:=](.*)/, 2).map((part) => part.trim()));
-  const kept = ([name, value]) => [
-    name,
-    name in before && written(before[name]) === value ? before[name] : value,
-  ];
-  return Object.fromEntries(pairs.filter(([name, value]) => name && value).map(kept));
+  const now = new Map(pairs.filter(([name, value]) => name && value));
+  const removed = Object.keys(before).filter((name) => !now.has(name));
+  return Object.fromEntries([
+    ...[...now].filter(([name, value]) => written(before[name]) !== value),
+    ...removed.map((name) => [name, null]),
+  ]);
 }
+
+const withChanges = (attributes, changes) =>
+  Object.fromEntries(
+    Object.entries({ ...attributes, ...changes }).filter(([, value]) => value !== null),
+  );

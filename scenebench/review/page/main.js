@@ -1,14 +1,18 @@
 // The frame of the page: the modes, the address and the user's name.
 
 import { get } from "./api.js";
-import { capitalized, el, field, fill, form } from "./dom.js";
+import "./clicks.js";
+import { capitalized, el, fill } from "./dom.js";
 import { clearToast, complain } from "./feedback.js";
 import { bind } from "./keys.js";
+import { keepName, knownName, welcome } from "./person.js";
+import { afterSaving } from "./unsaved.js";
 
 const main = document.querySelector("main");
 const nameInput = document.getElementById("name");
 const session = await get("session");
 const lastPlaces = {};
+let by = knownName(session);
 let leaving = new AbortController();
 
 /** Each mode's module has `open(root, context)`. */
@@ -21,22 +25,27 @@ async function openMode() {
     const current = name === mode && "page";
     return el(
       "a",
-      { href: lastPlaces[name] ?? `#${name}`, "aria-current": current },
+      {
+        href: lastPlaces[name] ?? `#${name}`,
+        "aria-current": current,
+        onclick: (click) => current && click.preventDefault(),
+      },
       capitalized(name),
     );
   });
   fill(document.getElementById("modes"), links);
+  nameInput.value = by;
   document.title = `${capitalized(mode)} · SceneBench`;
   const root = el(`div.${mode}`);
   fill(main, root);
   bind([]);
   clearToast();
-  const by = nameInput.value.trim();
-  if (!by) return askName(root);
+  if (!by) return fill(main, welcome(session, setName));
   const context = {
     by,
     session,
     signal,
+    signOut: () => setName(""),
     place: Object.fromEntries(new URLSearchParams(query)),
     bind: (table) => signal.aborted || bind(table),
     remember(place) {
@@ -44,7 +53,7 @@ async function openMode() {
       const given = Object.entries(place).filter(([, value]) => value);
       lastPlaces[mode] = `#${mode}?${new URLSearchParams(given)}`;
       try {
-        history.replaceState(null, "", lastPlaces[mode]);
+        history.replaceState(history.state, "", lastPlaces[mode]);
       } catch {
         // Safari refuses while a key is held down, and the next move catches up.
       }
@@ -53,31 +62,29 @@ async function openMode() {
   await (await import(`./${mode}.js`)).open(root, context);
 }
 
-function askName(root) {
-  const input = el("input", { required: true, maxlength: 80 });
-  const welcome = form(
-    ".sheet",
-    () => setName(input.value),
-    el("h2", {}, "Welcome"),
-    el("p.soft", {}, "Your work is saved under this name. Give the same one to carry on later."),
-    field("Name", input),
-    el("button.primary", {}, "Start"),
-  );
-  root.className = "";
-  fill(root, welcome);
-  input.focus();
-}
-
 function setName(name) {
-  nameInput.value = name.trim();
-  for (const storage of [sessionStorage, localStorage]) storage.setItem("name", nameInput.value);
+  keepName(session, (by = name.trim()));
   nameInput.blur();
   openMode().catch(complain);
 }
 
 document.getElementById("title").textContent = session.title ?? "";
-nameInput.value =
-  sessionStorage.getItem("name") ?? localStorage.getItem("name") ?? session.name ?? "";
-nameInput.addEventListener("change", () => setName(nameInput.value));
-addEventListener("hashchange", () => openMode().catch(complain));
+nameInput.addEventListener("change", () => {
+  const name = nameInput.value;
+  afterSaving(
+    () => setName(name),
+    () => (nameInput.value = by),
+  );
+});
+addEventListener("hashchange", ({ oldURL }) =>
+  afterSaving(
+    () => openMode().catch(complain),
+    () => history.replaceState(history.state, "", oldURL),
+  ),
+);
+// A guest's address that is opened again in the same tab loads nothing, but drops the state.
+addEventListener(
+  "popstate",
+  () => !session.guestTokens && by && !knownName(session) && setName(""),
+);
 openMode().catch(complain);

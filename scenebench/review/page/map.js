@@ -1,13 +1,18 @@
 // The scene from above. It can be moved and zoomed, and one box on it can be reshaped.
 
-import { footprint, withCorner } from "./boxes.js";
+import { footprint, nearestPoints, withCorner } from "./boxes.js";
 import { button, el, fill, svg } from "./dom.js";
 import { Ground, points } from "./ground.js";
+import { spread } from "./labels.js";
+
+const SUNK = 0.1; // a rug's centre may be this far under its floor
 
 export class SceneMap {
   onSelect = () => {};
   onReshape = () => {};
-  #content = {};
+  #content = { plans: [] };
+  #storey = 0;
+  #storeys = el("div.storeys");
   #pose = null;
   #zoom = 1;
   #centre = null;
@@ -23,6 +28,7 @@ export class SceneMap {
     { hidden: true },
     this.#layers,
     this.#ruler,
+    this.#storeys,
     el(
       "div.zoom",
       {},
@@ -41,12 +47,15 @@ export class SceneMap {
   }
 
   /**
-   * `{ plan, nodes, marks, box, trails, metres, isComing }`. The box can be dragged, a unit is
-   * `metres` long, and a map that is coming keeps its place in the page.
+   * `{ plans, nodes, marks, views, gaps, box, trails, metres, isComing }`. There is a plan for each
+   * storey, `views` are the poses of a question's pictures, and `gaps` pair ids, or null for its first view.
+   * The box can be dragged, a unit is `metres` long, and a map that is coming keeps its place.
    */
   show(content) {
-    if (content.plan?.image !== this.#content.plan?.image) this.lookAt(null, 1);
-    this.#content = content;
+    const { plans = [] } = content;
+    if (plans[0]?.image !== this.#content.plans[0]?.image) this.lookAt(null, 1);
+    this.#content = { ...content, plans };
+    if (this.#storey >= plans.length) this.#storey = 0;
     this.#layers.hidden = !this.#bounds();
     this.element.hidden = this.#layers.hidden && !content.isComing;
     this.#draw();
@@ -56,15 +65,35 @@ export class SceneMap {
     [this.#centre, this.#zoom] = [centre, zoom];
   }
 
-  /** x, y and heading. */
+  /** x, y, heading and z. */
   showCamera(pose) {
     this.#pose = pose;
     fill(this.#camera, pose && this.#cone(pose));
+    this.#camera.classList.toggle("elsewhere", Boolean(pose) && !this.#isHere(pose[3]));
+  }
+
+  /** Go to the storey that holds this height. */
+  showStoreyAt(z) {
+    if (z === undefined || this.#isHere(z)) return;
+    this.#storey = this.#storeyAt(z);
+    this.#draw();
+  }
+
+  floorUnder(z) {
+    return this.#content.plans[this.#storeyAt(z)]?.floor ?? 0;
+  }
+
+  #storeyAt(z) {
+    return this.#content.plans.slice(1).filter(({ floor }) => floor <= z + SUNK).length;
+  }
+
+  #isHere(z) {
+    return this.#storeyAt(z) === this.#storey;
   }
 
   #bounds() {
-    const { plan, nodes = [], trails = [] } = this.#content;
-    if (plan) return plan.bounds;
+    const { plans, nodes = [], trails = [] } = this.#content;
+    if (plans.length) return plans[this.#storey].bounds;
     const places = [
       ...nodes.flatMap(({ box }) => (box ? footprint(box) : [])),
       ...trails.flatMap((t) => t.poses),
@@ -86,18 +115,34 @@ export class SceneMap {
     const [width, height] = [clientWidth * this.#pixel, clientHeight * this.#pixel];
     const corner = [this.#centre[0] - width / 2, -this.#centre[1] - height / 2];
     const viewBox = [...corner, width, height].join(" ");
-    const { plan, nodes, marks = [], box, trails = [] } = this.#content;
+    const { plans, nodes, gaps = [], box, trails = [] } = this.#content;
     this.element.classList.toggle("draggable", this.#zoom > 1 || Boolean(box));
-    this.#ground.draw(viewBox, plan, nodes);
+    this.#ground.draw(viewBox, plans[this.#storey], nodes, (node) =>
+      this.#isHere(node.box.center[2]),
+    );
     this.#svg.setAttribute("viewBox", viewBox);
     fill(
       this.#drawing,
-      marks.map((mark) => this.#mark(mark)).reverse(),
+      gaps.map((ends) => this.#gap(ends)),
+      this.#marksAndViews(),
       trails.map((trail) => this.#trail(trail)),
       box && this.#draft(box),
     );
     this.showCamera(this.#pose);
     this.#drawRuler();
+    this.#drawStoreys();
+  }
+
+  #drawStoreys() {
+    const { plans } = this.#content;
+    const choice = ({ floor }, storey) => {
+      const state = {
+        "aria-label": `Storey ${storey + 1}`,
+        "aria-pressed": String(storey === this.#storey),
+      };
+      return el("button", { ...state, onclick: () => this.showStoreyAt(floor) }, storey + 1);
+    };
+    fill(this.#storeys, plans.length > 1 && [el("small", {}, "Storey"), plans.map(choice)]);
   }
 
   #drawRuler() {
@@ -106,16 +151,68 @@ export class SceneMap {
     fill(this.#ruler, length && `${length} m`).style.width = `${length / pixelM}px`;
   }
 
-  #mark({ id, number, colour, isNamed }) {
-    const node = this.#content.nodes?.find((each) => each.id === id);
-    if (!node?.box) return null;
-    const [x, y] = node.box.center;
-    return svg(
-      isNamed ? "g.mark" : "g.mark.other",
-      { style: { color: colour }, "data-id": id },
-      svg("polygon", { points: points(footprint(node.box)) }),
-      this.#dot([x, y], number ? 8 : 3.5, number),
+  #boxOf(id) {
+    return this.#content.nodes?.find((node) => node.id === id)?.box;
+  }
+
+  #gap(ends) {
+    const outlines = ends.map((id) =>
+      id === null
+        ? this.#content.views?.slice(0, 1)
+        : this.#boxOf(id) && footprint(this.#boxOf(id)),
     );
+    if (!outlines.every((outline) => outline?.length)) return null;
+    return svg("polyline.gap", { points: points(nearestPoints(...outlines)) });
+  }
+
+  /** Numbers that would cover one another are moved apart, each on a line from its place. */
+  #marksAndViews() {
+    const { marks = [], views = [] } = this.#content;
+    const things = marks.flatMap(({ id, number, colour, isNamed }) => {
+      const box = this.#boxOf(id);
+      if (!box) return [];
+      const shape = svg("polygon", { points: points(footprint(box)) });
+      return {
+        id,
+        colour,
+        shape,
+        at: box.center,
+        text: number,
+        kind: isNamed ? "mark" : "mark.other",
+      };
+    });
+    const cameras = views.map((pose, index) => {
+      const text = views.length > 1 && !things.length && index + 1;
+      return { shape: this.#cone(pose, 22), at: [pose[0], pose[1], pose[3]], text, kind: "view" };
+    });
+    const side = 17 * this.#pixel;
+    const numbered = [...things, ...cameras].filter(({ text }) => text);
+    const places = spread(numbered.map(({ at: [x, y] }) => ({ x, y, width: side, height: side })));
+    const group = ({ id, colour, kind, at }, ...parts) =>
+      svg(
+        `g.${kind}.${this.#isHere(at[2]) ? "" : "elsewhere"}`,
+        { style: colour && { color: colour }, "data-id": id },
+        parts,
+      );
+    const lead = (thing) => {
+      const place = places[numbered.indexOf(thing)];
+      return place && svg("polyline.lead", { points: points([thing.at, [place.x, place.y]]) });
+    };
+    return [
+      [...cameras, ...things]
+        .reverse()
+        .map((thing) =>
+          group(
+            thing,
+            thing.shape,
+            lead(thing),
+            thing.id && !thing.text && this.#dot(thing.at, 3.5),
+          ),
+        ),
+      numbered.map((thing, n) =>
+        group({ ...thing, kind: "number" }, this.#dot([places[n].x, places[n].y], 8, thing.text)),
+      ),
+    ];
   }
 
   #trail({ poses, framePoses, step, colour }) {
@@ -160,7 +257,7 @@ export class SceneMap {
   }
 
   #zoomButton(sign, label, factor) {
-    const control = button("", sign, null, () => this.#zoomBy(factor, this.#centre));
+    const control = button(".repeats", sign, null, () => this.#zoomBy(factor, this.#centre));
     control.setAttribute("aria-label", label);
     return control;
   }

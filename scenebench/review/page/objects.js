@@ -1,11 +1,12 @@
 // Correcting the scene's objects, from within Verify.
 
 import { post } from "./api.js";
-import { footprint, isInside } from "./boxes.js";
 import { count } from "./dom.js";
-import { toast } from "./feedback.js";
+import { aside, complain, toast } from "./feedback.js";
 import { Inspector } from "./inspector.js";
+import { withNames } from "./names.js";
 import { inTreeOrder } from "./tree.js";
+import { afterSaving, watch } from "./unsaved.js";
 
 const ZOOM = 2.5;
 const NEW_SIDE_M = 0.4;
@@ -14,11 +15,13 @@ const NEW_AHEAD_M = 1.2;
 export class Objects {
   isOpen = false;
   #id = null;
+  #checks = 0;
   #evidence;
   #host;
   inspector = new Inspector({
-    correct: (fields) => this.#send("scene/correct", fields),
-    undo: () => this.#send("scene/undo"),
+    save: (fields) => this.#send("scene/correct", fields),
+    correct: (fields) => afterSaving(() => this.#send("scene/correct", fields)),
+    undo: () => this.#undo(),
     reshape: () => this.#evidence.reshape(this.inspector.box),
     add: () => this.#add(),
     leave: () => this.close(),
@@ -56,11 +59,11 @@ export class Objects {
     { keys: ["d"], help: "Delete", run: () => this.inspector.use("delete") },
     { keys: ["c"], help: "Mark its category complete", run: () => this.inspector.use("complete") },
     { keys: ["n"], help: "Add an object in front of the camera", run: () => this.#add() },
-    { keys: ["u"], help: "Undo your last correction", run: () => this.#send("scene/undo") },
+    { keys: ["u"], help: "Undo your last correction", run: () => this.#undo() },
     { keys: ["o", "Escape"], help: "Back to the questions", run: () => this.close() },
   ];
 
-  /** `host` has `by`, `steps`, `question()`, `reload()` and `layOut()`. */
+  /** `host` has `by`, `signal`, `steps`, `question()`, `reload()` and `layOut()`. */
   constructor(evidence, host) {
     [this.#evidence, this.#host] = [evidence, host];
     evidence.onSelect = (id) => this.open(id);
@@ -68,31 +71,47 @@ export class Objects {
       this.inspector.reshape(box);
       evidence.reshape(box);
     };
+    const { inspector } = this;
+    watch(
+      {
+        isChanged: () => this.isOpen && Object.keys(inspector.draft()).length > 0,
+        save: () => inspector.save(),
+        discard: () => this.#select(this.#id),
+      },
+      host.signal,
+    );
   }
 
   open(id) {
     if (!this.#evidence.scene)
       return toast("This question has no scene that can be corrected yet.");
-    this.isOpen = true;
-    this.#host.layOut();
-    this.#evidence.seekObject(id);
-    this.#select(id);
+    afterSaving(() => {
+      this.isOpen = true;
+      this.#host.layOut();
+      this.#evidence.seekObject(id);
+      this.#select(id);
+    });
   }
 
   close() {
-    this.isOpen = false;
-    this.#evidence.map.lookAt(null, 1);
-    this.#evidence.focus(null);
-    this.#host.layOut();
+    afterSaving(() => {
+      this.isOpen = false;
+      this.#evidence.map.lookAt(null, 1);
+      this.#evidence.focus(null);
+      this.#host.layOut();
+    });
   }
 
-  #select(id) {
-    this.#show(this.#evidence.scene.nodes.find((node) => node.id === id));
+  #select(id, draft) {
+    this.#show(
+      this.#evidence.scene.nodes.find((node) => node.id === id),
+      draft,
+    );
   }
 
-  #show(node) {
+  #show(node, draft) {
     this.#id = node?.id;
-    this.inspector.show(this.#evidence.scene, node);
+    this.inspector.show(this.#evidence.scene, node, draft);
     if (this.inspector.box) this.#evidence.map.lookAt(this.inspector.box.center.slice(0, 2), ZOOM);
     this.#evidence.focus({ id: this.#id, box: this.inspector.box });
   }
@@ -106,35 +125,56 @@ export class Objects {
   }
 
   #add() {
-    const { scene, footage, player } = this.#evidence;
-    const [x, y, heading] = footage?.poses?.[player.frame] ?? [0, 0, 0];
-    const [side, ahead] = [NEW_SIDE_M / scene.metres, NEW_AHEAD_M / scene.metres];
-    const center = [x + ahead * Math.cos(heading), y + ahead * Math.sin(heading), side / 2];
-    const holds = ({ level, outline, box }) =>
-      level === "room" && isInside(center, outline ?? (box ? footprint(box) : []));
-    const parent = (scene.nodes.find(holds) ?? scene.nodes.find(({ level }) => level === "scene"))
-      ?.id;
-    this.#show({
-      level: "object",
-      label: "",
-      attributes: {},
-      parent,
-      box: { center, size: [side, side, side], yaw: 0 },
+    afterSaving(() => {
+      const { scene, footage, player, map } = this.#evidence;
+      const [x, y, heading, z] = footage?.poses?.[player.frame] ?? [0, 0, 0, 0];
+      const [side, ahead] = [NEW_SIDE_M / scene.metres, NEW_AHEAD_M / scene.metres];
+      const center = [
+        x + ahead * Math.cos(heading),
+        y + ahead * Math.sin(heading),
+        map.floorUnder(z) + side / 2,
+      ];
+      const box = { center, size: [side, side, side], yaw: 0 };
+      this.#show({ level: "object", label: "", attributes: {}, box });
+      this.inspector.use("label");
     });
-    this.inspector.use("label");
   }
 
+  #undo() {
+    afterSaving(() => this.#send("scene/undo"));
+  }
+
+  /** Promises whether it was saved. */
   #send(path, fields = {}) {
     const { by, steps, question, reload } = this.#host;
-    steps.runIfIdle(async () => {
-      const { id, stale, undone } = await post(path, { by, question: question().id, ...fields });
+    const named = (text) => withNames(text, this.#evidence.scene);
+    const showTheirs = async (error) => {
+      if (!error.isConflict) throw new Error(named(error.message));
+      const draft = this.inspector.draft();
+      await reload();
+      if (this.#id) this.#select(this.#id, draft);
+      const next = this.#id ? " Look at the object, and do it again if you still want to." : "";
+      throw new Error(named(error.message) + next);
+    };
+    return steps.runIfIdle(async () => {
+      const about = { by, question: question().id, after: this.#evidence.scene.stamp };
+      const { id, undone, stands } = await post(path, { ...about, ...fields }).catch(showTheirs);
       await reload();
       if (this.isOpen) this.#select(fields.into ?? id ?? this.#id);
-      const outdated =
-        stale > 0
-          ? ` ${count(stale)} more ${stale > 1 ? "questions are" : "question is"} stale.`
-          : "";
-      toast(undone ? `Undone: ${undone}.` : `Saved.${outdated}`);
+      const done = undone ? `Undone: ${named(undone)}.` : "Saved.";
+      if (stands)
+        toast(`Yours is withdrawn, but ${named(stands)} since, and that stands.`, "caution");
+      else toast(done);
+      this.#check(about.question, !stands && done).catch(complain);
     });
+  }
+
+  /** The audit takes a few seconds, in which work goes on. */
+  async #check(question, done) {
+    const turn = ++this.#checks;
+    const { stale } = await post("scene/check", { question });
+    if (turn !== this.#checks || this.#host.signal.aborted || !done) return;
+    const number = stale === 1 ? "1 question is" : `${stale ? count(stale) : "No"} questions are`;
+    aside(`${done} ${number} stale in this scene.`);
   }
 }

@@ -2,6 +2,7 @@
 
 import { mediaAddress } from "./api.js";
 import { button, el, fill, svg } from "./dom.js";
+import { Pictures } from "./pictures.js";
 
 const SPEEDS = [1, 2, 4, 0.5];
 const clock = (seconds) =>
@@ -12,14 +13,14 @@ export class Player {
   overlay = svg("svg.overlay", { "aria-hidden": "true" });
   lanes = el("div.lanes", { "aria-hidden": "true" });
   video = el("video", { playsinline: true, preload: "auto", "aria-label": "The tour" });
+  pictures = new Pictures();
   #name = null;
   #fps = null;
-  #pictures = el("div.own");
   #screen = el("div.screen", {}, this.video, this.overlay);
   #note = el("p.soft");
   #time = el("span.time");
-  #play = button(".play", "Play", null, () => this.toggle());
-  #speed = button(".speed", "1×", null, () => this.#nextSpeed());
+  #play = button(".play.repeats", "Play", null, () => this.toggle());
+  #speed = button(".speed.repeats", "1×", null, () => this.#nextSpeed());
   #slider = el("input", {
     type: "range",
     step: "any",
@@ -37,7 +38,7 @@ export class Player {
   element = el(
     "section.player",
     {},
-    el("div.stage", {}, this.#screen, this.#pictures, this.#note),
+    el("div.stage", {}, this.#screen, this.pictures.element, this.#note),
     this.#controls,
   );
 
@@ -75,26 +76,32 @@ export class Player {
     video.addEventListener("play", follow);
   }
 
-  /** A video that is already showing is not loaded again. */
-  show({ video, images, missing }, fps = null) {
+  /** A video that is already showing is not loaded again. One that is extra starts hidden. */
+  show(media, fps = null) {
+    const { video, images, missing, isVideoExtra } = media;
     this.#fps = fps;
     if (video !== this.#name) {
       this.#name = video;
       this.video.pause();
       if (video) this.video.src = mediaAddress(video);
     }
-    fill(
-      this.#pictures,
-      images.map((name) => el("img", { src: mediaAddress(name), alt: "The question's picture" })),
-    );
-    this.#pictures.style.setProperty("--columns", Math.ceil(Math.sqrt(images.length)));
-    this.#pictures.hidden = !images.length;
-    this.#screen.hidden = this.#controls.hidden = !video;
+    this.pictures.show(media);
+    this.showVideo(!isVideoExtra);
     fill(
       this.#note,
       missing.map((kind) => `The ${kind} is missing or cannot be shown. `),
     );
     this.element.hidden = !(video || images.length || missing.length);
+  }
+
+  get isVideoShown() {
+    return !this.#screen.hidden;
+  }
+
+  showVideo(isShown) {
+    this.#screen.hidden = this.#controls.hidden = !(isShown && this.#name);
+    if (!isShown) this.video.pause();
+    this.onFrame();
   }
 
   get frame() {
@@ -113,7 +120,7 @@ export class Player {
 
   toggle() {
     if (!this.video.paused) this.video.pause();
-    else if (this.#name) this.video.play().catch(() => {}); // a pause may overtake it
+    else if (this.isVideoShown) this.video.play().catch(() => {}); // a pause may overtake it
   }
 
   #nextSpeed() {

@@ -49,7 +49,7 @@ export function movingKeys(move) {
 /** For a phone, where the list is out of sight and there are no keys. */
 export function stepper(move) {
   const step = (how, sign) =>
-    el("button", { "aria-label": `${how} question`, onclick: () => move(how) }, sign);
+    el("button.repeats", { "aria-label": `${how} question`, onclick: () => move(how) }, sign);
   return el("span.stepper", {}, step("previous", "‹"), step("next", "›"));
 }
 

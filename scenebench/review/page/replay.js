@@ -90,7 +90,7 @@ export async function open(root, context) {
         colour: colour(index),
       };
     };
-    map.show({ plan: view.plan, trails: view.episodes.map(trail) });
+    map.show({ plans: view.plan ? [view.plan] : [], trails: view.episodes.map(trail) });
   }
 
   const choose = (name) => (value) => {

@@ -108,11 +108,17 @@ export async function results(run, root = el("div.results"), attentiveOnly = fal
   if (!found.raters.length) return fill(root, el("p.soft", {}, "Nothing has been rated yet."));
   const onchange = ({ target }) =>
     results(run, root, target.checked).then(() => root.querySelector("input").focus(), complain);
-  const raters = found.raters.map(({ name, rated, controls, missed, misses_controls }) => [
-    [name, misses_controls && el("span.status.rejected", {}, "Misses controls")],
-    `${count(rated)} of ${count(found.items)}`,
-    `${missed} of ${controls}`,
-  ]);
+  const raters = found.raters.map(
+    ({ name, rated, controls, missed, misses_controls, never_varies }) => [
+      [
+        name,
+        misses_controls && el("span.status.rejected", {}, "Misses controls"),
+        never_varies && el("span.status.rejected", {}, "Same rating throughout"),
+      ],
+      `${count(rated)} of ${count(found.items)}`,
+      `${missed} of ${controls}`,
+    ],
+  );
   return fill(
     root,
     found.simulated &&
@@ -133,7 +139,7 @@ export async function results(run, root = el("div.results"), attentiveOnly = fal
         "label",
         {},
         el("input", { type: "checkbox", checked: attentiveOnly, onchange }),
-        " Leave out raters who miss controls",
+        " Leave out the raters who are flagged",
       ),
       el("a", { href: apiAddress("study/plot.pdf", query), download: "study.pdf" }, "Plot as PDF"),
     ),

@@ -1,30 +1,30 @@
 // Study: draw a sample, rate it, and see the results. A guest only rates.
 
 import { get, post } from "./api.js";
-import { el, field, fill, form, select } from "./dom.js";
+import { button, choose, count, el, field, fill, form, select, when } from "./dom.js";
 import { Steps } from "./feedback.js";
-import { rate } from "./rating.js";
+import { rate, rateAsGuest } from "./rating.js";
 import { results } from "./results.js";
 import { invitation } from "./turns.js";
 
 const TABS = { sample: "Sample", rate: "Rate", results: "Results" };
 
 export async function open(root, context) {
-  if (!context.session.guestTokens) return fill(root, await rate(context, context.place.run ?? ""));
+  if (!context.session.guestTokens) return rateAsGuest(root, context);
   const steps = new Steps();
   const go = (run, tab) => steps.run(() => show(run, tab));
 
   async function show(run, asked) {
     const subjects = await get("study/subjects");
     const subject = subjects.find((each) => each.run === run) ?? subjects[0];
-    const tab = !subject.items ? "sample" : asked in TABS ? asked : "rate";
+    const tab = !subject.current ? "sample" : asked in TABS ? asked : "rate";
     run = subject.run;
     context.remember({ run, tab });
     context.bind([]);
     const tabs = Object.entries(TABS).map(([name, text]) => {
       const state = {
         "aria-pressed": String(name === tab),
-        disabled: !subject.items && name !== "sample",
+        disabled: !subject.current && name !== "sample",
       };
       return el("button", { ...state, onclick: () => go(run, name) }, text);
     });
@@ -39,7 +39,7 @@ export async function open(root, context) {
           run,
           go,
         ),
-      subject.items > 0 && invitation(context, "study", run && `?run=${run}`),
+      subject.current && invitation(context, "study", `?run=${run}`),
     );
     const bodies = {
       sample: () => sampleForm(subject),
@@ -50,15 +50,43 @@ export async function open(root, context) {
     root.querySelector(".sheet input")?.focus();
   }
 
-  function sampleForm({ run, items }) {
+  function sampleForm({ run, current, samples }) {
     const number = (value, min) =>
       el("input", { type: "number", value, min, max: 2000, required: true });
     const inputs = { clean: number(100, 1), controls: number(25, 0), scenes: number(10, 1) };
     const start = async () => {
       const sizes = Object.entries(inputs).map(([name, input]) => [name, input.valueAsNumber]);
-      await post("study/start", { by: context.by, run, ...Object.fromEntries(sizes) });
+      const asked = { by: context.by, run, ...Object.fromEntries(sizes) };
+      try {
+        await post("study/start", asked);
+      } catch (error) {
+        if (!error.isConflict) throw error;
+        const text = `${error.message} Raters would be moved to the new one. You can return to it later.`;
+        const answers = ["Keep this sample", "Draw a new one"];
+        if ((await choose("Put this study aside?", text, answers)) !== answers[1]) return;
+        await post("study/start", { ...asked, replaces: current });
+      }
       await show(run, "rate");
     };
+    const resume = async (study) => {
+      await post("study/resume", { by: context.by, run, study });
+      await show(run, "sample");
+    };
+    const sample = ({ study, at, items, ratings }) =>
+      el(
+        "li",
+        {},
+        el(
+          "span",
+          {},
+          [when(at), `${count(items)} items`, `${count(ratings)} rated`]
+            .filter(Boolean)
+            .join(" · "),
+        ),
+        study === current
+          ? el("span.status.accepted", {}, "Being rated")
+          : button("", "Return to it", null, () => steps.runIfIdle(() => resume(study))),
+      );
     return form(
       ".sheet",
       () => steps.runIfIdle(start),
@@ -77,14 +105,8 @@ export async function open(root, context) {
         field("Controls", inputs.controls),
         field("Scenes", inputs.scenes),
       ),
-      items > 0 &&
-        el(
-          "p.soft",
-          {},
-          `A sample of ${items} is being rated. ` +
-            `A new one starts from no ratings; the old ones stay in the log.`,
-        ),
-      el("button.primary", {}, items ? "Draw a new sample" : "Draw the sample"),
+      el("button.primary", {}, current ? "Draw a new sample" : "Draw the sample"),
+      el("ul.samples", {}, samples.toReversed().map(sample)),
     );
   }
 

@@ -68,7 +68,7 @@ export class Tree {
         el("small", {}, summary(node).join(", ")),
       );
       const twisty = under(node.id).length
-        ? el("button.twisty", { ...state, onclick: () => toggle(node.id) })
+        ? el("button.twisty.repeats", { ...state, onclick: () => toggle(node.id) })
         : el("i");
       return el("li", {}, el("div", {}, twisty, name), isOpen && list(node.id));
     };

@@ -4,13 +4,16 @@ import { button, count, el, fill } from "./dom.js";
 import { Steps } from "./feedback.js";
 import { Player } from "./player.js";
 import { movingKeys, progressBar } from "./queue.js";
+import { afterSaving } from "./unsaved.js";
 
 export class Turns {
   steps = new Steps();
   player = new Player();
   view = {};
+  isMoving = false;
   #head = el("div.tally");
   #body = el("div.turn", { "aria-live": "polite" });
+  #context;
   #fetch;
   #draw;
   keys = [...movingKeys((how) => this.move(how)), ...this.player.keys];
@@ -26,24 +29,26 @@ export class Turns {
       el(
         "div.buttons",
         {},
-        button(".quiet", "Previous", "↑", () => this.move("previous")),
-        button(".quiet", "Next", "↓", () => this.move("next")),
+        button(".quiet.repeats", "Previous", "↑", () => this.move("previous")),
+        button(".quiet.repeats", "Next", "↓", () => this.move("next")),
       ),
     ),
   );
 
   /** `fetch({ at, move })` gets a view, and `draw(view, before)` gives its elements. */
-  constructor(fetch, draw) {
-    [this.#fetch, this.#draw] = [fetch, draw];
+  constructor(context, fetch, draw) {
+    [this.#context, this.#fetch, this.#draw] = [context, fetch, draw];
   }
 
   move(how) {
-    this.steps.run(() => this.go(how));
+    afterSaving(() => this.steps.run(() => this.go(how)));
   }
 
   async go(move) {
     const before = this.view;
-    const view = (this.view = await this.#fetch({ at: before.at, move }));
+    this.isMoving = true;
+    const coming = this.#fetch({ at: before.at, move }).finally(() => (this.isMoving = false));
+    const view = (this.view = await coming);
     const isFinished = view.done === view.total;
     fill(
       this.#head,
@@ -57,6 +62,9 @@ export class Turns {
       progressBar([["accepted", view.done]], view.total),
       isFinished &&
         el("p.finished", {}, view.total ? "That is all. Thank you." : "There is nothing to do."),
+      isFinished &&
+        !this.#context.session.guestTokens &&
+        button("", "Next person", null, this.#context.signOut),
     );
     if (!view.media) return;
     this.player.show(view.media);

@@ -31,10 +31,13 @@ export async function open(root, context) {
     context.remember({ ...worklist.filters, id: question?.id });
     if (!question) return fill(card, el("h2.asked", {}, "No question passes these filters."));
     if (isSame) return;
-    const status = el(`span.status.${question.status}`, {}, capitalized(question.status));
-    fill(card, questionWithKey(question, stepper(move), status), notices(question));
-    fill(reasoning, reasoningSteps(question));
     sceneShown = evidence.show(question);
+    const status = el(`span.status.${question.status}`, {}, capitalized(question.status));
+    const told = () => notices(question, evidence.scene, (id) => move("here", id));
+    const [first, scene] = [told(), evidence.scene];
+    fill(card, questionWithKey(question, stepper(move), status), first);
+    sceneShown.then(() => evidence.scene !== scene && first.replaceWith(told()));
+    fill(reasoning, reasoningSteps(question));
     const ahead = rows.slice(rows.findIndex(({ id }) => id === question.id)).slice(0, ROWS_AHEAD);
     const coming = ahead.find(({ tour }) => tour && tour !== question.tour);
     if (coming) sceneShown.then(() => evidence.prepare(coming));
@@ -47,7 +50,10 @@ export async function open(root, context) {
 
   async function decide({ id, digest, after, stamp }, verdict, changes = {}, note = "") {
     const decision = { by, id, digest, after, stamp, verdict, changes, note };
-    const { overruled } = await post("verify/decide", decision);
+    const { overruled } = await post("verify/decide", decision).catch(async (error) => {
+      if (error.isConflict) await go("here", id);
+      throw error;
+    });
     await go("pending", id).catch(complain);
     if (overruled) {
       const theirs = `${overruled.by} had just ${pastTense(overruled.verdict)} that one.`;
@@ -62,18 +68,28 @@ export async function open(root, context) {
     if (view.question) steps.runIfIdle(() => decide(view.question, verdict));
   }
 
-  function edit() {
+  function edit(draft) {
     const { question } = view;
-    if (question && !steps.waiting) editQuestion(question, (...how) => decide(question, ...how));
+    const save = (verdict, changes, note) =>
+      decide(question, verdict, changes, note).catch((error) => {
+        if (!error.isConflict || view.question?.id !== question.id) throw error;
+        const fault = `${error.message} This is their version, with your changes.`;
+        edit({ changes, note, fault });
+      });
+    if (question && !steps.waiting) editQuestion(question, save, draft);
   }
 
   function undo() {
     steps.run(async () => {
-      const { id, verdict } = await post("verify/undo", { by });
+      const { id, verdict, stands } = await post("verify/undo", { by });
       await go("here", id);
-      toast(`Undone: ${verdict}`);
+      if (!stands) return toast(`Undone: ${verdict}`);
+      const theirs = `${stands.by ?? "someone"} has ${pastTense(stands.verdict)} it since`;
+      toast(`Your verdict is withdrawn, but ${theirs}, and that stands.`, "caution");
     });
   }
+
+  const showTwin = () => view.question?.twin && move("here", view.question.twin.id);
 
   function openObjects() {
     steps.run(async () => {
@@ -84,10 +100,11 @@ export async function open(root, context) {
 
   const keys = [
     { keys: ["a"], help: "Accept", run: () => judge("accept") },
-    { keys: ["e"], help: "Edit, or add a note", run: edit },
+    { keys: ["e"], help: "Edit, or add a note", run: () => edit() },
     { keys: ["r"], help: "Reject", run: () => judge("reject") },
     { keys: ["u"], help: "Undo your last verdict", run: undo },
     { keys: ["o"], help: "Correct objects", run: openObjects },
+    { keys: ["t"], help: "The same question about the twin", run: showTwin },
     ...movingKeys(move),
     { keys: ["n"], help: "Next to review", hint: true, run: () => move("pending") },
     { keys: ["/"], help: "Search", hint: true, run: () => worklist.search.focus() },
@@ -99,11 +116,11 @@ export async function open(root, context) {
   }
 
   const reload = () => go("here").then(() => sceneShown);
-  const host = { by, steps, layOut, reload, question: () => view.question };
+  const host = { by, signal, steps, layOut, reload, question: () => view.question };
   const objects = new Objects(evidence, host);
   const actions = [
     button(".accept", "Accept", "A", () => judge("accept")),
-    button("", "Edit", "E", edit),
+    button("", "Edit", "E", () => edit()),
     button(".reject", "Reject", "R", () => judge("reject")),
     button(".quiet", "Undo", "U", undo),
     button(".quiet", "Objects", "O", openObjects),
