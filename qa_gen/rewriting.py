@@ -239,6 +239,8 @@ class _Topics:
         nodes = self._present(question, [*question.objects, *question.evidence])
         ids: set[Hashable] = {("object", node.id) for node in nodes}
         categories: set[Hashable] = {("category", self._category(node.label)) for node in nodes}
+        if question.needs_review:  # as when it was written, it holds nothing back
+            return ids | categories, set()
         if question.type in _OF_CATEGORIES:
             return ids | categories, categories
         spec = QUESTION_TYPES.get(question.type or "")
@@ -249,7 +251,9 @@ class _Topics:
         """Yield what it would share with the same question in other words."""
         writer, nodes = writer_of(question), self._present(question, question.objects)
         yield question.id
-        if (sentence := read_sentence(question.question)) and writer != "relative_distance":
+        # These words leave out some of its objects, or could be said of any.
+        is_vague = writer == "relative_distance" or "marks" in question.extra
+        if not is_vague and (sentence := read_sentence(question.question)):
             yield writer, frozenset(sentence.phrases)
         if nodes:
             yield writer, frozenset(node.id for node in nodes)

@@ -74,7 +74,7 @@ class Correction(JournalEntry):
     def __str__(self) -> str:
         fields = " and ".join(self.changed).replace("parent", "place")
         deeds = {
-            "change": f"changed the {fields} of object {self.id}",
+            "change": f"{f'changed the {fields} of' if fields else 'confirmed'} object {self.id}",
             "add": f"added object {self.id}",
             "delete": f"deleted object {self.id}",
             "merge": f"merged object {self.id} into object {self.into}",

@@ -23,11 +23,13 @@ from scenebench.io.journal import locked, own_entries
 from scenebench.io.questions import iter_questions
 from scenebench.io.scene_json import write_scene
 from scenebench.io.vocabulary import read_vocabulary
+from scenebench.qa_gen.facts import is_unchecked
 from scenebench.review.auditing import Auditor
 from scenebench.review.catalogue import Catalogue, SignedRequest, file_version
 from scenebench.review.correction_entries import (
     CorrectionRequest,
     UncorrectedScene,
+    category_name,
     check_unseen,
     entry_fields,
     upright_box,
@@ -150,7 +152,8 @@ def _node_view(node: Node, to_map: Similarity, complete: set[str]) -> dict[str, 
     return {name: getattr(node, name) for name in names} | {
         "box": node.box and upright_box(node.box, to_map),
         "outline": None if node.outline is None else to_map.apply(node.outline)[:, :2].tolist(),
-        "isComplete": not complete.isdisjoint(read_vocabulary().lineage(node.label)),
+        "isComplete": not complete.isdisjoint(read_vocabulary().lineage(category_name(node))),
+        "isGuess": is_unchecked(node),
     }
 
 

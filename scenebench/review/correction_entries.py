@@ -16,6 +16,7 @@ from scenebench.io.corrections import Action, CorrectedLabels, Correction
 from scenebench.io.journal import person_key
 from scenebench.qa_gen.audit.scene import is_called
 from scenebench.qa_gen.english import plural
+from scenebench.qa_gen.facts import is_unchecked
 from scenebench.qa_gen.words import read_words
 from scenebench.review.catalogue import SignedRequest
 from scenebench.review.plausible import check_box, check_true_size
@@ -99,12 +100,14 @@ def entry_fields(
     held = [other.label for other in _inside(node, labels)]
     if request.action == "change":
         if not (stated := _stated(request, node, labels, scene)):
+            if is_unchecked(node):  # which a person has now confirmed
+                return {"id": node.id}
             raise Refusal("Nothing has been changed.")
         touched = [node.label, request.label or node.label, *held * ("parent" in stated)]
         words = [] if stated.keys() == {"description"} else _names(*touched)
         return {"id": node.id, **stated, "words": words}
     if request.action == "complete":
-        return {"label": node.label}
+        return {"label": category_name(node)}
     if request.action == "scale":
         return _scale(request, node, scene)
     if node.level != "object":
@@ -114,6 +117,11 @@ def entry_fields(
     if (heir := _present(request.into, labels)) is node or heir.level != "object":
         raise Refusal("Choose another object to merge it into.")
     return {"id": node.id, "into": heir.id, "words": _names(node.label, heir.label, *held)}
+
+
+def category_name(node: Node) -> str:
+    """Return what is marked complete for a node. Rooms are checked all together."""
+    return "room" if node.level == "room" else node.label
 
 
 def upright_box(box: Box, to_map: Similarity) -> dict[str, Any]:

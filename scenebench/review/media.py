@@ -101,6 +101,16 @@ class VideoInfo:
         )
         return int(rows[np.lexsort([rows[:, 5], margins.min(axis=1) > 0])[-1], 0])
 
+    def object_in(self, frame: int, bounds: Sequence[float], among: Sequence[str]) -> str | None:
+        """Return the object whose bounds in a frame are nearest to these."""
+        misfits = {
+            id: float(abs(row[1:5] - bounds).sum())
+            for id in among
+            if id in self.tracks
+            for row in self.tracks[id][self.tracks[id][:, 0] == frame]
+        }
+        return min(misfits, key=misfits.__getitem__, default=None)
+
 
 def video_of(question: Question) -> Path | None:
     """Return a question's own video, or else its tour's best, as an agent would get."""
@@ -149,19 +159,28 @@ class _Spot(Record):
     frame: Count
     u: Real
     v: Real
+    bounds: tuple[Real, Real, Real, Real] | None = None  # if it is round an object
 
 
 class _Shown(Record):
     frames: list[Count] = Field(default_factory=list)
     marks: list[_Spot] = Field(default_factory=list)
 
+    @property
+    def stills(self) -> list[int]:
+        """The frames of its pictures, without the last ones, which only show a marked object."""
+        return self.frames[: len(self.frames) - sum(bool(mark.bounds) for mark in self.marks)]
+
+
+def _own_frames(question: Question) -> _Shown:
+    with suppress(SceneBenchError):  # a user's fields of these names may mean something else
+        return parse(_Shown, dict(question.extra), question.id)
+    return _Shown()
+
 
 def evidence_view(question: Question, media: ServedMedia) -> dict[str, Any]:
     """Return all that a reviewer is shown of what a key rests on."""
-    video, own = _tour_video(question), _Shown()
-    with suppress(SceneBenchError):  # a user's fields of these names may mean something else
-        own = parse(_Shown, dict(question.extra), question.id)
-    shown = media.of(question)
+    video, own, shown = _tour_video(question), _own_frames(question), media.of(question)
     if video and not video_of(question):
         shown |= {"video": media.shown(video, ())["video"], "isVideoExtra": True}
     target = {"point": question.answer, "region": region_of(question)}
@@ -169,7 +188,7 @@ def evidence_view(question: Question, media: ServedMedia) -> dict[str, Any]:
         "media": shown,
         "fps": video_info(video).fps,
         "marks": evidence_marks(question),
-        "frames": own.frames,
+        "frames": own.stills,
         "spots": [mark.model_dump(include={*_Spot.model_fields}) for mark in own.marks],
         "target": target if is_pointing(question) else None,
         "gaps": _gaps(question),
@@ -189,14 +208,17 @@ def _gaps(question: Question) -> list[tuple[str | None, str]]:
 
 def evidence_marks(question: Question) -> list[dict[str, Any]]:
     """Return a question's objects and then its other evidence, with when each is seen."""
-    info, marks = video_info(_tour_video(question)), []
-    for id in dict.fromkeys([*question.objects, *question.evidence]):
+    info, own, marks = video_info(_tour_video(question)), _own_frames(question), []
+    ids = list(dict.fromkeys([*question.objects, *question.evidence]))
+    spots = {info.object_in(s.frame, s.bounds, ids): s for s in own.marks if s.bounds}
+    for id in ids:
         frames = question.evidence.get(id, ())
         runs = np.split(seen := np.unique(frames), np.flatnonzero(np.diff(seen) > 1) + 1)
         spans = [(int(run[0]), int(run[-1])) for run in runs if len(run)]
-        still = [f for f in frames if question.extra.get("frames") == [f]]  # its own picture
-        best, is_named = info.best_frame(id, still or frames), id in question.objects
-        marks.append({"id": id, "isNamed": is_named, "spans": spans, "best": best})
+        still, spot = [f for f in frames if own.stills == [f]], spots.get(id)
+        best = spot.frame if spot else info.best_frame(id, still or frames)
+        mark = {"id": id, "isNamed": id in question.objects, "letter": spot and spot.label}
+        marks.append(mark | {"spans": spans, "best": best})
     return marks
 
 

@@ -11,11 +11,13 @@ import pytest
 from scenebench.core.questions import Question, Reply
 from scenebench.io.questions import read_questions, read_replies, write_questions, write_replies
 from scenebench.io.verdicts import reviewed_questions, verdicts_path
+from scenebench.qa_gen.facts import is_unchecked
 from scenebench.review.study_sample import StudyLog
 from scenebench.scoring.score import score
 from scenebench.tours.folder import open_tour
+from scenebench.tours.visibility import read_visibility
 from tests.io.dataset_folders import edit_json
-from tests.review.conftest import BOX, CHAIR, FAR, STOOL, rows_of, tours_of
+from tests.review.conftest import BOX, CHAIR, rows_of, tours_of
 from tests.review.furnished import SETTINGS
 from tests.review.serving import Client
 from tests.review.test_browser import QUICK, enter, expect_question, press
@@ -168,6 +170,25 @@ def test_no_edit_is_overwritten_or_dropped(page, client, questions):
     assert nodes_of(tour)[CHAIR].label == "bench"
 
 
+def test_a_models_objects_and_rooms_can_be_confirmed(page, client, questions):
+    edit_json(
+        questions.parent / "scene/scene.json",
+        lambda scene: [node.update(labelled_by="a model") for node in scene["nodes"]],
+    )
+    page.goto(client.address)
+    expect_question(page, "Is there a red chair?")
+    press(page, "o", "Enter")
+    told(page).to_contain_text("Nothing has been changed")
+    press(page, "a")
+    expect(page.locator(".log")).to_contain_text("confirmed the red chair")
+    page.locator(".tree .name.room").click()
+    press(page, "c")
+    expect(page.get_by_role("button", name="Rooms are complete")).to_be_disabled()
+    scene = open_tour(questions.parent / "tour").scene()
+    assert [node.id for node in scene.objects if not is_unchecked(node)] == [CHAIR]
+    assert scene.stored.extra["complete_categories"] == ["room"]
+
+
 def test_impossible_input_is_refused_in_plain_words(page, client, questions):
     page.goto(client.address)
     for id, field, typed, refusal in (
@@ -311,6 +332,13 @@ def test_points_marks_twins_storeys_and_distances_are_drawn(page, serve, questio
     )
     (tour / "floor_plan_2.png").write_bytes((tour / "floor_plan.png").read_bytes())
     marks = [{"label": label, "frame": 5, "u": u, "v": 60} for label, u in (("A", 40), ("B", 42))]
+    rows = read_visibility(tour / "mid/visibility.parquet").to_pylist()
+    seen = [next(row for row in rows if row["id"] == id) for id in (CHAIR, BOX)]
+    boxed = [
+        {"label": label, "bounds": [row[side] for side in ("left", "top", "right", "bottom")]}
+        | {name: row[name] for name in ("frame", "u", "v")}
+        for label, row in zip("PQ", seen, strict=True)
+    ]
     asked = [
         replace(
             far,
@@ -321,13 +349,7 @@ def test_points_marks_twins_storeys_and_distances_are_drawn(page, serve, questio
             image=shot,
             extra={"region": [200, 400, 300, 600]},
         ),
-        replace(
-            far,
-            id="marked",
-            images=(shot, shot),
-            objects=(BOX, CHAIR, STOOL, FAR),
-            extra={"frames": [5, 5, 5], "marks": marks},
-        ),
+        replace(far, id="marked", images=(shot, shot), extra={"marks": boxed}),
         replace(
             far,
             id="camera",
@@ -358,13 +380,16 @@ def test_points_marks_twins_storeys_and_distances_are_drawn(page, serve, questio
     expect(page.locator(".own .target rect")).to_have_attribute("width", re.compile(r"3\.(2|19)"))
     press(page, "j")
     expect(page.locator(".own img")).to_have_count(2)
-    expect(page.locator(".screen circle.spot")).to_have_count(2)
-    expect_apart(page.locator(".screen text", has_text=re.compile("^[AB]$")), 2)
+    expect(page.locator(".chips button")).to_have_text(["1box (Q)", "2chair (P)"])
+    press(page, "2")
+    outline = page.locator(".screen g", has_text="chair (P)").locator("rect")
+    expect(outline).to_have_attribute("x", str(seen[0]["left"]))
     press(page, "j")
     expect(page.locator("video")).to_be_hidden()
     expect_apart(page.locator(".map .number circle"), 3)
     click(page, "Mark B")
     expect(page.locator(".screen g:has(text:text-is('B')) .spot")).to_have_attribute("cx", "42")
+    expect_apart(page.locator(".screen text"), 2)
     press(page, "j")
     expect(page.locator("figcaption")).to_have_text(["First video"] * 2 + ["Second video"] * 2)
     press(page, "j")

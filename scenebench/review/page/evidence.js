@@ -60,7 +60,7 @@ export class Evidence {
     if (this.#focus) this.player.showVideo(true);
     if (question.id !== before?.id)
       this.player.seekFrame(
-        question.spots[0]?.frame ?? question.marks[0]?.best ?? question.frames[0] ?? 0,
+        question.marks[0]?.best ?? question.spots[0]?.frame ?? question.frames[0] ?? 0,
       );
     if (question.tour !== before?.tour) this.scene = null;
     if (question.tour !== before?.tour || question.media.video !== before?.media.video)
@@ -146,6 +146,12 @@ export class Evidence {
     return this.#question.media.captions ? [] : this.#question.frames;
   }
 
+  /** Its marks, but for those that are shown as one of its objects. */
+  get #spots() {
+    const { spots = [], marks } = this.#question ?? {};
+    return spots.filter(({ label }) => !marks.some(({ letter }) => letter === label));
+  }
+
   #drawChips() {
     const chip = (frame, id, ...parts) =>
       el("button", { onclick: () => this.#find(frame, id) }, parts);
@@ -156,14 +162,15 @@ export class Evidence {
       frames.map((frame, index) =>
         chip(frame, null, frames.length > 1 ? `View ${index + 1}` : "The picture"),
       ),
-      this.#question.spots.map(({ frame, label }) => chip(frame, null, `Mark ${label}`)),
+      this.#spots.map(({ frame, label }) => chip(frame, null, `Mark ${label}`)),
     );
   }
 
   #draw() {
     const labels = new Map(this.scene?.nodes.map(({ id, label }) => [id, label]));
     this.#marks = this.#question.marks.map((mark, index) => {
-      const label = labels.get(mark.id) ?? this.scene?.gone[mark.id] ?? "object";
+      const name = labels.get(mark.id) ?? this.scene?.gone[mark.id] ?? "object";
+      const label = mark.letter ? `${name} (${mark.letter})` : name;
       const number = index < 9 ? index + 1 : null;
       const text = [number, mark.isNamed && label].filter(Boolean).join(" ");
       return {
@@ -202,7 +209,7 @@ export class Evidence {
 
   #drawFrame() {
     const { overlay, frame, video, isVideoShown } = this.player;
-    const shown = this.#focus ?? { marks: this.#marks, spots: this.#question?.spots };
+    const shown = this.#focus ?? { marks: this.#marks, spots: this.#spots };
     drawHighlights(overlay, this.footage, frame, this.#isHidden ? {} : shown);
     const pose = isVideoShown ? this.footage?.poses?.[frame] : null;
     if (!video.paused) this.map.showStoreyAt(pose?.[3]);

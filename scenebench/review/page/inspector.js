@@ -1,6 +1,7 @@
 // The form in which one node of the scene is corrected, or a new object is added.
 
 import { button, el, field, fill, form, select } from "./dom.js";
+import { toast } from "./feedback.js";
 import { nameOf, roomOf, withNames } from "./names.js";
 
 const SIDES = ["Width", "Depth", "Height"];
@@ -40,6 +41,16 @@ function placesFor(node, scene) {
   ];
 }
 
+function completeButton({ level, label, isComplete }, correct) {
+  const [offer, done] =
+    level === "room"
+      ? ["Rooms complete", "Rooms are complete"]
+      : ["Category complete", "Category is complete"];
+  const control = button("", isComplete ? done : offer, "C", () => correct({ action: "complete" }));
+  const title = `Every ${level === "room" ? level : label} is listed`;
+  return Object.assign(control, { name: "complete", disabled: isComplete, title });
+}
+
 export class Inspector {
   element = el("section.inspector", { "aria-label": "Object" });
   box = null; // as it is being edited
@@ -57,6 +68,7 @@ export class Inspector {
   /** A node without an id is a new object. A `draft` is filled in over it. */
   show(scene, node, draft = {}) {
     const { correct, add, undo, leave } = this.#actions;
+    const correctIt = (fields) => correct({ id: node.id, ...fields });
     this.box = node?.level === "object" ? (draft.box ?? node.box) : null;
     [this.#metres, this.draft] = [scene.metres, () => ({})];
     const scale = {
@@ -77,9 +89,8 @@ export class Inspector {
       node
         ? this.#mainForm(scene, node, draft)
         : el("p.soft", {}, "Choose an object in the video, the map or the hierarchy."),
-      node?.id &&
-        node.level === "object" &&
-        this.#moreForms(scene, node, (fields) => correct({ id: node.id, ...fields })),
+      node?.id && node.level === "object" && this.#moreForms(scene, node, correctIt),
+      node?.level === "room" && el("div.buttons", {}, completeButton(node, correctIt)),
       el("p.soft", {}, `The scale is ${scale}.`),
       el(
         "ul.log",
@@ -148,6 +159,8 @@ export class Inspector {
       attributes.setCustomValidity(unread ? `Write "${unread.trim()}" as name: value.` : "");
       if (!body.reportValidity()) return false;
       const changes = this.draft();
+      if (node.id && !Object.keys(changes).length)
+        return (toast("Nothing has been changed."), true);
       return this.#actions.save({
         ...(node.id ? { action: "change", id: node.id } : { action: "add", box: this.box }),
         ...changes,
@@ -233,25 +246,16 @@ export class Inspector {
       correct({ action: "scale", side: Number(side.value), metres: metres.valueAsNumber });
     const merge = () => correct({ action: "merge", into: into.value });
     const remove = button(".reject", "Delete", "D", () => correct({ action: "delete" }));
-    const complete = button(
-      "",
-      node.isComplete ? "Category is complete" : "Category complete",
-      "C",
-      () => correct({ action: "complete" }),
-    );
-    Object.assign(complete, {
-      name: "complete",
-      disabled: node.isComplete,
-      title: `Every ${node.label} is listed`,
-    });
-    [into.name, remove.name] = ["into", "delete"];
+    const confirm = button(".accept", "Confirm", "A", () => correct({ action: "change" }));
+    confirm.title = "A model found it, and its label and box are right";
+    [into.name, remove.name, confirm.name] = ["into", "delete", "confirm"];
     into.addEventListener("keydown", (event) => {
       if (event.key !== "Enter") return;
       event.preventDefault();
       merge();
     });
     return [
-      el("div.buttons", {}, remove, complete),
+      el("div.buttons", {}, node.isGuess && confirm, remove, completeButton(node, correct)),
       others.length > 0 &&
         form(".inline", merge, field("Merge into", into), el("button", {}, "Merge")),
       node.box &&

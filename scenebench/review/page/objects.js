@@ -56,6 +56,7 @@ export class Objects {
       run: () => this.inspector.use(name),
     })),
     { keys: ["Enter"], help: "Save", run: () => this.inspector.use("save") },
+    { keys: ["a"], help: "Confirm a model's object", run: () => this.inspector.use("confirm") },
     { keys: ["d"], help: "Delete", run: () => this.inspector.use("delete") },
     { keys: ["c"], help: "Mark its category complete", run: () => this.inspector.use("complete") },
     { keys: ["n"], help: "Add an object in front of the camera", run: () => this.#add() },
