@@ -138,6 +138,7 @@ parents:
   poster: picture
   laptop: computer
   mug: cup
+  mobile phone: phone
   bath mat: mat
   doormat: mat
   backpack: bag
@@ -185,7 +186,7 @@ others: [
   air duct, air purifier, air vent, alarm clock, ball, banner, beam, bedsheet, bench, book, boots,
   bottle, bowl, broom, bucket, cable, cable tray, cactus, calendar, candle, cloth, clothes,
   clothes hanger, coat, coat hanger, container, cooking pot, crate, curtain rail, curtain rod,
-  cutting board, dish rack, drying rack, electrical duct, electrical panel, exhaust fan,
+  cutting board, dish rack, drink can, drying rack, electrical duct, electrical panel, exhaust fan,
   fire extinguisher, fireplace, flower, food box, fruit, guitar, gym mat, headboard, jacket, jar,
   jug, ladder, laptop stand, light switch, locker, magazine, mat, mattress, mirror, notebook,
   ornament, ottoman, pair of shoes, paper, paper towel, paper towel dispenser, partition,
@@ -193,7 +194,8 @@ others: [
   railing, rice cooker, row of books, rubber duck, shirt, shoe rack, shoes, sign, slippers, smoke detector,
   soap dispenser, spoon, stack of books, stack of towels, staircase, storage box, suitcase,
   tablecloth, teapot, teddy bear, tissue box, toaster, toilet brush, toy block, toy car, tray,
-  treadmill, tripod, umbrella, urinal, vase, water heater, whiteboard eraser, window, wine glass,
+  treadmill, tripod, umbrella, urinal, vase, water heater, watering can, whiteboard eraser, window,
+  wine glass,
 ]
 
 # Words that leave a thing's kind as it is: a "rattan armchair" is an armchair.

@@ -49,8 +49,11 @@ def mirror_case(seed, kind="basin", rooms=2, seen_only=True):
     """With `seen_only`, the reflection holds only what shows in the glass from inside the room."""
     rng = Random(f"{seed} {kind}")
     design = design_apartment(seed, rooms)
+    furnished = [  # without the generator's own mirrors
+        replace(room, pieces=[piece for piece in room.pieces if not piece.model.glass])
+        for room in design.rooms
+    ]
     index, glass, in_the_way = _place(design, kind, rng)
-    furnished = list(design.rooms)
     pieces = [piece for piece in furnished[index].pieces if piece not in in_the_way]
     furnished[index] = replace(furnished[index], pieces=pieces)
     labelled = build_apartment(replace(design, rooms=tuple(furnished)), f"{kind}-{seed}").scene

@@ -200,7 +200,7 @@ def test_a_doubtful_up_holds_back_what_depends_on_it(work):
     edit_scene(work, lambda scene: scene.update(doubted_up=[0, 0, 1]))
     asked, questions = types()
     assert "relative_direction" not in asked and "absolute_distance" in asked
-    assert not any(" on the " in question.question for question in questions)
+    assert not any(" on the " in q.question for q in questions if q.kind != "point")
     edit_scene(work, lambda scene: scene.pop("doubted_up"))
     assert "relative_direction" in types()[0]
 

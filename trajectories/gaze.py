@@ -134,6 +134,7 @@ class GazePlanner:
         along_m = np.linspace(0, curve.length_m, count, endpoint=False, dtype=np.float64)
         self._eyes = curve.at(along_m)
         self._usual_pitch = math.radians(height.pitch_deg)
+        self._highest_pitch = math.radians(height.steepest_up_deg)
         # A glance brings its target into the middle half of the picture.
         half_width = math.tan(math.radians(settings.fov_deg) / 2) / 2
         self._yaw_slack = math.atan(half_width)
@@ -162,7 +163,7 @@ class GazePlanner:
             costs[station] += 1000 * np.maximum(miss, 0)
             pitch = math.atan2(towards[2], math.hypot(*towards[:2]))
             pitch = np.clip(self._usual_pitch, pitch - self._pitch_slack, pitch + self._pitch_slack)
-            pitch_at[station] = float(np.clip(pitch, -STEEPEST_PITCH, STEEPEST_PITCH))
+            pitch_at[station] = float(np.clip(pitch, -STEEPEST_PITCH, self._highest_pitch))
         lingers = np.isin(np.arange(len(costs)), list(pitch_at))
 
         # The video opens on the best view.

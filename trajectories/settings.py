@@ -34,14 +34,15 @@ class Height:
     lowest_m: float  # how far it may duck,
     highest_m: float  # and rise, to get past something
     pitch_deg: float  # up is positive
+    steepest_up_deg: float = 20.0  # of a glance: any steeper would show the ceiling alone
 
 
 def height_under(name: HeightName, ceiling_m: float | None) -> Height:
     ceiling_m = ceiling_m or _USUAL_CEILING_M
     shrink = min(1.0, ceiling_m / _LOW_CEILING_M)
     if name == "floor":
-        return Height(name, 0.4, 0.3, 0.8, 6.0)
+        return Height(name, 0.4, 0.3, 0.8, 6.0, 40.0)
     if name == "mid":
         return Height(name, 1.4 * shrink, 1.1 * shrink, 1.6 * shrink, -10.0)
     flying_m = min(max(ceiling_m - 0.6, 1.75 * shrink), HIGHEST_CAMERA_M)
-    return Height(name, flying_m, 1.3 * shrink, flying_m, -26.0)
+    return Height(name, flying_m, 1.3 * shrink, flying_m, -26.0, 10.0)

@@ -3,14 +3,15 @@
 A hole is taken for a mirror if what shows through it, furniture and all, is also in front of it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
-from scenebench.core.geometry import Bool, Float64
+from scenebench.core.geometry import Bool, Box, Float64
 from scenebench.spatial.grid import CELL_M, Grid, layer_at
+from scenebench.spatial.hierarchy import distance_to_outline
 from scenebench.spatial.symmetry import Patches, Plane
 
 _WIDTHS_M = (0.3, 4.0)
@@ -50,9 +51,11 @@ class Mirror:
         return (depth_m > 2 * CELL_M) & (aside_m < _WIDEST_VIEW * depth_m)
 
 
-def find_mirrors(patches: Patches, solid: Bool, grid: Grid) -> list[Mirror]:
-    """Find the mirrors of one storey, whose voxels are `solid`, [Z, X, Y]."""
-    mirrors: list[Mirror] = []
+def find_mirrors(
+    patches: Patches, solid: Bool, grid: Grid, known: Iterable[Mirror] = ()
+) -> list[Mirror]:
+    """Return the known mirrors and all others of a storey whose voxels are `solid`, [Z, X, Y]."""
+    mirrors = list(known)
     for plane in patches.planes_of_symmetry():
         for hole in _framed_holes(plane, solid, grid):
             middle = hole.points(np.array(0.5), np.array(0.5))
@@ -61,6 +64,25 @@ def find_mirrors(patches: Patches, solid: Bool, grid: Grid) -> list[Mirror]:
             if mirror := _as_mirror(hole, patches, solid, grid):
                 mirrors.append(mirror)
     return mirrors
+
+
+def labelled_mirrors(boxes: Iterable[Box], outlines: Sequence[Float64]) -> Iterator[Mirror]:
+    """Yield the mirrors with these boxes that have a room before them and none behind.
+
+    Boxes and outlines are those of one storey, with heights over its floor.
+    """
+    for box in boxes:
+        normal = box.rotation[:, box.size.argmin()] * (1, 1, 0)
+        sides = box.center + _JAMB_M * np.array([-normal, normal])
+        before, behind = (
+            any(distance_to_outline(side[None], outline)[0] <= 0 for outline in outlines)
+            for side in sides
+        )
+        if before != behind and np.linalg.norm(normal) > 0.99:
+            plane = Plane(normal, float(box.center @ normal))
+            along_m = box.corners() @ _along(plane)
+            mirror = Mirror(plane, (along_m.min(), along_m.max()), (box.bottom, box.top))
+            yield mirror.flipped() if behind else mirror
 
 
 def glass_columns(mirror: Mirror, grid: Grid) -> Bool:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from scenebench.core.gaussians import SH_C0
-from scenebench.core.geometry import Bool, Box, Float32
+from scenebench.core.geometry import Bool, Box, Float32, Similarity
 from scenebench.core.limits import HIGHEST_CAMERA_M
 from scenebench.core.scene import Scene, StoreyHeights
 from scenebench.spatial.free_space import FreeSpace, Storey, free_cells
@@ -23,7 +23,7 @@ from scenebench.spatial.grid import (
     layer_at,
     side_clearance_m,
 )
-from scenebench.spatial.mirrors import Mirror, find_mirrors, glass_columns
+from scenebench.spatial.mirrors import Mirror, find_mirrors, glass_columns, labelled_mirrors
 from scenebench.spatial.open_ground import Terrain, find_terrain
 from scenebench.spatial.symmetry import Patches
 from scenebench.spatial.voxels import SOLID, Datum, Voxels, above_floor, grid_around, voxelize
@@ -112,7 +112,17 @@ def mirrors_of(scene: Scene, level: StoreyHeights, solid: Bool, grid: Grid) -> l
         return []
     colours = (0.5 + SH_C0 * sample.sh[kept, 0].astype(np.float64)).clip(0, 1)
     patches = Patches(points[kept], colours, sample.opacities[kept].astype(np.float64))
-    return find_mirrors(patches, solid[: layer_at(top_m) + 1], grid)
+    down = Similarity(translation=np.array([0, 0, -level.floor_m]))
+    own = [
+        node.transformed(down)
+        for node in scene.nodes
+        if node.level == "room" or "mirror" in node.label.casefold()
+    ]
+    known = labelled_mirrors(
+        [n.box for n in own if n.box and n.level == "object" and 0 < n.box.center[2] < top_m],
+        [n.outline for n in own if n.outline is not None and abs(n.outline[0, 2]) < 1],
+    )
+    return find_mirrors(patches, solid[: layer_at(top_m) + 1], grid, known)
 
 
 def without_reflections(known: Bool, mirrors: list[Mirror], solid: Bool, grid: Grid) -> Bool:

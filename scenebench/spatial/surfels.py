@@ -1,13 +1,82 @@
 """Flat, opaque Gaussians that cover small cells of a surface."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from scenebench.core.gaussians import SH_C0, Gaussians
-from scenebench.core.geometry import Float32, dots, units
+from scenebench.core.geometry import Float32, Float64, Int64, dots, lengths, units
 
 _SPREAD = 0.74  # standard deviation over cell width: under 1% of light passes between cells
 _THICKNESS_M = 0.0003
 _OPACITY = 0.998
+_VOXEL_PRIMES = np.array([73_856_093, 19_349_669_717, 834_927_911_111_113])
+
+
+@dataclass(frozen=True, eq=False)
+class Surfels:
+    """Small parallelograms, in metres. The cross product of their sides points outwards."""
+
+    points: Float32  # [N, 3], their middles
+    along_u: Float32  # [N, 3]
+    along_v: Float32  # [N, 3]
+    colors: Float32  # [N, 4], sRGB and opacity
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, rows: Int64) -> Surfels:
+        return Surfels(*(array.take(rows, 0) for array in self.arrays()))
+
+    def arrays(self) -> tuple[Float32, Float32, Float32, Float32]:
+        return self.points, self.along_u, self.along_v, self.colors
+
+    def areas(self) -> Float32:
+        """Return normals, [N, 3], as long as each one's area."""
+        return np.cross(self.along_u, self.along_v)
+
+    def moved(self, matrix: Float64, shift: Float64) -> Surfels:
+        turn = matrix.T.astype(np.float32)
+        points = self.points @ turn + shift.astype(np.float32)
+        return Surfels(points, self.along_u @ turn, self.along_v @ turn, self.colors)
+
+    def gaussians(self) -> Gaussians:
+        solid = gaussians_on_cells(self.points, self.along_u, self.along_v, self.colors[:, :3])
+        return replace(solid, opacities=solid.opacities * self.colors[:, 3])
+
+    def merged(self, voxel_m: Float32 | float) -> Surfels:
+        """Make one of all that share a voxel and face one way, with their mean and their spread."""
+        areas, voxel_m = self.areas(), np.reshape(voxel_m, (-1, 1))
+        axis = abs(areas).argmax(axis=1)
+        facing = 2 * axis + (areas[np.arange(len(axis)), axis] > 0) + 6 * (self.colors[:, 3] < 1)
+        voxels = np.floor(self.points / voxel_m + 0.37).astype(np.int64) @ _VOXEL_PRIMES
+        group = np.unique(12 * voxels + facing, return_inverse=True)[1]
+        weights = lengths(areas).astype(np.float64) + 1e-15
+        weights /= np.bincount(group, weights)[group]
+
+        def mean(values: Float32) -> Float32:
+            sums = [np.bincount(group, weights * column) for column in values.T]
+            return np.stack(sums, axis=1).astype(np.float32)
+
+        points, normals = mean(self.points), units(mean(units(areas)))
+        first = units(np.cross(normals, np.eye(3, dtype=np.float32)[abs(normals).argmin(axis=1)]))
+        second = np.cross(normals, first)
+        # A parallelogram's variance along a side is a twelfth of that side's square.
+        spreads = (self.points - points[group]) * np.float32(12**0.5), self.along_u, self.along_v
+        x, y = (np.stack([dots(s, t) for s in spreads], 1) for t in (first[group], second[group]))
+        xx, xy, yy = mean(np.stack([dots(x, x), dots(x, y), dots(y, y)], axis=1)).T[..., None]
+        wide = np.sqrt(xx + 1e-10)
+        across = np.sqrt(np.maximum(yy - (xy / wide) ** 2, 1e-10))
+        return Surfels(
+            points, wide * first + xy / wide * second, across * second, mean(self.colors)
+        )
+
+
+def joined_surfels(parts: Sequence[Surfels]) -> Surfels:
+    return Surfels(*map(np.concatenate, zip(*(part.arrays() for part in parts), strict=True)))
 
 
 def gaussians_on_cells(

@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 
 from scenebench.core.directions import AXES
-from scenebench.core.gaussians import SH_C0, Gaussians
+from scenebench.core.gaussians import SH_C0
 from scenebench.core.geometry import Box, Float64, Int32, Int64, UInt8
 from scenebench.core.outputs import holds_text, locks_out, staged_folder
 from scenebench.core.questions import TWIN_SUFFIX
 from scenebench.core.scene import NO_INSTANCE, StoredScene, StoreyHeights
 from scenebench.io.scene_json import write_scene
+from scenebench.spatial.surfels import joined_surfels
+from scenebench.synth.baking.reflections import LitRoom, reflections
 from scenebench.synth.baking.splats import bake
 from scenebench.synth.building.stairs import Staircase
 from scenebench.synth.hierarchy import Design, FurnishedRoom, build_nodes, design_apartment
 from scenebench.synth.layout.space import Piece
-from scenebench.synth.modelling.surfaces import Surfaces, joined
+from scenebench.synth.modelling.surfaces import MIRROR_GLASS, Surfaces, joined
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +40,17 @@ class Apartment:
     stairs: tuple[Staircase, ...]  # from each storey to the next
     _surfaces: Surfaces
     _quad_instances: Int32  # [Q]
-    _gaussian_quads: Int64  # [N]
+    _gaussian_quads: Int64  # [N], less the reflections
+
+    @property
+    def real_rows(self) -> slice:
+        """The Gaussians of the home itself. What its mirrors show comes after them."""
+        return slice(len(self._gaussian_quads))
 
     def mesh(self) -> Mesh:
         """The triangles that the Gaussians lie on, coloured by the mean of those Gaussians."""
-        surfaces, gaussians, quads = self._surfaces, self.scene.gaussians, self._gaussian_quads
-        count = len(surfaces)
+        surfaces, quads = self._surfaces, self._gaussian_quads
+        gaussians, count = self.scene.gaussians[self.real_rows], len(surfaces)
         areas = gaussians.scales[:, 0] * gaussians.scales[:, 1]
         lit = 0.5 + SH_C0 * gaussians.sh[:, 0]
         sums = np.stack([np.bincount(quads, areas * channel, count) for channel in lit.T], axis=1)
@@ -54,6 +61,7 @@ class Apartment:
         faces = (4 * np.arange(count)[:, None] + (0, 2, 3, 0, 3, 1)).reshape(-1, 3)
         first, second, third = vertices[faces.T]
         real = np.linalg.norm(np.cross(second - first, third - first), axis=1) > 1e-12
+        real &= np.array([p is not MIRROR_GLASS for p in surfaces.paints])[surfaces.paint].repeat(2)
         colors_8bit = np.rint(255 * colors.clip(0, 1)).astype(np.uint8).repeat(4, axis=0)
         return Mesh(vertices, faces[real], colors_8bit, self._quad_instances.repeat(2)[real])
 
@@ -76,28 +84,37 @@ def build_apartment(design: Design, name: str) -> Apartment:
     """Bake a design into lit Gaussians and label them."""
     nodes, index_of = build_nodes(design)
     surfaces: list[Surfaces] = []
-    splats, quad_instances, gaussian_quads = [], [], []
+    lit, quad_instances, gaussian_quads = [], [], []
     for furnished in design.rooms:
-        room_surfaces, owners, gaussians, quads = _baked(furnished, index_of)
+        room_surfaces, owners, lit_room, quads = _baked(furnished, index_of)
         gaussian_quads.append(quads + sum(map(len, surfaces)))
         surfaces.append(room_surfaces)
         quad_instances.append(owners)
-        splats.append(gaussians)
+        lit.append(lit_room)
 
     levels = tuple(
         sorted({StoreyHeights(each.room.floor_z, each.room.height) for each in design.rooms})
     )
     instances, quads = np.concatenate(quad_instances), np.concatenate(gaussian_quads)
+    parts = [(each.room.floor_z, each.surfels) for each in lit]
+    for floor_z, _ in levels:
+        if shown := reflections([each for each in lit if each.room.floor_z == floor_z]):
+            parts.append((floor_z, shown))
+    surfels = joined_surfels(
+        [replace(part, points=part.points + np.array([0, 0, z], "f4")) for z, part in parts]
+    )
     scene = StoredScene(
         name=name,
         path=Path(name),
         format="generated",
-        gaussians=_concatenated(splats),
+        gaussians=surfels.gaussians(),
         up=AXES["+z"],
         metres_per_unit=1.0,
         scale_source="dataset",
         nodes=tuple(nodes),
-        instances=instances[quads],
+        instances=np.pad(
+            instances[quads], (0, len(surfels) - len(quads)), constant_values=NO_INSTANCE
+        ),
         extra={"dataset": "synth"}
         | (_house_fields(levels, design.stairs) if design.stairs else {}),
     )
@@ -106,8 +123,8 @@ def build_apartment(design: Design, name: str) -> Apartment:
 
 def _baked(
     furnished: FurnishedRoom, index_of: dict[Piece, int]
-) -> tuple[Surfaces, Int32, Gaussians, Int64]:
-    """Bake one room. Returns its quads, their nodes, its Gaussians and their quads."""
+) -> tuple[Surfaces, Int32, LitRoom, Int64]:
+    """Bake one room. Returns its quads, their nodes, its surfels and their quads."""
     room, pieces = furnished.room, furnished.pieces
     built_in = [part for part in (furnished.shell, furnished.joinery) if part]
     parts = [*built_in, *(p.model.surfaces.transformed(p.model_to_world) for p in pieces)]
@@ -115,12 +132,12 @@ def _baked(
     lights = [light.transformed(p.model_to_world) for p in pieces for light in p.model.lights]
     surfaces = joined(parts)
     casts_shadows = np.arange(len(surfaces)) >= len(furnished.shell)
-    gaussians, quads = bake(room, surfaces, casts_shadows, lights)
+    surfels, quads = bake(room, surfaces, casts_shadows, lights)
+    glasses = [p.model.glass.transformed(p.model_to_world) for p in pieces if p.model.glass]
+    lit = LitRoom(room, surfels, ~surfaces.two_sided[quads], glasses)
     if room.floor_z:
         surfaces = surfaces.transformed(room.room_to_world)
-        means = room.room_to_world.apply(gaussians.means).astype(np.float32)
-        gaussians = replace(gaussians, means=means)
-    return surfaces, owners.repeat([len(part) for part in parts]), gaussians, quads
+    return surfaces, owners.repeat([len(part) for part in parts]), lit, quads
 
 
 def _house_fields(
@@ -141,14 +158,6 @@ def _house_fields(
             for each in stairs
         ],
     }
-
-
-def _concatenated(splats: list[Gaussians]) -> Gaussians:
-    names = ("means", "quats", "scales", "opacities", "sh")
-    means, quats, scales, opacities, sh = (
-        np.concatenate([getattr(splat, name) for splat in splats]) for name in names
-    )
-    return Gaussians(means, quats, scales, opacities, sh)
 
 
 @locks_out()

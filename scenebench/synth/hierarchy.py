@@ -16,6 +16,7 @@ from scenebench.synth.building.room import Room
 from scenebench.synth.building.shell import build_shell
 from scenebench.synth.building.stairs import STAIR_KINDS, Staircase
 from scenebench.synth.layout.furnisher import Furnisher
+from scenebench.synth.layout.lived_in import move_in
 from scenebench.synth.layout.rooms import furnish
 from scenebench.synth.layout.space import Cluster, Piece
 from scenebench.synth.layout.twins import rearrange
@@ -57,18 +58,20 @@ def design_apartment(seed: int, rooms: int, storeys: int = 1, *, twin: bool = Fa
     plan = draw_plan(rng, rooms) if storeys == 1 else draw_house(rng, rooms, storeys, kind)
     home = Style.choose(Random(f"{seed} style"))
     timber = replace(home, rng=Random(f"{seed} stairs")).wood()
+    door_paint = replace(home, rng=Random(f"{seed} doors")).casework()
     furnishers: dict[Room, Furnisher] = {}
     shells: dict[Room, Surfaces] = {}
     has_front_door = False
     # The front door goes into the first room that can take it, so hallways are asked first.
     for index, room in enumerate(sorted(plan.rooms, key=lambda room: room.kind != "hallway")):
         style = replace(home, rng=Random(f"{seed} room {index}"))
-        furnishers[room] = furnish(room, style, not has_front_door and not room.floor_z)
+        furnishers[room] = furnish(room, style, door_paint, not has_front_door and not room.floor_z)
         pieces = furnishers[room].pieces
-        has_front_door |= any(piece.model.label == "door" for piece in pieces)
+        has_front_door |= any(p.model.attributes.get("state") == "closed" for p in pieces)
         splashed = [p.wall for p in pieces if p.wall and p.model.label in ("sink", "stove")]
         shells[room] = build_shell(room, style, splashed)
     in_order = [furnishers[room] for room in plan.rooms]
+    move_in(in_order, replace(home, rng=Random(f"{seed} lived in")))
     for number, piece in enumerate((piece for f in in_order for piece in f.pieces), start=1):
         piece.number = number
     if twin:

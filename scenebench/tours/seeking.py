@@ -33,6 +33,7 @@ _PROMISING_PIXELS = 1.6 * WELL_SEEN_PIXELS
 _TRIES = 4
 _TRIES_APART_M = 0.6
 _NEAREST_M = 0.45
+_OVER_THE_MIDDLE = math.radians(22)  # how high in the picture a glance may leave its target
 _LONGEST_DETOUR_M = 3.0
 # Beyond this the tour would be all glances, so the largest objects come first.
 _MOST_SOUGHT_PER_METRE = 1.5
@@ -127,6 +128,7 @@ class _ViewFinder:
     ) -> None:
         self._space, self._probe = planner.layout.space, probe
         self._path, self._yaws = eyes, yaws
+        self._highest = math.radians(planner.height.steepest_up_deg) + _OVER_THE_MIDDLE
         points = planner.graph.points
         on_lattice = (np.rint(points[:, :2] / CELL_M) % 4 == 0).all(axis=1)
         places = points[on_lattice & (planner.graph.side_clearance_m > 0.25)]
@@ -170,7 +172,8 @@ class _ViewFinder:
         area_m2 = np.abs(towards @ box.rotation) @ face_areas / distance_m
         pixels = area_m2 * (self._probe.focal_px / distance_m) ** 2
         usable = (pixels > WELL_SEEN_PIXELS) & (distance_m > _NEAREST_M)
-        usable &= np.abs(towards[:, 2]) < np.sin(STEEPEST_PITCH) * distance_m
+        elevation = np.arcsin(towards[:, 2] / distance_m)
+        usable &= (elevation > -STEEPEST_PITCH) & (elevation < self._highest)
         cost = effort - np.log(pixels.clip(1, 8 * WELL_SEEN_PIXELS)) + 0.3 * distance_m
         ranked = np.flatnonzero(usable)[np.argsort(cost[usable], kind="stable")]
 

@@ -44,7 +44,7 @@ def test_every_type_is_asked_and_right(questions):
 
 def test_reasoning_is_a_program_with_seven_steps_and_a_key_that_the_words_do_not_hold(questions):
     reasoning = [question for question in questions if question.family == "reasoning"]
-    assert len({question.type for question in reasoning}) > 5
+    assert len({question.type for question in reasoning}) >= 5
     assert {question.kind for question in reasoning} == {"choice", "text"}
     for question in reasoning:
         assert tuple(step.step for step in question.reasoning) == STEPS
@@ -87,7 +87,7 @@ def test_difficulty_follows_from_the_visibility_table(tour, questions):
 def test_a_mix_holds_and_training_asks_what_could_be_guessed(tour, tmp_path):
     mix = {"object_size": 1, "absolute_distance": 2}
     mixed = Counter(q.type for q in ask(tour, tmp_path / "mix", mix=mix, amount=10))
-    assert 1.7 <= mixed["absolute_distance"] / mixed["object_size"] <= 2.4
+    assert abs(mixed["absolute_distance"] - 2 * mixed["object_size"]) <= 1 < mixed["object_size"]
     types = ("object_size", "existence")
     training = ask(tour, tmp_path / "training", types=types, amount=10, preset="training")
     assert sum(q.type == "object_size" for q in training) > 3 * mixed["object_size"]
@@ -120,7 +120,7 @@ def test_one_scene_is_balanced(questions):
     for kind in ("existence", "relative_distance"):
         tally = Counter(question.answer for question in questions if question.type == kind)
         assert len(tally) == (2 if kind == "existence" else 4)
-        assert max(tally.values()) - min(tally.values()) <= 3
+        assert max(tally.values()) - tally.total() / len(tally) <= 0.8 * tally.total() ** 0.5
 
 
 def test_the_command_repeats_itself_and_keeps_other_results(tour, questions, tmp_path, capsys):

@@ -35,7 +35,7 @@ def test_attributes_are_checked_before_they_are_used(tour, tmp_path):
     # For training, since a benchmark never names what it counts.
     types = ("existence", "object_count", "absolute_distance", "reasoning")
     written, reasons, server = run(tour, tmp_path, reads_colours, types=types, preset="training")
-    assert set(types[:3]) == {question.type for question in written}
+    assert set(types[:3]) == {q.type for q in written if q.family != "reasoning"}
     assert not any(finding.flags for finding in check_questions(written).values())
     assert "model: the expression does not fit the object alone" in reasons
     assert {len(request.pictures) for request in server.requests} == {0, 1, 2}

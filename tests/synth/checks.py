@@ -57,9 +57,10 @@ def obstacles(nodes):
 
 
 def objects_in_doorways(nodes, doors):
-    """What stands within 0.7 m before or behind a doorway."""
+    """What stands within 0.7 m before or behind a doorway, other than its own leaves."""
     passages = [type(d)(d.center, d.size + np.array([0, 1.4, 0]), d.rotation) for d in doors]
-    pairs = itertools.product(obstacles(nodes), passages)
+    things = (n for n in obstacles(nodes) if n.attributes.get("state") not in ("open", "ajar"))
+    pairs = itertools.product(things, passages)
     return [node.label for node, passage in pairs if shared_depth(node.box, passage) > 0]
 
 

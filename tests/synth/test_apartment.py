@@ -12,17 +12,19 @@ import trimesh
 from scenebench.core.cameras import Cameras
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.gaussians import SH_C0
-from scenebench.core.geometry import look_along, rotations_from_quats
-from scenebench.core.scene import NO_INSTANCE
+from scenebench.core.geometry import Similarity, look_along, rotations_from_quats
+from scenebench.core.scene import NO_INSTANCE, Placement, Scene
 from scenebench.renderers.backends import open_renderer
+from scenebench.spatial.occupancy import free_space_of
 from scenebench.synth.apartment import generate_apartment
+from scenebench.trajectories.layout import lay_out
 
-DIGEST = "from tests.synth.test_apartment import *; print(digest(generate_apartment(0, 2)))"
+DIGEST = "from tests.synth.test_apartment import *; print(digest(generate_apartment(1, 2)))"
 
 
 @pytest.fixture(scope="module")
 def apartment():
-    return generate_apartment(seed=0, rooms=2)
+    return generate_apartment(seed=1, rooms=2)
 
 
 def digest(apartment):
@@ -74,7 +76,7 @@ def test_boxes_fit_the_mesh_exactly_and_hold_their_gaussians(apartment):
 def test_gaussians_lie_flat_on_the_triangles_of_their_own_object(apartment):
     scene, mesh = apartment.scene, apartment.mesh()
     flatness = []
-    for row in np.random.default_rng(0).choice(len(scene.gaussians), 200):
+    for row in np.random.default_rng(0).choice(apartment.real_rows.stop, 200):
         triangles = mesh.vertices[mesh.faces[mesh.instances == scene.instances[row]]]
         points = np.tile(scene.gaussians.means[row], (len(triangles), 1))
         gaps = np.linalg.norm(trimesh.triangles.closest_point(triangles, points) - points, axis=1)
@@ -139,3 +141,32 @@ def test_only_objects_and_the_bare_rooms_own_gaussians(apartment):
     owners = set(np.unique(scene.instances)) - {NO_INSTANCE}
     assert owners == {index for index, node in enumerate(scene.nodes) if node.level == "object"}
     assert scene.gaussians.means[scene.instances == NO_INSTANCE, 2].min() == 0
+
+
+def test_a_mirror_shows_what_a_camera_behind_it_would_see_and_no_tour_goes_there(apartment):
+    scene = apartment.scene
+    box = next(node.box for node in scene.nodes if node.label == "mirror")
+    real, outwards = scene.gaussians[apartment.real_rows], box.rotation[:, 1]
+    glass = box.center + outwards * box.size[1] / 2
+    before = open_renderer(real[(real.means - glass) @ outwards < -0.04])
+    for offset in ((0.2, -1.5, -0.3), (-0.6, -0.9, -0.1)):
+        towards = -box.rotation @ offset
+        turned = towards - 2 * (towards @ outwards) * outwards
+        cameras = (
+            Cameras.from_fov(look_along([glass - v], [v]), 48, 48, 11) for v in (towards, turned)
+        )
+        [seen], [expected] = (
+            r.render(c)
+            for r, c in zip((open_renderer(scene.gaussians), before), cameras, strict=True)
+        )
+        assert (
+            np.abs(seen.rgb - expected.rgb[:, ::-1].astype(float)).mean() < 8 < expected.rgb.std()
+        )
+    placed = Scene(
+        scene, Placement(Similarity(), "dataset", "dataset", ceiling_m=apartment.levels[0][1])
+    )
+    layout = lay_out(free_space_of(placed))
+    assert not layout.unreachable
+    assert not layout.room_at(
+        scene.gaussians.means[apartment.real_rows.stop :: 50] + 0.5 * outwards
+    ).any()

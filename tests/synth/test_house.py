@@ -72,7 +72,7 @@ def test_each_storey_is_furnished_and_joined_to_clear_landings(design):
     by_id = {node.id: node for node in nodes}
     objects = [node for node in nodes if node.level == "object"]
     assert checks.overlapping_objects(nodes) == []
-    assert [node.box.center[2] < 2 for node in objects if node.label == "door"] == [True]
+    assert [n.box.center[2] < 2 for n in objects if n.attributes.get("state") == "closed"] == [True]
     for node in objects:
         *_, room, _ = checks.ancestors(node, by_id)
         assert 0 < node.box.center[2] - room.outline[0, 2] < room.box.size[2]

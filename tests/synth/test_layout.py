@@ -13,6 +13,11 @@ from scenebench.synth.hierarchy import build_nodes, design_apartment
 from tests.synth import checks
 
 SIZES = [1, 2, 3, 4, 4, 4, 4, 4, 4, 4, 4, 5, 6, 12]
+USUAL_ROOMS = {
+    **dict.fromkeys(("kettle", "toaster", "refrigerator", "microwave"), ("kitchen",)),
+    "nightstand": ("bedroom", "children's room"),
+    "soap dispenser": ("kitchen", "bathroom", "laundry room"),
+}
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +92,48 @@ def test_the_hierarchy_is_whole_and_three_to_seven_deep(homes):
 
 
 def test_every_home_has_one_front_door(homes):
-    assert {sum(node.label == "door" for node in nodes) for nodes, _ in homes} == {1}
+    closed = [
+        [n.label for n in nodes if n.attributes.get("state") == "closed"] for nodes, _ in homes
+    ]
+    assert closed == [["door"]] * len(homes)
+
+
+def test_inner_doors_hang_at_a_jamb_at_the_angle_that_they_state(homes):
+    states = Counter()
+    for nodes, doors in homes:
+        for leaf in (n for n in nodes if n.attributes.get("state") in ("open", "ajar")):
+            hinge, along = (
+                leaf.box.center - leaf.box.rotation[:, 0] * leaf.box.size[0] / 2,
+                leaf.box.rotation[:, 0],
+            )
+            door = min(doors, key=lambda door: door.distance_to(hinge))
+            aside = (hinge - door.center) @ door.rotation[:, 0]
+            assert door.distance_to(hinge) < 0.12 and abs(aside) > door.size[0] / 2
+            degrees = np.degrees(np.arccos(-np.sign(aside) * along @ door.rotation[:, 0]))
+            assert (leaf.attributes["state"] == "ajar") == (degrees < 80) and degrees > 5
+            states[leaf.attributes["state"]] += 1
+    assert min(states["open"], states["ajar"]) >= 5
+
+
+def test_a_television_faces_a_sofa(homes):
+    rooms = [nodes for nodes, _ in homes if any(node.label == "television" for node in nodes)]
+    for nodes in rooms:
+        screen, sofa = (next(n.box for n in nodes if n.label == k) for k in ("television", "sofa"))
+        aside, behind, _ = (screen.center - sofa.center) @ sofa.rotation
+        assert screen.rotation[:, 1] @ sofa.rotation[:, 1] < -0.5 and abs(aside) < -behind
+    assert len(rooms) > len(homes) / 2
+
+
+def test_look_alikes_come_in_all_numbers_and_things_stray_from_their_rooms(homes):
+    alike, strays = set(), 0
+    for nodes, _ in homes:
+        by_id = {node.id: node for node in nodes}
+        things = [node for node in nodes if node.level == "object"]
+        alike |= {*Counter((n.label, *n.box.size.round(4)) for n in things).values()}
+        for node in (n for n in things if n.label in USUAL_ROOMS):
+            strays += [*checks.ancestors(node, by_id)][-2].label not in USUAL_ROOMS[node.label]
+    assert alike >= set(range(1, 11))
+    assert strays >= 3
 
 
 def test_categories_attributes_sizes_and_angles_vary(objects):
@@ -97,7 +143,8 @@ def test_categories_attributes_sizes_and_angles_vary(objects):
         for key, value in node.attributes.items():
             values[key].add(value)
     assert len(lengths) >= 80
-    assert set(values) == {"color", "material", "pattern", "text", "depicts", "lighting"}
+    assert set(values) == {"color", "material", "pattern", "text", "depicts", "lighting", "state"}
+    assert values.pop("state") == {"open", "ajar", "closed"}
     assert values.pop("lighting") == {"on", "off"}
     assert min(map(len, values.values())) >= 6
     common = [sizes for sizes in lengths.values() if len(sizes) >= 10]

@@ -39,7 +39,9 @@ def pixel_at(ids, label):
     return ids[int(label.tip[1]), int(label.tip[0])]
 
 
-def test_ids_in_an_apartment_agree_with_a_ray_cast_of_its_mesh():
+def test_ids_in_an_apartment_agree_with_a_ray_cast_of_its_mesh(monkeypatch):
+    # Without clutter, among which some ids give way to others.
+    monkeypatch.setattr("scenebench.synth.hierarchy.move_in", lambda *_: None)
     apartment = generate_apartment(seed=0, rooms=2)
     scene = apartment.scene
     middle = next(node for node in scene.nodes if node.level == "room").outline.mean(axis=0)

@@ -13,7 +13,8 @@ from tests.homes import Home, joined
 from tests.trajectories.test_planning import SETTINGS, assert_safe_and_smooth
 
 CUBES = {
-    "high in a corner": ((0.15, 0.15, 2.45), 0.04),
+    "low in a corner": ((0.15, 0.15, 0.7), 0.03),
+    "where the ceiling alone would show with it": ((5.85, 3.85, 2.45), 0.04),
     "at the far end of a nook": ((5.85, 0.8, 0.9), 0.04),
     "sealed in a cupboard": ((0.3, 3.7, 0.5), 0.1),
 }
@@ -44,7 +45,7 @@ def mid_tour_and_largest_sizes(scene, planned_scene):
     tour = plan_tours(planned_scene, ["mid"], SETTINGS).tours["mid"]
     cameras = Cameras.from_fov(upright_poses(*tour.trajectory.sampled(120)), 320, 240, 80)
     counts = [
-        np.bincount(frame.ids.ravel() + 1, minlength=4)[1:]
+        np.bincount(frame.ids.ravel() + 1, minlength=5)[1:]
         for frame in renderer.render(cameras, ids=True)
     ]
     return tour, 4 * np.max(counts, axis=0)
@@ -55,6 +56,7 @@ def test_a_tour_is_led_to_objects_that_it_would_miss(home, scene):
     plain, before = mid_tour_and_largest_sizes(scene, unlabelled)
     seeking, after = mid_tour_and_largest_sizes(scene, scene)
     assert (before < 200).all()
-    assert (after >= 200).tolist() == [True, True, False]
+    assert (after >= 200).tolist() == [True, False, True, False]
+    assert np.degrees(seeking.trajectory.pitch.max()) < 20.01
     assert_safe_and_smooth(seeking, home)
     assert seeking.trajectory.length_m < plain.trajectory.length_m + 10

@@ -1,13 +1,12 @@
-"""Turn one room's surfaces into flat, opaque Gaussians with their lighting baked in."""
+"""Turn one room's surfaces into surfels with their lighting baked in."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from scenebench.core.gaussians import Gaussians
 from scenebench.core.geometry import Bool, Float32, Int64, dots, lengths, units
 from scenebench.spatial.lighting import Light, Occluders, Samples, lit_colors
-from scenebench.spatial.surfels import gaussians_on_cells
+from scenebench.spatial.surfels import Surfels
 from scenebench.synth.baking.cells import (
     CellField,
     Cells,
@@ -18,7 +17,7 @@ from scenebench.synth.baking.cells import (
 )
 from scenebench.synth.baking.sun import sun_share
 from scenebench.synth.building.room import WALL_M, Room
-from scenebench.synth.modelling.surfaces import Surfaces
+from scenebench.synth.modelling.surfaces import MIRROR_GLASS, Surfaces
 
 _CREVICE_M = 0.03
 _CORNER_M = 0.45
@@ -29,12 +28,14 @@ _UNSEEN_UNDERSIDE_M = 0.25
 
 def bake(
     room: Room, surfaces: Surfaces, furniture: Bool, lights: Sequence[Light]
-) -> tuple[Gaussians, Int64]:
-    """Return a room's Gaussians, and each one's quad. `furniture`, [Q], casts the shadows."""
+) -> tuple[Surfels, Int64]:
+    """Return a room's lit surfels, and each one's quad. `furniture`, [Q], casts the shadows."""
     positions, solids = CellField(surfaces.corners), Solids(surfaces)
     cells = graded_cells(surfaces)
     one_sided = (furniture & ~surfaces.two_sided)[cells.quad]
-    cells = cells[np.flatnonzero(~_unseen(room, positions.at(cells), one_sided))]
+    is_glass = np.array([paint is MIRROR_GLASS for paint in surfaces.paints])[surfaces.paint]
+    unseen = _unseen(room, positions.at(cells), one_sided) | is_glass[cells.quad]
+    cells = cells[np.flatnonzero(~unseen)]
     cells = trimmed_at_contacts(cells, surfaces, solids)
     cells = _finer_in_the_sun(cells, positions, room)
     cells, colors = painted_cells(cells, surfaces)
@@ -59,7 +60,7 @@ def bake(
     colors = lit_colors(
         samples, Occluders(points[casts], areas[casts]), lights, room.to_sun.astype(np.float32)
     )
-    return gaussians_on_cells(points, along_u, along_v, colors), quad
+    return Surfels(points, along_u, along_v, np.insert(colors, 3, 1, axis=1)), quad
 
 
 def _unseen(room: Room, frames: tuple[Float32, Float32, Float32], one_sided: Bool) -> Bool:

@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from scenebench.core.geometry import Box, Float64, normalized
-from scenebench.synth.building.room import DOOR_HEIGHT_M, WALL_M, Opening, Room, Wall
+from scenebench.synth.building.room import DOOR_HEIGHT_M, WALL_M, WET_ROOMS, Opening, Room, Wall
 from scenebench.synth.building.stairs import SLAB_M, Staircase, StairKind, draw_staircase, prism
 
 MAX_ROOMS = 12
@@ -77,15 +77,21 @@ def wall_in(
 ) -> tuple[Room, ...]:
     """Return a room on each plot of one storey, with its doorways and windows."""
     rooms = []
-    for plot in plots:
+    for index, plot in enumerate(plots):
         corners = _outline(rng, plot, doors)
         walls = map(Wall.between, corners, np.roll(corners, -1, axis=0))
         neighbours = [other for other in plots if other is not plot]
+        # Door n leads to plot n + 1 and opens into it, or outwards from a small, wet room.
+        leaves = [
+            (index == number) != (new.kind in WET_ROOMS and not _is_off_stairs(door, plots[0]))
+            for number, (new, door) in enumerate(zip(plots[1:], doors, strict=True), start=1)
+        ]
         pierced = [
             replace(
                 wall,
-                openings=_doorways(wall, doors),
+                openings=_doorways(wall, doors, leaves),
                 shared=_shared(wall, neighbours) + _beside_stairs(wall, plot),
+                is_outermost=not plot.stairs and _is_outermost(wall, plots),
             )
             for wall in walls
         ]
@@ -165,6 +171,10 @@ def _is_beside(plot: RoomRect, door: Box) -> bool:
     return bool(np.all((door.center[:2] > plot.low - 0.01) & (door.center[:2] < plot.high + 0.01)))
 
 
+def _is_off_stairs(door: Box, first: RoomRect) -> bool:
+    return bool(first.stairs) and _is_beside(first, door)
+
+
 def _outline(rng: Random, plot: RoomRect, doors: list[Box]) -> Float64:
     """Return clockwise corners. A large room may lose a corner, squarely or on the slant."""
     (x0, y0), (x1, y1) = plot.low + WALL_M / 2, plot.high - WALL_M / 2
@@ -182,12 +192,18 @@ def _outline(rng: Random, plot: RoomRect, doors: list[Box]) -> Float64:
     return np.array(corners)
 
 
-def _doorways(wall: Wall, doors: list[Box]) -> tuple[Opening, ...]:
+def _is_outermost(wall: Wall, plots: list[RoomRect]) -> bool:
+    corners = [(*corner, 0) for plot in plots for corner in (plot.low, plot.high)]
+    is_square = abs(wall.wall_to_world.rotation[0]).max() > 1 - 1e-9
+    return bool(is_square and wall.wall_to_world.inverse().apply(corners)[:, 1].max() < WALL_M)
+
+
+def _doorways(wall: Wall, doors: list[Box], leaves: list[bool]) -> tuple[Opening, ...]:
     world_to_wall, openings = wall.wall_to_world.inverse(), []
-    for door in doors:
+    for door, has_leaf in zip(doors, leaves, strict=True):
         x, y, _ = world_to_wall.apply(door.center)
         if abs(y - WALL_M / 2) < 1e-6 and 0 < x < wall.length:
-            openings.append(Opening("doorway", x, door.size[0], 0, DOOR_HEIGHT_M))
+            openings.append(Opening("doorway", x, door.size[0], 0, DOOR_HEIGHT_M, has_leaf))
     return tuple(openings)
 
 

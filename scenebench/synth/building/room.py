@@ -15,6 +15,7 @@ from scenebench.synth.building.stairs import Staircase
 
 WALL_M = 0.14
 DOOR_HEIGHT_M = 2.1
+WET_ROOMS = ("bathroom", "laundry room")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Opening:
     width: float
     bottom: float
     top: float
+    has_leaf: bool = False  # a door may swing into this room
 
     @property
     def panes(self) -> int:
@@ -38,6 +40,7 @@ class Wall:
     length: float
     openings: tuple[Opening, ...] = ()
     shared: tuple[tuple[float, float], ...] = ()  # stretches along another room, or a staircase
+    is_outermost: bool = False  # its whole storey lies before it, so a reflection fits behind
 
     @classmethod
     def between(cls, start: Float64, end: Float64) -> Wall:
@@ -83,7 +86,7 @@ class Room:
 
     @property
     def is_wet(self) -> bool:
-        return self.kind in ("bathroom", "laundry room")
+        return self.kind in WET_ROOMS
 
     @property
     def middle(self) -> Float64:

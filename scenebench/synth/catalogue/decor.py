@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from scenebench.core.geometry import Box
 from scenebench.spatial.lighting import Light
 from scenebench.synth.building.room import WALL_M, Opening
 from scenebench.synth.catalogue.parts import SIDES, clock_face, frame, gathered
 from scenebench.synth.modelling import artwork
 from scenebench.synth.modelling.drawings import SUBJECTS
 from scenebench.synth.modelling.model import Model, Point, pose
-from scenebench.synth.modelling.surfaces import Paint, mix, rgb
+from scenebench.synth.modelling.surfaces import MIRROR_GLASS, Paint, mix, rgb
 from scenebench.synth.style import BRASS, DARK, TRIM, Style
 
 _AT_THE_BACK = (0, 0.006, 0)  # of its frame, so that it hides the wall behind it
@@ -79,10 +80,9 @@ def mirror(style: Style, height: float | None = None) -> Model:
     width, height = style.between(0.42, 0.75), height or style.between(0.6, 0.9)
     paint = _frame_paint(style)
     model = _hung("mirror", paint)
-    model.show(
-        artwork.reflection((width, height)), paint, (width, 0.022, height), _AT_THE_BACK, glow=0.5
-    )
-    frame(model, paint, (width, 0.034, height), 0.025)
+    model.box(MIRROR_GLASS, (width, 0.022, height), _AT_THE_BACK)
+    model.glass = Box(np.array([0, 0.019, height / 2]), np.array([width, 0, height]))
+    frame(model, paint, (width, 0.034, height), 0.04)
     return model
 
 
@@ -155,6 +155,7 @@ def curtain(style: Style, cloth: Paint, width: float, length: float) -> Model:
 def front_door(style: Style) -> Model:
     paint, width = style.casework(), style.between(0.85, 0.98)
     model = Model("door", paint, "that is closed")
+    model.attributes["state"] = "closed"
     model.box(paint, (width, 0.03, 2.05))
     for x in (-width / 2 - 0.035, width / 2 + 0.035):
         model.box(TRIM, (0.07, 0.046, 2.05), (x, -0.008, 0))
@@ -164,6 +165,20 @@ def front_door(style: Style) -> Model:
     x = width / 2 - 0.07
     model.cylinder(style.fittings, 0.028, 0.01, pose((x, -0.015, 1.0), lean=-90))
     model.rod(style.fittings, [(x, -0.02, 1.0), (x, -0.06, 1.0), (x - 0.12, -0.06, 1.0)], 0.01)
+    return model
+
+
+def door_leaf(style: Style, paint: Paint, width: float, is_ajar: bool) -> Model:
+    """Build the leaf of an inner door, with its hinge at the origin."""
+    state = "ajar" if is_ajar else "open"
+    model = Model("door", paint, f"that is {state}")
+    model.attributes["state"] = state
+    model.box(paint, (width, 0.04, 2.05), (width / 2, 0, 0))
+    for side in SIDES:
+        for z, tall in ((0.2, 0.6), (1.05, 0.8)):
+            panel = (width - 0.26, 0.005, tall)
+            model.box(paint.darker(0.1), panel, (width / 2, side * 0.0225, z))
+        model.ball(style.fittings, 0.024, (width - 0.06, side * 0.036, 0.95))
     return model
 
 

@@ -66,7 +66,7 @@ def sitting(f: Furnisher) -> Piece | None:
     return sofa
 
 
-def television(f: Furnisher, seat: Piece | None) -> None:
+def television(f: Furnisher, seat: Piece) -> None:
     style = f.style
     with f.cluster("TV area"):
         with f.cluster("media set"):
@@ -149,7 +149,8 @@ def sideboard(f: Furnisher) -> None:
         if f.style.chance(0.6):
             f.put_on(piece, electrics.table_lamp(f.style), (f.rng.choice([-0.9, 0.9]), 0))
         f.scatter(piece, usual.ORNAMENTS, 4)
-        f.above(piece, f.rng.choice([*usual.WALL_ART, decor.mirror])(f.style), 1.42)
+        if not (f.style.chance(0.25) and usual.hang_mirror_over(f, piece, 1.42)):
+            f.above(piece, f.rng.choice(usual.WALL_ART)(f.style), 1.42)
 
 
 def sleeping(f: Furnisher, single: bool) -> None:
@@ -187,10 +188,10 @@ def dressing(f: Furnisher) -> None:
         if not f.against_wall(furniture.wardrobe(style), front=0.75, corner=True):
             f.against_wall(furniture.wardrobe(style, most_doors=2))
         with f.cluster("dresser set"):
-            chest = f.against_wall(furniture.chest_of_drawers(style))
+            chest = f.against_wall(furniture.chest_of_drawers(style), for_mirror=True)
             f.scatter(chest, usual.ORNAMENTS, 4)
             if style.chance(0.6):
-                f.above(chest, decor.mirror(style, 0.6), 1.5)
+                usual.hang_mirror_over(f, chest, 1.5, 0.6)
         left = (
             belongings.suitcase,
             belongings.basket,
@@ -293,12 +294,11 @@ def bathing(f: Furnisher) -> None:
                 bath.box.size[1] / 2 + 0.34,
             )
     with f.cluster("washing area"), f.cluster("washstand"):
-        basin = f.against_wall(bathroom.washbasin(style), tall=2.0) or f.against_wall(
-            bathroom.washbasin(style)
-        )
+        basin = f.against_wall(bathroom.washbasin(style), tall=2.0, for_mirror=True)
+        basin = basin or f.against_wall(bathroom.washbasin(style))
         f.put_on(basin, bathroom.soap_dispenser(style))
         f.scatter(basin, usual.TOILETRIES, 2)
-        mirror = f.above(basin, decor.mirror(style), 1.26)
+        mirror = usual.hang_mirror_over(f, basin, 1.26)
         if mirror and style.chance(0.6):
             reach = mirror.box.size[0] / 2 + 0.15
             f.hang_all(mirror, electrics.wall_lamp(style), 1.55, (-reach, reach))

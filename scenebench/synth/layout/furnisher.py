@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenebench.core.geometry import Box, Similarity
-from scenebench.synth.building.room import Room, Wall
+from scenebench.core.geometry import Box, Float64, Similarity
+from scenebench.synth.building.room import Opening, Room, Wall
 from scenebench.synth.building.shell import SKIRTING_M
 from scenebench.synth.layout.space import (
     Cluster,
@@ -31,6 +31,7 @@ Builder = Callable[[Style], Model]
 Side = Literal["left", "right", "front", "back"]
 
 _HANGING_GAP_M = 0.36
+_MOST_ASKEW_M = 1.5
 _WALL_GAP_M = SKIRTING_M + 0.008
 
 
@@ -86,6 +87,7 @@ class Furnisher:
         facing: Piece | None = None,
         corner: bool = False,
         outer: bool = False,
+        for_mirror: bool = False,
     ) -> Piece | None:
         """Put it with its back to a wall.
 
@@ -96,15 +98,19 @@ class Furnisher:
             tall: Height up to which it must be free, for what will stand on it.
             height: Of its lower edge.
             skew: Degrees by which it is out of true.
-            facing: It goes as squarely opposite this as it can.
+            facing: It goes as squarely opposite this as it can, and nowhere else.
             corner: It goes as far into a corner as it can.
             outer: No other room may lie behind it.
+            for_mirror: It goes where a mirror can hang over it, if it can.
         """
         half = model.bounds.size[0] / 2 + sides
         spots = self._spots(half, corner)
         spots = [(w, x) for w, x in spots if not outer or w.is_outer(x - half, x + half)]
         if facing:
             spots.sort(key=lambda spot: _misalignment(facing.box, *spot))
+            spots = [spot for spot in spots if _misalignment(facing.box, *spot) < _MOST_ASKEW_M]
+        if for_mirror:
+            spots.sort(key=lambda spot: not spot[0].is_outermost)
         for wall, x in spots:
             piece = self._on_wall(model, wall, x, height, skew)
             needed = grown(piece.box, sides, 0, ahead, max(tall - piece.box.size[2], 0))
@@ -189,6 +195,27 @@ class Furnisher:
                 spot = wall.wall_to_world @ pose((inset, -inset, 0), turn=turn)
                 pieces.append(self._standing(model, spot))
         return self._first_that_fits(pieces, front)
+
+    def on_the_floor(self, model: Model) -> Piece | None:
+        """Drop it beside a piece of furniture, at any angle."""
+        large = [p for p in self.pieces if p.box.bottom < 0.01 and p.box.size.min() > 0.35]
+        for anchor in self.rng.sample(large, min(len(large), 4)):
+            side: Side = self.rng.choice(("left", "right", "front"))
+            shift, skew = self.rng.uniform(-0.2, 0.2), self.rng.uniform(-60, 60)
+            if piece := self.facing(anchor, model, side, 0.04, shift, skew):
+                return piece
+        return None
+
+    def in_doorway(
+        self, leaves: list[Piece], wall: Wall, opening: Opening, step: Float64 | None
+    ) -> bool:
+        """Hang all of a doorway's leaves or none."""
+        if not self.space.take_doorway([leaf.box for leaf in leaves], wall, opening, step):
+            return False
+        for leaf in leaves:
+            leaf.clusters = self._clusters
+        self.pieces += leaves
+        return True
 
     def overhead(self, model: Model, over: Piece | None = None, shift: float = 0) -> Piece | None:
         """Hang it from the ceiling, over a piece or amid the room."""
@@ -308,4 +335,4 @@ def _along(wall: Wall, box: Box) -> float:
 def _misalignment(viewer: Box, wall: Wall, x: float) -> float:
     offset = wall.wall_to_world.apply((x, 0, 0)) - viewer.center
     same_way = viewer.rotation[:, 1] @ wall.wall_to_world.rotation[:, 1]
-    return float(abs(offset @ viewer.rotation[:, 0]) + 3 * same_way)
+    return float(abs(offset @ viewer.rotation[:, 0]) + 3 * (1 + same_way))

@@ -123,6 +123,15 @@ def hang_art_over(f: Furnisher, anchor: Piece | None) -> None:
             )
 
 
+def hang_mirror_over(
+    f: Furnisher, anchor: Piece | None, height: float, tall: float | None = None
+) -> Piece | None:
+    """Hang a mirror, if no room lies behind that wall where its reflection will."""
+    if anchor and anchor.wall and anchor.wall.is_outermost:
+        return f.above(anchor, decor.mirror(f.style, tall), height)
+    return None
+
+
 def decorate_walls(f: Furnisher, builders: Sequence[Builder], most: int) -> None:
     for _ in range(f.rng.randint((most + 1) // 2, most)):
         model = f.rng.choice(builders)(f.style)

@@ -6,13 +6,15 @@ from scenebench.synth.building.room import Room
 from scenebench.synth.catalogue import belongings, decor, furniture
 from scenebench.synth.layout import areas
 from scenebench.synth.layout import furnishings as usual
+from scenebench.synth.layout.doors import hang_doors
 from scenebench.synth.layout.furnisher import Furnisher
+from scenebench.synth.modelling.surfaces import Paint
 from scenebench.synth.style import Style
 
 
 def _living_room(f: Furnisher) -> None:
     sofa = areas.sitting(f)
-    if f.style.chance(0.85):
+    if sofa and f.style.chance(0.95):
         areas.television(f, sofa)
     if f.room.area > 24 and f.style.chance(0.5):
         areas.dining(f, 1.5)
@@ -82,11 +84,12 @@ _PROGRAMMES: dict[str, Callable[[Furnisher], None]] = {
 }
 
 
-def furnish(room: Room, style: Style, has_entrance: bool) -> Furnisher:
+def furnish(room: Room, style: Style, door_paint: Paint, has_entrance: bool) -> Furnisher:
     f = Furnisher(room, style)
     usual.fit_windows(f)
     if room.staircase:
         usual.light_stairs(f, room.staircase)
+    hang_doors(f, door_paint)
     if has_entrance:
         areas.entrance(f)
     _PROGRAMMES[room.kind](f)

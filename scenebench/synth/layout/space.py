@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from scenebench.core.geometry import Bool, Box, Float32, Float64, Similarity
-from scenebench.synth.building.room import WALL_M, Room, Wall
+from scenebench.synth.building.room import WALL_M, Opening, Room, Wall
 from scenebench.synth.building.stairs import Staircase, prism
 from scenebench.synth.modelling.model import Model
 
@@ -71,37 +71,39 @@ def space_before(box: Box, depth: float) -> Box:
 
 
 class _Boxes:
-    """Upright boxes that can be tested against another all at once."""
+    """Upright boxes. A room has so few that plain numbers are quicker than arrays."""
 
     def __init__(self) -> None:
-        self.boxes: list[Box] = []
-        self._rows = np.empty((0, 8))
+        self._rows: dict[Box, list[float]] = {}
 
     def add(self, box: Box) -> None:
-        self.boxes.append(box)
-        self._rows = np.vstack([self._rows, _row(box)])
+        self._rows[box] = _row(box)
 
     def remove(self, box: Box) -> None:
-        index = self.boxes.index(box)
-        del self.boxes[index]
-        self._rows = np.delete(self._rows, index, axis=0)
+        del self._rows[box]
 
     def hit(self, box: Box, ignored: Collection[Box] = ()) -> bool:
         """Return whether it overlaps any, by looking for an axis that separates them."""
         x, y, z, half_x, half_y, half_z, cos, sin = _row(box)
-        xs, ys, zs, halves_x, halves_y, halves_z, coss, sins = self._rows.T
-        dx, dy = xs - x, ys - y
-        along, across = np.abs(cos * coss + sin * sins), np.abs(cos * sins - sin * coss)
-        hits = np.abs(zs - z) < halves_z + half_z
-        hits &= np.abs(dx * cos + dy * sin) < half_x + halves_x * along + halves_y * across
-        hits &= np.abs(dy * cos - dx * sin) < half_y + halves_x * across + halves_y * along
-        hits &= np.abs(dx * coss + dy * sins) < halves_x + half_x * along + half_y * across
-        hits &= np.abs(dy * coss - dx * sins) < halves_y + half_x * across + half_y * along
-        return any(self.boxes[index] not in ignored for index in np.flatnonzero(hits))
+        for other, (xs, ys, zs, halves_x, halves_y, halves_z, coss, sins) in self._rows.items():
+            dx, dy = xs - x, ys - y
+            if abs(zs - z) >= halves_z + half_z:
+                continue
+            along, across = abs(cos * coss + sin * sins), abs(cos * sins - sin * coss)
+            if (
+                abs(dx * cos + dy * sin) < half_x + halves_x * along + halves_y * across
+                and abs(dy * cos - dx * sin) < half_y + halves_x * across + halves_y * along
+                and abs(dx * coss + dy * sins) < halves_x + half_x * along + half_y * across
+                and abs(dy * coss - dx * sins) < halves_y + half_x * across + half_y * along
+                and other not in ignored
+            ):
+                return True
+        return False
 
 
-def _row(box: Box) -> Float64:
-    return np.concatenate([box.center, box.size / 2 - _TOUCH_M / 2, box.rotation[:2, 0]])
+def _row(box: Box) -> list[float]:
+    halves = [side / 2 - _TOUCH_M / 2 for side in box.size.tolist()]
+    return [*box.center.tolist(), *halves, *box.rotation[:2, 0].tolist()]
 
 
 def overlap(first: Box, second: Box) -> bool:
@@ -122,12 +124,15 @@ class Space:
         self._to_walls = room.distance_to_walls(self._points)
         self._free = self._to_walls >= _HALF_WALKWAY_M
         self._must_reach: list[Bool] = []
+        self._doorways: dict[tuple[Wall, Opening], tuple[Box, int]] = {}
         for wall in room.walls:
             size = (wall.length, WALL_M, room.height)
             self._walls.add(wall.box((wall.length / 2, WALL_M / 2, room.height / 2), size))
             for o in wall.openings:
                 if o.kind == "doorway":
-                    self.keep_clear(wall.box((o.middle, -0.45, 1.1), (o.width + 0.2, 0.9, 2.2)))
+                    zone = wall.box((o.middle, -0.45, 1.1), (o.width + 0.2, 0.9, 2.2))
+                    self.keep_clear(zone)
+                    self._doorways[wall, o] = zone, len(self._must_reach)
                     step = wall.box((o.middle, -0.45, 0), (0.1, 0.1, 0))
                     self._must_reach.append(self._distance_to(step) == 0)
                 else:
@@ -155,7 +160,7 @@ class Space:
 
     def is_empty(self, box: Box, ignored: Collection[Box] = ()) -> bool:
         """Return whether it lies in the room and holds no object. It may be kept clear."""
-        return self.inside(box) and not self._taken.hit(box, ignored)
+        return not self._taken.hit(box, ignored) and self.inside(box)
 
     def has_room_for(self, box: Box, ignored: Collection[Box] = ()) -> bool:
         return self.is_empty(box, ignored) and not self._kept_clear.hit(box)
@@ -184,6 +189,22 @@ class Space:
             self.take(box)
         for zone in clear:
             self.keep_clear(zone)
+        return True
+
+    def take_doorway(
+        self, leaves: Sequence[Box], wall: Wall, opening: Opening, step: Float64 | None
+    ) -> bool:
+        """Take the space for a doorway's leaves. Past one that is ajar, the way in is at `step`."""
+        (zone, index), before = self._doorways[wall, opening], list(self._must_reach)
+        if not all(self.is_empty(b) and not self._kept_clear.hit(b, [zone]) for b in leaves):
+            return False
+        if step is not None:
+            self._must_reach[index] = self._distance_to(Box(step, np.full(3, 0.1))) == 0
+        if not self.take_if_passable(leaves, []):
+            self._must_reach = before
+            return False
+        if step is not None:
+            self.keep_clear(wall.box((opening.middle, -0.65, 1.1), (opening.width + 0.5, 1.3, 2.2)))
         return True
 
     def _walkway_around(self, boxes: Sequence[Box]) -> tuple[Bool, list[Bool]] | None:

@@ -86,12 +86,3 @@ def dial(rng: Random) -> Texture:
     stroke(_PRINT, 4.5, time, -4, 22)
     stroke(_PRINT, 3.2, 12 * time, -4, 33)
     return canvas.texture(0.005)
-
-
-def reflection(size_m: Size) -> Artwork:
-    """Return the streaks of light that tell a mirror from a panel."""
-    canvas = Canvas(size_m, _PAPER, 120)
-    canvas.gradient((214, 226, 230), (160, 180, 190), 130)
-    canvas.line("#dfe9ec", 16, -150, 235, 250, -205)
-    canvas.line("#dfe9ec", 5, -150, 260, 250, -180)
-    return Artwork(canvas.texture(0.014))

@@ -70,6 +70,7 @@ class Model:
         self.shelves: list[Shelf] = []
         self.lights: list[Light] = []
         self.face: Face | None = None
+        self.glass: Box | None = None  # a mirror's, in the plane of its wall
         self._parts: list[Surfaces] = []
         if looks:
             stated = {"color": looks.color, "material": looks.material, "pattern": looks.pattern}

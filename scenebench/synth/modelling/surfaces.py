@@ -48,6 +48,10 @@ class Paint:
         return replace(self, texture=None, pattern="plain")
 
 
+MIRROR_GLASS = Paint((1.0, 1.0, 1.0))
+"""It hides the wall behind it and has no Gaussians itself, which leaves a hole."""
+
+
 def printed(texture: Texture, glow: float = 0.0) -> Paint:
     """Return a paint that shows a picture in its own colours."""
     return Paint((0.0, 0.0, 0.0), pattern=None, texture=texture, glow=glow)
