@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from scenebench.agents.frames import DepthRenderer, VideoFrames, read_image, read_video_frames
+from scenebench.agents.oracle import KnownScene
 from scenebench.agents.registry import Agent
 from scenebench.agents.world import World, scene_and_world
 from scenebench.core.digests import file_digest, json_digest
 from scenebench.core.errors import SceneBenchError
-from scenebench.core.questions import Reply, Task
+from scenebench.core.questions import Question, Reply, Task
 from scenebench.io.cameras import read_cameras
 from scenebench.io.corrections import Corrections
 from scenebench.io.provenance import edited_scale
@@ -31,6 +32,7 @@ class EvalSample:
 
     task: Task
     digests: dict[str, str | None]  # of its question and each file; None for a missing file
+    question: Question | None = None  # with its key, for the oracle alone
 
 
 def samples_for(tasks: Iterable[Task], agent: Agent, source: Path) -> list[EvalSample]:
@@ -97,11 +99,13 @@ class LoadedSample:
     sample: EvalSample
     footage: VideoFrames
     world: World | None
+    known: KnownScene | None = None  # with its labels, for the oracle alone
 
 
 def load_samples(samples: Sequence[EvalSample], agent: Agent) -> list[LoadedSample | Reply]:
     """Load one scene's samples, reading each file once. A bad file gives failed replies."""
     settings, kept = agent.settings, dict[Path, Any]()
+    known: dict[Path | None, KnownScene] = {}
 
     def read(path: Path | None, reader: Callable[[Path], Any]) -> Any:
         if path and path not in kept:
@@ -117,7 +121,10 @@ def load_samples(samples: Sequence[EvalSample], agent: Agent) -> list[LoadedSamp
         tour = open_tour(folder)
         if agent.needs_depth:
             return DepthRenderer(tour.scene(), settings.backend)
-        return scene_and_world(tour.folder, None, settings.backend)[1]()
+        scene, make_world = scene_and_world(tour.folder, None, settings.backend)
+        if agent.entry.is_oracle:
+            known[folder] = KnownScene(scene)
+        return make_world()
 
     def footage_of(video: Path) -> VideoFrames:
         budget = None if settings.frames == "all" else settings.frames
@@ -143,7 +150,8 @@ def load_samples(samples: Sequence[EvalSample], agent: Agent) -> list[LoadedSamp
             footage = read(sample.task.video, footage_of) or VideoFrames()
             images = tuple(read(path, image_of) for path in sample.task.images)
             footage = replace(footage, image=read(sample.task.image, image_of), images=images)
-            loaded.append(LoadedSample(sample, footage, None if agent.needs_depth else scene))
+            world = None if agent.needs_depth else scene
+            loaded.append(LoadedSample(sample, footage, world, known.get(sample.task.tour)))
         except SceneBenchError as error:
             loaded.append(Reply(sample.task.id, "", "failed", str(error)))
     return loaded

@@ -27,6 +27,7 @@ class AgentSpec:
     check: str | None = None  # a function of the settings, which raises if the agent cannot run
     sends_depth: bool = False  # with its pictures, to a model that was trained on rendered depth
     note: str | None = None  # for the report
+    is_oracle: bool = False  # a model that knows the labels and the key answers for it
 
 
 AGENTS = {
@@ -52,6 +53,14 @@ AGENTS = {
         "single_turn:prior_guess",
         is_baseline=True,
         note="A baseline, not a model: fixed guesses, made without seeing the scene or the keys.",
+    ),
+    "oracle": AgentSpec(
+        "surveyor:surveyor",
+        frames=16,
+        steps=20,
+        is_baseline=True,
+        is_oracle=True,
+        note="An oracle, not a model: it is told where the evidence is, and the key.",
     ),
 }
 

@@ -37,6 +37,7 @@ from scenebench.export.bundle import ExportItem as ExportItem
 from scenebench.export.export import ExportResult as ExportResult
 from scenebench.export.export import export as export
 from scenebench.export.settings import ExportSettings as ExportSettings
+from scenebench.export.shipped.reward import answer_reward as answer_reward
 from scenebench.io.cameras import read_cameras as read_cameras
 from scenebench.io.cameras import write_cameras as write_cameras
 from scenebench.io.questions import read_questions as read_questions
@@ -64,6 +65,8 @@ from scenebench.models.interface import ChatModel as ChatModel
 from scenebench.models.interface import Completion as Completion
 from scenebench.models.interface import Message as Message
 from scenebench.models.interface import Picture as Picture
+from scenebench.models.interface import Tool as Tool
+from scenebench.models.interface import ToolCall as ToolCall
 from scenebench.models.interface import decode as decode
 from scenebench.models.interface import encode as encode
 from scenebench.models.providers import open_model as open_model

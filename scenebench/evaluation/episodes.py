@@ -12,6 +12,7 @@ from typing import Any
 from scenebench.agents.camera import VirtualCamera
 from scenebench.agents.episode import Episode, RequestFailedError, Step
 from scenebench.agents.inputs import EvalSample, LoadedSample, load_samples
+from scenebench.agents.oracle import Oracle
 from scenebench.agents.registry import Agent, open_agent
 from scenebench.agents.settings import AgentSettings
 from scenebench.core.errors import SceneBenchError
@@ -38,10 +39,14 @@ def run_episode(
 ) -> Reply:
     """Run the agent on one question. `keep` stores a picture and returns its name."""
     task, footage = loaded.sample.task, loaded.footage
+    camera = loaded.world and VirtualCamera(
+        loaded.world, agent.settings.view_width, footage.cameras
+    )
+    if (question := loaded.sample.question) and loaded.known and camera and task.video:
+        steps = agent.settings.steps or 0
+        model = Oracle(question, loaded.known, camera, task.video, footage.indices, steps)
     episode = Episode(task, model, agent.settings, agent.prompts, seed)
-    handed: dict[str, object] = {"episode": episode, "footage": footage}
-    if loaded.world:
-        handed["camera"] = VirtualCamera(loaded.world, agent.settings.view_width, footage.cameras)
+    handed = {"episode": episode, "footage": footage, "camera": camera}
     try:
         text = agent.function(**{name: handed[name] for name in agent.takes})
     except RequestFailedError as error:

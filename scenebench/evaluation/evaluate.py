@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -223,6 +223,9 @@ def _read_samples(
     if left_out:
         logger.info("Left out: %s.", reasons_text(left_out))
     samples = samples_for(tasks, agent, questions)
+    if agent.entry.is_oracle:
+        by_id = {question.id: question for question in wanted}
+        samples = [replace(sample, question=by_id.get(sample.task.id)) for sample in samples]
     if not samples:
         raise SceneBenchError(
             f"{questions}: has no questions. Write some with scenebench questions."

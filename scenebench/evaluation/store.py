@@ -122,6 +122,8 @@ def _served_by(reply: Reply | None) -> str | None:
 def job_of(agent: Agent, model: ModelSettings) -> dict[str, Any]:
     """Return the fields that decide replies, which therefore cannot change on resuming."""
     job: dict[str, Any] = {"format": FORMAT, "agent": agent.settings.agent}
+    if agent.entry.is_oracle:
+        return job | {"settings": agent.record()}
     if agent.is_baseline:
         return job | {"settings": {"seed": model.seed or 0}}
     settings = agent.record() | model.record() | {"temperature": model.sent_temperature}

@@ -68,6 +68,16 @@ def split_of(question: Question, settings: ExportSettings) -> Split:
 
 
 @dataclass(frozen=True)
+class Turn:
+    """One side's part of a conversation."""
+
+    role: Literal["user", "assistant"]
+    parts: tuple[str | None, ...]  # None stands for the item's next picture
+    call: Mapping[str, Any] | None = None  # the assistant's: a tool's name and arguments
+    result: str | None = None  # of the call before, which comes ahead of the user's parts
+
+
+@dataclass(frozen=True)
 class ExportItem:
     """A question, with the names that its media have inside the export."""
 
@@ -75,6 +85,9 @@ class ExportItem:
     split: Split
     video: str | None
     images: tuple[str, ...]  # the video's sampled frames, then the question's own pictures
+    geometry: tuple[str, ...] | None = None  # with --geometry: a file for each medium that has any
+    turns: tuple[Turn, ...] = ()  # with --episodes
+    tools: tuple[Mapping[str, Any], ...] = ()  # that the episode was offered
 
     @property
     def prompt(self) -> str:

@@ -1,14 +1,15 @@
-"""Formats that are training conversations: LLaVA, Qwen-VL and LLaMA-Factory."""
+"""Formats that are training conversations: LLaVA, Qwen-VL, LLaMA-Factory and ms-swift."""
 
+import json
 import math
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from scenebench.core.files import write_json
-from scenebench.core.questions import (
-    exchange,
-)
-from scenebench.export.bundle import Bundle, CardNotes, ExportItem
+from scenebench.core.questions import exchange
+from scenebench.export.bundle import Bundle, CardNotes, ExportItem, Turn
+from scenebench.io.documents import write_json_lines
 
 _MEDIA_MARK = re.compile(r"<(video|image|audio)>")
 
@@ -24,22 +25,55 @@ _TAGS = {
     "user_tag": "user",
     "assistant_tag": "assistant",
 }
-_USAGE = """In a LLaMA-Factory recipe:
-
-```yaml
-dataset_dir: THIS_FOLDER
+_RECIPE = """stage: sft
+do_train: true
+finetuning_type: lora
+dataset_dir: .
 dataset: {first}
 cutoff_len: {cutoff}  # enough for the longest row; the default of 2048 cuts into the pictures
+per_device_train_batch_size: 1
+output_dir: ../tuned
+"""
+_LLAMA_FACTORY_USAGE = """From this folder, with the model's TEMPLATE, such as `qwen3_vl_nothink`:
+
+```sh
+pip install llamafactory
+llamafactory-cli train sft.yaml model_name_or_path=MODEL template=TEMPLATE
 ```
 
-`dataset_info.json` registers {names}."""
+`dataset_info.json` registers {names}. A recipe of your own needs `cutoff_len: {cutoff}`."""
+_SWIFT_USAGE = """From this folder, because ms-swift opens media paths as they are:
+
+```sh
+pip install ms-swift qwen-vl-utils decord
+swift sft --model MODEL --use_hf true --dataset {split}.jsonl --max_length {cutoff} \\
+    --output_dir ../tuned
+```"""
 
 
-def marked_exchange(item: ExportItem, video_mark: str, after_mark: str) -> tuple[str, str]:
-    """Return the prompt, with one media token a file, and the reply. Trainers count tokens."""
-    asked, reply = (_MEDIA_MARK.sub(r"[\1]", text) for text in exchange(item.question))
-    marks = [video_mark] * (item.video is not None) + ["<image>"] * len(item.images)
-    return "".join(mark + after_mark for mark in marks) + asked, reply
+def conversation(item: ExportItem) -> tuple[Turn, ...]:
+    """Return an episode's turns, or else a question after its pictures, and the reply."""
+    asked, reply = exchange(item.question)
+    return item.turns or (
+        Turn("user", (*[None] * len(item.images), asked)),
+        Turn("assistant", (reply,)),
+    )
+
+
+def scene_fields(item: ExportItem) -> dict[str, Any]:
+    """Return a row's geometry files, and the ids of its objects among their boxes."""
+    if item.geometry is None:
+        return {}
+    return {"geometry": item.geometry, "objects": item.question.objects}
+
+
+def _marked(turn: Turn, after_mark: str = "") -> str:
+    """Return a turn with one mark for each picture, and no other. Trainers count the marks."""
+    parts = [*filter(None, [turn.result]), *turn.parts]
+    texts = (
+        f"<image>{after_mark}" if p is None else _MEDIA_MARK.sub(r"[\1]", p) + "\n" for p in parts
+    )
+    return "".join(texts).removesuffix("\n")
 
 
 def write_llava(bundle: Bundle) -> CardNotes:
@@ -57,16 +91,16 @@ def write_conversations(bundle: Bundle, video_mark: str) -> None:
 
 
 def _llava_row(item: ExportItem, video_mark: str) -> dict[str, Any]:
-    asked, reply = marked_exchange(item, video_mark, "\n")
+    asked, reply = (_marked(turn, "\n") for turn in conversation(item))
     row: dict[str, Any] = {"id": item.question.id}
     if item.video:
-        row["video"] = item.video
+        row["video"], asked = item.video, f"{video_mark}\n{asked}"
     if item.images:
         # LLaVA tiles a picture only if it is given alone, and Qwen-VL wants a list even of one.
         is_alone = len(item.images) == 1 and video_mark == "<image>"
         row["image"] = item.images[0] if is_alone else item.images
     turns = [{"from": "human", "value": asked}, {"from": "gpt", "value": reply}]
-    return row | {"conversations": turns}
+    return row | {"conversations": turns} | scene_fields(item)
 
 
 def write_qwen_vl(bundle: Bundle) -> CardNotes:
@@ -79,34 +113,77 @@ def write_qwen_vl(bundle: Bundle) -> CardNotes:
 def write_llama_factory(bundle: Bundle) -> CardNotes:
     registry = {}
     for split, items in bundle.splits().items():
-        rows = [_sharegpt_row(item) for item in items]
-        # A column of empty lists has no type, and cannot be joined with another data set's.
-        columns = [name for name in rows[0] if any(row[name] for row in rows)]
-        kept = [{name: row[name] for name in columns} for row in rows]
-        write_json(bundle.folder / f"{split}.json", kept, indent=1)
+        rows = _rows(items, [list(_sharegpt_turns(item)) for item in items])
+        write_json(bundle.folder / f"{split}.json", rows, indent=1)
+        read = rows[0].keys() & {"messages", "videos", "images", "tools"}
         registry["scenebench" if split == "train" else f"scenebench_{split}"] = {
             "file_name": f"{split}.json",
             "formatting": "sharegpt",
-            "columns": {name: name for name in columns if name != "id"},
-            "tags": _TAGS,
+            "columns": {name: name for name in sorted(read)},
+            "tags": _TAGS | {"observation_tag": "observation", "function_tag": "function_call"},
         }
     write_json(bundle.folder / "dataset_info.json", registry)
     names = ", ".join(f"`{name}` ({entry['file_name']})" for name, entry in registry.items())
-    cutoff = 1024 * math.ceil(max(map(_most_tokens, bundle.items)) / 1024)
-    return CardNotes(_USAGE.format(first=next(iter(registry)), names=names, cutoff=cutoff))
+    recipe = _RECIPE.format(first=next(iter(registry)), cutoff=_cutoff(bundle))
+    (bundle.folder / "sft.yaml").write_text(recipe, "utf-8")
+    return CardNotes(_LLAMA_FACTORY_USAGE.format(names=names, cutoff=_cutoff(bundle)))
+
+
+def _sharegpt_turns(item: ExportItem) -> Iterator[tuple[str, str]]:
+    for turn in conversation(item):
+        if turn.call:
+            yield (
+                "function_call",
+                f"{_marked(turn)}\n<tool_call>{json.dumps(turn.call)}</tool_call>".lstrip(),
+            )
+        else:
+            yield turn.role if turn.result is None else "observation", _marked(turn)
+
+
+def write_ms_swift(bundle: Bundle) -> CardNotes:
+    for split, items in (splits := bundle.splits()).items():
+        rows = _rows(items, [list(_swift_turns(item)) for item in items])
+        write_json_lines(bundle.folder / f"{split}.jsonl", rows)
+    return CardNotes(_SWIFT_USAGE.format(split=next(iter(splits)), cutoff=_cutoff(bundle)))
+
+
+def _swift_turns(item: ExportItem) -> Iterator[tuple[str, str]]:
+    for turn in conversation(item):
+        if (text := _marked(turn)) or not turn.call:
+            yield turn.role if turn.result is None else "tool_response", text
+        if turn.call:
+            yield "tool_call", json.dumps(turn.call)
+
+
+def _rows(items: list[ExportItem], turns: list[list[tuple[str, str]]]) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = [
+        {
+            "id": item.question.id,
+            "messages": [
+                {"role": role, "content": "<video>" * bool(item.video and not index) + text}
+                for index, (role, text) in enumerate(own)
+            ],
+            "videos": [item.video] if item.video else [],
+            "images": item.images,
+            "tools": json.dumps([{"type": "function", "function": t} for t in item.tools])
+            if item.tools
+            else "",
+            **scene_fields(item),
+        }
+        for item, own in zip(items, turns, strict=True)
+    ]
+    # A column of empty lists has no type, and cannot be joined with another data set's.
+    columns = [name for name in rows[0] if any(row[name] for row in rows)]
+    return [{name: row[name] for name in columns} for row in rows]
+
+
+def _cutoff(bundle: Bundle) -> int:
+    return 1024 * math.ceil(max(map(_most_tokens, bundle.items)) / 1024)
 
 
 def _most_tokens(item: ExportItem) -> int:
     """Return an upper bound on a row's tokens. No token is shorter than a byte."""
-    text = len("".join(exchange(item.question)).encode()) + _TEMPLATE_TOKENS
+    turns = conversation(item)
+    words = [json.dumps(item.tools), *(f"{_marked(turn)}{turn.call}" for turn in turns)]
+    text = len("".join(words).encode()) + _TEMPLATE_TOKENS * len(turns)
     return text + _PICTURE_TOKENS * len(item.images) + _VIDEO_TOKENS * bool(item.video)
-
-
-def _sharegpt_row(item: ExportItem) -> dict[str, Any]:
-    asked, reply = marked_exchange(item, "<video>", "")
-    return {
-        "id": item.question.id,
-        "messages": [{"role": "user", "content": asked}, {"role": "assistant", "content": reply}],
-        "videos": [item.video] if item.video else [],
-        "images": item.images,
-    }

@@ -1,6 +1,7 @@
 """From a question file to a folder that another tool loads."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -24,13 +25,23 @@ from scenebench.core.settings import check_choice
 from scenebench.export import rerender
 from scenebench.export.bundle import Bundle, CardNotes, ExportItem, source_of, split_of
 from scenebench.export.card import card
+from scenebench.export.episodes import NO_EPISODE, episode_items
+from scenebench.export.geometry import geometry_name, with_rationales, write_geometry
 from scenebench.export.media import Medium, plan_media, ship_media
 from scenebench.export.selection import select
-from scenebench.export.settings import DEFAULT_FRAMES, FORMATS, ExportSettings
+from scenebench.export.settings import (
+    CLIP_FORMATS,
+    DEFAULT_FRAMES,
+    EPISODE_FORMATS,
+    FORMATS,
+    GEOMETRY_FORMATS,
+    ExportSettings,
+)
 from scenebench.io.verdicts import reviewed_questions
 
 FORMAT = "scenebench.export/1"
 _MANIFEST = "export.json"
+_UNCHECKED = "with a text for an answer, which no rule can check"
 _log = logging.getLogger(__name__)
 
 
@@ -66,21 +77,14 @@ def export(
     if not is_plugin(format := name_of(format)):
         check_choice("format", format, [*FORMATS, "FILE.py:FUNCTION"])
     write = load_plugin(f"{__package__}.{FORMATS[format]}" if format in FORMATS else format)
-    settings = replace(settings, frames=settings.frames or DEFAULT_FRAMES.get(format))
-    by_review: dict[str, str] = {}
-    reviewed = reviewed_questions(path, verified_only=settings.verified_only, left_out=by_review)
-    kept, left_out = select(reviewed, settings)
-    left_out.update(by_review.values())
+    settings = _for_format(settings, format)
+    items, media, left_out = _contents(path, format, settings)
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
-    if not kept:
+    if not items:
         raise SceneBenchError(f"{path}: no question is left to export: {reasons or 'it is empty'}.")
     if reasons:
         _log.info("Left out: %s.", reasons)
 
-    media = plan_media(
-        kept, settings.frames, rerender.FRAME_SUFFIX if settings.no_media else ".jpg"
-    )
-    items = [_item(question, media, settings) for question in kept]
     # A killed export may have moved some of the files that its staged manifest lists.
     earlier = _files_listed(out, [out / _MANIFEST, *out.glob(f"{STAGING_PREFIX}*/{_MANIFEST}")])
     with staged_folder(
@@ -92,6 +96,8 @@ def export(
             ship_media(folder, media, progress)
         elif media:
             rerender.write_render_script(folder, list(media.values()))
+        if settings.geometry:
+            write_geometry(folder, media.values(), progress)
         (folder / "README.md").write_text(card(bundle, notes, settings), "utf-8")
         files = sorted(f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file())
         manifest = _manifest(bundle, format, settings) | {"left_out": left_out, "files": files}
@@ -100,6 +106,41 @@ def export(
     remove_partial_files(out, below=False)
     _warn(bundle, settings)
     return ExportResult(out, manifest)
+
+
+def _for_format(settings: ExportSettings, format: str) -> ExportSettings:
+    for flag, formats in (("episodes", EPISODE_FORMATS), ("geometry", GEOMETRY_FORMATS)):
+        if getattr(settings, flag) and format in FORMATS and format not in formats:
+            raise SceneBenchError(f"--format {format} has no --{flag}. Use {', '.join(formats)}.")
+    if settings.episodes:
+        return settings
+    return replace(settings, frames=settings.frames or DEFAULT_FRAMES.get(format))
+
+
+def _contents(
+    path: Path, format: str, settings: ExportSettings
+) -> tuple[list[ExportItem], dict[Path, Medium], Counter[str]]:
+    """Return the items, their media, and how many questions are left out for each reason."""
+    by_review: dict[str, str] = {}
+    reviewed = list(
+        reviewed_questions(path, verified_only=settings.verified_only, left_out=by_review)
+    )
+    kept, left_out = select(reviewed, settings)
+    left_out.update(by_review.values())
+    if format == "grpo":  # words in common with a key are easy to earn without being right
+        left_out.update(_UNCHECKED for question in kept if question.kind == "text")
+        kept = [question for question in kept if question.kind != "text"]
+    if settings.episodes:
+        items, media = episode_items(kept, settings)
+        return items, media, left_out + Counter({NO_EPISODE: len(kept) - len(items)})
+    suffix = rerender.FRAME_SUFFIX if settings.no_media else ".jpg"
+    is_clip = format in CLIP_FORMATS and not settings.as_pictures
+    media = plan_media(kept, settings.frames, None if is_clip else suffix)
+    if settings.rationales:
+        videos = {question.id: question.video for question in reviewed}  # also those not shown
+        worked = with_rationales([replace(q, video=videos[q.id]) for q in kept], media)
+        kept = [replace(q, reasoning=w.reasoning) for q, w in zip(kept, worked, strict=True)]
+    return [_item(question, media, settings) for question in kept], media, left_out
 
 
 def _own_format(name: str, write: Callable[[Bundle], object], bundle: Bundle) -> CardNotes:
@@ -121,9 +162,15 @@ def _item(question: Question, media: Mapping[Path, Medium], settings: ExportSett
     video = media[question.video].names if question.video else ()
     image = tuple(media[picture].names[0] for picture in question.pictures)
     split = split_of(question, settings)
-    if settings.frames or not video:
-        return ExportItem(question, split, None, video + image)
-    return ExportItem(question, split, video[0], image)
+    sources = filter(None, (question.video, *question.pictures))
+    files = (
+        tuple(filter(None, (geometry_name(media[s]) for s in sources)))
+        if settings.geometry
+        else None
+    )
+    if question.video and (media[question.video].is_clip or not settings.frames):
+        return ExportItem(question, split, video[0], image, files)
+    return ExportItem(question, split, None, video + image, files)
 
 
 def _manifest(bundle: Bundle, format: str, settings: ExportSettings) -> dict[str, Any]:
@@ -131,7 +178,8 @@ def _manifest(bundle: Bundle, format: str, settings: ExportSettings) -> dict[str
     return {
         "format": FORMAT,
         "target": format.rpartition(":")[2],
-        "settings": asdict(settings) | {"exclude_scenes": excluded},
+        "settings": asdict(settings)
+        | {"exclude_scenes": excluded, "episodes": settings.episodes and settings.episodes.name},
         "splits": {
             split: {
                 "questions": len(items),

@@ -47,9 +47,11 @@ _METRIC = """  - metric: {name}
     aggregation: !function utils.total_{number}
     higher_is_better: true
 """
-_LMMS_USAGE = """```sh
+_LMMS_USAGE = """From this folder:
+
+```sh
 pip install lmms-eval {requirements}
-python -m lmms_eval --include_path THIS_FOLDER --tasks scenebench --model MODEL
+python -m lmms_eval --include_path . --tasks scenebench --model MODEL
 ```
 
 `scenebench` is every question, and {tasks} one split. Replies are scored by a copy of \

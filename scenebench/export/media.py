@@ -14,7 +14,10 @@ from scenebench.core.files import safe_name
 from scenebench.core.questions import Question, sample_frames
 from scenebench.core.results import Progress
 from scenebench.models.interface import as_displayed, encode
-from scenebench.tours.video import frame_count, read_frames
+from scenebench.tours.video import frame_count, read_frames, video_size, video_writer
+
+CLIP_FPS = 2
+"""The rate at which Qwen-VL's trainers sample a video, so that they take every frame of a clip."""
 
 _SUFFIXES = {
     "video": (".mp4", ".mov", ".mkv", ".webm", ".avi", ".mpeg"),
@@ -31,11 +34,13 @@ class Medium:
     stem: str  # unique in the export
     names: tuple[str, ...]  # inside the export: one file, or one for each of `frames`
     frames: tuple[int, ...] = ()
+    is_clip: bool = False  # its frames become one video
 
 
 def plan_media(
-    questions: Iterable[Question], frames: int | None, frame_suffix: str
+    questions: Iterable[Question], frames: int | None, frame_suffix: str | None
 ) -> dict[Path, Medium]:
+    """Name each file. With no `frame_suffix`, a video's sampled frames become a clip."""
     media: dict[Path, Medium] = {}
     taken = Counter[str]()
     for question in questions:
@@ -54,7 +59,9 @@ def plan_media(
             if kind == "video" and frames:
                 sampled = sample_frames(frame_count(source), frames)
                 names = tuple(f"frames/{stem}/{n:05}{frame_suffix}" for n in range(len(sampled)))
-            media[source] = Medium(source, question.tour, stem, names, sampled)
+            if is_clip := bool(sampled and not frame_suffix):
+                names = (f"videos/{stem}.mp4",)
+            media[source] = Medium(source, question.tour, stem, names, sampled, is_clip)
     return media
 
 
@@ -77,7 +84,12 @@ def ship_media(folder: Path, media: Mapping[Path, Medium], progress: Progress) -
     for medium in media.values():
         targets = [folder / name for name in medium.names]
         targets[0].parent.mkdir(parents=True, exist_ok=True)
-        if medium.frames:
+        if medium.is_clip:
+            width, height = (side + side % 2 for side in video_size(medium.source))
+            with video_writer(targets[0], width, height, CLIP_FPS) as writer:
+                for rgb in read_frames(medium.source, medium.frames, (width, height)):
+                    writer.write(rgb)
+        elif medium.frames:
             for rgb, target in zip(read_frames(medium.source, medium.frames), targets, strict=True):
                 target.write_bytes(encode(rgb).data)
         else:

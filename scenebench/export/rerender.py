@@ -3,12 +3,13 @@
 import os
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from scenebench.core.errors import SceneBenchError
-from scenebench.export.media import Medium
+from scenebench.export.media import CLIP_FPS, Medium
 from scenebench.io.cameras import read_cameras, write_cameras
 from scenebench.tours.folder import Tour, open_tour
 
@@ -58,12 +59,13 @@ def _commands(folder: Path, medium: Medium) -> Iterator[list[_Word]]:
 
     tour, cameras = open_tour(medium.tour), read_cameras(cameras_path)
     cameras_name, scratch = f"cameras/{medium.stem}.json", f".rendering/{medium.stem}"
+    cameras = cameras[np.array(medium.frames)] if medium.frames else cameras
     write_cameras(
-        folder / cameras_name, cameras[np.array(medium.frames)] if medium.frames else cameras
+        folder / cameras_name, replace(cameras, fps=CLIP_FPS) if medium.is_clip else cameras
     )
     stills = ["scenebench", "render", *_scene(tour), *_background(tour)]
     stills += ["--cameras", cameras_name, "--out"]
-    if medium.frames:
+    if medium.frames and not medium.is_clip:
         yield [*stills, f"frames/{medium.stem}"]
     elif medium.names[0].startswith("images/"):
         yield [*stills, scratch]

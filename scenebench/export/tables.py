@@ -86,6 +86,8 @@ def write_hf(bundle: Bundle) -> CardNotes:
     for split, items in bundle.splits().items():
         name = f"data/{split}-00000-of-00001.parquet"
         table = pa.Table.from_pylist([_hf_row(item) for item in items], _SCHEMA)
+        if items[0].geometry is not None:
+            table = table.append_column("geometry", pa.array([i.geometry for i in items], _TEXTS))
         pq.write_table(table, bundle.folder / name)
         files.append({"split": split, "path": name})
     return CardNotes(_HF_USAGE, {"configs": [{"config_name": "default", "data_files": files}]})
