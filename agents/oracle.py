@@ -171,7 +171,7 @@ class Oracle:
         mask = ids == self._known.index[node.id]
         inner = ndimage.binary_erosion(mask)  # depth on an outline is in the air
         rows, columns = np.nonzero(inner if inner.sum() >= _LEAST_PIXELS else mask)
-        pixels = np.column_stack([columns, rows]) + 0.5
+        pixels = np.column_stack([columns, rows]).astype(np.float64) + 0.5
         return pixels, unproject(lens.projections[0], pixels, depth[rows, columns])
 
     def _best_pixel(self, node: Node, miss: Callable[[Float64], Float64]) -> list[int]:

@@ -1,6 +1,8 @@
 # The SceneBench paper's protocol, as far as its text gives it. Each setting is marked as the
 # paper's or ours. It calls Gemini a great deal: see --dry-run first, and set a token budget.
 #
+#   hf download lihy285/GeoThinker --include 'GeoThinker-VGGT-Scaled-Qwen3VL-8B/*' --local-dir released
+#   pip install --no-deps git+https://github.com/facebookresearch/vggt
 #   scenebench run paper --scenes InteriorGS/ ScanNet++/ --dry-run
 
 models:
@@ -12,6 +14,8 @@ models:
     serve: >-                                   # ours
       vllm serve Qwen/Qwen3-VL-8B-Instruct --host 127.0.0.1 --port {port}
       --max-model-len 131072 --gpu-memory-utilization 0.8
+  released:                                     # paper; ours: which of the released checkpoints
+    model: hf/./released/GeoThinker-VGGT-Scaled-Qwen3VL-8B  # ours: where you downloaded it
   judge:
     model: openai/Qwen/Qwen3-32B                # paper
     serve: >-                                   # ours
@@ -33,7 +37,16 @@ questions:
   video: auto                                   # paper: ScanNet++'s own frames; ours: otherwise mid
   seed: 0                                       # ours
 
-eval:                                           # GeoThinker, which the paper trains, is left out
+train:                                          # its text gives no settings for this
+  model: released                               # paper
+  geometry: hf/facebook/VGGT-1B                 # GeoThinker's own paper
+  frames: 32                                    # GeoThinker's own paper, as is one epoch
+  batch: 64                                     # GeoThinker's own paper
+  tune: lora                                    # ours, so that one 80 GB card will do
+  gradient_checkpointing: true                  # ours
+  holdout: 0.2                                  # ours: every run below is of these scenes alone
+
+eval:
   - agents:
       - {agent: video, frames: all}             # paper
       - panorama                                # paper; ours: where they are taken
@@ -44,6 +57,11 @@ eval:                                           # GeoThinker, which the paper tr
       - {agent: think3d, frames: 16}            # paper; ours: clouds from rendered depth
       - blind                                   # ours: what the words alone give away
     models: [gemini]                            # paper for video-cot; ours for the others
+  - agents:
+      - {agent: geothinker, frames: 16, name: geothinker-16}  # paper
+      - {agent: geothinker, frames: 32, name: geothinker-32}  # paper
+      - {agent: geothinker, frames: 64, name: geothinker-64}  # paper
+    models: [released, tuned]                   # paper: as released, and fine-tuned
 
 judge: judge                                    # paper; ours: the rubric
 

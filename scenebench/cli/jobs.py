@@ -35,8 +35,8 @@ class RunArguments:
     Rerunning skips what is finished. The exit status is 1 if anything is left for the next run.
     """
 
-    config: tyro.conf.Positional[Annotated[str, tyro.conf.arg(metavar="FILE|quick|slurm|paper")]]
-    """An experiment's YAML file, or a preset."""
+    config: tyro.conf.Positional[Annotated[str, tyro.conf.arg(metavar="FILE|PRESET")]]
+    """An experiment's YAML file, or a preset: quick, slurm, paper or training."""
     out: Path | None = None
     """Where to write: experiments/NAME, unless the file says."""
     scenes: tuple[Path, ...] = ()

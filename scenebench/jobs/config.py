@@ -13,10 +13,12 @@ from scenebench.configs import preset_path
 from scenebench.core.errors import file_error, suggestion
 from scenebench.core.plugins import is_plugin
 from scenebench.core.settings import coerce_fields
+from scenebench.export.settings import FORMATS, ExportSettings
 from scenebench.io.documents import read_yaml
 from scenebench.io.records import Count, known_fields, parse, parse_settings, path_from, place_in
 from scenebench.io.settings import SceneOptions
 from scenebench.io.spelling import is_blank, match_keys, shown
+from scenebench.jobs.set_stages import TUNED, FineTuning, export_folder
 from scenebench.jobs.settings import BatchSettings
 from scenebench.jobs.stages import ANNOTATORS, Generation, QuestionJob, RunSpec
 from scenebench.models.providers import PROVIDERS
@@ -24,18 +26,20 @@ from scenebench.models.serving import ServedModel
 from scenebench.models.settings import ModelSettings
 from scenebench.qa_gen.settings import QuestionSettings, WordFiles
 from scenebench.tours.settings import TourSettings, read_preset
+from scenebench.training.settings import TuningResources, TuningSettings
 
 _KEYS = (
     *("out", "scenes", "generate", "scene_options", "models", *ANNOTATORS, "tours", "questions"),
-    *("eval", "judge", "notes", "batch"),
+    *("export", "train", "eval", "judge", "notes", "batch"),
 )
+_HOLDOUT = 0.2
 T = TypeVar("T")
 Models = Mapping[str, ModelSettings]
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """Stages to run over scenes. It ends at the last that it names: tours, questions or report."""
+    """Stages to run over scenes. It ends at the last that it names."""
 
     out: Path
     scenes: tuple[Path, ...] = ()  # scenes, datasets' roots and list files
@@ -48,6 +52,8 @@ class Experiment:
     judge: ModelSettings | None = None
     notes: tuple[str, ...] = ()  # for the top of the report
     batch: BatchSettings = field(default_factory=BatchSettings)
+    exports: Mapping[str, ExportSettings] = field(default_factory=dict)  # by format
+    tuning: FineTuning | None = None  # with it, every run answers the held-out scenes alone
 
     def __post_init__(self) -> None:
         coerce_fields(self)
@@ -64,6 +70,12 @@ def read_experiment(name_or_path: str | Path) -> Experiment:
 
     named = parse(dict[str, Any], file.get("models") or {}, path, "models")
     models = {name: _model(path, name, written, {}) for name, written in named.items()}
+    tuning = None
+    if "train" in file:
+        if TUNED in models:
+            raise file_error(path, f'"train" makes the model {TUNED}', "Rename yours.")
+        tuning, models[TUNED] = _tuning(path, file["train"], models)
+    exports = _exports(path, file.get("export"))
     runs: dict[str, RunSpec] = {}
     for block in filter(None, _listed(file.get("eval"))):
         for name, spec in _runs(path, block, models):
@@ -71,6 +83,9 @@ def read_experiment(name_or_path: str | Path) -> Experiment:
                 raise file_error(
                     path, f"two runs would be named {name}", 'Give one agent a "name".'
                 )
+    if tuning and runs and not tuning.settings.holdout:
+        cause = "with no scene held out, the runs would be of what the model was trained on"
+        raise file_error(place_in(path, "train"), cause, 'Give "holdout" a share above 0.')
     out, scenes = file.get("out"), parse(list[Path], _listed(file.get("scenes")), path, "scenes")
     return Experiment(
         out=path_from(path, parse(Path, out, path, "out"))
@@ -86,12 +101,14 @@ def read_experiment(name_or_path: str | Path) -> Experiment:
         },
         tours=_tours(path, file.get("tours")),
         questions=_questions(path, file.get("questions"), models)
-        if runs or "questions" in file
+        if runs or tuning or exports or "questions" in file
         else None,
         runs=runs,
         judge=_model(path, "judge", file["judge"], models) if file.get("judge") else None,
         notes=tuple(" ".join(str(note).split()) for note in _listed(file.get("notes"))),
         batch=section("batch", BatchSettings),
+        exports=exports,
+        tuning=tuning,
     )
 
 
@@ -116,14 +133,14 @@ def _annotator(
     settings: Any = parse_settings(annotator.settings, written, path, key, others=others)
     if not annotator.takes_model:
         return replace(settings, detector=_beside(path, settings.detector)), None
-    if not (model := _field(written, "model")):
-        raise file_error(place_in(path, key), '"model" is missing', "Add it.")
-    return settings, _model(path, "model", model, models)
+    return settings, _model(path, "model", _required(path, key, written, "model"), models)
 
 
 def _model(path: Path, key: str, written: object, models: Models) -> ModelSettings:
     """Read a name from `models`, provider/name, or a model's settings written in place."""
     if isinstance(written, str) and written in models:
+        if models[written].model == TUNED and key != "models":
+            raise file_error(place_in(path, key), f"{TUNED} is only evaluated", "Name another.")
         return models[written]
     fields = {"model": written} if isinstance(written, str) else written
     model = parse_settings(ServedModel, fields, path, key)
@@ -159,6 +176,46 @@ def _questions(path: Path, written: object, models: Models) -> QuestionJob:
         read(WordFiles, QuestionSettings),
         _model(path, "model", model, models) if model else None,
     )
+
+
+def _required(path: Path, section: str, written: object, key: str) -> Any:
+    if not (value := _field(written, key)):
+        raise file_error(place_in(path, section), f'"{key}" is missing', "Add it.")
+    return value
+
+
+def _exports(path: Path, written: object) -> dict[str, ExportSettings]:
+    exports: dict[str, ExportSettings] = {}
+    for value in _listed(written):
+        fields, place = (
+            {"format": value} if isinstance(value, str) else value,
+            place_in(path, "export"),
+        )
+        settings = parse_settings(ExportSettings, fields, path, "export", others=["format"])
+        format = _beside(path, str(_required(path, "export", fields, "format")))
+        if not (format in FORMATS or is_plugin(format)):
+            raise file_error(place, f"{format!r} is not a format", suggestion(format, FORMATS))
+        if export_folder(format) in map(export_folder, exports):
+            raise file_error(place, f"{format} is named twice", "Leave one out.")
+        exports[format] = settings
+    return exports
+
+
+def _tuning(path: Path, written: object, models: Models) -> tuple[FineTuning, ModelSettings]:
+    """Return the training, and its result's settings, which are those of the model before it."""
+
+    def read(base: T, other: type) -> T:
+        others = ["model", "geometry", *_names(other)]
+        return parse_settings(type(base), written, path, "train", others=others, base=base)
+
+    settings = read(TuningSettings(holdout=_HOLDOUT), TuningResources)
+    resources = read(TuningResources(), TuningSettings)
+    model = _model(path, "train", _required(path, "train", written, "model"), models)
+    if not model.model.startswith("hf/"):
+        cause = f"{model.model} cannot be trained here"
+        raise file_error(place_in(path, "train"), cause, "Give hf/ID or hf/FOLDER.")
+    geometry = str(_required(path, "train", written, "geometry"))
+    return FineTuning(model.model, geometry, settings, resources), replace(model, model=TUNED)
 
 
 def _runs(path: Path, written: object, models: Models) -> Iterator[tuple[str, RunSpec]]:

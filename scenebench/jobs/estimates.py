@@ -12,9 +12,11 @@ from scenebench.agents.settings import AgentSettings
 from scenebench.annotate.settings import DescribeSettings, LabelSettings
 from scenebench.core.errors import SceneBenchError
 from scenebench.io.documents import read_document
+from scenebench.models.geothinker.card import RENDERED
 from scenebench.models.settings import ModelSettings
 from scenebench.qa_gen.settings import QuestionSettings
 from scenebench.tours.settings import DEFAULT_FPS, DEFAULT_SIZE, TourSettings
+from scenebench.training.settings import TuningSettings
 
 # Of a generated apartment with four rooms, for what cannot be known yet.
 _TOUR_S, _LABEL_VIEWS = 55, 140
@@ -126,6 +128,12 @@ def answering_file(
     if first := next(filter(None, videos), None):
         tours = TourSettings(size=video_size(first), frames=frame_count(first))
     return answering(agent, model, tours, len(set(videos)), min(len(videos), limit or len(videos)))
+
+
+def training(settings: TuningSettings, geometry: str, scenes: int) -> CostEstimate:
+    """Count the scenes trained on, and their frames of depth. No service is called."""
+    trained = round(scenes * (1 - settings.holdout))
+    return CostEstimate(trained, trained * settings.frames * (geometry == RENDERED))
 
 
 def judging(scenes: int, answers: int) -> CostEstimate:

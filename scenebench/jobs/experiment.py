@@ -15,8 +15,17 @@ from scenebench.jobs import estimates
 from scenebench.jobs.config import Experiment, read_experiment
 from scenebench.jobs.runner import Runner, StageResult
 from scenebench.jobs.scene_lists import find_scenes
+from scenebench.jobs.set_stages import (
+    TUNED,
+    export_folder,
+    export_stage,
+    run_on_set,
+    train_stage,
+    write_holdout,
+)
 from scenebench.jobs.stages import (
     ANNOTATORS,
+    RunSpec,
     candidates_stage,
     evaluate_on_workers,
     generate_scenes,
@@ -26,8 +35,10 @@ from scenebench.jobs.stages import (
     tours_stage,
 )
 from scenebench.jobs.state import Stage
+from scenebench.models.geothinker.card import CARD_FILE, geometry_named
+from scenebench.models.hub import local_folder
 
-QUESTIONS, REPORT = "questions.jsonl", "report.html"
+QUESTIONS, HOLDOUT, REPORT = "questions.jsonl", "holdout.jsonl", "report.html"
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,9 +95,13 @@ def estimate_experiment(experiment: Experiment) -> dict[str, estimates.CostEstim
     if (experiment.out / QUESTIONS).exists():
         kinds = [question.kind for question in reviewed_questions(experiment.out / QUESTIONS)]
         questions, texts = len(kinds), kinds.count("text")
-    judged = 0
+    judged, share = 0, 1.0
+    if tuning := experiment.tuning:
+        share = tuning.settings.holdout
+        found["train"] = estimates.training(tuning.settings, tuning.geometry, count)
+    count, answered = max(1, round(share * count)), round(share * questions)
     for name, spec in experiment.runs.items():
-        asked = min(questions, spec.limit or questions)
+        asked = min(answered, spec.limit or answered)
         found[name] = estimates.answering(spec.agent, spec.model, tours, count, asked)
         judged += asked * texts // max(1, questions)
     if experiment.judge:
@@ -112,13 +127,36 @@ def _scene_stages(experiment: Experiment, overwrite: bool) -> dict[str, Stage]:
     return stages | {"tours": tours_stage(experiment.tours, options, overwrite=overwrite)}
 
 
+def _export_stages(experiment: Experiment, overwrite: bool) -> dict[Path, Stage]:
+    return {
+        experiment.out / "export" / export_folder(format): export_stage(format, settings, overwrite)
+        for format, settings in experiment.exports.items()
+    }
+
+
+def _run_specs(experiment: Experiment, is_tuned: bool) -> dict[str, RunSpec]:
+    """Return the runs. Those of the tuned model get its folder, or until it exists are left out."""
+    specs, folder = {}, (experiment.out / TUNED).resolve()
+    for name, spec in experiment.runs.items():
+        if spec.model.model != TUNED:
+            specs[name] = spec
+        elif is_tuned:
+            specs[name] = replace(spec, model=replace(spec.model, model=f"hf/{folder}"))
+    return specs
+
+
 def _check_settings(experiment: Experiment, runner: Runner, stages: list[Stage]) -> None:
     """Refuse a change to any stage now, and not hours later when its turn comes."""
     if experiment.questions:
         stages = [*stages, candidates_stage(experiment.questions, experiment.out / QUESTIONS)]
+    stages = [*stages, *_export_stages(experiment, runner.overwrite).values()]
+    if tuning := experiment.tuning:
+        local_folder(tuning.model.removeprefix("hf/"))
+        geometry_named(tuning.geometry)
+        stages.append(train_stage(tuning, runner.overwrite))
     for stage in stages:
         runner.check(stage)
-    for name, spec in experiment.runs.items():
+    for name, spec in _run_specs(experiment, (experiment.out / TUNED / CARD_FILE).exists()).items():
         store = RunStore(experiment.out / "runs" / name)
         agent = open_agent(spec.agent, spec.model.model)
         is_resumed(store, agent, spec.model, overwrite=runner.overwrite)
@@ -140,10 +178,16 @@ def _runs(experiment: Experiment, runner: Runner) -> dict[str, Path]:
     writing = experiment.questions
     if not (writing and questions_on_workers(runner, scenes, out / QUESTIONS, writing)):
         return {}
-    runs = {}
-    for name, spec in experiment.runs.items():
+    questions, is_tuned, runs = out / QUESTIONS, False, {}
+    for target, stage in _export_stages(experiment, runner.overwrite).items():
+        run_on_set(runner, stage, questions, target)
+    if tuning := experiment.tuning:
+        is_tuned = run_on_set(runner, train_stage(tuning, runner.overwrite), questions, out / TUNED)
+        if experiment.runs:
+            questions = write_holdout(questions, tuning, out / HOLDOUT)
+    for name, spec in _run_specs(experiment, is_tuned).items():
         run = out / "runs" / name
-        summary = evaluate_on_workers(runner, out / QUESTIONS, run, spec, f"eval-{name}")
+        summary = evaluate_on_workers(runner, questions, run, spec, f"eval-{name}")
         if summary.outcomes["failed"] + summary.outcomes["unasked"] < summary.questions:
             runs[name] = run
     return runs
@@ -157,6 +201,8 @@ def _report(experiment: Experiment, runs: dict[str, Path], results: list[StageRe
         for outcome in results
         if not outcome.complete
     )
+    if experiment.tuning:
+        notes += ("Every run is of the scenes that fine-tuning held out.",)
     opened = [replace(run, notes=run.notes + notes) for run in map(open_run, runs.values())]
     report(opened, experiment.out / REPORT, overwrite=True)  # it follows from the replies
     remove_partial_files(experiment.out, below=False)

@@ -263,6 +263,8 @@ def _propose(job: QuestionJob, unit: WorkUnit, models: ModelPool) -> UnitResult:
     assert unit.source
     if job.settings.named == ["what_changed"]:
         return UnitResult()  # which no scene gives alone
+    if not job.model:  # nothing is kept, and the usual amount shows whether the scene will do
+        job = replace(job, settings=replace(job.settings, amount=min(1, job.settings.amount)))
     with tempfile.TemporaryDirectory() as scratch:
         proposed = _balance(job, [unit.source], Path(scratch, "q.jsonl"), False, unit, models)
     return UnitResult(unfinished=proposed.unfinished)

@@ -31,8 +31,9 @@ from scenebench.models.geothinker.weights import FUSION_FILE, PROCESSOR_FILES
 from scenebench.models.hub import local_folder, weights_version
 from scenebench.models.providers import PROVIDERS
 from scenebench.renderers.options import Backend
-from scenebench.training.examples import Example, examples_of, split_questions
+from scenebench.training.examples import Example, examples_of
 from scenebench.training.settings import TuningSettings
+from scenebench.training.split import split_questions
 
 FORMAT = "scenebench.training/1"
 _IMAGE_SIDE = 512
