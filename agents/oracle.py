@@ -114,10 +114,7 @@ class Oracle:
                 marks.append(name + str(len(marks) + 1) * (name in marks))
                 miss = other.distance_to if other else functools.partial(_off_centre, box.center)
                 across, down = self._best_pixel(node, miss)
-                part = "nearest part of the " if other else ""
-                thought = f"I see the {node.label}." + f" I mark the {part}{node.label}." * bool(
-                    part
-                )
+                thought = f"I see the {node.label}." + " I mark its nearest part." * is_gap
                 yield _move(thought, "mark", name=marks[-1], across=across, down=down)
         if not objects:
             for number, frame in enumerate(question.extra.get("frames") or (), start=1):

@@ -113,7 +113,8 @@ def _places(survey: _Survey, first_frame: int | None) -> str:
     camera = survey.cameras[np.array(survey.frames[:1] or [first_frame])]
     eye, ahead = _on_floor(camera.eyes[0]), _on_floor(camera.forwards[0])
     places = (f"{t.name} is {_offset((t.at - eye) * abs(ahead) / ahead)}" for t in survey.things)
-    origin = "the picture's camera" if survey.frames else "where the video starts"
+    first = "first " * (len(survey.frames) > 1)
+    origin = f"the {first}picture's camera" if survey.frames else "where the video starts"
     return f"From {origin}, {'; '.join(places)}."
 
 

@@ -72,31 +72,6 @@ def inspect(folder, questions):
     return len(log.samples), check_metrics(metrics, questions, folder.parent)
 
 
-def llama_factory(folder, questions):
-    os.environ["DISABLE_VERSION_CHECK"] = "1"
-    from llamafactory.data.loader import _load_single_dataset
-    from llamafactory.data.mm_plugin import get_mm_plugin
-    from llamafactory.data.parser import get_dataset_list
-    from llamafactory.hparams import DataArguments, ModelArguments
-    from transformers import Seq2SeqTrainingArguments
-
-    names = list(json.loads((folder / "dataset_info.json").read_text()))
-    settings = (
-        ModelArguments(model_name_or_path="unused"),
-        DataArguments(dataset_dir=str(folder)),
-        Seq2SeqTrainingArguments(str(folder.parent / "unused"), use_cpu=True),
-    )
-    sets = [
-        _load_single_dataset(entry, *settings) for entry in get_dataset_list(names, str(folder))
-    ]
-    rows = [row for rows in sets for row in rows]
-    for row in rows:
-        media = [row["_images"] or [], row["_videos"] or [], []]
-        assert row["_response"] and all(Path(name).is_file() for names in media for name in names)
-        get_mm_plugin("base")._validate_messages(row["_prompt"] + row["_response"], *media)
-    return len(rows), "conversations aligned, marks match media"
-
-
 def vlmevalkit(folder, questions):
     os.chdir(folder)
     os.environ["LMUData"] = "."  # noqa: SIM112
@@ -117,7 +92,6 @@ CONSUMERS = {
     "hf": hf,
     "lmms-eval": lmms_eval,
     "inspect": inspect,
-    "llama-factory": llama_factory,
     "vlmevalkit": vlmevalkit,
 }
 

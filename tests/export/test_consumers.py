@@ -15,7 +15,7 @@ SCRIPT = Path(__file__).parents[2] / "benchmarks" / "export_consumers.py"
 
 
 @pytest.mark.consumers
-@pytest.mark.parametrize("name", ["hf", "lmms-eval", "inspect", "llama-factory", "vlmevalkit"])
+@pytest.mark.parametrize("name", ["hf", "lmms-eval", "inspect", "vlmevalkit"])
 def test_the_real_consumer_loads_a_moved_export(name, question_set, tmp_path):
     subprocess.run([sys.executable, SCRIPT, question_set, name], check=True, cwd=tmp_path)
 

@@ -7,6 +7,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import imageio_ffmpeg
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
@@ -95,12 +96,16 @@ print(json.dumps({name: utils["__getattr__"](f"total_{n}")([k[name] for k in kep
     assert (ours["accuracy"], theirs["type_existence"]) == (0.5, 0.5)
 
 
-@pytest.mark.parametrize("frames", [None, 4])
-@pytest.mark.parametrize("name", ["llama-factory", "llava", "qwen-vl"])
-def test_training_rows_have_one_mark_for_each_file(name, frames, question_set, tmp_path):
-    export(question_set, name, tmp_path, ExportSettings(test_share=0, frames=frames))
-    rows = {row["id"]: row for row in json.loads((tmp_path / "train.json").read_text("utf-8"))}
-    for row in rows.values():
+@pytest.mark.parametrize("frames, as_pictures", [(None, False), (4, False), (4, True)])
+@pytest.mark.parametrize("name", ["llama-factory", "llava", "qwen-vl", "ms-swift"])
+def test_training_rows_have_one_mark_for_each_file(
+    name, frames, as_pictures, question_set, tmp_path
+):
+    export(
+        question_set, name, tmp_path, ExportSettings(frames, test_share=0, as_pictures=as_pictures)
+    )
+    text = next(tmp_path.glob("train.json*")).read_text("utf-8")
+    for row in map(json.loads, text.splitlines()) if name == "ms-swift" else json.loads(text):
         asked, reply = (
             turn.get("content") or turn["value"]
             for turn in row.get("messages") or row["conversations"]
@@ -110,7 +115,7 @@ def test_training_rows_have_one_mark_for_each_file(name, frames, question_set, t
         assert asked.count("<video>") + asked.count("<image>") == len(files)
         assert all((tmp_path / file).is_file() for file in files)
         if row["id"] == "why":
-            assert asked.startswith("<image>" if frames or name == "llava" else "<video>")
+            assert asked.startswith("<image>" if as_pictures or name == "llava" else "<video>")
             assert reply.startswith("Overview: A kitchen.\nDetail: A kettle.\n")
             assert read_answer(Question("", "text", "", ""), reply) == "It is near the chair."
 
@@ -121,6 +126,39 @@ def test_frames_are_the_samplers_and_questions_that_they_miss_stay_out(question_
     greys = [np.mean(Image.open(path)) for path in sorted(tmp_path.glob("frames/*/*.jpg"))]
     assert greys == pytest.approx([grey_of(frame) for frame in (5, 15, 25, 35)], abs=2)
     assert "late" in exported_ids(question_set, tmp_path, frames=40)
+
+
+def test_trainers_get_the_sampled_frames_as_a_video(question_set, tmp_path):
+    export(question_set, "qwen-vl", tmp_path, ExportSettings(frames=4))
+    [clip] = tmp_path.glob("videos/*")
+    assert imageio_ffmpeg.count_frames_and_secs(clip) == (4, pytest.approx(2, abs=0.5))
+    greys = [rgb.mean() for rgb in read_frames(clip, range(4))]
+    assert greys == pytest.approx([grey_of(frame) for frame in (5, 15, 25, 35)], abs=2)
+
+
+def test_the_shipped_reward_scores_trls_completions_without_scenebench(question_set, tmp_path):
+    left_out = export(question_set, "grpo", tmp_path, ALL_TRAIN).manifest["left_out"]
+    rows = {row["id"]: row for row in pq.read_table(tmp_path / "data").to_pylist()}
+    assert not {"why", "what"} & rows.keys() and 2 in left_out.values()
+    assert "1.8" not in "".join(rows["far"]["prompt"])
+    cases = [
+        ("pick", "<think>A?</think>Answer: B", 1),
+        ("pick", "A or B", 0),
+        ("yes", [{"role": "assistant", "content": "No"}, {"role": "tool", "content": "yes"}], 0),
+        ("yes", [{"role": "assistant", "content": [{"type": "text", "text": "Yes."}]}], 1),
+        ("yes", [{"role": "assistant", "content": None}], 0),
+        ("far", "About 200 cm", 0.8),  # 11% off passes 8 of MRA's 10 thresholds
+    ]
+    ids, completions, expected = zip(*cases, strict=True)
+    batch = {"completions": completions, "record": [rows[id]["record"] for id in ids], "id": ids}
+    trainer = """
+import json, sys
+sys.modules["scenebench"] = None
+from reward import answer_reward
+print(json.dumps(answer_reward(prompts=None, **json.loads(sys.argv[1]))))
+"""
+    command = [sys.executable, "-c", trainer, json.dumps(batch)]
+    assert json.loads(subprocess.check_output(command, cwd=tmp_path)) == pytest.approx(expected)
 
 
 def test_csv_reads_back_and_holds_no_formula(question_set, tmp_path):
@@ -251,7 +289,7 @@ def test_what_trainers_and_harnesses_need_to_be_told(question_set, tmp_path):
         export(question_set, format, tmp_path / format, ExportSettings(test_share=0, **settings))
         return tmp_path / format
 
-    card = (exported("llama-factory", frames=32) / "README.md").read_text()
+    card = (exported("llama-factory", frames=32, as_pictures=True) / "README.md").read_text()
     assert int(re.search(r"cutoff_len: (\d+)", card)[1]) > 32 * (23 * 18 + 2)  # 640x480, in Qwen
     assert "Non-commercial research only. It may not be redistributed." in card
     for format, kind in (("qwen-vl", list), ("llava", str)):

@@ -54,6 +54,12 @@ def test_agents_models_and_seeds_are_crossed(tmp_path):
         ("models: {qwen: openai/q}\njudge: qwne", "Did you mean qwen?"),
         ("judge: {model: openai/q, serve: vllm serve q}", "no {port}"),
         ("describe: {views: 2}", '"model" is missing'),
+        ("export: ms-swfit", "Did you mean ms-swift?"),
+        ("export: [csv, {format: csv, frames: 2}]", "csv is named twice"),
+        ("train: {model: hf/a/b}", '"geometry" is missing'),
+        ("train: {model: openai/q, geometry: none}", "cannot be trained here"),
+        ("train: {model: hf/a/b, geometry: none}\njudge: tuned", "only evaluated"),
+        ("train: {model: hf/a/b, geometry: none, holdout: 0}\neval: {agents: prior}", "held out"),
     ],
 )
 def test_a_mistake_names_its_place_and_the_remedy(tmp_path, text, message):
@@ -73,13 +79,30 @@ def test_the_estimate_counts_frames_calls_and_patches(tmp_path):
     assert found["video-m"].tokens - found["blind-m"].tokens == 50 * 32 * 10 * 8
 
 
-@pytest.mark.parametrize("preset", ["quick", "slurm", "paper"])
+@pytest.mark.parametrize("preset", ["quick", "slurm", "paper", "training"])
 def test_each_preset_has_a_dry_run_that_writes_nothing(preset, tmp_path, capsys):
     (tmp_path / "a.spz").write_text("never read")
     flags = ["--scenes", str(tmp_path / "a.spz"), "--out", str(tmp_path / "out"), "--dry-run"]
     assert scenebench(["run", preset, *flags]) == 0
     assert capsys.readouterr().out.splitlines()[-1].split()[:2] == ["total", "1"]
     assert not (tmp_path / "out").exists()
+
+
+def test_the_papers_preset_has_geothinker_before_and_after_tuning():
+    paper = read_experiment("paper")
+    runs = [run for run in paper.runs.values() if run.agent.agent == "geothinker"]
+    assert {(run.agent.frames, run.model.model) for run in runs} == {
+        (frames, model) for frames in (16, 32, 64) for model in (paper.tuning.model, "tuned")
+    }
+
+
+def test_a_checkpoint_that_was_not_downloaded_is_named_before_any_work(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.spz").write_text("never read")
+    assert scenebench(["run", "paper", "--scenes", "a.spz"]) == 2
+    assert "there is no folder released/GeoThinker" in capsys.readouterr().err
 
 
 def test_the_papers_preset_says_whose_each_setting_is():

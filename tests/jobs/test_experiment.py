@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from scenebench.cli.main import render_trajectories, scenebench
+from scenebench.io.questions import read_questions, read_replies
 from scenebench.qa_gen.generate import generate_questions
 from scenebench.qa_gen.settings import QuestionSettings
 from scenebench.synth.apartment import synth
@@ -48,6 +49,12 @@ def first(tmp_path_factory):
     return SimpleNamespace(folder=folder, status=status, questions=questions, report=report)
 
 
+def mend(first):
+    if not (scene := first.folder / "scenes/a").joinpath("scene.ply").exists():
+        shutil.rmtree(scene)
+        synth(scene, seed=2, rooms=1)
+
+
 def test_a_bad_scene_is_left_out_of_the_report_which_says_so(first):
     assert first.status == 1
     assert "Only a test." in first.report
@@ -57,8 +64,7 @@ def test_a_bad_scene_is_left_out_of_the_report_which_says_so(first):
 def test_a_mended_scene_joins_without_any_finished_work_being_repeated(first, capsys):
     out = first.folder / "out"
     before = stamps(out, "video.mp4") | stamps(out / "runs/video-served/finished", "*.json")
-    shutil.rmtree(first.folder / "scenes/a")
-    synth(first.folder / "scenes/a", seed=2, rooms=1)
+    mend(first)
     assert run("run", first.folder / "mine.yaml") == 0
     assert before.items() < stamps(out, "*").items()
     questions = (out / "questions.jsonl").read_text()
@@ -90,6 +96,43 @@ def test_a_change_to_any_stage_is_refused_at_once(first, capsys, old, new, diffe
     assert run("run", first.folder / "other.yaml") == 2
     [line] = capsys.readouterr().err.splitlines()
     assert difference in line
+
+
+def test_a_set_is_exported_and_tuned_on_and_every_run_is_of_the_held_out_scenes(first, capsys):
+    from tests.tiny_models import tiny_vlm
+
+    out, more = first.folder / "out", first.folder / "more.yaml"
+    mend(first)
+    more.write_text(
+        CONFIG.partition("eval:")[0]
+        + """
+export: {format: ms-swift, test_share: 0, rationales: true}
+train: {model: base, geometry: none, steps: 1, batch: 1, frames: 1, image_side: 32}
+eval: {agents: [prior, {agent: geothinker, frames: 1}], models: tuned, limit: 2}
+batch: {workers: 1}
+"""
+    )
+    base = (
+        f"models:\n  base: {{model: '{tiny_vlm(first.folder / 'vlm', layers=1)}', max_tokens: 2}}"
+    )
+    more.write_text(more.read_text().replace("models:", base, 1))
+    assert run("run", more) == 0, capsys.readouterr().err
+    [trained] = json.loads((out / "tuned/geothinker.json").read_text())["scenes"]
+    held_out = {q.id for q in read_questions(out / "questions.jsonl") if q.scene != trained}
+    for name in ("prior", "geothinker-tuned"):
+        assert {r.id for r in read_replies(out / "runs" / name / "replies.jsonl")} < held_out
+    assert "fine-tuning held out" in (out / "report.md").read_text()
+
+    # The workings rely on the order in which each type lists its objects.
+    lines = (out / "export/ms-swift/train.jsonl").read_text().splitlines()
+    replies = {row["id"]: row["messages"][1]["content"] for row in map(json.loads, lines)}
+    types = {"absolute_distance", "relative_distance", "relative_direction", "viewpoint"}
+    asked = [q for q in read_questions(out / "questions.jsonl") if q.type in types]
+    assert {q.type for q in asked} == types and all("Working:" in replies[q.id] for q in asked)
+
+    before = stamps(out / "tuned", "*") | stamps(out / "export", "*")
+    assert run("run", more) == 0
+    assert before.items() < stamps(out, "*").items()
 
 
 def test_render_trajectories_takes_a_list_and_says_what_failed(first, tmp_path, capsys):
