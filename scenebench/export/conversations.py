@@ -46,8 +46,7 @@ _SWIFT_USAGE = """From this folder, because ms-swift opens media paths as they a
 
 ```sh
 pip install ms-swift qwen-vl-utils decord
-swift sft --model MODEL --use_hf true --dataset {split}.jsonl --max_length {cutoff} \\
-    --output_dir ../tuned
+swift sft --model MODEL --use_hf true --dataset {split}.jsonl --output_dir ../tuned
 ```"""
 
 
@@ -144,7 +143,7 @@ def write_ms_swift(bundle: Bundle) -> CardNotes:
     for split, items in (splits := bundle.splits()).items():
         rows = _rows(items, [list(_swift_turns(item)) for item in items])
         write_json_lines(bundle.folder / f"{split}.jsonl", rows)
-    return CardNotes(_SWIFT_USAGE.format(split=next(iter(splits)), cutoff=_cutoff(bundle)))
+    return CardNotes(_SWIFT_USAGE.format(split=next(iter(splits))))
 
 
 def _swift_turns(item: ExportItem) -> Iterator[tuple[str, str]]:

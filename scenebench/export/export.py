@@ -26,7 +26,7 @@ from scenebench.export import rerender
 from scenebench.export.bundle import Bundle, CardNotes, ExportItem, source_of, split_of
 from scenebench.export.card import card
 from scenebench.export.episodes import NO_EPISODE, episode_items
-from scenebench.export.geometry import geometry_name, with_rationales, write_geometry
+from scenebench.export.geometry import GEOMETRY_NOTE, geometry_name, with_rationales, write_geometry
 from scenebench.export.media import Medium, plan_media, ship_media
 from scenebench.export.selection import select
 from scenebench.export.settings import (
@@ -98,6 +98,7 @@ def export(
             rerender.write_render_script(folder, list(media.values()))
         if settings.geometry:
             write_geometry(folder, media.values(), progress)
+            notes = replace(notes, usage=f"{notes.usage}\n\n{GEOMETRY_NOTE}")
         (folder / "README.md").write_text(card(bundle, notes, settings), "utf-8")
         files = sorted(f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file())
         manifest = _manifest(bundle, format, settings) | {"left_out": left_out, "files": files}

@@ -22,6 +22,12 @@ from scenebench.renderers.options import NEAR
 from scenebench.tours.folder import open_tour
 
 FORMAT = "scenebench.geometry/1"
+GEOMETRY_NOTE = (
+    "A row's `geometry` names a JSON file for its video, and for each picture with a camera. Each "
+    "frame has `K`, `world_to_camera` with OpenCV axes, and `depth`: a 16-bit PNG of millimetres "
+    "along the optical axis, 0 where unknown. `boxes` has the objects by id. The world is in "
+    "metres, with +Z up."
+)
 _FARTHEST_MM = 2**16 - 1
 
 
