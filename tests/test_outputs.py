@@ -106,7 +106,7 @@ def test_an_edited_card_is_not_replaced(questions, tmp_path):
 @pytest.mark.parametrize("moved", [[], ["frames"]])
 def test_a_killed_export_leaves_nothing_of_an_excluded_scene(moved, question_set, tmp_path):  # noqa: F811
     out, staged = tmp_path / "out", tmp_path / "out/.partial-killed"
-    sb.export(question_set, "llava", staged, sb.ExportSettings(frames=2))
+    sb.export(question_set, "llava", staged, sb.ExportSettings(frames=2, as_pictures=True))
     for name in moved:
         shutil.move(staged / name, out / name)
     assert list(out.rglob("*.jpg"))
