@@ -39,7 +39,7 @@ _log = logging.getLogger(__name__)
 
 _NO_SCALE = (
     "the scale is only assumed, so nothing is asked in metres or centimetres. Give --scale to "
-    "render-trajectories or to scenebench label, or one object's true size in scenebench review."
+    "build, label or render-trajectories, or one object's true size in scenebench review."
 )
 _UP_IN_DOUBT = (
     "which way is up is in doubt, so nothing is asked about directions or what stands on what. "

@@ -68,6 +68,8 @@ _MODULES = {
     "training.train": "train_geothinker",
     "review.server": "ReviewServer review",
     "jobs.settings": "BatchSettings",
+    "jobs.build": "BuildResult build",
+    "jobs.build_settings": "BuildSettings",
     "jobs.config": "Experiment read_experiment",
     "jobs.experiment": "ExperimentResult run_experiment",
     "jobs.state": "StageStatus status",

@@ -50,6 +50,9 @@ from scenebench.io.splats.decoding import Splat as Splat
 from scenebench.io.splats.ply import write_ply as write_ply
 from scenebench.io.splats.reading import read_splat as read_splat
 from scenebench.io.verdicts import reviewed_questions as reviewed_questions
+from scenebench.jobs.build import BuildResult as BuildResult
+from scenebench.jobs.build import build as build
+from scenebench.jobs.build_settings import BuildSettings as BuildSettings
 from scenebench.jobs.config import Experiment as Experiment
 from scenebench.jobs.config import read_experiment as read_experiment
 from scenebench.jobs.demo import Demo as Demo

@@ -1,4 +1,4 @@
-"""The commands on whole jobs: run, status, demo and doctor."""
+"""The commands on whole jobs: build, run, status, demo and doctor."""
 
 import shlex
 from collections.abc import Sequence
@@ -18,14 +18,61 @@ from scenebench.cli.console import (
     say,
     sum_up,
 )
-from scenebench.cli.parsing import Flags, ModelFlags, parse_arguments
+from scenebench.cli.parsing import Flags, ModelFlags, parse_arguments, sizes_as_wxh
 from scenebench.configs import preset_path
+from scenebench.io.settings import SceneOptions
+from scenebench.jobs.build_settings import BuildSettings
 from scenebench.jobs.settings import BatchSettings
 from scenebench.models.settings import ModelSettings
 
 _PROGRAM = "scenebench run"
 
 _HEADS = ("stage", "done", "running", "waiting", "failed", "tokens", "worker time", "time left")
+
+
+@dataclass(frozen=True)
+class BuildArguments:
+    """Turn captures into a benchmark: labels if they have none, a tour, an audited set, an export.
+
+    Rerunning resumes. The exit status is 1 if one of many scenes is left for the next run.
+    """
+
+    scenes: tyro.conf.Positional[Annotated[tuple[Path, ...], tyro.conf.arg(metavar="SCENE")]]
+    """A splat file or a scene folder; or several, a folder of them or a .txt file listing them."""
+    out: Path
+    """The folder to write: scene/, tour/, questions.jsonl, audit.json and export/."""
+    overwrite: bool = False
+    """Replace the results whose settings or inputs have changed, and keep the rest."""
+    json: bool = False
+    """Print the counts as JSON."""
+    options: Flags[SceneOptions] = field(default_factory=SceneOptions)
+    settings: Flags[BuildSettings] = field(default_factory=BuildSettings)
+    batch: Flags[BatchSettings] = field(default_factory=BatchSettings)
+
+
+def run_build(arguments: Sequence[str]) -> int:
+    with sizes_as_wxh():
+        args = parse_arguments(BuildArguments, "scenebench build", arguments)
+
+    from scenebench.jobs.build import build
+
+    with progress_display() as progress:
+        built = build(
+            *(args.scenes, args.out, args.settings),
+            options=args.options,
+            batch=args.batch,
+            overwrite=args.overwrite,
+            progress=progress,
+        )
+    if args.json:
+        print_json(built.summary())
+    status = 0 if built.complete else sum_up(built.results, args.out)
+    if built.exported:
+        say(
+            f"{'Incomplete' if status else 'Done'}: {built.exported:,} of {built.asked:,} "
+            f"questions are exported. See {built.export / 'README.md'}"
+        )
+    return status
 
 
 @dataclass(frozen=True)

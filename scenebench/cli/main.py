@@ -13,6 +13,7 @@ from scenebench.core.errors import SceneBenchError
 
 COMMANDS = {
     "audit": ("questions", "Recompute every key of a question set, and measure its shortcuts."),
+    "build": ("jobs", "Turn a splat, or a folder of scenes, into an audited set and an export."),
     "demo": ("jobs", "Run every stage on a generated apartment, offline."),
     "describe": ("scenes", "Have a model write descriptions and attributes for a labelled scene."),
     "doctor": ("jobs", "Check the back ends, ffmpeg, the extras and a model's endpoint."),

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 import tyro
 
 from scenebench.core.errors import SceneBenchError
+from scenebench.io.settings import parse_size
 from scenebench.models.settings import ModelSettings
 
 Command = TypeVar("Command")
@@ -38,6 +39,27 @@ def parse_arguments(
         if not stop.code:
             raise
         raise SceneBenchError(f"{_gist(complaint.getvalue())} See {program} --help.") from None
+
+
+def sizes_as_wxh() -> tyro.constructors.ConstructorRegistry:
+    """Return a context in which a pair of whole numbers is given as in 640x480."""
+    registry = tyro.constructors.ConstructorRegistry()
+
+    @registry.primitive_rule
+    def _(
+        wanted: tyro.constructors.PrimitiveTypeInfo,
+    ) -> tyro.constructors.PrimitiveConstructorSpec[tuple[int, int]] | None:
+        if wanted.type != tuple[int, int]:
+            return None
+        return tyro.constructors.PrimitiveConstructorSpec(
+            nargs=1,
+            metavar="WxH",
+            instance_from_str=lambda words: parse_size(words[0]),
+            is_instance=lambda value: isinstance(value, tuple),
+            str_from_instance=lambda size: [f"{size[0]}x{size[1]}"],
+        )
+
+    return registry
 
 
 def _with_up_joined(arguments: Sequence[str]) -> list[str]:

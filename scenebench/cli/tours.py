@@ -8,9 +8,9 @@ from typing import Annotated
 import tyro
 
 from scenebench.cli.console import print_estimates, progress_display, run_scenes, say
-from scenebench.cli.parsing import Flags, parse_arguments
+from scenebench.cli.parsing import Flags, parse_arguments, sizes_as_wxh
 from scenebench.core.errors import SceneBenchError
-from scenebench.io.settings import SceneOptions, parse_size
+from scenebench.io.settings import SceneOptions
 from scenebench.jobs.settings import BatchSettings
 from scenebench.renderers.options import Backend, Background
 from scenebench.tours.settings import TourSettings
@@ -108,23 +108,7 @@ def _tour_here(scene: Path, out: Path, args: TourArguments) -> None:
 
 
 def _parse(arguments: Sequence[str]) -> TourArguments:
-    registry = tyro.constructors.ConstructorRegistry()
-
-    @registry.primitive_rule
-    def _(
-        wanted: tyro.constructors.PrimitiveTypeInfo,
-    ) -> tyro.constructors.PrimitiveConstructorSpec[tuple[int, int]] | None:
-        if wanted.type != tuple[int, int]:
-            return None
-        return tyro.constructors.PrimitiveConstructorSpec(
-            nargs=1,
-            metavar="WxH",
-            instance_from_str=lambda words: parse_size(words[0]),
-            is_instance=lambda value: isinstance(value, tuple),
-            str_from_instance=lambda size: [f"{size[0]}x{size[1]}"],
-        )
-
-    with registry:
+    with sizes_as_wxh():
         args = parse_arguments(TourArguments, _PROGRAM, arguments)
         if args.preset is None:
             return args

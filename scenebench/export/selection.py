@@ -40,6 +40,7 @@ def select(
 ) -> tuple[list[Question], Counter[str]]:
     """Return the questions to export, and how many are left out for each reason."""
     excluded = {home_key(name) for entry in settings.exclude_scenes for name in _names(entry)}
+    unwanted = set(settings.exclude_questions)
     aliases = functools.cache(lambda tour: set(map(home_key, _names_at(tour, 0))))
 
     @functools.cache
@@ -63,6 +64,8 @@ def select(
         if not excluded.isdisjoint({home_key(scene_of(question)), *names}):
             left_out["in an excluded scene"] += 1
             any_excluded = True
+        elif question.id in unwanted:
+            left_out["excluded by id"] += 1
         elif question.needs_review and not settings.include_unreviewed:
             left_out[NEEDS_REVIEW] += 1
         elif settings.no_media and question.pictures and "frames" in question.extra:

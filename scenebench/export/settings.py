@@ -56,6 +56,8 @@ class ExportSettings:
     """With --frames: add each frame's depth and pose, and the objects' boxes."""
     episodes: Path | None = None
     """A run, such as the oracle's: its well-answered episodes become the conversations."""
+    exclude_questions: tuple[str, ...] = ()
+    """The ids of questions to leave out."""
 
     def __post_init__(self) -> None:
         coerce_fields(self)

@@ -7,7 +7,7 @@ import uuid
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
@@ -26,6 +26,7 @@ from scenebench.jobs.state import (
     UnitRecord,
     UnitResult,
     WorkUnit,
+    stamp,
 )
 from scenebench.jobs.worker import WorkerJob
 from scenebench.models.providers import ModelPool
@@ -57,17 +58,22 @@ class StageResult:
 
 
 class Runner:
-    """Runs stages in one folder on one executor, which is connected only once there is work."""
+    """Runs stages in one folder on one executor, which is connected only once there is work.
+
+    With `here` there is none: units run in this process, show their own progress, and may raise.
+    """
 
     def __init__(
         self,
         out: Path,
         settings: BatchSettings | None = None,
         *,
+        here: bool = False,
         overwrite: bool = False,
         progress: Progress = silent,
     ) -> None:
         self.out, self.settings, self.overwrite = out, settings or BatchSettings(), overwrite
+        self.here = here
         self.results: list[StageResult] = []
         self._progress, self._connection = progress, ExitStack()
         self._warnings: set[str] = set()
@@ -113,6 +119,9 @@ class Runner:
             budget -= max(0, tokens_used - sum(record.tokens for record in state.records()))
         if waiting and budget is not None and RecordedTokens(self.out).total() >= budget:
             result.held = list(waiting)  # with no wait in a queue to find that out
+        elif self.here:
+            for unit in waiting.values():
+                self._run_here(state, stage, unit, result)
         elif waiting:
             if stage.backend != "cpu" and self._executor.gpus:
                 self._build_gsplat(stage.backend)
@@ -123,6 +132,20 @@ class Runner:
         result.done.sort(key=order.__getitem__)
         self.results.append(result)
         return result
+
+    def _run_here(
+        self, state: StageState, stage: Stage, unit: WorkUnit, result: StageResult
+    ) -> None:
+        started = time.time()
+        outcome = stage.work(replace(unit, progress=self._progress), ModelPool())
+        if unit.out:
+            remove_partial_files(unit.out)
+        if outcome.unfinished:
+            raise SceneBenchError(outcome.unfinished)
+        record = UnitRecord(unit.name, "done", started=started, facts=as_json(outcome.facts))
+        seconds = round(time.time() - started, 3)
+        state.write(replace(record, seconds=seconds, digest=stage.digest, stamp=stamp(unit)))
+        result.done.append(unit.name)
 
     @cached_property
     def _executor(self) -> Executor:

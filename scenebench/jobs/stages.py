@@ -109,7 +109,7 @@ def _tour(
 
     assert unit.source and unit.out
     call = partial(render_trajectories, unit.source, unit.out, settings, **keywords)
-    tour = resume_or_replace(call, overwrite)
+    tour = resume_or_replace(partial(call, progress=unit.progress), overwrite)
     frames = sum(video["frames"] for video in tour["trajectories"].values())
     return UnitResult({"scene_digest": tour["scene_digest"], "frames": frames})
 
@@ -132,7 +132,8 @@ def _label(
     from scenebench.annotate.label import label
 
     assert unit.source and unit.out
-    resume_or_replace(partial(label, unit.source, unit.out, settings, options=options), overwrite)
+    call = partial(label, unit.source, unit.out, settings, options=options)
+    resume_or_replace(partial(call, progress=unit.progress), overwrite)
     return UnitResult({"scene_digest": read_json(unit.out / "label.json")["scene_digest"]})
 
 
@@ -223,31 +224,34 @@ def candidates_stage(job: QuestionJob, out: Path) -> Stage:
 
 
 def questions_on_workers(
-    runner: Runner, tours: Scenes, out: Path, job: QuestionJob
+    runner: Runner, tours: Scenes, out: Path, job: QuestionJob, *, keeps_edits: bool = False
 ) -> dict[str, Any]:
     """Write `out` from the tours that allow it, and return the counts by type if it was written.
 
     Answers are balanced over the whole set, which one worker has to do. So all the workers first
     write each scene's questions alone. That pays for the model's replies, which the balancing then
     finds on disk, and weeds out the scenes that would stop it.
+
+    With `keeps_edits`, a set that was edited is replaced only if its tours or settings change.
     """
-    proposing = candidates_stage(job, out)
-    proposed = runner.run(proposing, [WorkUnit(name, tour) for name, tour in tours.items()])
-    if proposed.held or not proposed.done:
-        return {}
+    proposing, sound = candidates_stage(job, out), list(tours)
+    if not runner.here:
+        proposed = runner.run(proposing, [WorkUnit(name, tour) for name, tour in tours.items()])
+        if proposed.held or not (sound := proposed.done):
+            return {}
 
     # A scene's questions depend on the scenes before it. One that joins late therefore goes last,
     # and the questions that may have been answered already stay as they are.
     state = StageState(runner.out, out.stem)
     earlier = state.read_plan().get("scope", {}).get("tours", []) if out.exists() else []
     place = {name: index for index, (name, _) in enumerate(earlier)}
-    names = sorted(proposed.done, key=lambda name: place.get(name, len(place)))
+    names = sorted(sound, key=lambda name: place.get(name, len(place)))
     scope = {"tours": [(name, stamp(WorkUnit(name, tours[name]))) for name in names]}
 
     record = state.read("all")
     is_as_written = record is not None and record.facts.get("digest") == _digest(out)
     overwrite = runner.overwrite or (is_as_written and place.keys() <= set(names))
-    if not out.exists() or (runner.overwrite and not is_as_written):
+    if not out.exists() or (runner.overwrite and not (is_as_written or keeps_edits)):
         state.reopen("all")
     work = partial(_balance, job, [tours[name] for name in names], out, overwrite)
     balancing = replace(proposing, name=out.stem, work=work, scope=scope, pays_tokens=False)
@@ -287,6 +291,7 @@ def _balance(
         model=job.model,
         files=job.files,
         overwrite=overwrite,
+        progress=unit.progress,
         _models=models,
     )
     unfinished = f"{written.failed} requests to the model failed." if written.failed else None

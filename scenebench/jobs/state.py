@@ -16,6 +16,7 @@ from scenebench.core.digests import json_digest
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import read_json, write_json
 from scenebench.core.outputs import BATCH_FOLDER
+from scenebench.core.results import Progress, silent
 from scenebench.io.provenance import scene_json_at, scene_of_tour, tour_manifest
 from scenebench.models.providers import ModelPool
 from scenebench.renderers.options import Backend
@@ -36,6 +37,7 @@ class WorkUnit:
     source: Path | None = None
     out: Path | None = None  # a folder that no other unit writes to
     payload: Any = None
+    progress: Progress = silent  # within the unit, if it runs in the caller's process
 
 
 @dataclass(frozen=True)

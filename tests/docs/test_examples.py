@@ -29,6 +29,7 @@ LESS_WORK = {
     "render-trajectories": f"--frames {stand_ins.FRAMES} --heights mid --workers 1",
     "synth": "--rooms 1 --count 2",
     "label": f"--detector {stand_ins.__name__}:detect --views 16",
+    "build": "--no-labels --tour.frames 12 --tour.size 160x120 --questions.types camera_turn",
     "questions": "--amount 0.1",
     "describe": "--views 1 --size 64",
     "eval": "--limit 2 --frames 2 --steps 1 --view-width 64 --max-tokens 4",
