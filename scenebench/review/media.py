@@ -121,9 +121,12 @@ def video_of(question: Question) -> Path | None:
 
 
 def captions_of(question: Question) -> tuple[str, ...]:
-    """Return which video each picture is of, for a question about what has changed."""
-    half = len(question.pictures) // 2 * (question.family == "change")
-    return ("First video",) * half + ("Second video",) * half
+    """Return which twin's video each picture is of, or which mark it has."""
+    count = len(question.pictures)
+    if question.family == "change":
+        return ("First video",) * (count // 2) + ("Second video",) * (count // 2)
+    letters = tuple(mark.label for mark in _own_frames(question).marks if mark.bounds)
+    return ("",) * (count - len(letters)) + letters if letters else ()
 
 
 def _tour_video(question: Question) -> Path | None:
@@ -188,7 +191,7 @@ def evidence_view(question: Question, media: ServedMedia) -> dict[str, Any]:
         "media": shown,
         "fps": video_info(video).fps,
         "marks": evidence_marks(question),
-        "frames": own.stills,
+        "frames": [] if question.family == "change" else own.stills,  # which are of two videos
         "spots": [mark.model_dump(include={*_Spot.model_fields}) for mark in own.marks],
         "target": target if is_pointing(question) else None,
         "gaps": _gaps(question),

@@ -68,7 +68,8 @@ def _in_another_scene(question: Question, others: list[Question]) -> Drawn | Non
     is_general = question.kind == "yes_no" or (question.kind == "number" and not question.unit)
     if is_general or "frames" in question.extra or not (here := _place(question)):
         return None
-    elsewhere = (other for other in others if _place(other) not in (None, here))
+    # Another question's stills or marks would give the control away.
+    elsewhere = (q for q in others if _place(q) not in (None, here) and "frames" not in q.extra)
     return next((Drawn(question, other, "wrong_scene") for other in elsewhere), None)
 
 

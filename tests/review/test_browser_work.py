@@ -379,7 +379,10 @@ def test_points_marks_twins_storeys_and_distances_are_drawn(page, serve, questio
     expect(ring).to_have_attribute("cx", "8")  # of 32 pixels
     expect(page.locator(".own .target rect")).to_have_attribute("width", re.compile(r"3\.(2|19)"))
     press(page, "j")
-    expect(page.locator(".own img")).to_have_count(2)
+    page.locator("figure", has_text="P").click()
+    press(page, "ArrowRight")
+    expect(page.locator("dialog figcaption")).to_have_text("Q")
+    press(page, "Escape")
     expect(page.locator(".chips button")).to_have_text(["1box (Q)", "2chair (P)"])
     press(page, "2")
     outline = page.locator(".screen g", has_text="chair (P)").locator("rect")

@@ -141,11 +141,6 @@ export class Evidence {
     this.map.showStoreyAt(this.#heightOf(id) ?? this.footage?.poses?.[frame]?.[3]);
   }
 
-  /** The frames that its pictures show. Those of both twins are too many to list. */
-  get #frames() {
-    return this.#question.media.captions ? [] : this.#question.frames;
-  }
-
   /** Its marks, but for those that are shown as one of its objects. */
   get #spots() {
     const { spots = [], marks } = this.#question ?? {};
@@ -155,7 +150,7 @@ export class Evidence {
   #drawChips() {
     const chip = (frame, id, ...parts) =>
       el("button", { onclick: () => this.#find(frame, id) }, parts);
-    const frames = this.#frames;
+    const { frames } = this.#question;
     fill(
       this.chips,
       this.#marks.map((mark) => chip(mark.best, mark.id, badge(mark), mark.label)),
@@ -190,12 +185,12 @@ export class Evidence {
     this.#drawMap();
     const own =
       this.#focus?.box?.center[2] ?? this.#heightOf(this.#focus?.id ?? this.#marks[0]?.id);
-    this.map.showStoreyAt(own ?? this.footage?.poses?.[this.#frames[0]]?.[3]);
+    this.map.showStoreyAt(own ?? this.footage?.poses?.[this.#question.frames[0]]?.[3]);
   }
 
   #drawMap() {
     const { nodes, scaleSource, metres } = this.scene ?? {};
-    const views = this.#frames.map((frame) => this.footage?.poses?.[frame]).filter(Boolean);
+    const views = this.#question.frames.map((frame) => this.footage?.poses?.[frame]).filter(Boolean);
     const asked = { marks: this.#marks, views, gaps: this.#question.gaps };
     this.map.show({
       ...(this.#focus ? { box: this.#focus.box } : asked),

@@ -4,12 +4,18 @@ import { mediaAddress } from "./api.js";
 import { button, dialog, el, fill, svg } from "./dom.js";
 
 const SIDE = 1000; // of a picture, in the units of a point on it
+const SHAPE = 4 / 3; // of most pictures
+const TURNS = { ArrowLeft: -1, ArrowRight: 1 };
 
 export class Pictures {
   element = el("div.own");
   onPoint = null; // while it is set, a click on the picture gives a point
   #media = { images: [] };
   #target = null;
+
+  constructor() {
+    new ResizeObserver(() => this.#arrange()).observe(this.element);
+  }
 
   show(media) {
     this.#media = media;
@@ -19,8 +25,17 @@ export class Pictures {
       this.element,
       images.map((_, index) => this.#figure(index, true)),
     );
-    this.element.style.setProperty("--columns", Math.ceil(Math.sqrt(images.length)));
     this.element.hidden = !images.length;
+    this.#arrange();
+  }
+
+  /** In as many columns as make the pictures largest. */
+  #arrange() {
+    const { clientWidth, clientHeight, style } = this.element;
+    const widths = this.#media.images.map((_, index, { length }) =>
+      Math.min(clientWidth / (index + 1), (SHAPE * clientHeight) / Math.ceil(length / (index + 1))),
+    );
+    style.setProperty("--columns", 1 + widths.indexOf(Math.max(...widths)));
   }
 
   /** `{ point, region }`, or null. */
@@ -52,9 +67,18 @@ export class Pictures {
   }
 
   #enlarge(index) {
-    const close = button("", "Close", "Esc", () => box.close());
-    const box = dialog("Picture", el("div.own", {}, this.#figure(index, false)), close);
+    const [{ length }, shown] = [this.#media.images, el("div.own")];
+    const turn = (by) => fill(shown, this.#figure((index = (index + by + length) % length), false));
+    const buttons = el(
+      "div.buttons",
+      {},
+      button("", "Close", "Esc", () => box.close()),
+      length > 1 && button(".repeats", "Previous", "←", () => turn(-1)),
+      length > 1 && button(".repeats", "Next", "→", () => turn(1)),
+    );
+    const box = dialog("Picture", turn(0), buttons);
     box.className = "enlarged";
+    box.addEventListener("keydown", ({ key }) => key in TURNS && turn(TURNS[key]));
   }
 
   #point(figure, { clientX, clientY }) {
