@@ -113,25 +113,29 @@ def tours_of(path):
 
 
 @pytest.fixture(scope="module")  # while it is open, this thread can run no other event loop
-def browser():
+def tab():
     if chromium_path() is None or not find_spec("playwright"):
         give_up = pytest.fail if os.environ.get("SCENEBENCH_REQUIRE_BROWSER") else pytest.skip
         give_up("these tests need Playwright, and Chromium on PATH")
     with chromium() as browser:
-        yield browser
+        page, faults = browser.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
+        page.on("dialog", lambda dialog: (faults.append(dialog.type), dialog.accept()))
+        yield page, faults
 
 
 @pytest.fixture
-def page(browser):
-    """It fails a test on any script error, broken policy or request to another host."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 720}), []
-    context.on("weberror", lambda raised: faults.append(raised.error))
-    context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-    context.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
-    page = context.new_page()
-    page.on("dialog", faults.append)
+def page(tab):
+    """It fails a test on any script error, broken policy, unsaved input or foreign request."""
+    page, faults = tab
+    faults.clear()
+    page.set_viewport_size({"width": 1280, "height": 720})
     yield page
-    context.close()
+    page.unroute_all()
+    page.evaluate("localStorage.clear(), sessionStorage.clear()")  # a port may come up again
+    page.goto("about:blank")
     assert not faults
 
 

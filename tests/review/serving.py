@@ -11,6 +11,12 @@ from urllib.parse import urlencode, urlsplit
 _QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
+    # The browser's own toolbar, and a new process for each page, would double the tests' time.
+    *("--kiosk", "--disable-site-isolation-trials"),
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,"
+    "PreloadTopChromeWebUI,WebUIReloadButton,RenderDocument,SpareRendererForSitePerProcess,"
+    "PaintHolding,Translate,MediaRouter,GlobalMediaControls,OptimizationHints,BackForwardCache,"
+    "ProactivelySwapBrowsingInstance,HttpsUpgrades",
 ]
 _COMMAND = "import sys; from scenebench.cli.main import scenebench; sys.exit(scenebench())"
 

@@ -216,19 +216,18 @@ def test_impossible_input_is_refused_in_plain_words(page, client, questions):
         press(page, "Enter")
         told(page).to_contain_text(refusal)
     assert CHAIR not in page.locator("main").inner_text()
+    click(page, "Back")
+    click(page, "Discard")
     assert not (
         verdicts_path(questions).exists() or (questions.parent / "tour/corrections.jsonl").exists()
     )
 
 
 def test_a_study_keeps_corrected_ratings_and_earlier_samples(page, client, questions):
-    guest = page.context.new_page()
-    guest.clock.install()
-    sign_in(guest, client.guest("study", "").address, "simulated-1")
-    expect(guest.locator("main")).to_contain_text("Nothing to rate yet")
-    assert questions.parent.name not in guest.locator("body").inner_text()
+    sign_in(page, client.guest("study", "").address, "simulated-1")
+    expect(page.locator("main")).to_contain_text("Nothing to rate yet")
+    assert questions.parent.name not in page.locator("body").inner_text()
     client.post("study/start", clean=7, controls=0, scenes=1)
-    guest.clock.run_for(3000)
 
     def saved():
         return [
@@ -236,24 +235,24 @@ def test_a_study_keeps_corrected_ratings_and_earlier_samples(page, client, quest
             for own in StudyLog(questions).latest().ratings["simulated-1"].values()
         ]
 
-    guest.get_by_label("Accuracy 2").click()
-    guest.get_by_label("Relevance 4").dblclick(delay=150)
-    expect(guest.locator(".tally")).to_contain_text("1 of 7 done")
-    expect(guest.locator(".scale [aria-pressed=true]")).to_have_count(0)
-    press(guest, "k")
-    guest.get_by_label("Relevance 5").click()
-    press(guest, "j")
+    page.get_by_label("Accuracy 2").click()
+    page.get_by_label("Relevance 4").dblclick(delay=150)
+    expect(page.locator(".tally")).to_contain_text("1 of 7 done")
+    expect(page.locator(".scale [aria-pressed=true]")).to_have_count(0)
+    press(page, "k")
+    page.get_by_label("Relevance 5").click()
+    press(page, "j")
     assert saved() == [(2, 5)]
-    press(guest, "k", "3")
+    press(page, "k", "3")
     assert saved() == [(3, 5)]
-    press(guest, "1")
+    press(page, "1")
     assert saved() == [(3, 1)]
-    expect(guest.locator(".tally")).to_contain_text("No. 2")
+    expect(page.locator(".tally")).to_contain_text("No. 2")
 
-    guest.reload()
-    expect(guest.get_by_label("Your name")).to_have_value("simulated-1")
-    sign_in(guest, guest.url + "#study", "SIMULATED-1")  # the next person, as far as the page knows
-    expect(guest.locator(".tally")).to_contain_text("1 of 7 done")
+    page.reload()
+    expect(page.get_by_label("Your name")).to_have_value("simulated-1")
+    sign_in(page, page.url + "#study", "SIMULATED-1")  # the next person, as far as the page knows
+    expect(page.locator(".tally")).to_contain_text("1 of 7 done")
     rate_all(
         client.guest("study", "simulated-2"), StudyLog(questions).latest().items, lambda _: (1, 1)
     )
@@ -417,3 +416,5 @@ def test_points_marks_twins_storeys_and_distances_are_drawn(page, serve, questio
     expect(ring).to_have_count(0)
     page.locator(".own figure").click()
     expect(page.locator(".turn input")).to_have_value(re.compile(r"\((49\d|50\d), (49\d|50\d)\)"))
+    press(page, "Enter")
+    expect(page.locator(".finished")).to_be_visible()

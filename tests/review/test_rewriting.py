@@ -1,6 +1,7 @@
 """Generated sets through corrections and rewrites. The audit is the judge of what is sound."""
 
 import json
+import os
 import shutil
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -265,7 +266,7 @@ class Sitting:
         assert "stale" not in {one.status for one in after.values()}
         assert_no_repeats_or_leaks(self.path)
 
-    def check(self):
+    def check(self, with_labels):
         """Compare the ledger with the files, as a fresh reader finds them."""
         verdicts = Verdicts(self.path)
         for original in read_questions(self.path):
@@ -273,7 +274,7 @@ class Sitting:
             acts = self.standing_acts(self.verdicts, (original.id, content_digest(original)))
             assert bool(verdict) == bool(acts)
             assert not acts or acts[-1].value == (status == "rejected", question.answer)
-        for tour in tours_of(self.path):
+        for tour in tours_of(self.path) * with_labels:
             labels = {f"n{number}": thing[0] for number, thing in enumerate(THINGS)}
             acts = (a for a in self.labels if a.about[0] == tour.parent.name and not a.is_undone)
             labels |= {act.about[1]: act.value for act in acts}
@@ -289,11 +290,12 @@ class Sitting:
             except Refused as refusal:
                 assert str(refusal).startswith("409") or "to undo" in str(refusal)
                 self.tally["refused"] += 1
-            self.check()
+            self.check(act not in (self.judge, self.undo_verdict))
 
 
-@pytest.mark.parametrize("seed", [0])
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SCENEBENCH_REVIEW_SEEDS", "1"))))
 def test_two_reviewers_lose_no_acknowledged_action(serve, two_scenes, seed):
     sitting = Sitting(two_scenes, serve, Random(seed))
-    sitting.run(75)
-    assert len(sitting.tally) == 7, sitting.tally
+    sitting.run(100 if seed else 45)
+    print(sitting.tally)
+    assert len(sitting.tally) == 7

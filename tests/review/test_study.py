@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -119,7 +120,11 @@ def test_a_sample_is_even_over_scenes_and_its_controls_are_plainly_wrong(seed):
         if control == "wrong_answer" and shown.unit:
             assert not 0.5 < shown.answer / keys[shown.id] < 2
             assert shown.answer == round(shown.answer, 1 if shown.unit == "m" else 0)
-    assert len(draw(scenes, questions.__getitem__, 100, 30, 2, Random(seed))) == 130
+    questions[::2] = [replace(question, extra={"frames": [0]}) for question in questions[::2]]
+    drawn = draw(scenes, questions.__getitem__, 100, 30, 2, Random(seed))
+    swapped = [each for each in drawn if each.control == "wrong_scene"]
+    assert len(drawn) == 130 and swapped
+    assert not any(each.shown.extra or each.seen.extra for each in swapped)
 
 
 def test_a_study_tells_careful_raters_from_a_careless_one(serve, tmp_path, capsys):

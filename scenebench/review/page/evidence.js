@@ -190,7 +190,9 @@ export class Evidence {
 
   #drawMap() {
     const { nodes, scaleSource, metres } = this.scene ?? {};
-    const views = this.#question.frames.map((frame) => this.footage?.poses?.[frame]).filter(Boolean);
+    const views = this.#question.frames
+      .map((frame) => this.footage?.poses?.[frame])
+      .filter(Boolean);
     const asked = { marks: this.#marks, views, gaps: this.#question.gaps };
     this.map.show({
       ...(this.#focus ? { box: this.#focus.box } : asked),
