@@ -1,25 +1,33 @@
 """The time that generated apartments take, what they hold, and whether their layouts are sound.
 
-From the repository's root: python -m benchmarks.synth [--seeds 20] [--rooms 4]
+From the repository's root: python -m benchmarks.synth [--seeds 20] [--rooms 4] [--furniture FOLDER]
 """
 
 import time
+from pathlib import Path
 
 import numpy as np
 import tyro
 
+from scenebench.io.scene_json import write_scene
 from scenebench.synth.apartment import generate_apartment
+from scenebench.synth.library.library import open_library
 from tests.synth import checks
 
 TARGET_S = 15.0  # for four rooms
 
 
-def main(seeds: int = 20, rooms: int = 4) -> None:
+def main(
+    seeds: int = 20, rooms: int = 4, furniture: Path | None = None, out: Path | None = None
+) -> None:
+    """Each home reads its library afresh. With `out`, they are kept for benchmarks.detection."""
     rows, categories, faults = [], set(), 0
     for seed in range(seeds):
         start = time.process_time()
-        apartment = generate_apartment(seed, rooms)
+        apartment = generate_apartment(seed, rooms, library=furniture and open_library(furniture))
         seconds = time.process_time() - start
+        if out:
+            write_scene(out / apartment.scene.name, apartment.scene)
         nodes, doors = apartment.scene.nodes, apartment.doors
         labels = [node.label for node in nodes if node.level == "object"]
         categories.update(labels)

@@ -179,23 +179,45 @@ parents:
   paper bag: bag
   tote bag: bag
   kitchen towel: towel
+  baby bottle: bottle
+  medicine bottle: bottle
+  perfume bottle: bottle
+  shampoo bottle: bottle
+  bonsai: plant
+  orchid: plant
+  cuckoo clock: clock
+  high chair: chair
+  sugar bowl: bowl
+  sunglasses: glasses
 
 # Other known categories. A label that this file does not know may be another name for anything
 # of its size, or for a thing that it mentions, so no count or "no" is asked that it bears on.
 others: [
-  air duct, air purifier, air vent, alarm clock, ball, banner, beam, bedsheet, bench, book, boots,
-  bottle, bowl, broom, bucket, cable, cable tray, cactus, calendar, candle, cloth, clothes,
-  clothes hanger, coat, coat hanger, container, cooking pot, crate, curtain rail, curtain rod,
-  cutting board, dish rack, drink can, drying rack, electrical duct, electrical panel, exhaust fan,
-  fire extinguisher, fireplace, flower, food box, fruit, guitar, gym mat, headboard, jacket, jar,
-  jug, ladder, laptop stand, light switch, locker, magazine, mat, mattress, mirror, notebook,
+  air duct, air purifier, air vent, alarm clock, amplifier, aquarium, ashtray, ball, banner, beam,
+  bedsheet, bench, bidet, blender, book, boots, bottle, bowl, bread, bread box, briefcase, broom,
+  bucket, butter dish, cable, cable tray, cactus, cake, calendar, camera, candle, cap,
+  changing table, chessboard, christmas tree, cloth, clothes, clothes hanger, clothes rack, coat,
+  coat hanger, comb, container, cooking pot, crate, crib, curtain rail, curtain rod, cutting board,
+  dartboard, deep fryer, dish rack, doll, dollhouse, drill, drink can, drinking glass, drying rack,
+  dustpan, dvd player, electric keyboard, electrical duct, electrical panel, exercise bike,
+  exhaust fan, figurine, fire extinguisher, fireplace, firewood, flashlight, flower, folded clothes,
+  folding screen, food box, foosball table, fork, freezer, french fries, french press, fruit,
+  game console, game controller, gift, glove, guitar, gym mat, hairbrush, hamburger, hammer, hat,
+  headboard, headphones, helmet, highlighter, hot dog, intercom, jacket, jar, jug, juicer, keys,
+  kitchen scale, knife, knife block, ladder, lantern, laptop stand, letter tray, light switch,
+  locker, magazine, mat, mattress, medicine box, milk carton, mirror, moka pot, newspaper, notebook,
   ornament, ottoman, pair of shoes, paper, paper towel, paper towel dispenser, partition,
-  photo frame, piano, pillar, pipe, plate, power strip, printer, projector, projector screen,
-  railing, rice cooker, row of books, rubber duck, shirt, shoe rack, shoes, sign, slippers, smoke detector,
-  soap dispenser, spoon, stack of books, stack of towels, staircase, storage box, suitcase,
-  tablecloth, teapot, teddy bear, tissue box, toaster, toilet brush, toy block, toy car, tray,
-  treadmill, tripod, umbrella, urinal, vase, water heater, watering can, whiteboard eraser, window,
-  wine glass,
+  pen holder, photo frame, piano, pillar, pinball machine, pipe, plate, playing cards, potty,
+  power strip, printer, projector, projector screen, punching bag, puzzle, radio, railing,
+  rice cooker, roast chicken, rocking horse, row of books, rubber duck, ruler, safe, sandwich maker,
+  saw, scissors, screwdriver, security camera, shirt, shoe rack, shoes, sign, skateboard,
+  slippers, smoke detector, soap dispenser, sock, spice rack, sponge, spoon, stack of books,
+  stack of towels, staircase, stand mixer, stapler, steak, storage box, stroller, suitcase,
+  table tennis bat, tablecloth, tablet, tape measure, teapot, teddy bear, tennis racket,
+  thermometer, tissue box, toaster, toaster oven, toilet brush, toy block, toy car, toy plane,
+  toy train, tray, treadmill, tricycle, tripod, trunk, tumble dryer, umbrella, urinal,
+  utensil holder, vase, washtub, water cooler, water heater, watering can, weight bench, wheelchair,
+  whiteboard eraser, window, wine glass, wood stove, workbench, xylophone,
 ]
 
 # Words that leave a thing's kind as it is: a "rattan armchair" is an armchair.

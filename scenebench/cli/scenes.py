@@ -73,6 +73,8 @@ class SynthArguments:
     """Make this many, with consecutive seeds, as OUT/apartment-SEED."""
     twins: bool = False
     """Beside each home NAME, write NAME-twin, with things moved, swapped, added and removed."""
+    furniture: Path | None = None
+    """Furnish from this folder of Sweet Home 3D's .sh3f files, or of meshes with a CSV."""
     overwrite: bool = False
     """Replace a different scene in OUT."""
     batch: Flags[BatchSettings] = field(default_factory=BatchSettings)
@@ -84,7 +86,7 @@ def run_synth(args: SynthArguments) -> int:
             raise SceneBenchError("Houses are made one at a time. Leave out --count or --storeys.")
         from scenebench.jobs.stages import Generation, generate_scenes
 
-        generation = Generation(args.count, args.rooms, args.seed, args.twins)
+        generation = Generation(args.count, args.rooms, args.seed, args.twins, args.furniture)
         with runner_in(args.out, args.batch, args.overwrite) as runner:
             generate_scenes(runner, generation, args.out)
         return sum_up(runner.results, args.out)
@@ -94,7 +96,12 @@ def run_synth(args: SynthArguments) -> int:
     from scenebench.synth.apartment import synth
 
     write = partial(
-        synth, seed=args.seed, rooms=args.rooms, storeys=args.storeys, overwrite=args.overwrite
+        synth,
+        seed=args.seed,
+        rooms=args.rooms,
+        storeys=args.storeys,
+        furniture=args.furniture,
+        overwrite=args.overwrite,
     )
     for twin in (False, True)[: 1 + args.twins]:
         scene = write(f"{args.out.resolve()}{TWIN_SUFFIX}" if twin else args.out, twin=twin)

@@ -31,6 +31,9 @@ DOUBTED_UP = "doubted_up"
 LABELLED_WITH, SCALE_ESTIMATE = "labelled_with", "scale_estimate"
 """Fields of a scene.json that `label` wrote, and of the questions about it."""
 
+CREDITS = "credits"
+"""A field of scene.json and of tour.json: whose models the scene holds, and on what terms."""
+
 UNLIT_DIGEST = "unlit_digest"
 """A field of a mesh scene that stands for its colours, whose light may differ between machines."""
 

@@ -28,6 +28,10 @@ class DataSource:
 
 SOURCES = {
     "synth": DataSource("Generated apartments", _OURS),
+    "synthfurnished": DataSource(
+        "Generated apartments, furnished from a library",
+        "Made by SceneBench's own code, with others' models, whose terms are under Credits.",
+    ),
     "noregeo": DataSource("Generated NoReGeo problems", _OURS),
     "interiorgs": DataSource(
         "InteriorGS", f"{_NON_COMMERCIAL} It may not be redistributed.", is_gated=True

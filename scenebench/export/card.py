@@ -9,11 +9,14 @@ from typing import Any
 import yaml
 
 from scenebench.core.questions import Question, scene_of
-from scenebench.core.scene import LABELLED_WITH, SCALE_ESTIMATE
+from scenebench.core.scene import CREDITS, LABELLED_WITH, SCALE_ESTIMATE
 from scenebench.export.bundle import Bundle, CardNotes, source_of
 from scenebench.export.rerender import SCRIPT
 from scenebench.export.settings import ExportSettings
+from scenebench.io.provenance import tour_manifest
 from scenebench.io.verdicts import is_verified
+
+_CREDIT = ("model", "creator", "licence", "source")
 
 
 def card(bundle: Bundle, notes: CardNotes, settings: ExportSettings) -> str:
@@ -47,6 +50,7 @@ def card(bundle: Bundle, notes: CardNotes, settings: ExportSettings) -> str:
                 for source, count in Counter(map(source_of, questions)).items()
             ],
         ),
+        *_credits(questions),
         "## Splits",
         "Splits are by scene. A scene's split follows from a hash of its name, so it stays the "
         "same when scenes are added.",
@@ -115,6 +119,20 @@ def _scale(estimate: Mapping[str, Any] | None) -> str:
     if interval := estimate.get("interval"):
         return f"{text}, in an interval from {interval[0]:.4g} to {interval[1]:.4g}"
     return text
+
+
+def _credits(questions: Sequence[Question]) -> Iterator[str]:
+    """Yield a section on whose models the scenes hold, if their tours say."""
+    rows = set()
+    for tour in {question.tour for question in questions if question.tour}:
+        stated = tour_manifest(tour).get(CREDITS) or []
+        for credit in stated if isinstance(stated, list) else [stated]:
+            fields = credit if isinstance(credit, dict) else {"creator": credit}
+            rows.add(tuple(str(fields.get(name) or "not stated") for name in _CREDIT))
+    if rows:
+        yield "## Credits"
+        yield "The pictures show these models, resized, lit and turned into Gaussians."
+        yield _table([name.capitalize() for name in _CREDIT], sorted(rows))
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

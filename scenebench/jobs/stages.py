@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from scenebench.agents.inputs import EvalSample, by_scene
 from scenebench.agents.settings import AgentSettings
 from scenebench.annotate.settings import DescribeSettings, LabelSettings
-from scenebench.core.digests import bytes_digest, json_digest
+from scenebench.core.digests import bytes_digest, file_digest, json_digest
 from scenebench.core.errors import OutputExistsError, SceneBenchError
 from scenebench.core.files import read_bytes, read_json
 from scenebench.core.outputs import locks_out, remove_partial_files
@@ -21,6 +21,7 @@ from scenebench.evaluation.episodes import Answerer
 from scenebench.evaluation.evaluate import PendingRun, RunSummary
 from scenebench.evaluation.settings import RunSettings
 from scenebench.evaluation.store import RunStore
+from scenebench.io.furniture.files import library_files
 from scenebench.io.runs import REPLIES_FILE, open_run
 from scenebench.io.settings import SceneOptions
 from scenebench.io.verdicts import verdicts_path
@@ -48,6 +49,7 @@ class Generation:
     rooms: int = 4
     seed: int = 0
     twins: bool = False
+    furniture: Path | None = None
 
     def __post_init__(self) -> None:
         if not (1 <= self.count <= 100_000 and 1 <= self.rooms <= 12 and self.seed >= 0):
@@ -69,17 +71,29 @@ def run_on_scenes(runner: Runner, stage: Stage, scenes: Scenes, out: Path) -> di
 
 def generate_scenes(runner: Runner, generation: Generation, out: Path) -> dict[str, Path]:
     units = [WorkUnit(name, None, out / name, seed) for name, seed in generation.seeds().items()]
-    work = partial(_synth, generation.rooms, runner.overwrite)
-    done = runner.run(Stage("synth", work, {"rooms": generation.rooms}), units).done
+    fixed: dict[str, Any] = {"rooms": generation.rooms}
+    if furniture := generation.furniture and generation.furniture.resolve():
+        fixed["furniture"] = [file_digest(path) for path in library_files(furniture)]
+    work = partial(_synth, generation.rooms, furniture, runner.overwrite)
+    done = runner.run(Stage("synth", work, fixed), units).done
     return {name: out / name for name in done}
 
 
-def _synth(rooms: int, overwrite: bool, unit: WorkUnit, models: ModelPool) -> UnitResult:
+def _synth(
+    rooms: int, furniture: Path | None, overwrite: bool, unit: WorkUnit, models: ModelPool
+) -> UnitResult:
     from scenebench.synth.apartment import synth
 
     assert unit.out
     is_twin = unit.name.endswith(TWIN_SUFFIX)
-    synth(unit.out, seed=unit.payload, rooms=rooms, twin=is_twin, overwrite=overwrite)
+    synth(
+        unit.out,
+        seed=unit.payload,
+        rooms=rooms,
+        twin=is_twin,
+        furniture=furniture,
+        overwrite=overwrite,
+    )
     return UnitResult()
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scenebench.core.gaussians import SH_C0, Gaussians
-from scenebench.core.geometry import Float32, Float64, Int64, dots, lengths, units
+from scenebench.core.geometry import Bool, Float32, Float64, Int64, dots, lengths, units
 
 _SPREAD = 0.74  # standard deviation over cell width: under 1% of light passes between cells
 _THICKNESS_M = 0.0003
@@ -42,6 +42,18 @@ class Surfels:
         turn = matrix.T.astype(np.float32)
         points = self.points @ turn + shift.astype(np.float32)
         return Surfels(points, self.along_u @ turn, self.along_v @ turn, self.colors)
+
+    def halved(self, along: Bool) -> tuple[Surfels, Int64]:
+        """Halve each along u, v or both, [N, 2]. Also says which one each piece is of."""
+        counts = (1 + along).prod(axis=1)
+        source = np.repeat(np.arange(len(self)), counts)
+        pieces, index = self[source], np.arange(len(source)) - (counts.cumsum() - counts)[source]
+        for axis, side in enumerate((pieces.along_u, pieces.along_v)):
+            rows = np.flatnonzero(along[source, axis])
+            side[rows] /= 2
+            pieces.points[rows] += side[rows] * (index[rows, None] % 2 - 0.5)
+            index[rows] //= 2
+        return pieces, source
 
     def gaussians(self) -> Gaussians:
         solid = gaussians_on_cells(self.points, self.along_u, self.along_v, self.colors[:, :3])

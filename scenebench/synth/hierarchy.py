@@ -15,11 +15,14 @@ from scenebench.synth.building.plan import MAX_ROOMS, MAX_STOREYS, draw_house, d
 from scenebench.synth.building.room import Room
 from scenebench.synth.building.shell import build_shell
 from scenebench.synth.building.stairs import STAIR_KINDS, Staircase
+from scenebench.synth.layout.extras import add_extras, without_cushions
 from scenebench.synth.layout.furnisher import Furnisher
 from scenebench.synth.layout.lived_in import move_in
 from scenebench.synth.layout.rooms import furnish
 from scenebench.synth.layout.space import Cluster, Piece
 from scenebench.synth.layout.twins import rearrange
+from scenebench.synth.library.library import Library
+from scenebench.synth.library.stock import Stock
 from scenebench.synth.modelling.model import counted, describe_object, several, with_article
 from scenebench.synth.modelling.surfaces import Surfaces
 from scenebench.synth.style import Style
@@ -44,7 +47,9 @@ class Design:
     stairs: tuple[Staircase, ...] = ()
 
 
-def design_apartment(seed: int, rooms: int, storeys: int = 1, *, twin: bool = False) -> Design:
+def design_apartment(
+    seed: int, rooms: int, storeys: int = 1, *, twin: bool = False, library: Library | None = None
+) -> Design:
     if not 1 <= rooms <= MAX_ROOMS:
         raise SceneBenchError(
             f"An apartment cannot have {rooms} rooms. Ask for 1 to {MAX_ROOMS} with --rooms."
@@ -59,19 +64,26 @@ def design_apartment(seed: int, rooms: int, storeys: int = 1, *, twin: bool = Fa
     home = Style.choose(Random(f"{seed} style"))
     timber = replace(home, rng=Random(f"{seed} stairs")).wood()
     door_paint = replace(home, rng=Random(f"{seed} doors")).casework()
+    stock = Stock(library, Random(f"{seed} library")) if library else None
     furnishers: dict[Room, Furnisher] = {}
     shells: dict[Room, Surfaces] = {}
     has_front_door = False
     # The front door goes into the first room that can take it, so hallways are asked first.
     for index, room in enumerate(sorted(plan.rooms, key=lambda room: room.kind != "hallway")):
         style = replace(home, rng=Random(f"{seed} room {index}"))
-        furnishers[room] = furnish(room, style, door_paint, not has_front_door and not room.floor_z)
+        furnishers[room] = furnish(
+            room, style, door_paint, not has_front_door and not room.floor_z, stock
+        )
         pieces = furnishers[room].pieces
         has_front_door |= any(p.model.attributes.get("state") == "closed" for p in pieces)
         splashed = [p.wall for p in pieces if p.wall and p.model.label in ("sink", "stove")]
         shells[room] = build_shell(room, style, splashed)
     in_order = [furnishers[room] for room in plan.rooms]
     move_in(in_order, replace(home, rng=Random(f"{seed} lived in")))
+    if stock:
+        add_extras(in_order, stock)
+        for furnisher in in_order if stock.has_soft_furniture else ():
+            without_cushions(furnisher)
     for number, piece in enumerate((piece for f in in_order for piece in f.pieces), start=1):
         piece.number = number
     if twin:

@@ -19,6 +19,7 @@ from scenebench.core.files import relative_path
 from scenebench.core.geometry import Float64, Similarity
 from scenebench.core.results import Result
 from scenebench.core.scene import (
+    CREDITS,
     Placement,
     Provenance,
     Scene,
@@ -295,6 +296,7 @@ def job_settings(settings: TourSettings, options: SceneOptions, stored: StoredSc
 
 def scene_fields(out: Path, stored: StoredScene, options: SceneOptions) -> Manifest:
     """Return where the scene is, also from the tour's folder, so that the two can move together."""
+    credits = {CREDITS: stored.extra[CREDITS]} if CREDITS in stored.extra else {}
     return {
         "name": stored.name,
         "pixels_digest": pixels_fingerprint(stored),
@@ -303,6 +305,7 @@ def scene_fields(out: Path, stored: StoredScene, options: SceneOptions) -> Manif
         "splat": options.splat and str(options.splat.resolve()),
         "vocabulary": options.vocabulary and str(options.vocabulary.resolve()),
         "antialiased": stored.gaussians.antialiased,
+        **credits,
     } | ({"mesh_names": True} if is_mesh_scene(stored) else {})
 
 

@@ -7,16 +7,18 @@ import shutil
 import numpy as np
 import pytest
 import trimesh
+from trimesh.exchange import gltf
 
 import scenebench as sb
 from scenebench.core.errors import SceneBenchError
 from scenebench.io.mesh_scenes.names import Meaning, NameReader
+from scenebench.io.mesh_scenes.parts import MeshFile
 from scenebench.io.mesh_scenes.rooms import Floor, find_rooms
 from scenebench.io.mesh_scenes.scene import read_mesh_scene
 from scenebench.io.scenes import read_scene
 from scenebench.io.vocabulary import read_vocabulary
 from scenebench.renderers.backends import open_renderer
-from tests.io.mesh_rooms import Z_TO_Y, agreement, views, write_room
+from tests.io.mesh_rooms import Z_TO_Y, agreement, block, views, write_room
 
 NAMES = NameReader(read_vocabulary(), {})
 LABELS = ["chair", "chair", "dining table", "poster", "thing", "vase", "wardrobe", "window"]
@@ -82,7 +84,7 @@ def test_objects_boxes_and_the_room(tmp_path, few_cells, to_file, up, metres):
         ("wall_north_2", "structure", ""),
         ("Bedroom #2", "room", "bedroom"),
         ("Cube.012", "nameless", ""),
-        ("Aquarium", "unknown", "aquarium"),
+        ("Gramophone", "unknown", "gramophone"),
     ],
 )
 def test_what_a_name_means(name, role, label):
@@ -93,11 +95,12 @@ def test_what_a_name_means(name, role, label):
     ("lineage", "owner"),
     [
         ("Sofa/Cushion", "Sofa"),
+        ("Plant/Trunk", "Plant"),
         ("Chair/Cube", "Chair"),
         ("Desk/Laptop", "Laptop"),
         ("Walls/Cube", "Walls"),
         ("Root/Bedroom/Bed", "Bed"),
-        ("Aquarium/Cube", "Aquarium"),
+        ("Gramophone/Cube", "Gramophone"),
     ],
 )
 def test_parts_stay_with_their_object(lineage, owner):
@@ -163,3 +166,38 @@ def test_a_tour_of_a_mesh_that_was_read_without_its_names_still_opens(room, tmp_
         sb.render_trajectories(room, tmp_path / "tour", settings, plan_only=True)
     assert "mesh_names" not in json.loads((tmp_path / "tour/tour.json").read_text())
     assert not sb.open_tour(tmp_path / "tour").scene().objects
+
+
+@pytest.mark.parametrize("first", range(8))
+@pytest.mark.parametrize("corner", ["{0}", "{1}/1", "{0}/1/1"])
+def test_a_concave_face_is_not_filled_in(tmp_path, first, corner):
+    """A U of 7 square metres and a dart of 1, from any corner and wound either way."""
+    u = np.array([(0, 0), (3, 0), (3, 3), (2, 3), (2, 1), (1, 1), (1, 3), (0, 3)])
+    lines, count = ["vt 0 0", "vn 0 1 0"], 0
+    for shape in (u, u[::-1], np.array([(0, 0), (1, 1), (2, 0), (1, 2)])):
+        lines += [f"v {x} 0 {z}" for x, z in np.roll(shape, first, axis=0)]
+        count += len(shape)
+        lines.append(
+            "f " + " ".join(corner.format(count + 1 + n, n) for n in range(-len(shape), 0))
+        )
+    (tmp_path / "u.obj").write_text("\r\n".join(lines))
+    [part] = MeshFile(tmp_path / "u.obj").parts()
+    assert trimesh.triangles.area(part.triangles).sum() == pytest.approx(15)
+
+
+@pytest.mark.parametrize("name", ["panes.glb", "panes.gltf"])
+def test_a_material_that_lets_light_through_is_glass(tmp_path, name):
+    def transmitting(tree):
+        for material, share in zip(tree["materials"], (0.95, 0.1), strict=True):
+            material["extensions"] = {"KHR_materials_transmission": {"transmissionFactor": share}}
+
+    scene = trimesh.Scene([block((0, 0, n), (1, 1, n + 1), (99, 99 * n, 0)) for n in range(2)])
+    if name.endswith("glb"):
+        files = {name: gltf.export_glb(scene, tree_postprocessor=transmitting)}
+    else:
+        files = gltf.export_gltf(scene, tree_postprocessor=transmitting)
+        files[name] = files.pop("model.gltf")
+    for file, data in files.items():
+        (tmp_path / file).write_bytes(data)
+    parts = sorted(MeshFile(tmp_path / name).parts(), key=lambda part: part.triangles.max())
+    assert [part.paint.is_glass for part in parts] == [True, False]

@@ -1,12 +1,13 @@
 """Triangles cut into cells: large on plain surfaces, and small at edges, contacts and patterns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from scenebench.core.geometry import Bool, Float32, Int32, Int64, lengths, units
-from scenebench.io.mesh_scenes.parts import MeshPaint
+from scenebench.io.mesh_scenes.parts import MeshPaint, Part
+from scenebench.spatial.surfels import Surfels
 
 BUDGET = 2_000_000
 
@@ -32,6 +33,7 @@ _SAMPLES = np.array(
     ],
     np.float32,
 ) / np.float32(9)
+_BLOCK = 4096  # cells whose samples fit the cache
 _PRIMES = np.array([73_856_093, 19_349_669_717, 834_927_911_111_113])
 
 
@@ -56,39 +58,76 @@ class TriangleCells:
         a, b, c = self.corners[:, :, :3].transpose(1, 0, 2)
         return lengths(np.cross(b - a, c - a)) / np.float32(2)
 
+    def longest_squared(self) -> Float32:
+        return np.asarray(np.maximum.reduce(list(self.edges_squared().T)))
+
     def edges_squared(self) -> Float32:
         """Return the squared length of the edge that leaves each corner, [N, 3]."""
         edges = self.corners[:, [1, 2, 0], :3] - self.corners[:, :, :3]
         return np.asarray(np.einsum("nea,nea->ne", edges, edges))
 
-    def colors(self, paints: Sequence[MeshPaint]) -> tuple[Float32, Float32]:
-        """Return each cell's mean colour and opacity, [N, 4], and the contrast within it, [N]."""
-        means, contrast = np.empty((len(self), 4), np.float32), np.zeros(len(self), np.float32)
+    def colors(self, paints: Sequence[MeshPaint]) -> Float32:
+        """Return each cell's mean colour and opacity, [N, 4]."""
+        means = np.empty((len(self), 4), np.float32)
+        for rows, samples in self._samples(paints):
+            means[rows] = np.einsum("nsc->nc", samples) / samples.shape[1]
+        return means
+
+    def contrasts(self, paints: Sequence[MeshPaint]) -> Float32:
+        """Return the contrast within each cell, [N]."""
+        contrasts = np.zeros(len(self), np.float32)
+        for rows, samples in self._samples(paints):
+            samples -= np.einsum("nsc->nc", samples)[:, None] / samples.shape[1]
+            contrasts[rows] = 2 * abs(samples).reshape(len(rows), -1).max(axis=1)
+        return contrasts
+
+    def _samples(self, paints: Sequence[MeshPaint]) -> Iterator[tuple[Int64, Float32]]:
+        """Yield the rows of some cells of one part, and the colours in each, [n, samples, 4]."""
         order = np.argsort(self.part, kind="stable")
         starts = np.searchsorted(self.part[order], np.arange(1, len(paints)))
         for paint, rows in zip(paints, np.split(order, starts), strict=True):
-            coordinates = self.corners[rows, :, 3:]
-            samples = paint.at(coordinates if paint.texture is None else _SAMPLES @ coordinates)
-            means[rows] = np.einsum("nsc->nc", samples) / samples.shape[1]
-            contrast[rows] = abs(samples - means[rows, None]).max(axis=(1, 2), initial=0) * 2
-        return means, contrast
+            for block in (rows[i : i + _BLOCK] for i in range(0, len(rows), _BLOCK)):
+                at = self.corners[block, :, 3:]
+                yield block, paint.at(at if paint.texture is None else _SAMPLES @ at)
 
 
-def graded_cells(
-    triangles: TriangleCells, paints: Sequence[MeshPaint], owners: Int32
-) -> TriangleCells:
-    """Cut triangles finer where that shows, while there are under `BUDGET` cells.
+def surfels_on(
+    parts: Sequence[Part], metres_per_unit: float, owners: Int32, most_added: int = BUDGET
+) -> tuple[Surfels, Int32]:
+    """Cover a mesh with unlit surfels, in metres. Also returns the part that each lies on.
 
-    `owners`, [parts], tells one object from the next.
+    `owners`, [parts], tells one object from the next. Edges and textures add up to `most_added`.
     """
+    corners = [np.dstack([metres_per_unit * part.triangles, part.coordinates]) for part in parts]
+    numbers = np.arange(len(parts), dtype=np.int32).repeat(list(map(len, corners)))
+    triangles = np.concatenate([np.empty((0, 3, 6)), *corners]).astype(np.float32)
+    paints = [part.paint for part in parts]
+    cells = _graded_cells(TriangleCells(triangles, numbers), parts, owners, most_added)
+    colors = cells.colors(paints)
+    # A texture's clear parts go, as round a leaf. Glass is the caller's to deal with.
+    kept = (colors[:, 3] >= 0.5) | np.array([paint.is_glass for paint in paints], bool)[cells.part]
+    cells, colors[:, 3] = cells[kept], 1
+    return Surfels(*cells.frames(), colors[kept]), cells.part
+
+
+def _graded_cells(
+    triangles: TriangleCells, parts: Sequence[Part], owners: Int32, most_added: int
+) -> TriangleCells:
+    """Cut triangles finer where that shows, while there are under `BUDGET` cells."""
     areas = triangles.areas()
     widest_m = max(_WIDEST_M, (2 * float(areas.sum()) / (_AREA_A_CELL * BUDGET)) ** 0.5)
     cells = _cut(triangles[areas > 1e-12], widest_m)
+    budget = min(BUDGET, len(cells) + most_added)
+    paints = [part.paint for part in parts]
+    varies = np.array([(p.coordinates != p.coordinates[:1, :1]).any() for p in parts], bool)
+    longest, contrasts = cells.longest_squared(), np.full(len(cells), np.nan, np.float32)
     for side_m in (side_m for side_m in _IN_PATTERNS_M if side_m > widest_m / 32.5):
-        longest = cells.edges_squared().max(axis=1)
+        if len(cells) >= budget:
+            break
         large = np.flatnonzero(longest > side_m**2)
-        need = np.zeros(len(cells), np.float32)
-        need[large] = cells[large].colors(paints)[1]
+        new = large[np.isnan(contrasts[large]) & varies[cells.part[large]]]
+        contrasts[new] = cells[new].contrasts(paints)
+        need = np.nan_to_num(contrasts)
         if side_m in _AT_EDGES_M:
             # A sliver, as of a leg or a rail, is sharp across already.
             is_broad = cells.areas() > _SLIVER * side_m * np.sqrt(longest)
@@ -99,8 +138,11 @@ def graded_cells(
         rows = rows[np.argsort(-need[rows], kind="stable")]
         more = np.cumsum(_MORE_CELLS * longest[rows] / side_m**2)
         is_cut = np.zeros(len(cells), bool)
-        is_cut[rows[more <= BUDGET - len(cells)]] = True
-        cells = _joined([cells[~is_cut], _cut(cells[is_cut], side_m)])
+        is_cut[rows[more <= budget - len(cells)]] = True
+        finer = _cut(cells[is_cut], side_m)
+        cells = _joined([cells[~is_cut], finer])
+        longest = np.append(longest[~is_cut], finer.longest_squared())
+        contrasts = np.pad(contrasts[~is_cut], (0, len(finer)), constant_values=np.nan)
     return cells
 
 
@@ -122,7 +164,7 @@ def _cut(cells: TriangleCells, side_m: float) -> TriangleCells:
     done = []
     while len(cells):
         edges = cells.edges_squared()
-        is_small = edges.max(axis=1) <= side_m**2
+        is_small = np.maximum.reduce(list(edges.T)) <= side_m**2
         done.append(cells[is_small])
         rows, first = np.flatnonzero(~is_small), edges[~is_small].argmax(axis=1)
         start, end, apex = (cells.corners[rows, (first + step) % 3] for step in range(3))

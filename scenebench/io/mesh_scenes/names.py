@@ -32,7 +32,10 @@ _ROOMS = (
     *("study", "hallway", "hall", "corridor", "garage", "attic", "balcony", "terrace", "room"),
 )
 # Under another object, these are its own: a wardrobe's door is no door.
-_PARTS = ("door", "shelf", "pillow", "mattress", "headboard", "faucet", "blanket", "door frame")
+_PARTS = (
+    *("door", "shelf", "pillow", "mattress", "headboard", "faucet", "blanket", "door frame"),
+    *("cap", "keys", "trunk"),
+)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import read_bytes
 from scenebench.core.geometry import Float32, Float64, UInt8
 from scenebench.core.limits import check_count
+from scenebench.io.mesh_scenes.repairs import with_convex_faces, with_transmission_as_opacity
 from scenebench.io.meshes import parsing
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,11 @@ logger = logging.getLogger(__name__)
 _GAMMA = 2.2
 _GLASS = 0.6  # a material less opaque than this is left out
 _UNREAD = re.compile("(unable|failed) to load (image|materials)")
+_REPAIRS = {
+    "obj": with_convex_faces,
+    "glb": with_transmission_as_opacity,
+    "gltf": with_transmission_as_opacity,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +46,11 @@ class MeshPaint:
         """Return colours with opacity, [..., 4], at some of a part's `coordinates`, [..., 3]."""
         if self.texture is None:
             return np.insert(coordinates, 3, 1, axis=-1) * self.color
-        size = np.array(self.texture.shape[1::-1])
-        places = np.floor(coordinates[..., :2] * size).astype(np.int64) % size
-        return np.asarray(self.texture[places[..., 1], places[..., 0]] * (self.color / 255))
+        height, width, _ = self.texture.shape
+        row = np.floor(coordinates[..., 1] * np.float64(height)).astype(np.int64) % height
+        column = np.floor(coordinates[..., 0] * np.float64(width)).astype(np.int64) % width
+        texels = self.texture.reshape(-1, 4).take(row * width + column, axis=0)
+        return np.asarray(texels * (self.color / 255))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +66,20 @@ class Part:
 class MeshFile:
     """The names are known at once. Triangles are placed only when `parts` is called."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, data, kind = path, read_bytes(path), path.suffix.lower().removeprefix(".")
+    def __init__(
+        self, path: Path, data: bytes | None = None, beside: Any = None, *, is_named: bool = True
+    ) -> None:
+        """For a mesh in an archive, give its `data`, and the files `beside` it by their names."""
+        self._path, kind = path, path.suffix.lower().removeprefix(".")
+        data = read_bytes(path) if data is None else data
         names: list[str] = []
-        if kind == "obj":
+        if kind == "obj" and is_named:
             data, names = _numbered_objects(data)
         with parsing(path), _unread_textures() as self._unread:
+            if kind in _REPAIRS:
+                data = _REPAIRS[kind](data)
             self._scene = trimesh.load_scene(
-                *(io.BytesIO(data), kind, trimesh.resolvers.FilePathResolver(str(path))),
+                *(io.BytesIO(data), kind, beside or trimesh.resolvers.FilePathResolver(str(path))),
                 process=False,
                 split_objects=bool(names),
             )
@@ -85,7 +99,7 @@ class MeshFile:
                 "shown plain. Put them beside it, or export it again as GLB.",
                 *(path, len(self._unread), self._unread[0]),
             )
-        texels = cache(lambda key: np.asarray(images[key].convert("RGBA"))[::-1])
+        texels = cache(lambda key: np.asarray(images[key].convert("RGBA"))[::-1].copy())
         images: dict[int, Any] = {}
         parts = []
         for node, mesh in meshes.items():

@@ -1,7 +1,6 @@
 """From named meshes to Gaussians with exact instances, boxes, rooms and a hierarchy."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +22,7 @@ from scenebench.core.geometry import (
 )
 from scenebench.core.scene import NO_INSTANCE, UNLIT_DIGEST, Node, StoredScene
 from scenebench.io.files import scene_name
-from scenebench.io.mesh_scenes.cells import TriangleCells, graded_cells
+from scenebench.io.mesh_scenes.cells import surfels_on
 from scenebench.io.mesh_scenes.frame import find_unit, find_up
 from scenebench.io.mesh_scenes.light import lit
 from scenebench.io.mesh_scenes.names import NameReader, Owner, read_labels
@@ -68,15 +67,13 @@ def read_mesh_scene(
     shown = [part for part in parts if not part.paint.is_glass]
     number = {owner: index for index, owner in enumerate(triangles)}
     owners = np.array([number[owner_of[part.nodes]] for part in shown], np.int32)
-    cells = graded_cells(_as_cells(shown, metres), [part.paint for part in shown], owners)
-    colors = cells.colors([part.paint for part in shown])[0]
-    cells, colors = cells[colors[:, 3] >= 0.5], colors[colors[:, 3] >= 0.5, :3]  # as round a leaf
-    middles, along_u, along_v = cells.frames()
+    surfels, part_of = surfels_on(shown, metres, owners)
+    middles, along_u, along_v, colors = *surfels.arrays()[:3], surfels.colors[:, :3].copy()
     turn = to_world.rotation.T.astype(np.float32)
     points, areas = middles @ turn, np.cross(along_u, along_v) @ turn
     index_of = np.full(len(number), NO_INSTANCE, np.int32)
     index_of[[number[owner] for owner in objects]] = range(len(objects))
-    instances = index_of[owners[cells.part]]
+    instances = index_of[owners[part_of]]
 
     is_opening = [
         any(vocabulary.is_a(o.meaning.label, k) for k in ("door", "window")) for o in objects
@@ -114,14 +111,6 @@ def _areas(triangles: Float64) -> Float64:
 
 def _axis_name(up: object) -> str:
     return next(name for name, axis in AXES.items() if axis == up)
-
-
-def _as_cells(parts: Sequence[Part], metres: float) -> TriangleCells:
-    corners = [np.dstack([metres * part.triangles, part.coordinates]) for part in parts]
-    numbers = np.arange(len(parts), dtype=np.int32).repeat(list(map(len, corners)))
-    return TriangleCells(
-        np.concatenate([np.empty((0, 3, 6)), *corners]).astype(np.float32), numbers
-    )
 
 
 def _rows_of(instances: Int32, count: int) -> list[Int64]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from scenebench.core.geometry import Bool, Float32, Int64, dots, lengths, units
 from scenebench.spatial.lighting import Light, Occluders, Samples, lit_colors
-from scenebench.spatial.surfels import Surfels
+from scenebench.spatial.surfels import Surfels, joined_surfels
 from scenebench.synth.baking.cells import (
     CellField,
     Cells,
@@ -17,8 +17,9 @@ from scenebench.synth.baking.cells import (
 )
 from scenebench.synth.baking.sun import sun_share
 from scenebench.synth.building.room import WALL_M, Room
-from scenebench.synth.modelling.surfaces import MIRROR_GLASS, Surfaces
+from scenebench.synth.modelling.surfaces import MIRROR_GLASS, NO_SOLID, Surfaces
 
+_MESH_GLOSS = 0.15
 _CREVICE_M = 0.03
 _CORNER_M = 0.45
 _SUNLIT_CELL_M = 0.035
@@ -27,9 +28,16 @@ _UNSEEN_UNDERSIDE_M = 0.25
 
 
 def bake(
-    room: Room, surfaces: Surfaces, furniture: Bool, lights: Sequence[Light]
+    room: Room,
+    surfaces: Surfaces,
+    furniture: Bool,
+    lights: Sequence[Light],
+    meshes: Sequence[Surfels],
 ) -> tuple[Surfels, Int64]:
-    """Return a room's lit surfels, and each one's quad. `furniture`, [Q], casts the shadows."""
+    """Return a room's lit surfels, with those of `meshes` last, and the quad of each of the rest.
+
+    The meshes and `furniture`, [Q], cast the shadows.
+    """
     positions, solids = CellField(surfaces.corners), Solids(surfaces)
     cells = graded_cells(surfaces)
     one_sided = (furniture & ~surfaces.two_sided)[cells.quad]
@@ -42,25 +50,39 @@ def bake(
 
     quad = cells.quad
     points, along_u, along_v = positions.at(cells)
-    areas = np.cross(along_u, along_v)
     normals = units(CellField(surfaces.normals).at(cells)[0])
     inwards = np.array([*room.middle, room.height], np.float32) - points
     normals[surfaces.two_sided[quad] & (dots(normals, inwards) < 0)] *= -1
     finishes = np.array([(p.gloss, p.glow, p.speckle) for p in surfaces.paints], np.float32)
     gloss, glow, speckle = finishes.T[:, surfaces.paint[quad]]
     colors *= (1 + speckle * np.random.default_rng(0).uniform(-1, 1, len(quad)))[:, None]
-    _, gap = solids.nearest(points + _CREVICE_M * normals, surfaces.solid[quad], _CREVICE_M)
+    surfels = joined_surfels(
+        [Surfels(points, along_u, along_v, np.insert(colors, 3, 1, 1)), *meshes]
+    )
+    points, areas, more = surfels.points, surfels.areas(), (0, len(surfels) - len(quad))
+    normals = np.concatenate([normals, units(areas[len(quad) :])])
+    gloss, glow = np.pad(gloss, more, constant_values=_MESH_GLOSS), np.pad(glow, more)
+    own = np.pad(surfaces.solid[quad], more, constant_values=NO_SOLID)
+    _, gap = solids.nearest(points + _CREVICE_M * normals, own, _CREVICE_M)
     in_crevice = 1 - 0.4 * np.minimum(1 - gap / _CREVICE_M, 1) ** 1.5
     in_corner = 1 - room.depth_inside(points + _CORNER_M * normals) / _CORNER_M
     openness = in_crevice * (1 - 0.33 * np.clip(in_corner, 0, 1) ** 2)
     samples = Samples(
-        points, normals, lengths(areas), colors, gloss, glow, sun_share(room, points), openness
+        points,
+        normals,
+        lengths(areas),
+        surfels.colors[:, :3],
+        gloss,
+        glow,
+        sun_share(room, points),
+        openness,
     )
-    casts = furniture[quad] & (glow == 0)
-    colors = lit_colors(
+    casts = np.pad(furniture[quad], more, constant_values=True) & (glow == 0)
+    casts &= surfels.colors[:, 3] == 1
+    surfels.colors[:, :3] = lit_colors(
         samples, Occluders(points[casts], areas[casts]), lights, room.to_sun.astype(np.float32)
     )
-    return Surfels(points, along_u, along_v, np.insert(colors, 3, 1, axis=1)), quad
+    return surfels, quad
 
 
 def _unseen(room: Room, frames: tuple[Float32, Float32, Float32], one_sided: Bool) -> Bool:

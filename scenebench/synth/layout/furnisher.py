@@ -24,6 +24,7 @@ from scenebench.synth.layout.space import (
     space_before,
     turned_size,
 )
+from scenebench.synth.library.stock import Stock
 from scenebench.synth.modelling.model import Model, pose
 from scenebench.synth.style import Style
 
@@ -36,7 +37,9 @@ _WALL_GAP_M = SKIRTING_M + 0.008
 
 
 class Furnisher:
-    def __init__(self, room: Room, style: Style) -> None:
+    def __init__(self, room: Room, style: Style, stock: Stock | None = None) -> None:
+        """With a `stock`, a library's model is placed for each drawn one that it has."""
+        self._real = stock.in_place_of if stock else lambda drawn: drawn
         self.room, self.style, self.rng = room, style, style.rng
         self.space = Space(room)
         self.pieces: list[Piece] = []
@@ -103,6 +106,7 @@ class Furnisher:
             outer: No other room may lie behind it.
             for_mirror: It goes where a mirror can hang over it, if it can.
         """
+        model = self._real(model)
         half = model.bounds.size[0] / 2 + sides
         spots = self._spots(half, corner)
         spots = [(w, x) for w, x in spots if not outer or w.is_outer(x - half, x + half)]
@@ -122,6 +126,7 @@ class Furnisher:
 
     def in_a_row(self, models: Sequence[Model], front: float) -> list[Piece]:
         """Place all or none side by side along a wall, starting in a corner if they can."""
+        models = [self._real(model) for model in models]
         widths = np.array([model.bounds.size[0] for model in models])
         offsets = widths.cumsum() - widths / 2 - widths.sum() / 2
         for wall, x in self._spots(widths.sum() / 2, corner=True):
@@ -136,6 +141,7 @@ class Furnisher:
         """Place it along the anchor's wall, on the left or right of someone who faces that."""
         if anchor is None or anchor.wall is None:
             return None
+        model = self._real(model)
         step = (anchor.box.size[0] + model.bounds.size[0]) / 2 + gap
         x = _along(anchor.wall, anchor.box) + (step if side == "right" else -step)
         return self._first_that_fits([self._on_wall(model, anchor.wall, x, 0)], front)
@@ -152,6 +158,7 @@ class Furnisher:
         """Hang all or none, at each of these distances to the right of the anchor."""
         if anchor is None or anchor.wall is None:
             return []
+        model = self._real(model)
         x = _along(anchor.wall, anchor.box)
         pieces = [self._on_wall(model, anchor.wall, x + shift, height) for shift in shifts]
         return pieces if self._place(pieces, front=0.3 if height > 0.1 else 0) else []
@@ -168,6 +175,7 @@ class Furnisher:
         """Place it on one side of the anchor, turned towards it within `skew` degrees."""
         if anchor is None:
             return None
+        model = self._real(model)
         turn = {"back": 0, "left": 90, "front": 180, "right": 270}[side]
         reach = anchor.box.size[int(side in ("front", "back"))] / 2
         reach += gap + turned_size(model, skew)[1] / 2
@@ -176,6 +184,7 @@ class Furnisher:
 
     def in_the_open(self, model: Model, around: float, skew: float = 0) -> Piece | None:
         """Place it where there is most room, with `around` free before and behind it."""
+        model = self._real(model)
         for spot in self.space.roomiest_spots()[::7][:160]:
             for turn in (skew, skew + 90):
                 piece = self._standing(model, self._lengthwise(spot) @ pose(turn=turn))
@@ -187,6 +196,7 @@ class Furnisher:
 
     def in_a_corner(self, model: Model, front: float = 0.0) -> Piece | None:
         """Place it in a corner, turned towards the room."""
+        model = self._real(model)
         reach = math.hypot(*model.bounds.size[:2]) / 2
         pieces = []
         for wall in self.rng.sample(self.room.walls, len(self.room.walls)):
@@ -242,6 +252,7 @@ class Furnisher:
         """Put it on a shelf of the holder: anywhere, or `at` -1 to 1 across and into the first."""
         if holder is None or not holder.model.shelves:
             return None
+        model = self._real(model)
         below = [piece.box for piece in holder.lineage()]
         width, _, height = model.bounds.size
         for attempt in range(1 if at else 10):
@@ -266,6 +277,10 @@ class Furnisher:
         """Put a few things on the holder."""
         for _ in range(self.rng.randint((most + 1) // 2, most) if holder else 0):
             self.put_on(holder, self.rng.choice(builders)(self.style))
+
+    def remove(self, piece: Piece) -> None:
+        self.pieces.remove(piece)
+        self.space.release(piece.box)
 
     def finish(self) -> list[Piece]:
         """Return the pieces, those that stand on a rug lifted onto it."""

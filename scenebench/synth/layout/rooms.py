@@ -8,6 +8,7 @@ from scenebench.synth.layout import areas
 from scenebench.synth.layout import furnishings as usual
 from scenebench.synth.layout.doors import hang_doors
 from scenebench.synth.layout.furnisher import Furnisher
+from scenebench.synth.library.stock import Stock
 from scenebench.synth.modelling.surfaces import Paint
 from scenebench.synth.style import Style
 
@@ -84,8 +85,10 @@ _PROGRAMMES: dict[str, Callable[[Furnisher], None]] = {
 }
 
 
-def furnish(room: Room, style: Style, door_paint: Paint, has_entrance: bool) -> Furnisher:
-    f = Furnisher(room, style)
+def furnish(
+    room: Room, style: Style, door_paint: Paint, has_entrance: bool, stock: Stock | None
+) -> Furnisher:
+    f = Furnisher(room, style, stock)
     usual.fit_windows(f)
     if room.staircase:
         usual.light_stairs(f, room.staircase)

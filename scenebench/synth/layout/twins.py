@@ -52,9 +52,9 @@ def rearrange(rooms: Sequence[Furnisher], style: Style) -> None:
 
     for piece in loose[:moves]:
         if place(piece.model, _how_it_stands(piece), piece.number):
-            _remove(room_of[piece], piece)
+            room_of[piece].remove(piece)
     for piece in loose[moves : moves + removals]:
-        _remove(room_of[piece], piece)
+        room_of[piece].remove(piece)
         model = rng.choice(_ADDED)(style)
         how = "hung" if model.label in _ON_WALLS else "held"
         place(model, how if model.label in (*_ON_WALLS, *_ON_FURNITURE) else "stood", next(numbers))
@@ -84,11 +84,6 @@ def _placed(room: Furnisher, model: Model, how: str, holders: set[str]) -> Piece
             height = max(1.62 - model.bounds.size[2] / 2, 1.25)
             return room.against_wall(model, front=0.7, sides=0.25, ahead=0.35, height=height)
         return room.against_wall(model, front=0.5, skew=room.style.between(-25, 25))
-
-
-def _remove(room: Furnisher, piece: Piece) -> None:
-    room.pieces.remove(piece)
-    room.space.release(piece.box)
 
 
 def _swap(first: Piece, second: Piece, first_room: Furnisher, second_room: Furnisher) -> None:

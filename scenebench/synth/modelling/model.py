@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from scenebench.core.geometry import Box, Float64, Similarity, rotation_about_z, rotation_to_z
 from scenebench.spatial.lighting import Light
+from scenebench.spatial.surfels import Surfels
 from scenebench.synth.modelling import primitives
 from scenebench.synth.modelling.artwork import Artwork
 from scenebench.synth.modelling.surfaces import Paint, Surfaces, joined, printed
@@ -66,8 +67,6 @@ class Model:
 
     def __init__(self, label: str, looks: Paint | None = None, detail: str = "") -> None:
         self.label, self.detail = label, detail
-        self.attributes: dict[str, str] = {}
-        self.shelves: list[Shelf] = []
         self.lights: list[Light] = []
         self.face: Face | None = None
         self.glass: Box | None = None  # a mirror's, in the plane of its wall
@@ -75,6 +74,19 @@ class Model:
         if looks:
             stated = {"color": looks.color, "material": looks.material, "pattern": looks.pattern}
             self.attributes = {key: value for key, value in stated.items() if value}
+
+    @cached_property
+    def attributes(self) -> dict[str, str]:
+        return {}
+
+    @cached_property
+    def shelves(self) -> list[Shelf]:
+        return []
+
+    @cached_property
+    def surfels(self) -> Surfels | None:
+        """Unlit, of a model that has them in place of parts."""
+        return None
 
     @cached_property
     def surfaces(self) -> Surfaces:

@@ -1,0 +1,1 @@
+"""Libraries of furniture: Sweet Home 3D's files, and meshes with a table."""

@@ -1,0 +1,106 @@
+"""A mesh file rewritten where trimesh would misread it: concave faces, relative indices, glass."""
+
+import json
+import re
+import struct
+from collections.abc import Iterator
+
+import numpy as np
+
+from scenebench.core.geometry import Float64
+from scenebench.io.splats.gltf_file import GLB_MAGIC
+
+_POLYGON = re.compile(rb"\nf((?:[ \t]++\d[\d/]*+){4,}+)")
+_VERTEX = re.compile(rb"\nv((?:[ \t]++\S++){3})")
+_MOST_CORNERS = 1000  # cutting a face takes time by the square of its corners
+_TRANSMISSION = "KHR_materials_transmission"
+_JSON_START = 20  # in a GLB
+
+
+def with_convex_faces(obj: bytes) -> bytes:
+    """Cut an OBJ's concave faces into triangles. A fan, which trimesh makes, would fill them in."""
+    pieces = _POLYGON.split(obj := _with_absolute_indices(b"\n" + obj))
+    if not (faces := pieces[1::2]):
+        return obj
+    points = np.fromstring(b"".join(_VERTEX.findall(obj)), sep=" ").reshape(-1, 3)
+    counts = np.array([len(face.split()) for face in faces])
+    numbers = re.sub(rb"/\S*", b"", b"".join(faces))
+    indices, ends = np.fromstring(numbers, np.int64, sep=" ") - 1, counts.cumsum()
+
+    pieces[1::2] = [b"\nf" + face for face in faces]
+    for count in np.unique(counts[counts <= _MOST_CORNERS]):
+        rows = np.flatnonzero(counts == count)
+        corners = points[indices[ends[rows, None] + np.arange(-count, 0)]]
+        spokes = corners - corners[:, :1]
+        fan = np.cross(spokes[:, 1:-1], spokes[:, 2:])
+        folds = (np.einsum("fta,fa->ft", fan, fan.sum(axis=1)) < 0).any(axis=1)
+        for row, outline in zip(rows[folds].tolist(), spokes[folds], strict=True):
+            words = faces[row].split()
+            lines = (b"\nf " + b" ".join(words[i] for i in ear) for ear in _ears(outline))
+            pieces[2 * row + 1] = b"".join(lines)
+    return b"".join(pieces)
+
+
+def _with_absolute_indices(obj: bytes) -> bytes:
+    """A negative index counts back from its own line, but trimesh counts from the file's end."""
+    if not re.search(rb"\nf[ \t]++-", obj):
+        return obj
+    lines, so_far = obj.split(b"\n"), {b"v": 0, b"vt": 0, b"vn": 0}
+
+    def absolute(corner: bytes) -> bytes:
+        indices = zip(corner.split(b"/"), so_far.values(), strict=False)
+        return b"/".join(b"%d" % (n + 1 + int(i)) if i[:1] == b"-" else i for i, n in indices)
+
+    for number, line in enumerate(lines):
+        kind, *corners = line.split() or [b""]
+        if kind in so_far:
+            so_far[kind] += 1
+        elif kind == b"f":
+            lines[number] = b" ".join([kind, *map(absolute, corners)])
+    return b"\n".join(lines)
+
+
+def _ears(corners: Float64) -> Iterator[list[int]]:
+    """Yield triangles that cover a concave polygon, [N, 3], by cutting off one corner at a time."""
+    if len(corners) == 4:  # its first diagonal lies outside it, so the other is inside
+        yield from ([1, 2, 3], [3, 0, 1])
+        return
+    normal = np.cross(corners, np.roll(corners, -1, axis=0)).sum(axis=0)
+    axis = int(abs(normal).argmax())
+    flat = corners[:, axis - 2] + 1j * np.sign(normal[axis]) * corners[:, axis - 1]
+    left, misses = list(range(len(corners))), 0
+    while len(left) > 3 and misses < len(left):
+        ear, others = flat[left[:3]], flat[left[3:]]
+        edges = (ear[[1, 2, 0]] - ear).conj()
+        # A face with a hole comes back to corners that it has passed.
+        holds = ((edges * (others[:, None] - ear)).imag >= 0) & (others[:, None] != ear)
+        if (edges[0] * (ear[2] - ear[1])).imag > 0 and not holds.all(axis=1).any():
+            yield left[:3]
+            del left[1]
+            misses = 0
+        else:
+            left, misses = [*left[1:], left[0]], misses + 1
+    yield from ([left[0], *left[i : i + 2]] for i in range(1, len(left) - 1))
+
+
+def with_transmission_as_opacity(gltf: bytes) -> bytes:
+    """Make a glTF's materials as clear as the light that they let through."""
+    is_binary = gltf.startswith(GLB_MAGIC)
+    end = _JSON_START + struct.unpack_from("<12xI", gltf)[0] if is_binary else len(gltf)
+    if _TRANSMISSION.encode() not in (text := gltf[_JSON_START * is_binary : end]):
+        return gltf
+    root = json.loads(text.rstrip(b"\0"))
+    for material in root.get("materials", ()):
+        light = material.get("extensions", {}).get(_TRANSMISSION, {})
+        # With a texture, only some of it is clear, as the pane in a door is.
+        if light.get("transmissionFactor") and "transmissionTexture" not in light:
+            surface = material.setdefault("pbrMetallicRoughness", {})
+            *rgb, alpha = surface.get("baseColorFactor", (1, 1, 1, 1))
+            surface["baseColorFactor"] = [*rgb, alpha * (1.0 - light["transmissionFactor"])]
+            material["alphaMode"] = "BLEND"
+    text = json.dumps(root).encode()
+    text += b" " * (-len(text) % 4)
+    if not is_binary:
+        return text
+    total = _JSON_START + len(text) + len(gltf) - end
+    return gltf[:8] + struct.pack("<II", total, len(text)) + b"JSON" + text + gltf[end:]

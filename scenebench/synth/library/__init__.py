@@ -1,0 +1,1 @@
+"""Furnishing from a library of real models."""

@@ -1,0 +1,196 @@
+"""Homes furnished from a library: Sweet Home 3D's files, and meshes with a table."""
+
+import json
+import zipfile
+
+import numpy as np
+import pytest
+import trimesh
+
+import scenebench as sb
+from scenebench.cli.main import scenebench
+from scenebench.core.cameras import Cameras
+from scenebench.core.errors import SceneBenchError
+from scenebench.core.geometry import look_along
+from scenebench.core.questions import Question
+from scenebench.io.scenes import read_scene
+from scenebench.renderers.backends import open_renderer
+from scenebench.synth.hierarchy import build_nodes, design_apartment
+from scenebench.synth.library.library import open_library
+from scenebench.synth.library.models import LibraryModel
+from tests.io.mesh_rooms import Z_TO_Y, block, chair, legged
+from tests.synth import checks
+
+BLUE, RED = (40, 80, 180), (190, 35, 35)
+CATALOGUE = """\
+name=Test catalogue
+license=Creative Commons \\
+    Attribution 3.0
+name#1=Sofa
+model#1=/models/sofa.obj
+creator#1=Ren\\u00e9e <b>
+width#1=190
+depth#1=90
+height#1=85
+name#2=Tree
+category#2=Exterior
+model#2=/models/absent.obj
+"""
+
+
+def write_sh3f(path, material="Kd 0.75 0.14 0.14", catalogue=CATALOGUE):
+    """A sofa with +Y up and in no unit, green inside its red cover."""
+    lines = ["mtllib sofa.mtl"]
+    pieces = [("cover", (0, 0, 0), (8, 2, 4)), ("cover", (0, 2, 0), (8, 4, 1))]
+    pieces += [("filling", (0.5, y, 0.5), (7.5, y + 0.1, 3.5)) for y in (0.4, 0.8, 1.2)]
+    for number, (name, *bounds) in enumerate(pieces):
+        box = trimesh.creation.box(bounds=bounds)
+        lines += [f"v {x} {y} {z}" for x, y, z in box.vertices] + [f"usemtl {name}"]
+        lines += [f"f {a} {b} {c}" for a, b, c in box.faces + 1 + 8 * number]
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("PluginFurnitureCatalog.properties", catalogue)
+        archive.writestr("models/sofa.obj", "\n".join(lines))
+        archive.writestr("models/sofa.mtl", f"newmtl filling\nKd 0 1 0\nnewmtl cover\n{material}\n")
+    return path
+
+
+def write_mesh(path, parts, to_file=Z_TO_Y):
+    trimesh.Scene(list(parts)).apply_transform(to_file).export(path)
+
+
+def only_model(folder):
+    library = open_library(folder)
+    [thing] = sum(library.stand_ins.values(), library.extras)
+    return LibraryModel(thing, thing.label)
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("library")
+    write_sh3f(folder / "test.sh3f")
+    write_mesh(folder / "low.glb", legged(0, 0, 1.0, 0.55, 0.42, BLUE).values())
+    write_mesh(folder / "Harp.glb", [block((0, 0, 0), (5, 2, 12), BLUE)])
+    (folder / "mine.csv").write_text(
+        "Name;File;Height (cm);Creator;License\r\n"
+        "Coffee table;low.glb;42;Ann;CC0\r\nHarp;;120,5;;\r\n",
+        "utf-8-sig",
+    )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def home(library, tmp_path_factory):
+    out = tmp_path_factory.mktemp("furnished") / "home"
+    assert (
+        scenebench(["synth", "--out", str(out), "--rooms", "1", "--furniture", str(library)]) == 0
+    )
+    return read_scene(out)
+
+
+def test_models_stand_at_their_stated_size_and_own_their_gaussians(home):
+    found = {node.label: node for node in home.nodes}
+    assert found["sofa"].box.size == pytest.approx((1.9, 0.9, 0.85), abs=1e-3)
+    assert found["coffee table"].box.size == pytest.approx((1.0, 0.55, 0.42), abs=1e-3)
+    assert found["harp"].box.size == pytest.approx(np.multiply((5, 2, 12), 1.205 / 12), abs=1e-3)
+    for node in (found[label] for label in ("sofa", "coffee table", "harp")):
+        points = home.gaussians.means[home.instances == home.nodes.index(node)]
+        local = (points - node.box.center) @ node.box.rotation
+        assert np.ptp(local, axis=0) == pytest.approx(node.box.size, abs=0.02)
+        assert node.box.distance_to(points).max() < 0.005
+    held = [node for node in home.nodes if node.parent == found["coffee table"].id]
+    assert held and [node.box.bottom for node in held] == pytest.approx(
+        [found["coffee table"].box.top] * len(held), abs=0.003
+    )
+
+
+def test_a_models_colour_is_what_a_picture_of_it_shows(home):
+    index, sofa = next((i, node) for i, node in enumerate(home.nodes) if node.label == "sofa")
+    towards = sofa.box.rotation @ (0, 1.5, -1)
+    cameras = Cameras.from_fov(look_along([sofa.box.center - towards], [towards]), 96, 72, 80)
+    [frame] = open_renderer(home.gaussians, instances=home.instances).render(cameras, ids=True)
+    red, green, _ = frame.rgb[frame.ids == index].T.astype(int)
+    assert sofa.attributes == {"color": "red"}
+    assert len(red) > 1000 and np.mean(red > 2 * green) > 0.9
+
+
+def test_credits_reach_scene_json_and_the_dataset_card(home, tmp_path):
+    credits = {c["model"]: c for c in json.loads((home.path / "scene.json").read_text())["credits"]}
+    labels = {node.id: node.label for node in home.nodes}
+    assert [labels[id] for id in credits["Sofa"]["objects"]] == ["sofa"]
+    settings = sb.TourSettings(heights="mid", frames=2, planning="paper")
+    sb.render_trajectories(home.path, tmp_path / "tour", settings, plan_only=True)
+    fields = {"tour": tmp_path / "tour", "dataset": home.extra["dataset"]}
+    sb.write_questions(tmp_path / "q.jsonl", [Question("1", "yes_no", "Is it?", "yes", **fields)])
+    card = (
+        sb.export(tmp_path / "q.jsonl", "csv", tmp_path / "out").folder / "README.md"
+    ).read_text()
+    assert r"| Sofa | Renée \<b\> | Creative Commons Attribution 3.0 | Test catalogue |" in card
+    assert "| Coffee table | Ann | CC0 | not stated |" in card
+    assert "| Harp | not stated | not stated |" in card
+    assert "no third-party assets" not in card
+
+
+@pytest.mark.parametrize("twin", [False, True])
+def test_a_furnished_layout_is_sound(library, twin):
+    design = design_apartment(1, 3, twin=twin, library=open_library(library))
+    nodes, doors = build_nodes(design)[0], design.doors
+    assert not checks.overlapping_objects(nodes) + checks.objects_in_doorways(nodes, doors)
+    assert all(checks.walkable_areas(nodes, doors, width_m=0.7))
+
+
+@pytest.mark.parametrize(
+    ("to_file", "table"),
+    [
+        (Z_TO_Y @ np.diag([100, 100, 100, 1]), "name,height\nchair,0.9"),
+        (np.eye(4), "name,width_cm,depth_cm,height_cm\nchair,45,45,90"),
+        (np.eye(4), "name,size,up\nchair,900 mm,Z"),
+    ],
+    ids=["centimetres with y up", "z up, told by its sides", "z up, as stated"],
+)
+def test_a_mesh_stands_upright_in_any_unit(tmp_path, to_file, table):
+    write_mesh(tmp_path / "chair.glb", chair(0, 0, RED).values(), to_file)
+    (tmp_path / "list.csv").write_text(table)
+    points = only_model(tmp_path).surfels.points
+    assert np.ptp(points, axis=0) == pytest.approx((0.45, 0.45, 0.9), abs=0.01)
+    assert np.ptp(points[points[:, 2] > 0.5, 1]) < 0.04  # only its back is so high
+
+
+def test_a_missing_texture_is_named_and_the_model_is_plain(tmp_path, caplog):
+    model = only_model(write_sh3f(tmp_path / "a.sh3f", "Kd 0.15 0.3 0.7\nmap_Kd velvet.jpg"))
+    assert model.attributes == {"color": "blue"}
+    assert "sofa.obj" in caplog.text and "velvet.jpg" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("name,height\nchair,90", "line 2: its height would be 90 m"),
+        ("name,height\nchair,tall", "not a clear length"),
+        ("name,colour\nchair,red", "it has no size"),
+        ("name,height\nstool,0.5", "no mesh .stool"),
+        ("name,height,up\nchair,0.9,x", "up is"),
+        ("name,width,depth,height\nchair,2,0.4,0.9", "chair.glb is shaped as"),
+        ("name,height\nempty,0.9", "empty.obj: holds no"),
+    ],
+)
+def test_a_faulty_table_is_refused_with_the_cause(tmp_path, table, cause):
+    write_mesh(tmp_path / "chair.glb", chair(0, 0, RED).values())
+    (tmp_path / "empty.obj").write_text("v 0 0 0\nv 1 0 0\n")
+    (tmp_path / "list.csv").write_text(table)
+    with pytest.raises(SceneBenchError, match=cause):
+        assert only_model(tmp_path).surfels
+
+
+def test_a_faulty_library_is_refused_with_the_cause(tmp_path):
+    def refused(cause):
+        with pytest.raises(SceneBenchError, match=cause):
+            sb.synth(tmp_path / "out", furniture=tmp_path)
+
+    refused(r"no \.sh3f file and no CSV")
+    path = write_sh3f(tmp_path / "a.sh3f", catalogue=CATALOGUE.replace("width#1=190", ""))
+    refused("model 1: its name, size or rotation cannot be read")
+    write_sh3f(path, catalogue=CATALOGUE.replace("=Sofa", "=Zeppelin"))
+    refused("none of its 1 models is a known thing")
+    path.write_bytes(path.read_bytes()[:200])
+    refused(r"a\.sh3f")
+    assert not (tmp_path / "out").exists()
