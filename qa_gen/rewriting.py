@@ -15,7 +15,7 @@ from pathlib import Path
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.questions import Question
 from scenebench.core.scene import Node, Scene
-from scenebench.io.corrections import MERGED_FIELD, STAMP_FIELD
+from scenebench.io.corrections import COMPLETE_FIELD, MERGED_FIELD, STAMP_FIELD
 from scenebench.io.provenance import MADE_FROM, Fingerprints
 from scenebench.io.questions import read_questions
 from scenebench.io.verdicts import Verdicts, verdicts_path
@@ -91,8 +91,14 @@ class ReviewedSet:
         digests = {_made_from(question).get(SETTINGS_FIELD) for question in live}
         if digests - {None} and self._digest not in digests:  # other options have been given
             valid = earlier = list(filter(self._verdicts.history, valid))
-        settle(self._unjudged, valid, self._check)
         by_id = {question.id: question for question in fresh}
+        if any(scene.stored.extra.get(COMPLETE_FIELD) for scene in scenes.values()):
+            # What still waits for review gives way, where its type can now be asked for sure.
+            sure = {writer_of(question) for question in fresh if not question.needs_review}
+            waiting = (q for q in valid if q.needs_review and not self._verdicts.history(q))
+            giving_way = {q.id for q in waiting if writer_of(q) in sure} - by_id.keys()
+            valid = [question for question in valid if question.id not in giving_way]
+        settle(self._unjudged, valid, self._check)
         kept = [self._refreshed(question, scenes, by_id.get(question.id)) for question in valid]
         is_unchanged = kept == earlier and self._digest in digests
         added = [] if is_unchanged else self._additions(scenes, earlier, kept, fresh)

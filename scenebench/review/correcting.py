@@ -13,6 +13,7 @@ from scenebench.core.errors import SceneBenchError
 from scenebench.core.geometry import Similarity
 from scenebench.core.scene import Node
 from scenebench.io.corrections import (
+    COMPLETE_FIELD,
     MERGED_FIELD,
     STAMP_FIELD,
     Correction,
@@ -138,7 +139,7 @@ def _original(tour: Path) -> UncorrectedScene:
 def _read_original(folder: Path, *versions: object) -> UncorrectedScene:
     tour = open_tour(folder)
     scene = tour.original_scene()
-    complete = list(map(str, scene.stored.extra.get("complete_categories") or ()))
+    complete = list(map(str, scene.stored.extra.get(COMPLETE_FIELD) or ()))
     means = scene.gaussians.means
     some = tour.file_to_world.apply(means[:: 1 + len(means) // 10_000])
     bounds = np.percentile(some, (0.5, 99.5), axis=0)  # without floaters

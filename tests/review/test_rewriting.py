@@ -141,6 +141,24 @@ def test_a_scale_from_review_gives_lengths_and_the_pages_audit_follows(
     assert [row["id"] for row in client.get("verify/view", flag="wrong_key")["rows"]] == [length.id]
 
 
+def test_counts_that_wait_for_review_give_way_once_categories_are_complete(serve, two_scenes):
+    edit_json(
+        two_scenes.parent / "first/scene/scene.json",
+        lambda scene: [node.update(labelled_by="a model") for node in scene["nodes"]],
+    )
+    counts = replace(SETTINGS, types=("object_count",), amount=0.2, preset="training")
+    tours, client = tours_of(two_scenes)[:1], serve(two_scenes)
+    before = rewrite(two_scenes, counts, tours).questions
+    assert all(question.needs_review for question in before)
+    client.decide(before[0].id, "accept")
+    unasked = {"n0", "n3", "n6", "n9"} - {id for question in before for id in question.objects}
+    for id in unasked:
+        client.post("scene/correct", question=before[0].id, action="complete", id=id)
+    after = rewrite(two_scenes, counts, tours).questions
+    assert standings(two_scenes)[before[0].id].status == "accepted"
+    assert any(unasked & set(q.objects) and not q.needs_review for q in after)
+
+
 def test_a_question_that_only_a_verdict_has_saved_is_stale_again_without_it(serve, two_scenes):
     client, before = serve(two_scenes), read_questions(two_scenes)
     length = next(question for question in before if question.unit)
