@@ -253,7 +253,9 @@ def corrected_scene(scene: Scene, corrections: Corrections, stamp: str | None) -
     labels = corrected_labels(stored.nodes, corrections.in_force_at(stamp))
     extra = {**stored.extra, STAMP_FIELD: stamp, MERGED_FIELD: labels.heirs}
     if labels.complete:
-        extra[COMPLETE_FIELD] = list(dict.fromkeys([*(extra.get(COMPLETE_FIELD) or ()), *labels.complete]))
+        extra[COMPLETE_FIELD] = list(
+            dict.fromkeys([*(extra.get(COMPLETE_FIELD) or ()), *labels.complete])
+        )
     nodes = tuple(labels.nodes.values())
     stored = replace(stored, nodes=nodes, instances=_instances(scene, labels), extra=extra)
     if labels.metres_per_unit:

@@ -224,7 +224,7 @@ def test_impossible_input_is_refused_in_plain_words(page, client, questions):
 
 
 def test_a_study_keeps_corrected_ratings_and_earlier_samples(page, client, questions):
-    sign_in(page, client.guest("study", "").address, "simulated-1")
+    sign_in(page, address := client.guest("study", "").address + "#study", "simulated-1")
     expect(page.locator("main")).to_contain_text("Nothing to rate yet")
     assert questions.parent.name not in page.locator("body").inner_text()
     client.post("study/start", clean=7, controls=0, scenes=1)
@@ -251,7 +251,7 @@ def test_a_study_keeps_corrected_ratings_and_earlier_samples(page, client, quest
 
     page.reload()
     expect(page.get_by_label("Your name")).to_have_value("simulated-1")
-    sign_in(page, page.url + "#study", "SIMULATED-1")  # the next person, as far as the page knows
+    sign_in(page, address, "SIMULATED-1")  # the next person, as far as the page knows
     expect(page.locator(".tally")).to_contain_text("1 of 7 done")
     rate_all(
         client.guest("study", "simulated-2"), StudyLog(questions).latest().items, lambda _: (1, 1)

@@ -10,9 +10,12 @@ export function knownName(session) {
 }
 
 export function keepName(session, name) {
-  // Without a fragment, opening the address again would count as a reload and keep the state.
-  if (!session.guestTokens)
-    return history.replaceState({ name }, "", location.hash || `#${session.start}`);
+  if (!session.guestTokens) {
+    // It must differ from the address that was given out, or opening that again is a mere reload.
+    const place = new URLSearchParams(location.hash.split("?")[1]);
+    place.set("named", "1");
+    return history.replaceState({ name }, "", `#${session.start}?${place}`);
+  }
   for (const storage of [sessionStorage, localStorage]) storage.setItem("name", name);
 }
 
