@@ -2,13 +2,14 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from scenebench.annotate.kinds import object_kinds
 from scenebench.annotate.settings import LabelSettings
 from scenebench.core.cameras import Cameras
 from scenebench.core.errors import SceneBenchError, install_command
@@ -17,7 +18,12 @@ from scenebench.core.geometry import Bool, Float32, Float64, UInt8
 from scenebench.core.plugins import explain, is_plugin, load_plugin
 from scenebench.core.vocabulary import Vocabulary
 
+if TYPE_CHECKING:
+    from scenebench.annotate.hf_namer import SiglipNamer
+
 FORMAT = "scenebench.detections/1"
+UNNAMED = "object"
+"""The label of a mask that no detector asked for, and of an object whose name is in doubt."""
 _SAME_BOX = 0.7
 _LEAST_SIDE_PIXELS = 3
 
@@ -27,6 +33,7 @@ class DetectorView:
     rgb: UInt8  # [H, W, 3]
     depth: Float32  # [H, W], camera z in the splat file's units; 0 where nothing is
     camera: Cameras  # one, in the splat file's coordinates
+    things: Bool | None = None  # [H, W], where it shows neither floor, wall nor ceiling
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,25 +92,51 @@ def overlaps(first: Float64, second: Float64) -> Float64:
 
 def open_detector(settings: LabelSettings, vocabulary: Vocabulary) -> Detector:
     """Return the detector that the settings name, followed by their segmenter."""
-    name, classes, device = settings.detector, settings.wanted, settings.device
-    try:
-        if is_plugin(name):
-            detect = open_plugin_detector(name, classes, settings.threshold)
-        else:
+    name, is_proposing = settings.detector, bool(settings.used_namer)
+    labels = {label: label for label in settings.wanted}
+    if is_proposing and not settings.classes:
+        kinds = object_kinds([], vocabulary)
+        labels = {phrase: kind.name for kind in kinds for phrase in kind.phrases}
+    if is_plugin(name):
+        detect = open_plugin_detector(name, list(labels), settings.threshold)
+    else:
+        with _needing_local():
             from scenebench.annotate.hf_detectors import open_hub_detector
+        detect = open_hub_detector(
+            *(name.removeprefix("hf/"), list(labels), settings.threshold),
+            *(settings.device, vocabulary, is_proposing),
+        )
 
-            name = name.removeprefix("hf/")
-            detect = open_hub_detector(name, classes, settings.threshold, device, vocabulary)
-        if settings.segmenter is None:
-            return lambda view: _distinct(detect(view), view)
-        from scenebench.annotate.hf_detectors import Segmenter
+    def boxes(view: DetectorView) -> list[Detection]:
+        found = [replace(one, label=labels.get(one.label, one.label)) for one in detect(view)]
+        return _distinct(found, view)
+
+    if settings.used_segmenter is None:
+        return boxes
+    with _needing_local():
+        from scenebench.annotate.hf_segmenter import Segmenter
+    segmenter = Segmenter(settings.used_segmenter.removeprefix("hf/"), settings.device)
+    segment = segmenter.everything if is_proposing else segmenter.boxes
+    return lambda view: segment(view, boxes(view))
+
+
+def open_namer(settings: LabelSettings) -> "SiglipNamer | None":
+    if settings.used_namer is None:
+        return None
+    with _needing_local():
+        from scenebench.annotate.hf_namer import SiglipNamer
+    return SiglipNamer(settings.used_namer.removeprefix("hf/"), settings.device)
+
+
+@contextlib.contextmanager
+def _needing_local() -> Iterator[None]:
+    try:
+        yield
     except ImportError as error:
         raise SceneBenchError(
             f"An hf/ model needs {error.name or 'a package'}, which cannot be imported. "
             f"Run: {install_command('local')}"
         ) from error
-    segment = Segmenter(settings.segmenter.removeprefix("hf/"), device)
-    return lambda view: segment(view, _distinct(detect(view), view))
 
 
 def _distinct(detections: Sequence[Detection], view: DetectorView) -> list[Detection]:

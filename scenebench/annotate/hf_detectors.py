@@ -1,21 +1,19 @@
-"""Detectors and SAM 2 from transformers, loaded without torchvision."""
+"""Detectors from transformers, loaded without torchvision."""
 
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
 import torch
 import transformers
 from safetensors import SafetensorError
-from torch.nn.functional import interpolate
 
 from scenebench.annotate.detectors import Detection, Detector, DetectorView
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.vocabulary import Vocabulary
-from scenebench.models.checkpoints import single_device
+from scenebench.models.checkpoints import has_bfloat16, single_device
 from scenebench.models.hub import local_folder
 
 _RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
@@ -26,10 +24,7 @@ _REMEDY = "Give a detector's hub id or folder, such as --detector hf/facebook/de
 # Scores are not comparable between families.
 _THRESHOLDS = {"detr": 0.9, "yolos": 0.9, "owlvit": 0.3, "owlv2": 0.3}
 _OTHER_THRESHOLD = 0.5
-
-_SEGMENTER_REMEDY = "Give a SAM 2 model, such as --segmenter hf/facebook/sam2.1-hiera-tiny."
-_SIDE = 512  # half its usual side: views are no larger, and it takes a quarter of the time
-_MEAN, _DEVIATION = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
+_PROPOSING = 4 / 15  # of the threshold, where a box is only a prompt and a vote
 
 
 @contextmanager
@@ -57,6 +52,11 @@ def load_network(auto_class: Any, source: str, config: Any, device: str) -> Any:
     return network.to(single_device(device)).eval()
 
 
+def half_precision(network: Any) -> torch.autocast:
+    """Return a context that computes in bfloat16, where the device has instructions for that."""
+    return torch.autocast(network.device.type, torch.bfloat16, has_bfloat16(network.device))
+
+
 def _replace_timm_backbone(config: Any) -> dict[str, str] | None:
     """Ask for transformers' own ResNet where DETR names timm's; return how to rename weights."""
     backbone = getattr(config, "backbone_config", None)
@@ -79,11 +79,17 @@ def _replace_timm_backbone(config: Any) -> dict[str, str] | None:
 
 
 def open_hub_detector(
-    name: str, classes: Sequence[str], threshold: float | None, device: str, vocabulary: Vocabulary
+    name: str,
+    classes: Sequence[str],
+    threshold: float | None,
+    device: str,
+    vocabulary: Vocabulary,
+    is_proposing: bool = False,
 ) -> Detector:
     with loading(name, _REMEDY) as source:
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
-        threshold = threshold or _THRESHOLDS.get(config.model_type, _OTHER_THRESHOLD)
+        usual = _THRESHOLDS.get(config.model_type, _OTHER_THRESHOLD)
+        threshold = threshold or (usual * _PROPOSING if is_proposing else usual)
         if config.model_type in ("owlvit", "owlv2"):
             return _OpenVocabulary(source, config, classes, threshold, device)
         if type(config) not in transformers.MODEL_FOR_OBJECT_DETECTION_MAPPING:
@@ -138,7 +144,8 @@ class _OpenVocabulary:
     def __call__(self, view: DetectorView) -> list[Detection]:
         network = self._network
         pixels = self._processor(images=view.rgb, return_tensors="pt").pixel_values
-        grid = network.image_embedder(pixels.to(network.device))[0]
+        with half_precision(network):
+            grid = network.image_embedder(pixels.to(network.device))[0].float()
         patches = grid.flatten(1, 2)
         outputs = SimpleNamespace(
             logits=network.class_predictor(patches, self._queries)[0],
@@ -175,32 +182,3 @@ def _labels_among(
             *(name, len(unknown), len(asked), ", ".join(unknown[:4])),
         )
     return labels
-
-
-class Segmenter:
-    def __init__(self, name: str, device: str) -> None:
-        with loading(name, _SEGMENTER_REMEDY) as source:
-            kind = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
-            if not kind.model_type.startswith("sam2"):
-                raise ValueError(f"{kind.model_type} is not SAM 2")
-            config: Any = transformers.Sam2Config.from_pretrained(source)
-            config.prompt_encoder_config.image_size = _SIDE
-            config.vision_config.backbone_feature_sizes = [[_SIDE // n] * 2 for n in (4, 8, 16)]
-            self._network = load_network(transformers.Sam2Model, source, config, device)
-
-    @torch.inference_mode()
-    def __call__(self, view: DetectorView, detections: Sequence[Detection]) -> list[Detection]:
-        if not detections:
-            return []
-        # SAM 2's own processor needs torchvision to do this.
-        height, width = view.depth.shape
-        pixels = ((torch.tensor(view.rgb) / 255 - _MEAN) / _DEVIATION).permute(2, 0, 1)[None]
-        pixels = interpolate(pixels, (_SIDE, _SIDE), mode="bilinear", antialias=True)
-        boxes = torch.tensor([[one.box for one in detections]]) / torch.tensor([width, height] * 2)
-        logits = self._network(
-            pixel_values=pixels.to(self._network.device),
-            input_boxes=_SIDE * boxes.to(self._network.device),
-            multimask_output=False,
-        ).pred_masks[0]
-        masks = (interpolate(logits, (height, width), mode="bilinear")[:, 0] > 0).cpu().numpy()
-        return [replace(one, mask=mask) for one, mask in zip(detections, masks, strict=True)]

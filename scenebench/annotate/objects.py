@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from scenebench.annotate.boxes import down_to_floor, is_same_box, upright_box
+from scenebench.annotate.consensus import FLOOR_M
 from scenebench.annotate.tracks import (
-    FLOOR_M,
     Track,
     ViewDetections,
     parts_of,
@@ -15,17 +16,14 @@ from scenebench.annotate.tracks import (
     squashed,
     verdicts,
 )
-from scenebench.core.geometry import Bool, Box, Float32, Float64, Int64, rotation_about_z
+from scenebench.core.geometry import Bool, Box, Float32, Float64, Int64
 from scenebench.core.scene import Scene
 
 _LEAST_GAUSSIANS = 6
 _SAME_OBJECT = 0.6  # of their Gaussians in common
 _SKIN = 0.35  # of the usual slack in depth, so that a plate does not take in the table's underside
 _FUR_M = 0.03  # a trained surface is several Gaussians thick
-_TRIM = (0.01, 0.99)
 _GAP_M, _GAP_SHARE = 0.04, 0.04
-_TIGHT, _LIKING_FOR_WALLS = 1.25, 1.4
-_THINNEST_M = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +34,8 @@ class Found:
     box: Box
     gaussians: Int64  # rows of the splat
     skin: Int64  # those of them that the views showed
+    surface: Float32  # [N, 3], in the world
+    box_confidence: float | None = None  # that it is one whole object, whatever its name
 
 
 def find_objects(scene: Scene, observed: ViewDetections, tracks: list[Track]) -> list[Found]:
@@ -51,14 +51,24 @@ def find_objects(scene: Scene, observed: ViewDetections, tracks: list[Track]) ->
         skin = skin[_main_part(means[skin])]
         box = upright_box(means[skin])
         if not track.is_flat and observed.heights_m(means[skin]).min() < 1.5 * FLOOR_M:
-            box = _down_to_floor(box, float(observed.heights_m(box.center)))
+            box = down_to_floor(box, float(observed.heights_m(box.center)) - box.size[2] / 2)
         # Its inside, and the sides that no view showed.
         rest = _rows_around(box.corners(), _FUR_M, tree)
         rest = rest[is_free[rest] & ~is_skin[rest] & (box.distance_to(means[rest]) <= _FUR_M)]
         rows = np.union1d(skin, rest[verdicts(observed, track, means[rest])[0]])
         is_free[rows] = False
-        found.append(Found(track.label, track.confidence, len(track.detections), box, rows, skin))
-    return found
+        views = len(track.detections)
+        found.append(Found(track.label, track.confidence, views, box, rows, skin, means[skin]))
+    return _one_box_each(found)
+
+
+def _one_box_each(found: list[Found]) -> list[Found]:
+    """Drop an object whose box is that of a surer one: a table that also passed for a desk."""
+    kept: list[Found] = []
+    for one in sorted(found, key=lambda one: -one.confidence):
+        if not any(is_same_box(one.box, other.box) for other in kept):
+            kept.append(one)
+    return kept
 
 
 def _skins(
@@ -86,31 +96,6 @@ def _repeats(track: Track, rows: Int64, skins: dict[Track, Int64]) -> bool:
         if shared > _SAME_OBJECT * of_size(len(rows), len(its_rows)):
             return True
     return False
-
-
-def upright_box(points: Float32) -> Box:
-    """Fit an upright box to points, [N, 3], to a degree of yaw and without a few strays.
-
-    Of a cupboard only the front and a side may be seen, and a box set askew holds that L as tightly
-    as the true one. So among the tight boxes, the one whose sides the points hug wins. A near
-    tie, as for anything round, goes to the world's axes, which run along the walls.
-    """
-    yaws_deg = np.arange(-45, 45)
-    turns = np.array([rotation_about_z(yaw) for yaw in np.radians(yaws_deg)])
-    plans = some_of(points, 500) @ turns[..., :2]
-    lows, highs = np.quantile(plans, _TRIM, axis=1, keepdims=True)
-    footprints = (highs - lows).prod(axis=(1, 2))
-    gaps = np.minimum(abs(plans - lows), abs(plans - highs)).min(axis=2).mean(axis=1)
-    gaps[yaws_deg == 0] /= _LIKING_FOR_WALLS
-    rotation = turns[np.where(footprints <= _TIGHT * footprints.min(), gaps, np.inf).argmin()]
-    low, high = np.quantile(points @ rotation, _TRIM, axis=0)
-    return Box(rotation @ (low + high) / 2, np.maximum(high - low, _THINNEST_M), rotation)
-
-
-def _down_to_floor(box: Box, centre_height_m: float) -> Box:
-    """Extend a box that ends just above the floor, since feet are lost with the floor."""
-    gap = np.array([0, 0, centre_height_m - box.size[2] / 2])
-    return Box(box.center - gap / 2, box.size + gap, box.rotation)
 
 
 def _rows_around(points: Float32 | Float64, margin_m: float, tree: KDTree) -> Int64:

@@ -10,8 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from scenebench.annotate.aiming import ObjectView, ViewFinder
 from scenebench.annotate.settings import DescribeSettings
-from scenebench.annotate.viewpoints import ObjectView, ViewFinder
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import read_bytes, read_json, write_bytes, write_json
 from scenebench.core.geometry import Bool, UInt8

@@ -26,7 +26,8 @@ def annotated_scene_json(out: Path, scene: StoredScene, options: SceneOptions) -
     """The text for OUT/scene.json. Gaussians are written to OUT only if no file holds them."""
     scene = replace(scene, up=options.stated_up() or scene.up)
     if options.scale:
-        scene = replace(scene, metres_per_unit=options.scale, scale_source="user")
+        extra = {key: value for key, value in scene.extra.items() if key != "scale_estimate"}
+        scene = replace(scene, metres_per_unit=options.scale, scale_source="user", extra=extra)
     return scene_json_text(scene, write_attachments(out, scene, _source_files(scene, options)))
 
 

@@ -13,6 +13,7 @@ DescribeStage = Literal["objects", "groups", "areas", "rooms", "scene"]
 STAGES: tuple[DescribeStage, ...] = get_args(DescribeStage)
 
 MAX_VIEWS, MAX_CLASSES = 3000, 1500
+SEGMENTER, NAMER = "hf/facebook/sam2.1-hiera-tiny", "hf/google/siglip2-base-patch16-224"
 
 HOUSEHOLD = """
     sofa, chair, stool, bench, dining table, coffee table, side table, desk, bed, nightstand,
@@ -57,11 +58,11 @@ class LabelSettings:
     classes: tuple[str, ...] = ()
     """What to look for, as in: chair "coffee table". Default: common household things."""
     segmenter: str | None = None
-    """Cuts a mask from each box, for cleaner outlines: hf/facebook/sam2.1-hiera-tiny."""
+    """A SAM 2 model, or none. Default: SAM 2.1 tiny, unless the detector is yours."""
     threshold: float | None = None
     """The least score of a detection. Default: the usual one for the detector's family."""
     min_confidence: float = 0.5
-    """Keep an object that was detected in at least about this share of the views that show it."""
+    """Keep an object that is at least this likely to be one whole thing."""
     views: int | None = None
     """How many pictures to detect in. Default: 70, and one for each square metre of floor."""
     seed: int = 0
@@ -70,6 +71,8 @@ class LabelSettings:
     """auto is gsplat where it works, and otherwise the CPU."""
     device: str = "auto"
     """For hf/ models: auto, cpu, cuda, cuda:1 or mps."""
+    namer: str | None = None
+    """A SigLIP model to name things, or none. Default: SigLIP 2, unless the detector is yours."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "detector", name_of(self.detector))
@@ -79,8 +82,13 @@ class LabelSettings:
                 f"--detector cannot be {self.detector}. Give hf/ID_OR_FOLDER, as in "
                 "hf/facebook/detr-resnet-50, or your own my_file.py:detect."
             )
-        if self.segmenter is not None and not self.segmenter.startswith("hf/"):
-            raise SceneBenchError(f"--segmenter cannot be {self.segmenter}. Give hf/ID_OR_FOLDER.")
+        for flag, name in (("segmenter", self.segmenter), ("namer", self.namer)):
+            if name not in (None, "none") and not str(name).startswith("hf/"):
+                raise SceneBenchError(f"--{flag} cannot be {name}. Give hf/ID_OR_FOLDER, or none.")
+        if self.used_namer and not self.used_segmenter:
+            raise SceneBenchError(
+                "--namer names what a segmenter finds. Leave out --segmenter none."
+            )
         limits = (
             ("threshold", self.threshold, 0.01, 1),
             ("min-confidence", self.min_confidence, 0, 1),
@@ -94,7 +102,27 @@ class LabelSettings:
             raise SceneBenchError(f"--classes takes 1 to {MAX_CLASSES} names.")
 
     @property
+    def used_namer(self) -> str | None:
+        is_off = is_plugin(self.detector) or self.segmenter == "none"
+        return _chosen(self.namer, None if is_off else NAMER)
+
+    @property
+    def used_segmenter(self) -> str | None:
+        return _chosen(self.segmenter, SEGMENTER if self.used_namer else None)
+
+    @property
+    def asked(self) -> list[str]:
+        """The classes that were named, which may also be written with commas between them."""
+        return _names(",".join(self.classes))
+
+    @property
     def wanted(self) -> list[str]:
-        """The classes, which may also be written with commas between them."""
-        names = (",".join(self.classes) if self.classes else HOUSEHOLD).split(",")
-        return list(dict.fromkeys(" ".join(name.split()) for name in names if name.strip()))
+        return self.asked if self.classes else _names(HOUSEHOLD)
+
+
+def _chosen(name: str | None, default: str | None) -> str | None:
+    return None if name == "none" else name or default
+
+
+def _names(text: str) -> list[str]:
+    return list(dict.fromkeys(" ".join(name.split()) for name in text.split(",") if name.strip()))

@@ -15,6 +15,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from scenebench.annotate.consensus import FLOOR_M
 from scenebench.annotate.detectors import Detection, areas, overlaps
 from scenebench.core.cameras import Cameras, project, unproject
 from scenebench.core.geometry import Bool, Float32, Float64, Int64
@@ -27,7 +28,6 @@ _SAMPLES_A_SIDE = 28
 _SLACK_M, _SLACK_PER_M = 0.03, 0.01  # how far behind a depth map a point still counts as shown
 _MARGIN, _MARGIN_PIXELS = 0.03, 0.5  # around a box, since its edges are only about right
 
-FLOOR_M = 0.05  # what lies lower is the floor, or a rug
 _ROUNDS = 3
 _PARTS_TRIED = 3
 _LEAST_POINTS = 6

@@ -110,6 +110,12 @@ WriterFlags = Annotated[
 """The same with --model-seed, for a command that has a --seed of its own."""
 
 
+VerifierFlags = Annotated[
+    ModelSettings, _with_flags(lambda name: f"model_{name}" if name in ("seed", "device") else name)
+]
+"""The same with --model-device too."""
+
+
 JudgeFlags = Annotated[
     ModelSettings, _with_flags(lambda name: "judge" if name == "model" else f"judge_{name}")
 ]

@@ -18,7 +18,7 @@ from scenebench.cli.console import (
     say,
     sum_up,
 )
-from scenebench.cli.parsing import Flags, ModelFlags
+from scenebench.cli.parsing import Flags, ModelFlags, VerifierFlags
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.questions import TWIN_SUFFIX
 from scenebench.io.settings import SceneOptions
@@ -122,6 +122,7 @@ class LabelArguments:
     out: Path
     """The folder to write; for many scenes, OUT/NAME. Its scene.json points at the splat."""
     settings: Flags[LabelSettings] = field(default_factory=LabelSettings)
+    model: VerifierFlags = field(default_factory=ModelSettings)
     overwrite: bool = False
     """Replace the scene in OUT. Detections that still apply are kept."""
     json: bool = False
@@ -137,12 +138,14 @@ def run_label(args: LabelArguments) -> int:
 
     if not args.scenes:
         raise SceneBenchError("No scene is named. See scenebench label --help.")
+    model = args.model if args.model.model else None
     if is_many(args.scenes) or args.batch.asks_for_workers:
-        stage = label_stage(args.settings, args.options, args.overwrite)
+        stage = label_stage(args.settings, args.options, args.overwrite, model)
         return run_scenes(stage, args.scenes, args.out, args.batch, args.overwrite)
     with progress_display() as progress:
         results = label(
             *(args.scenes[0], args.out, args.settings),
+            model=model,
             options=args.options,
             overwrite=args.overwrite,
             progress=progress,

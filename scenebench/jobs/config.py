@@ -129,10 +129,11 @@ def _annotator(
     path: Path, key: str, written: object, models: Models
 ) -> tuple[Any, ModelSettings | None]:
     annotator = ANNOTATORS[key]
-    others = ["model"] * annotator.takes_model
-    settings: Any = parse_settings(annotator.settings, written, path, key, others=others)
-    if not annotator.takes_model:
-        return replace(settings, detector=_beside(path, settings.detector)), None
+    settings: Any = parse_settings(annotator.settings, written, path, key, others=["model"])
+    if hasattr(settings, "detector"):
+        settings = replace(settings, detector=_beside(path, settings.detector))
+    if not (annotator.needs_model or _field(written, "model")):
+        return settings, None
     return settings, _model(path, "model", _required(path, key, written, "model"), models)
 
 

@@ -128,16 +128,23 @@ def _tour(
     return UnitResult({"scene_digest": tour["scene_digest"], "frames": frames})
 
 
-def label_stage(settings: LabelSettings, options: SceneOptions, overwrite: bool) -> Stage:
+def label_stage(
+    settings: LabelSettings,
+    options: SceneOptions,
+    overwrite: bool,
+    model: ModelSettings | None = None,
+) -> Stage:
     fixed = asdict(settings) | asdict(options)
+    fixed["model"] = model and model.model
     scope, backend = {"scale": fixed.pop("scale")}, fixed.pop("backend")
     runs_model = fixed.pop("device") != "cpu"
-    work = partial(_label, settings, options, overwrite)
-    return Stage("label", work, fixed, scope, backend, runs_model)
+    work = partial(_label, settings, model, options, overwrite)
+    return Stage("label", work, fixed, scope, backend, runs_model, pays_tokens=bool(model))
 
 
 def _label(
     settings: LabelSettings,
+    model: ModelSettings | None,
     options: SceneOptions,
     overwrite: bool,
     unit: WorkUnit,
@@ -146,8 +153,8 @@ def _label(
     from scenebench.annotate.label import label
 
     assert unit.source and unit.out
-    call = partial(label, unit.source, unit.out, settings, options=options)
-    resume_or_replace(partial(call, progress=unit.progress), overwrite)
+    call = partial(label, unit.source, unit.out, settings, model=model, options=options)
+    resume_or_replace(partial(call, progress=unit.progress, _models=models), overwrite)
     return UnitResult({"scene_digest": read_json(unit.out / "label.json")["scene_digest"]})
 
 
@@ -189,7 +196,7 @@ class Annotator:
     stage: Callable[..., Stage]  # of the settings, the options, `overwrite` and any `model`
     estimate: Callable[[Any, Scenes], estimates.CostEstimate]
     folder: str
-    takes_model: bool = True  # a language model, that is
+    needs_model: bool = True  # a language model, that is
 
 
 ANNOTATORS = {

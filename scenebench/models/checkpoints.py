@@ -49,7 +49,7 @@ def load_checkpoint(
     """A chat model, with or without vision. `auto` spreads it over the GPUs, if there are any."""
     source, device = str(local_folder(name) or name), usable_device(device)
     # Half precision is emulated on most CPUs, which is many times slower than float32.
-    if dtype is None and device == "cpu" and not _cpu_has_bfloat16():
+    if dtype is None and device == "cpu" and not has_bfloat16(torch.device(device)):
         dtype = torch.float32
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
@@ -134,8 +134,11 @@ def single_device(device: str) -> str:
     return str(torch.accelerator.current_accelerator()) if device == "auto" else device
 
 
-def _cpu_has_bfloat16() -> bool:
-    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
+def has_bfloat16(device: torch.device) -> bool:
+    """Return whether a device has instructions for bfloat16. Emulating it is slow."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
 
 
 class Backbone:

@@ -46,6 +46,8 @@ _CORES = {
     "pink": ((320, 12), (0.18, 0.45), (0.5, 1)),
 }
 _MAIN_SHARE = 0.5
+_IN_SHADE = 0.25  # of a surface, as a rule
+_WHITE, _MOST_GAIN, _MOST_TINT = 0.85, 1.6, 1.12
 
 COLORS = tuple(_RANGES)
 
@@ -60,6 +62,22 @@ def main_color(rgb: Float32, weights: Float32, least: float = _MAIN_SHARE) -> st
     """Return the name that plainly fits most of these colours, [N, 3] from 0 to 1, if any."""
     shares = _shares(_CORES, rgb, weights)
     return next((name for name, share in shares.items() if share > least), None)
+
+
+def unshaded(rgb: Float32, weights: Float32, around: Float32) -> tuple[Float32, Float32]:
+    """Return the better lit of a surface's colours as they would be in white light, with weights.
+
+    Light is baked into a splat. The brightest of the walls and ceiling `around` are taken for
+    white, which is undone only so far, since they may be painted.
+    """
+    is_lit = rgb.max(axis=1) >= np.quantile(rgb.max(axis=1), _IN_SHADE)
+    gain = np.ones(3)
+    if len(around):
+        darkest = around.min(axis=1)
+        white = np.maximum(np.median(around[darkest >= np.quantile(darkest, 0.75)], axis=0), 0.01)
+        tint = np.clip(white.mean() / white, 1 / _MOST_TINT, _MOST_TINT)
+        gain = tint * np.clip(_WHITE / white.mean(), 1, _MOST_GAIN)
+    return (rgb[is_lit] * gain).clip(0, 1).astype(np.float32), weights[is_lit]
 
 
 def _shares(

@@ -2,14 +2,18 @@
 
 import json
 import string
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
 import transformers
 
+from scenebench.annotate import hf_detectors
+from scenebench.annotate.aiming import ObjectView
 from scenebench.annotate.detectors import DetectorView, open_detector
 from scenebench.annotate.hf_detectors import open_hub_detector
+from scenebench.annotate.hf_namer import SiglipNamer
 from scenebench.annotate.settings import LabelSettings
 from scenebench.core.cameras import Cameras
 from scenebench.core.errors import SceneBenchError
@@ -25,6 +29,13 @@ NOISE = DetectorView(
     CAMERA.resized(64, 48),
 )
 TOWER = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
+
+
+@pytest.fixture(autouse=True)
+def in_float32(request, monkeypatch):
+    """As the references are."""
+    if not request.node.get_closest_marker("real_model"):
+        monkeypatch.setattr(hf_detectors, "has_bfloat16", lambda _: False)
 
 
 def opened(folder, classes):
@@ -98,6 +109,28 @@ def test_fixed_classes(tmp_path):
         opened(tmp_path, ["sofa"])
 
 
+@torch.inference_mode()
+def test_the_namer_pools_as_siglip_does_and_over_the_object_alone(tmp_path):
+    torch.manual_seed(0)
+    tower = TOWER | {"num_attention_heads": 2}
+    config = transformers.SiglipConfig(
+        text_config=tower, vision_config=tower | {"image_size": 32, "patch_size": 8}
+    )
+    network = transformers.SiglipModel(config).eval()
+    network.save_pretrained(tmp_path)
+    rgb, corner = NOISE.rgb[:32, :32], np.tri(32, k=-16) > 0
+    with patch.object(transformers.AutoTokenizer, "from_pretrained"):
+        namer = SiglipNamer(str(tmp_path), "cpu")
+    (whole, everywhere), (again, own) = namer.embed_views(
+        [ObjectView(NOISE.camera, rgb, mask) for mask in (corner | True, corner)]
+    )
+    pixels = torch.tensor(rgb).permute(2, 0, 1)[None] / 127.5 - 1
+    expected = network.vision_model(pixels).pooler_output[0].numpy()
+    for same in (whole, everywhere, again):
+        np.testing.assert_allclose(same, expected / np.linalg.norm(expected), atol=1e-5)
+    assert abs(own - whole).max() > 0.01
+
+
 def test_a_model_of_another_kind(tmp_path):
     transformers.BertConfig().save_pretrained(tmp_path)
     with pytest.raises(SceneBenchError, match=r"bert is neither .* hf/facebook/detr-resnet-50"):
@@ -112,7 +145,7 @@ def test_a_model_of_another_kind(tmp_path):
 def test_real_detectors_find_the_flats_sofa(samples, name):
     gaussians = read_scene(samples / "splats" / "flat").gaussians
     (frame,) = open_renderer(gaussians).render(CAMERA, depth=True)
-    settings = LabelSettings(name, segmenter="hf/facebook/sam2.1-hiera-tiny")
+    settings = LabelSettings(name, segmenter="hf/facebook/sam2.1-hiera-tiny", namer="none")
     found = open_detector(settings, read_vocabulary())(DetectorView(frame.rgb, frame.depth, CAMERA))
     sofa = next(one for one in found if one.label == "sofa")
     left, top, right, bottom = map(round, sofa.box)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from scenebench.annotate.boxes import upright_box
 from scenebench.annotate.detectors import read_detections
-from scenebench.annotate.objects import upright_box
 from scenebench.cli.main import scenebench
 from scenebench.core.gaussians import SH_C0
 from scenebench.core.geometry import Box, Similarity, rotation_about_z
@@ -186,17 +186,19 @@ def test_from_a_stripped_apartment_to_an_export(tmp_path, monkeypatch):
     questions = read_questions(tmp_path / "q.jsonl")
     assert any(question.family == "camera" for question in questions)
     doubtful = [q for q in questions if q.type in ("existence", "object_count")]
-    assert doubtful and all(q.needs_review for q in doubtful) and not any(q.unit for q in questions)
+    assert doubtful and all(q.needs_review for q in doubtful)
     exported = "".join(path.read_text() for path in (tmp_path / "csv").rglob("*.csv"))
     assert [q.id in exported for q in questions] == [not q.needs_review for q in questions]
 
-    command = "label bare.ply --out labelled --detector tests.annotate.spoiled:detect --scale 1"
+    assert any(q.unit == "m" for q in questions)
+    scene = read_scene(tmp_path / "labelled")
+    assert (scene.scale_source, scene.metres_per_unit) == ("estimated", pytest.approx(1, abs=0.05))
+
+    command = "label bare.ply --out labelled --detector tests.annotate.spoiled:detect --scale 1.2"
     assert scenebench(command.split()) == 0
-    assert (
-        scenebench(["questions", "tour", "--out", "metres.jsonl", "--types", "camera_distance"])
-        == 0
-    )
-    assert any(q.unit == "m" for q in read_questions(tmp_path / "metres.jsonl"))
+    scene = read_scene(tmp_path / "labelled")
+    assert (scene.scale_source, scene.metres_per_unit) == ("user", 1.2)
+    assert "scale_estimate" not in scene.extra
 
 
 @pytest.mark.parametrize("yaw", [0.0, 0.3, -0.6])

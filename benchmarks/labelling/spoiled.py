@@ -1,6 +1,6 @@
 """How well `label` recovers generated apartments from a detector that is spoiled on purpose.
 
-From the repository's root: python -m benchmarks.label [--seeds 20] [--masks]
+From the repository's root: python -m benchmarks.labelling.spoiled [--seeds 20] [--masks]
 """
 
 import logging

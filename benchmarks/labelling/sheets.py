@@ -1,6 +1,6 @@
 """Sheets of every object in a labelled scene, outlined in its best view, to count mistakes on.
 
-From the repository's root: python -m benchmarks.label_sheets SCENE OUT
+From the repository's root: python -m benchmarks.labelling.sheets SCENE OUT
 """
 
 from itertools import islice
@@ -10,8 +10,8 @@ import numpy as np
 import tyro
 from PIL import Image
 
+from scenebench.annotate.aiming import ViewFinder
 from scenebench.annotate.portraits import marked
-from scenebench.annotate.viewpoints import ViewFinder
 from scenebench.io.scenes import load_scene
 from scenebench.renderers.backends import open_renderer
 from scenebench.tours.overlays.tags import set_text

@@ -1,0 +1,78 @@
+"""From the masks of all views to candidates: proposals that are measured and looked at again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from scenebench.annotate.boxes import upright_box
+from scenebench.annotate.consensus import FLOOR_M, Proposal, find_proposals
+from scenebench.annotate.lifting import LiftedMasks
+from scenebench.core.geometry import Box, Float32, Float64
+from scenebench.core.results import Progress
+from scenebench.core.scene import Scene
+from scenebench.spatial.voxels import over_own_floor_m
+
+_LEAST_AGREEMENT = 0.17  # with less, hardly any is an object, and looking again takes time
+_LEAST_OPACITY = 0.2
+_OFF_SURFACE_M = 0.06  # depth blurs, into cells that no Gaussian is near
+_THICKEST_FLOOR_M = 0.11
+_AROUND_M = 0.12
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    proposal: Proposal
+    surface: Float32  # [N, 3], its cells
+    box: Box  # of what the masks cover, which seldom includes thin legs
+    seen_from: Float64  # [3], the mean of the cameras that agree on it
+    base_m: float  # the box's underside, over its floor
+    standing_out: float  # the share of its surface that is neither floor, wall nor ceiling
+    apart: float  # its share of the things' surface in and around its box
+    embedding: Float32  # [2, D], of its pictures as wholes, and of itself in them
+
+
+def find_candidates(
+    scene: Scene,
+    lifted: LiftedMasks,
+    embed: Callable[[Proposal, Box], Float32],
+    progress: Progress,
+) -> list[Candidate]:
+    points, gaussians = lifted.points, scene.gaussians
+    if not len(points):
+        return []
+    heights_m = over_own_floor_m(points.astype(np.float64), scene.placement)
+    # A glossy floor's Gaussians lie under it, so it is seen a little above its plane.
+    is_low = ~lifted.is_thing & (abs(heights_m) < _THICKEST_FLOOR_M)
+    floor_m = float(np.median(heights_m[is_low])) if is_low.any() else 0.0
+    is_floor = is_low | (heights_m < floor_m + FLOOR_M)
+    proposals = find_proposals(lifted, is_floor, progress)
+    proposals = [one for one in proposals if one.agreement > _LEAST_AGREEMENT]
+    solid = KDTree(scene.file_to_world.apply(gaussians.means[gaussians.opacities > _LEAST_OPACITY]))
+    is_solid = np.isfinite(solid.query(points, distance_upper_bound=_OFF_SURFACE_M)[0])
+    things = np.flatnonzero(lifted.is_thing & ~is_floor)
+    tree = KDTree(points[things])
+
+    advance, found = progress("Looking again", len(proposals)), []
+    for proposal in proposals:
+        cells = proposal.cells
+        surface = points[cells[is_solid[cells]] if is_solid[cells].mean() > 0.3 else cells]
+        box = upright_box(surface)
+        reach_m = np.linalg.norm(box.size) / 2 + _AROUND_M
+        near = things[tree.query_ball_point(box.center, reach_m)]
+        others = points[np.setdiff1d(near[box.distance_to(points[near]) < _AROUND_M], cells)]
+        centre_m = over_own_floor_m(box.center, scene.placement) - floor_m
+        candidate = Candidate(
+            proposal,
+            surface,
+            box,
+            seen_from=lifted.cameras.eyes[lifted.views[proposal.masks]].mean(axis=0),
+            base_m=float(centre_m - box.size[2] / 2),
+            standing_out=float(lifted.is_thing[cells].mean()),
+            apart=len(cells) / (len(cells) + len(others)),
+            embedding=embed(proposal, box),
+        )
+        found.append(candidate)
+        advance()
+    return found

@@ -1,0 +1,94 @@
+"""Finding things first and naming them after: the default way to label, from masks to objects."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from scenebench.annotate.choosing import choose
+from scenebench.annotate.detectors import UNNAMED
+from scenebench.annotate.lifting import LiftedMasks
+from scenebench.annotate.naming import NamedCandidate, Namer, fitted_weights
+from scenebench.annotate.objects import Found
+from scenebench.core.geometry import Bool, Float32, Int64
+from scenebench.core.scene import Scene
+from scenebench.core.vocabulary import Vocabulary
+
+_LEAST_NAMED = 0.5  # the confidence from which a name is given
+_ON_SURFACE_M = 0.06
+_FUR_M = 0.03  # a trained surface is several Gaussians thick
+_LEAST_GAUSSIANS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Thing:
+    named: NamedCandidate
+    box_confidence: float
+
+
+def chosen_things(named: Sequence[NamedCandidate]) -> list[Thing]:
+    weights = fitted_weights()
+    chosen = choose(named, weights["choosing"])
+    return [Thing(one, one.wholeness(weights["confidence"])) for one in chosen]
+
+
+def name_of(thing: Thing, namer: Namer) -> tuple[str, float]:
+    """Return what to call a thing, and the chance that both its box and that name are right."""
+    name, chance = namer.sure_name(thing.named.chances)
+    confidence = chance * thing.box_confidence
+    return (name, confidence) if confidence >= _LEAST_NAMED else (UNNAMED, thing.box_confidence)
+
+
+def objects_of(
+    scene: Scene, is_structure: Bool, lifted: LiftedMasks, things: Sequence[Thing], namer: Namer
+) -> list[Found]:
+    """Give each thing its Gaussians. One that several claim goes to the smallest."""
+    things = sorted(things, key=lambda one: len(one.named.candidate.proposal.cells))
+    means = scene.file_to_world.apply(scene.gaussians.means).astype(np.float32)
+    cell_owners = np.full(len(lifted.points) + 1, -1)  # the last is for no cell
+    for index, thing in reversed(list(enumerate(things))):
+        cell_owners[thing.named.candidate.proposal.cells] = index
+    nearest = KDTree(lifted.points).query(means, distance_upper_bound=_ON_SURFACE_M)[1]
+    owners, found = cell_owners[nearest], []
+    is_free = owners < 0
+    for index, thing in enumerate(things):
+        box, candidate = thing.named.box, thing.named.candidate
+        near = _rows_near(means, box.corners())
+        near = near[box.distance_to(means[near]) <= _ON_SURFACE_M]
+        skin = near[owners[near] == index]
+        # A low or flat thing is much like structure. Another only touches its floor or wall.
+        if np.mean(is_structure[skin] if len(skin) else 1) < 0.3:
+            skin = skin[~is_structure[skin]]
+        # Its legs, its inside, and the sides that no view showed.
+        rest = near[is_free[near] & ~is_structure[near] & (box.distance_to(means[near]) <= _FUR_M)]
+        if len(skin) >= _LEAST_GAUSSIANS:
+            is_free[rest] = False
+            label, confidence = name_of(thing, namer)
+            found.append(
+                Found(
+                    *(label, confidence, len(candidate.proposal.masks), box),
+                    *(np.union1d(skin, rest), skin, candidate.surface, thing.box_confidence),
+                )
+            )
+    return found
+
+
+def only_classes(
+    found: Iterable[Found], classes: Sequence[str], namer: Namer, vocabulary: Vocabulary
+) -> list[Found]:
+    """Keep the objects that are of one of the classes, and call them by the narrowest."""
+    asked = {vocabulary.category(name): name for name in classes}
+    chains = {kind.name: kind.names(vocabulary) for kind in namer.kinds}
+    kept = []
+    for one in found:
+        names = map(vocabulary.category, chains.get(one.label) or vocabulary.lineage(one.label))
+        if label := next((asked[name] for name in names if name in asked), None):
+            kept.append(replace(one, label=label))
+    return kept
+
+
+def _rows_near(means: Float32, corners: np.ndarray) -> Int64:
+    low, high = corners.min(axis=0) - _ON_SURFACE_M, corners.max(axis=0) + _ON_SURFACE_M
+    rows = np.flatnonzero((low[0] < means[:, 0]) & (means[:, 0] < high[0]))
+    return rows[((low < means[rows]) & (means[rows] < high)).all(axis=1)]
