@@ -63,7 +63,8 @@ def scene_fields(item: ExportItem) -> dict[str, Any]:
     """Return a row's geometry files, and the ids of its objects among their boxes."""
     if item.geometry is None:
         return {}
-    return {"geometry": item.geometry, "objects": item.question.objects}
+    # Not "objects", which ms-swift takes for grounding boxes, and then drops the row.
+    return {"geometry": item.geometry, "object_ids": item.question.objects}
 
 
 def _marked(turn: Turn, after_mark: str = "") -> str:

@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from scenebench.core.digests import file_digest, json_digest
 from scenebench.core.questions import Question
 from scenebench.export.bundle import Bundle, CardNotes, ExportItem
 from scenebench.io.provenance import MADE_FROM
@@ -82,7 +83,7 @@ def _moved(item: ExportItem, folder: Path) -> Question:
 
 def write_hf(bundle: Bundle) -> CardNotes:
     (bundle.folder / "data").mkdir()
-    files = []
+    files: list[dict[str, str]] = []
     for split, items in bundle.splits().items():
         name = f"data/{split}-00000-of-00001.parquet"
         table = pa.Table.from_pylist([_hf_row(item) for item in items], _SCHEMA)
@@ -90,7 +91,18 @@ def write_hf(bundle: Bundle) -> CardNotes:
             table = table.append_column("geometry", pa.array([i.geometry for i in items], _TEXTS))
         pq.write_table(table, bundle.folder / name)
         files.append({"split": split, "path": name})
-    return CardNotes(_HF_USAGE, {"configs": [{"config_name": "default", "data_files": files}]})
+    return CardNotes(_HF_USAGE, dataset_config(bundle.folder, files))
+
+
+def dataset_config(folder: Path, files: list[dict[str, str]]) -> dict[str, Any]:
+    """Return a card's front matter for `datasets`.
+
+    It caches a folder by its name and this alone, so without the digest it would go on giving an
+    earlier export's rows.
+    """
+    digest = json_digest([file_digest(folder / file["path"]) for file in files])
+    config = {"config_name": "default", "data_files": files, "description": f"Digest {digest}"}
+    return {"configs": [config]}
 
 
 def _hf_row(item: ExportItem) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from scenebench.export.bundle import Bundle, CardNotes, ExportItem, Turn
 from scenebench.export.conversations import conversation, scene_fields
 from scenebench.export.harnesses import REQUIREMENTS, ship_module
 from scenebench.export.shipped.scoring import record_of
+from scenebench.export.tables import dataset_config
 
 _TEXT = {"dtype": "string", "_type": "Value"}
 # Each column's type in Arrow, and for `datasets`, which then decodes the JSON and the pictures.
@@ -19,7 +20,7 @@ _TEXTS = pa.list_(pa.string()), {"feature": _TEXT, "_type": "List"}
 _COLUMNS = {
     **dict.fromkeys(("prompt", "completion", "messages"), _TURNS),
     **dict.fromkeys(("id", "record", "tools"), (pa.string(), _TEXT)),
-    **dict.fromkeys(("geometry", "objects"), _TEXTS),
+    **dict.fromkeys(("geometry", "object_ids"), _TEXTS),
     "images": (
         pa.list_(pa.struct({"bytes": pa.binary(), "path": pa.string()})),
         {"feature": {"_type": "Image"}, "_type": "List"},
@@ -29,7 +30,7 @@ _USAGE = """From this folder, because TRL opens picture paths as they are:
 
 ```sh
 pip install 'trl[vlm]'{requirements}
-trl {command} --model_name_or_path MODEL --dataset_name . --dataset_train_split {split} \\
+trl {command} --model_name_or_path MODEL --dataset_name "$PWD" --dataset_train_split {split} \\
     {flags} --output_dir ../tuned
 ```
 
@@ -51,7 +52,7 @@ def _write(
     bundle: Bundle, row_of: Callable[[ExportItem], dict[str, Any]], command: str, flags: str
 ) -> CardNotes:
     (bundle.folder / "data").mkdir()
-    has_images, files = any(item.images for item in bundle.items), []
+    has_images, files = any(item.images for item in bundle.items), list[dict[str, str]]()
     for split, items in bundle.splits().items():
         rows = [
             {"id": item.question.id, **row_of(item), **scene_fields(item)}
@@ -69,7 +70,7 @@ def _write(
     usage = _USAGE.format(
         requirements=requirements, command=command, split=files[0]["split"], flags=flags
     )
-    return CardNotes(usage, {"configs": [{"config_name": "default", "data_files": files}]})
+    return CardNotes(usage, dataset_config(bundle.folder, files))
 
 
 def _column(values: list[Any], name: str) -> pa.Array:

@@ -110,7 +110,7 @@ def test_depth_poses_and_boxes_meet_on_the_crates(questions, tmp_path):
         points.append((np.linalg.inv(frame["world_to_camera"]) @ [*local, 1 + 0 * u])[:3].T)
     points = np.concatenate(points)
     assert len(geometry["frames"]) == 8 and abs(np.percentile(points[:, 2], 1)) < 0.1
-    for id in row["objects"]:
+    for id in row["object_ids"]:
         box = geometry["boxes"][id]
         assert box["size"] == pytest.approx(np.subtract(*CRATES[id][::-1]), abs=1e-3)
         beyond_m = (

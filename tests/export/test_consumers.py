@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from scenebench.core.questions import Question
+from scenebench.export.export import export
+from scenebench.export.settings import ExportSettings
 from scenebench.scoring.score import score_replies
 from scenebench.scoring.settings import ScoreSettings
 
@@ -18,6 +20,18 @@ SCRIPT = Path(__file__).parents[2] / "benchmarks" / "export_consumers.py"
 @pytest.mark.parametrize("name", ["hf", "lmms-eval", "inspect", "vlmevalkit"])
 def test_the_real_consumer_loads_a_moved_export(name, question_set, tmp_path):
     subprocess.run([sys.executable, SCRIPT, question_set, name], check=True, cwd=tmp_path)
+
+
+@pytest.mark.consumers
+@pytest.mark.parametrize("name", ["hf", "trl"])
+def test_datasets_does_not_give_an_earlier_export_from_its_cache(name, question_set, tmp_path):
+    from datasets import load_dataset
+
+    for excluded in ((), ("flat-7",)):
+        settings = ExportSettings(test_share=0, exclude_scenes=excluded)
+        written = export(question_set, name, tmp_path / "out", settings, overwrite=True)
+        loaded = load_dataset(str(tmp_path / "out"), cache_dir=str(tmp_path / "cache"))
+        assert loaded.num_rows == written.splits
 
 
 @pytest.mark.consumers

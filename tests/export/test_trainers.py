@@ -14,6 +14,10 @@ from scenebench import api
 
 pytestmark = pytest.mark.consumers
 ON_CPU = "--use_cpu true --bf16 false --logging_steps 1 --report_to none"
+SWIFT_PLUGIN = """# ms-swift has the real vocabulary's ids in its code.
+from swift.template.templates.qwen import Qwen2VLTemplate as T
+T.image_token_id, T.video_token_id = {image_token_id}, {video_token_id}
+"""
 RATIONALES, FRAMES = {"frames": 4, "rationales": True, "geometry": True}, {"frames": 2}
 
 
@@ -99,16 +103,19 @@ def test_llama_factory_takes_awkward_rows(run, model, question_set):
 @pytest.mark.parametrize("format", ["llama-factory", "ms-swift"])
 def test_a_trainer_takes_steps(format, rows, run, model, episodes):
     settings = RATIONALES if rows == "videos" else episodes
+    config = json.loads((model / "config.json").read_text())
     if format == "llama-factory":
         flags = "max_steps=3 logging_steps=1 use_cpu=true report_to=none"
         folder, said = run(format, settings, flags, MODEL=model, TEMPLATE="qwen3_vl_nothink")
     else:
         flags = f"{ON_CPU} --max_steps 3 --gradient_accumulation_steps 2 --model_type qwen3_vl"
-        folder, said = run(format, settings, f"{flags} --torch_dtype float32", MODEL=model)
+        (plugin := model.with_name("plugin.py")).write_text(SWIFT_PLUGIN.format(**config))
+        flags += f" --torch_dtype float32 --external_plugins {plugin}"
+        folder, said = run(format, settings, flags, MODEL=model)
     assert min(history(folder, "loss")) > 0
     labels = said.rpartition("labels:" if format == "llama-factory" else "[LABELS]")[2]
     if rows == "videos":  # each prints a row as its model gets it
-        assert "<|video_pad|>" in said or " seconds><|vision_start|>" in said
+        assert "<|video_pad|>" * 2 in said or f"|>[{config['video_token_id']} * " in said
     else:
         assert '<tool_call>\n{"name": "answer"' in labels and "<tool_response>" not in labels
 

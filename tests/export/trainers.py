@@ -13,6 +13,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
+_HIDDEN = "import sys; sys.modules['kernels'] = None"  # ours is too new for an older transformers
 _CHAT = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")
 _VISION = {
     "image_token_id": "<|image_pad|>",
@@ -34,14 +35,13 @@ def run_card(folder, tool, more="", env=None, **names):
         block = block.replace(name, str(value))
     layer = Path(sys.prefix, "layers", tool)
     if not layer.exists():
-        venv.create(layer, with_pip=True)
+        venv.create(layer, symlinks=True)
         below = (f"{path}\n" for path in sys.path if path.endswith("site-packages"))
-        Path(sysconfig.get_path("purelib", "venv", {"base": layer}), "below.pth").write_text(
-            "".join(below)
-        )
+        packages = Path(sysconfig.get_path("purelib", "venv", {"base": layer}))
+        (packages / "below.pth").write_text("".join(below) + _HIDDEN)
     path = os.pathsep.join([str(layer / "bin"), f"{sys.prefix}/bin", os.environ["PATH"]])
     done = subprocess.run(
-        ["sh", "-ec", f"{block} {more}"],
+        ["sh", "-ec", f'pip() {{ python -m pip "$@"; }}\n{block} {more}'],
         cwd=folder,
         env=os.environ | {"PATH": path, "HF_HUB_OFFLINE": "1"} | (env or {}),
         stdout=subprocess.PIPE,
