@@ -69,7 +69,9 @@ def indoors(opacity: Float32, ceiling_m: float | None, *, upstairs: bool = False
     roofed = covered(opacity[layer_at(head_m) :]) if ceiling_m else np.zeros_like(floor)
     enclosed = ndimage.binary_fill_holes(roofed | closed(walls, 0.2))
     # Glossy or dark floors leave holes, which do no harm under a ceiling. So do stairwells.
-    floor |= (ndimage.binary_fill_holes(floor) & roofed) | (upstairs & enclosed)
+    # Nor is the floor under a flight of stairs seen, which may have no ceiling but its treads.
+    sheltered = covered(opacity[layer_at(1.1) :]) if ceiling_m else roofed
+    floor |= (ndimage.binary_fill_holes(floor) & sheltered) | (upstairs & enclosed)
     if ceiling_m is None and (enclosed & floor & ~walls).sum() < 0.5 * (floor & ~walls).sum():
         return floor  # an open-topped scan whose walls do not close: the floor is all there is
     return floor & enclosed

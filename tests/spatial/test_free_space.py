@@ -9,7 +9,7 @@ from scenebench.core.scene import FloorMap
 from scenebench.io.maps import read_ros_map
 from scenebench.spatial.free_space import free_space_on
 from scenebench.spatial.grid import CELL_M, Grid, distance_to_voxels_m
-from scenebench.spatial.occupancy import free_space_of
+from scenebench.spatial.occupancy import free_space_of, indoors
 from scenebench.spatial.rooms import split_at_doors
 from scenebench.spatial.voxels import grid_around, voxelize
 from scenebench.tours.plan import plan_tours
@@ -107,3 +107,13 @@ def test_real_maps_are_toured_without_collision(samples, name, least_m):
     trajectory = tour_on(floor_map).trajectory
     assert distance_from_blocked(floor_map, trajectory.eyes).min() >= 0.2
     assert trajectory.length_m > least_m
+
+
+def test_unseen_floor_under_stairs_is_indoors_but_a_light_well_is_not():
+    opacity = np.zeros((52, 80, 80), np.float32)  # in voxels of 5 cm
+    opacity[[0, 50]] = 1
+    opacity[:, 10:30, 10:30] = opacity[:, 50:70, 50:70] = 0  # with neither floor nor ceiling
+    for step in range(5):
+        opacity[24 + 3 * step, 10 + 4 * step : 14 + 4 * step, 10:30] = 1
+    known = indoors(opacity, ceiling_m=2.5)
+    assert known[10:30, 10:30].all() and not known[60, 60]
