@@ -107,20 +107,25 @@ def find_storeys(
     can_stand = np.isfinite(below_m) & (above_m - below_m >= _LEAST_HEADROOM_M)
     # The top of a ceiling is level too, so a storey needs a ceiling of its own, or walls all round.
     to_walls_m = np.abs(lines.ends[:, :2] - lines.eyes[:, :2, None]) * metres_per_unit
-    can_stand &= np.isfinite(above_m) | (to_walls_m < _WIDEST_ROOM_M).all(axis=(1, 2))
+    is_walled = (to_walls_m < _WIDEST_ROOM_M).all(axis=(1, 2))
+    can_stand &= np.isfinite(above_m) | is_walled
     least_eyes = max(50, _LEAST_SHARE * np.count_nonzero(np.abs(below_m) <= _TOLERANCE_M))
 
     levels = [StoreyHeights(0.0, ceiling_m)]
     while (higher := can_stand & (below_m >= levels[-1].floor_m + _LEAST_RISE_M)).any():
         floor_m = lowest_layer(below_m[higher], _TOLERANCE_M, least_share_of_largest=0.25)
-        overhead_m = above_m[higher & (np.abs(below_m - floor_m) <= _TOLERANCE_M)] - floor_m
-        if len(overhead_m) < least_eyes:
+        on_floor = higher & (np.abs(below_m - floor_m) <= _TOLERANCE_M)
+        overhead_m = above_m[on_floor] - floor_m
+        own_ceiling_m = _ceiling_m(overhead_m)
+        # The haze that a trainer leaves over a roof is overhead too, but at no one height.
+        is_roofed = np.abs(overhead_m - (own_ceiling_m or 0.0)) <= _TOLERANCE_M
+        if max(is_roofed.sum(), is_walled[on_floor].sum()) < least_eyes:
             break
         # A hall two storeys high does not raise the ceiling of the rooms beside it.
         under = levels[-1]
         at_most_m = floor_m - under.floor_m - _THINNEST_SLAB_M
         levels[-1] = StoreyHeights(under.floor_m, min(under.ceiling_m or np.inf, at_most_m))
-        levels.append(StoreyHeights(floor_m, _ceiling_m(overhead_m)))
+        levels.append(StoreyHeights(floor_m, own_ceiling_m))
     return levels
 
 

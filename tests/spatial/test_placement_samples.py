@@ -78,3 +78,8 @@ def test_objects_are_not_interiors(samples, path):
     found = place(read_splat(samples / "splats" / path).gaussians, usual_up=USUAL)
     assert (found.has_floor, found.metres_per_unit) == (False, 1)
     np.testing.assert_allclose(found.up, USUAL, atol=1e-12)
+
+
+@pytest.mark.parametrize("scale", [0.93, 1.0, 1.1])
+def test_the_haze_over_the_flats_roof_makes_no_storey(flat, scale):
+    assert place(flat, up=(0.0125, -0.0016, 1), metres_per_unit=scale).upstairs == ()
