@@ -1,7 +1,8 @@
-"""How much DETR, trained on photographs, finds in homes: python -m benchmarks.detection FOLDER
+"""How much a detector of photographs finds in homes: python -m benchmarks.detection FOLDER
 
 FOLDER holds labelled scenes in metres with +Z up, as `synth --count` writes them. Each room is seen
-once, from its freest corner.
+once, from its freest corner. DETR looks for COCO's classes, and with --any-class OWL-ViT looks for
+every label of the scenes. Each keeps the threshold that `label` gives it.
 """
 
 from collections import Counter
@@ -15,6 +16,7 @@ from PIL import Image
 from scenebench.annotate.detectors import DetectorView, overlaps
 from scenebench.annotate.hf_detectors import open_hub_detector
 from scenebench.core.cameras import Cameras
+from scenebench.core.files import read_json
 from scenebench.core.geometry import look_along
 from scenebench.core.scene import StoredScene
 from scenebench.io.scenes import read_scene
@@ -28,7 +30,7 @@ CLASSES = (  # COCO's things for indoors, in our words
     "skateboard", "sofa", "spoon", "suitcase", "teddy bear", "tennis racket", "toaster", "toilet",
     "tv", "umbrella", "vase", "wine glass",
 )  # fmt: skip
-THRESHOLD, SAME_BOX, LEAST_PIXELS = 0.9, 0.5, 400
+SAME_BOX, LEAST_PIXELS = 0.5, 400
 
 
 def views(scene: StoredScene) -> Cameras:
@@ -42,11 +44,16 @@ def views(scene: StoredScene) -> Cameras:
     return Cameras.from_fov(look_along(eyes, np.subtract(targets, eyes)), 640, 480, 80)
 
 
-def main(folder: Path, /, frames: Path | None = None) -> None:
+def main(folder: Path, /, any_class: bool = False, frames: Path | None = None) -> None:
     """With `frames`, the pictures are kept there."""
     vocabulary, counts, kinds = read_vocabulary(), Counter(), set()
-    detect = open_hub_detector("facebook/detr-resnet-50", CLASSES, THRESHOLD, "cpu", vocabulary)
-    for path in sorted(folder.glob("*/scene.json")):
+    name, classes, paths = "facebook/detr-resnet-50", CLASSES, sorted(folder.glob("*/scene.json"))
+    if any_class:
+        nodes = (node for path in paths for node in read_json(path)["nodes"])
+        name = "google/owlvit-base-patch32"
+        classes = sorted({node["label"] for node in nodes if node["level"] == "object"})
+    detect = open_hub_detector(name, classes, None, "cpu", vocabulary)
+    for path in paths:
         scene = read_scene(path)
         cameras, renderer = views(scene), open_renderer(scene.gaussians, instances=scene.instances)
         for index, frame in enumerate(renderer.render(cameras, depth=True, ids=True)):
@@ -62,7 +69,7 @@ def main(folder: Path, /, frames: Path | None = None) -> None:
                     if vocabulary.is_a(label, one.label)
                     and overlaps(np.array(one.box), box) >= SAME_BOX
                 ]
-                if mask.sum() >= LEAST_PIXELS and any(vocabulary.is_a(label, c) for c in CLASSES):
+                if mask.sum() >= LEAST_PIXELS and any(vocabulary.is_a(label, c) for c in classes):
                     counts.update(objects=1, found=bool(hits))
                     kinds.update(hits)
             if frames:

@@ -34,6 +34,7 @@ def main(
         faults += len(checks.overlapping_objects(nodes) + checks.objects_in_doorways(nodes, doors))
         faults += checks.walkable_areas(nodes, doors, width_m=0.7).count(0)
         rows.append((seconds, len(apartment.scene.gaussians), len(labels), len(set(labels))))
+        print(f"Seed {seed}: {seconds:.1f} s", flush=True)
     names = ("CPU seconds", "Gaussians", "objects", "categories")
     for name, values in zip(names, np.transpose(rows), strict=True):
         print(f"{name}: median {np.median(values):,.1f}, {min(values):,.1f} to {max(values):,.1f}")

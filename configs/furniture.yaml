@@ -172,8 +172,8 @@ sweet_home_names:
   piano: [Grand piano, Upright piano]
   pinball machine: [Flipper]
   plant: [
-    Bamboo, Decorative plant, Ficus, Indoor plant, Little plant, Spathiphyllum, Spider plant,
-    Succulent plant, Yucca,
+    Bamboo, Decorative plant, Ficus, Indoor plant, Little plant, Spider plant, Succulent plant,
+    Yucca,
   ]
   plate: [Oval plate]
   playing cards: [Card game]
@@ -204,7 +204,7 @@ sweet_home_names:
   tumble dryer: [Dryer machine]
   tv: ["TV 16:9"]
   utensil holder: [Utensils pot]
-  vase: [Flowers, Tulips, White lily]
+  vase: [Flowers, Tulips]
   washbasin: [Vanity (modernVanity)]
   washing machine: [Clothes washing machine]
   washtub: [Basin]
@@ -213,9 +213,11 @@ sweet_home_names:
   wine glass: [Glass (glass)]
   wood stove: [Furnace]
 
-# Models that are not what their name says, or that hold other things, such as a mirror.
+# Models that are not what their name says, or that hold other things, such as a mirror. Last
+# come two whose meshes take seconds to read.
 sweet_home_left_out: [
   Armchair (armchair), Bookcase (dining_room), Bookcase (office_furniture1), Bowl (bowl),
   Candle (complements2), Cooktop, Corner sofa, Desk (custom-desk),
   Large stove, Sink, Stove, Table (table3),
+  Flowers (calla_lily_with_roses), Tulips (tulip),
 ]

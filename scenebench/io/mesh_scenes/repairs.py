@@ -19,7 +19,8 @@ _JSON_START = 20  # in a GLB
 
 def with_convex_faces(obj: bytes) -> bytes:
     """Cut an OBJ's concave faces into triangles. A fan, which trimesh makes, would fill them in."""
-    pieces = _POLYGON.split(obj := _with_absolute_indices(b"\n" + obj))
+    obj = _with_absolute_indices(b"\n" + obj)
+    pieces = _POLYGON.split(obj)
     if not (faces := pieces[1::2]):
         return obj
     points = np.fromstring(b"".join(_VERTEX.findall(obj)), sep=" ").reshape(-1, 3)

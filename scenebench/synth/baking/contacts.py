@@ -33,13 +33,14 @@ def finer_at_contacts(
     if not len(rows := np.concatenate(feet)):
         return surfels, source
     tree, standing = KDTree(surfels.points[rows]), np.append(owners[rows], -2)
+    may_touch = np.ones(len(surfels), bool)
     for _ in range(2):
         widths = np.stack([lengths(surfels.along_u), lengths(surfels.along_v)], axis=1)
-        cut = widths > _FINEST_M
+        cut = (widths > _FINEST_M) & may_touch[:, None]
         wide = np.flatnonzero(cut.any(axis=1))
         gaps, nearest = tree.query(surfels.points[wide], distance_upper_bound=_SPILL * _WIDEST_M)
         is_near = gaps < _SPILL * widths[wide].max(axis=1)
         cut[wide[~is_near | (standing[nearest] == owners[source[wide]])]] = False
         surfels, halves = surfels.halved(cut)
-        source = source[halves]
+        source, may_touch = source[halves], np.asarray(cut[halves].any(axis=1))
     return surfels, source

@@ -5,11 +5,13 @@ from itertools import islice
 
 from scenebench.synth.layout.furnisher import Furnisher
 from scenebench.synth.layout.lived_in import put_somewhere
+from scenebench.synth.layout.space import Piece
 from scenebench.synth.library.library import LibraryThing
 from scenebench.synth.library.models import LibraryModel
 from scenebench.synth.library.stock import Stock
 
-_SQUARE_METRES_EACH = 2.0
+_SQUARE_METRES_EACH = 3.5
+_TRIES = 4
 _LARGEST_ON_FURNITURE_M = 0.5
 _LOWEST_HANGING_M = 1.3
 _STRAY = 0.25  # the chance that a room gets a thing from another
@@ -17,13 +19,14 @@ _STRAY = 0.25  # the chance that a room gets a thing from another
 
 def add_extras(rooms: Sequence[Furnisher], stock: Stock) -> None:
     for room in rooms:
-        count = round(room.room.area / _SQUARE_METRES_EACH) + 3 * (room.room.kind == "kitchen")
+        count = round(room.room.area / _SQUARE_METRES_EACH) + 2 * (room.room.kind == "kitchen")
         kinds = [room.room.kind] * count
         kinds += [room.rng.choice(rooms).room.kind] * room.style.chance(_STRAY)
         for kind in kinds:
-            for thing in islice(stock.extras(kind), 1):
-                stock.take(thing)
-                _place(room, thing)
+            for thing in islice(stock.extras(kind), _TRIES):
+                if _place(room, thing):
+                    stock.take(thing)
+                    break
 
 
 def without_cushions(room: Furnisher) -> None:
@@ -32,17 +35,15 @@ def without_cushions(room: Furnisher) -> None:
         room.remove(piece)
 
 
-def _place(room: Furnisher, thing: LibraryThing) -> None:
+def _place(room: Furnisher, thing: LibraryThing) -> Piece | None:
     model = LibraryModel(thing, thing.label)
     is_small = model.bounds.size.max() < _LARGEST_ON_FURNITURE_M
     where = thing.habitat.where if thing.habitat else "furniture" if is_small else "floor"
     if where == "furniture":
-        put_somewhere(room, model)
-        return
+        return put_somewhere(room, model)
     with room.among_nearest_area():
         if where == "wall":
             highest = room.room.height - model.bounds.size[2] - 0.4
             height = min(max(thing.item.elevation_m, _LOWEST_HANGING_M), highest)
-            room.against_wall(model, front=0.4, sides=0.1, height=height)
-        else:
-            room.against_wall(model, front=0.5, skew=room.style.between(-25, 25) * is_small)
+            return room.against_wall(model, front=0.4, sides=0.1, height=height)
+        return room.against_wall(model, front=0.5, skew=room.style.between(-25, 25) * is_small)
