@@ -16,6 +16,7 @@ from scenebench.core.scene import Level, Node, Scene, distinct_floors, storeys_a
 from scenebench.core.vocabulary import Vocabulary, plain_label
 from scenebench.qa_gen.descriptions import Description, Match, Matcher
 from scenebench.qa_gen.evidence import LOOSE_BOXES_M, SOURCE_LABEL, SURE
+from scenebench.qa_gen.extent import runs_on
 from scenebench.qa_gen.visibility import LOOK_FOR, Visibility, VisibilityLevel
 
 Evidence = tuple[Node, VisibilityLevel]
@@ -68,6 +69,7 @@ class SceneFacts:
         self.ancestors = cache(self._ancestors)
         self._category = cache(self.words.vocabulary.category)
         self.gaps = cache(self._gaps)
+        self.may_be_a_part = cache(self._may_be_a_part)
         self.boxes_are_tight = cache(self._boxes_are_tight)
         self._kin, self._tree = cache(self._kin_of), cache(self._tree_of)
 
@@ -272,8 +274,22 @@ class SceneFacts:
 
     def box_error_m(self, *nodes: Node) -> float:
         """Return how far off a face of each of their boxes may be, summed. A dataset's is exact."""
-        sides = (self.boxes[n].size.max() for n in nodes if n.extra.get("labelled_by"))
-        return float(sum(max(np.clip(side / 10, *_FACE_ERROR_M), side / 20) for side in sides))
+        sides = (
+            (self.boxes[node].size.max(), 0.5 if self.may_be_a_part(node) else 0.05)
+            for node in nodes
+            if node.extra.get("labelled_by")
+        )
+        return float(sum(max(np.clip(s / 10, *_FACE_ERROR_M), share * s) for s, share in sides))
+
+    def _may_be_a_part(self, node: Node) -> bool:
+        is_guess = is_unchecked(node) and self.may_be_incomplete(node.label)
+        return is_guess and runs_on(self.boxes[node], self.solid_points)
+
+    @cached_property
+    def solid_points(self) -> Float64:
+        """The centres, [N, 3] in the world, of the Gaussians that are not haze."""
+        gaussians = self.scene.gaussians
+        return self.scene.file_to_world.apply(gaussians.means[gaussians.opacities > 0.3])
 
     def is_precise(self, metres: float, *ends: Node) -> bool:
         """Return whether a length that ends on these objects' boxes is good to about a tenth."""

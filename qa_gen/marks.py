@@ -24,7 +24,10 @@ _UNLETTERED = re.compile(r"(?<=marked )\[\d+\]", re.IGNORECASE)
 
 _LEAST_PIXELS, _LEAST_SIDE, _FROM_EDGE = 1200, 20, 3  # at 640x480
 _AMPLE_PIXELS = 30_000  # beyond which a view is no better for being nearer
-_LEAST_UNHIDDEN, _LEAST_FILL = 0.7, 0.2
+_LEAST_OF_BEST = 1 / 3  # of the pixels in its best view
+_LEAST_FILL = 0.2
+# The least of it that is unhidden, and the most that another object has of its rectangle beside it.
+_IF_NAMED, _IF_UNNAMED = (0.7, 1.0), (0.8, 0.5)
 _MOST_OVERLAP = 0.5  # between its rectangle and another object's, as intersection over union
 _STRAY_SHARE = 0.003  # of its pixels, that may lie beyond each side of the rectangle
 _MOST_TRIED, _MOST_VIEWS = 40, 4
@@ -59,11 +62,17 @@ class Marker:
         """Return a reference whose mark has a number, which `lettered` makes a letter."""
         facts = self._facts
         is_fit = facts.is_model_labelled and facts.has_sure_box(node) and facts.shows(node)
-        if not (is_fit and self._views(node)):
+        # With no name, nothing says how much of what carries on past the rectangle is meant.
+        if not (is_fit and (self._is_named(node) or not facts.may_be_a_part(node))):
             return None
-        noun = node.label if facts.has_sure_name(node) and can_be_said(node.label) else "object"
+        if not self._views(node):
+            return None
+        noun = node.label if self._is_named(node) else "object"
         text = f"the {noun_for(noun)} marked {self._placeholder(node)}"
         return Reference(node, Description(noun, is_marked=True), text)
+
+    def _is_named(self, node: Node) -> bool:
+        return self._facts.has_sure_name(node) and can_be_said(node.label)
 
     def _placeholder(self, node: Node) -> str:
         return f"[{self._numbers[node]}]"
@@ -134,7 +143,11 @@ class Marker:
                 views += filter(None, [self._view(node, frame, alone)])
             if len(views) == _MOST_VIEWS or len(tried) == _MOST_TRIED:
                 break
-        return views
+        pixels = [self._facts.visibility.in_frame(node.id, view.frame)[0] for view in views]
+        least = _LEAST_OF_BEST * min(
+            max(pixels, default=0), _AMPLE_PIXELS / shrinkage(cameras.width, cameras.height) ** 2
+        )
+        return [view for view, own in zip(views, pixels, strict=True) if own >= least]
 
     def _promising(self, node: Node) -> Iterator[int]:
         """Yield the frames that show the object large and clear of the edges, the best first."""
@@ -157,7 +170,8 @@ class Marker:
         [rendered] = alone.render(cameras[frame : frame + 1], ids=True)
         whole = np.argwhere(np.asarray(rendered.ids) == 0)[:, ::-1]
         pixels, shown = visibility.in_frame(node.id, frame)
-        if not len(whole) or pixels < _LEAST_UNHIDDEN * len(whole):
+        unhidden, rivalry = _IF_NAMED if self._is_named(node) else _IF_UNNAMED
+        if not len(whole) or pixels < unhidden * len(whole):
             return None
         low, high = np.quantile(whole, [_STRAY_SHARE, 1 - _STRAY_SHARE], axis=0).astype(np.int64)
         if low.min() < 1 or (high >= (cameras.width - 1, cameras.height - 1)).any():
@@ -176,6 +190,6 @@ class Marker:
                 np.prod(theirs[2:] - theirs[:2]),
             )
             is_alike = shared > _MOST_OVERLAP * (area + sides.prod() - shared)
-            if is_alike or their_pixels * shared / area > pixels:
+            if is_alike or their_pixels * shared / area > rivalry * pixels:
                 return None
         return MarkedView(frame, pixel, bounds, others)

@@ -88,8 +88,7 @@ class Rooms:
         return np.asarray((own[gaps < np.inf] + other[nearest[gaps < np.inf]]) / 2)
 
     def _solids(self, floor_m: float) -> KDTree:
-        scene = self._facts.scene
-        points = scene.file_to_world.apply(scene.gaussians.means[scene.gaussians.opacities > 0.3])
+        points = self._facts.solid_points
         heights = points[:, 2] - floor_m
         at_body = points[(heights > _BODY_M[0]) & (heights < _BODY_M[1]), :2]
         return KDTree(at_body, balanced_tree=False, compact_nodes=False)

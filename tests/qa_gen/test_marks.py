@@ -10,6 +10,8 @@ from PIL import Image
 
 import scenebench as sb
 from scenebench.qa_gen.audit.report import check_questions
+from scenebench.qa_gen.extent import runs_on
+from tests.homes import Home
 from tests.qa_gen.spoiling import as_labelled, edited_tour, moved_to
 
 WITH_MARKS = {
@@ -177,3 +179,21 @@ def test_an_earlier_detectors_objects_and_sets_wait_for_review(tour, questions, 
         manifest = json.loads((copy / "tour.json").read_text())
         gone = {"scene": "gone", "scene_from_here": "gone"}
         (copy / "tour.json").write_text(json.dumps(manifest | gone))
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "is_part"),
+    [
+        ((2.0, 1.0, 0), (3.0, 2.6, 0.55), True),  # the foot of the bed
+        ((1.0, 1.0, 0), (3.0, 2.6, 0.55), False),  # all of it, with its head at the wall
+    ],
+)
+def test_a_box_that_holds_part_of_a_bed_runs_on_and_a_wall_is_no_part(low, high, is_part):
+    home = Home()
+    home.cover(0, 0, 4, 4)
+    home.add((0.6, 0, 0), (1.0, 4, 2.6))
+    home.add((1.0, 1.0, 0), (3.0, 2.6, 0.55))
+    wall = np.random.default_rng(0).uniform((0.6, 0, 0), (1.0, 4, 2.6), (20_000, 3))
+    points = np.vstack([home.gaussians(0.05).means, wall])
+    box = sb.Box(np.add(low, high) / 2, np.subtract(high, low), np.eye(3))
+    assert runs_on(box, points) == is_part
