@@ -107,7 +107,7 @@ def find_storeys(
     can_stand = np.isfinite(below_m) & (above_m - below_m >= _LEAST_HEADROOM_M)
     # The top of a ceiling is level too, so a storey needs a ceiling of its own, or walls all round.
     to_walls_m = np.abs(lines.ends[:, :2] - lines.eyes[:, :2, None]) * metres_per_unit
-    is_walled = (to_walls_m < _WIDEST_ROOM_M).all(axis=(1, 2))
+    is_walled = to_walls_m.max(axis=(1, 2)) < _WIDEST_ROOM_M
     can_stand &= np.isfinite(above_m) | is_walled
     least_eyes = max(50, _LEAST_SHARE * np.count_nonzero(np.abs(below_m) <= _TOLERANCE_M))
 
