@@ -12,7 +12,8 @@ from scenebench.core.scene import Placement, Scene
 from scenebench.core.vocabulary import Vocabulary
 from scenebench.spatial.voxels import over_own_floor_m
 
-_AGREE = 0.05  # of a cue with the mean of those that are used
+_AGREE = 0.05
+_OUTLYING = 2.0  # times a cue's spread
 _LEAST_CUES = 3
 _LEAST_CONFIDENCE = 0.6
 _FEET_M = 0.06
@@ -90,24 +91,21 @@ def _heights_m(found: Found, placement: Placement) -> Float64:
 
 
 def agreed_scale(cues: dict[str, tuple[float, float]]) -> ScaleEstimate | None:
-    """Return the scale on which at least three cues agree, if those are most of them.
+    """Return the weighted mean of the cues, if they agree and fix the scale to within 5%.
 
-    The others are left out, since a home may have tall doors or high ceilings throughout.
+    One that is further off than homes differ is left out, since a home may have tall doors
+    throughout. Most must remain.
     """
-    if len(cues) < _LEAST_CUES:
-        return None
-    scales, spreads = np.array(list(cues.values())).T
-    logs, weights, best = np.log(scales), spreads**-2, np.zeros(len(cues), bool)
-    for low in logs:
-        for high in logs[logs >= low]:
-            used = (low <= logs) & (logs <= high)
-            mean = np.average(logs[used], weights=weights[used])
-            is_better = (used.sum(), weights[used].sum()) > (best.sum(), weights[best].sum())
-            if is_better and abs(logs[used] - mean).max() <= _AGREE:
-                best = used
-    if best.sum() < _LEAST_CUES or 2 * best.sum() <= len(cues):
-        return None
-    scale = float(np.exp(np.average(logs[best], weights=weights[best])))
-    margin = float(np.exp(1.96 / np.sqrt(weights[best].sum())))
-    agreeing = {name: cues[name][0] for name, is_used in zip(cues, best, strict=True) if is_used}
-    return ScaleEstimate(scale, (scale / margin, scale * margin), agreeing)
+    kept = dict(cues)
+    while len(kept) >= _LEAST_CUES and 2 * len(kept) > len(cues):
+        scales, spreads = np.array(list(kept.values())).T
+        mean = np.average(np.log(scales), weights=spreads**-2)
+        offs, error = abs(np.log(scales) - mean), 1.96 / np.sqrt((spreads**-2).sum())
+        if (offs / spreads).max() > _OUTLYING:
+            del kept[list(kept)[(offs / spreads).argmax()]]
+        elif error > _AGREE or (offs <= _AGREE).sum() < 2:
+            break
+        else:
+            low, scale, high = np.exp([mean - error, mean, mean + error]).tolist()
+            return ScaleEstimate(scale, (low, high), {name: kept[name][0] for name in kept})
+    return None

@@ -26,7 +26,7 @@ Weights = Mapping[str, float]
 
 _NO_VOTE = 0.01  # the score of a kind that the detector never gave
 _FEET_M = 0.12  # anything that ends so near the floor stands on it
-_SURE_NAME = 0.6
+_SURE_NAME = 0.7
 
 
 @cache
@@ -73,7 +73,7 @@ class Namer:
             "picture": whole,
             "own patches": own,
             "votes": np.log1p(votes / _NO_VOTE),
-            "size misfit": misfits,
+            "size misfit": np.sqrt(misfits),
             "legs unseen": stands * max(base_m - _FEET_M, 0) / max(height_m + base_m, _FEET_M),
             "sunk": np.array([not kind.flush for kind in kinds]) * (1 - candidate.standing_out),
         }
@@ -96,7 +96,7 @@ class Namer:
             "over background": logits[best] - logits[-1],
             "chance": np.log(chances[best]),
             "votes": terms["votes"][best],
-            "size misfit": np.sqrt(terms["size misfit"][best]),
+            "size misfit": terms["size misfit"][best],
             "legs unseen": terms["legs unseen"][best],
         }
         return NamedCandidate(candidate, chances, kind, box_as(candidate, kind), evidence)

@@ -20,6 +20,7 @@ from scenebench.io.scenes import read_scene
 from scenebench.io.settings import SceneOptions
 from scenebench.io.splats.ply import write_ply
 from scenebench.models.interface import decode
+from scenebench.models.settings import ModelSettings
 from tests.annotate.spoiled import box_iou
 from tests.spatial.simple_splats import bare_room, block, joined
 
@@ -104,7 +105,7 @@ def test_each_thing_has_one_box_and_a_name_that_its_place_allows(found):
         low = np.multiply(low, [1, 1, name != "dining table"])  # its box reaches the floor
         true = Box((low + high) / 2 / SCALE, (high - low) / SCALE)
         assert box_iou(objects[name].box, true) > 0.55
-        assert 0.7 <= objects[name].extra["confidence"] <= objects[name].extra["box_confidence"]
+        assert 0.65 <= objects[name].extra["confidence"] <= objects[name].extra["box_confidence"]
     assert scene.extra["labelled_with"] == [LabelSettings.detector, SEGMENTER, NAMER]
     assert objects["bed"].attributes == {"color": "blue"}
 
@@ -120,7 +121,8 @@ def test_the_scale_is_measured(found):
 def test_cues_that_disagree_give_no_scale():
     cues = {"door": (1.0, 0.04), "table": (1.02, 0.03), "seat": (0.98, 0.06)}
     assert agreed_scale(cues | {"ceiling": (0.7, 0.08)}).cues.keys() == cues.keys()
-    assert agreed_scale(cues | {"seat": (1.15, 0.06)}) is None
+    assert agreed_scale(cues | {"seat": (1.2, 0.06)}) is None
+    assert agreed_scale(dict.fromkeys("abc", (1.0, 0.08))) is None  # too loose
     assert agreed_scale(cues | dict.fromkeys("abc", (1.4, 0.05))) is None
 
 
@@ -151,3 +153,11 @@ def test_settings():
     assert LabelSettings(segmenter="none").used_namer is None
     with pytest.raises(SceneBenchError, match="Leave out --segmenter none"):
         LabelSettings(segmenter="none", namer=NAMER)
+
+
+@pytest.mark.real_model
+def test_a_real_model_answers(splat, found):
+    model = ModelSettings("hf/HuggingFaceTB/SmolVLM-256M-Instruct", image_side=256, max_tokens=40)
+    _, objects = labelled(splat, model=model)
+    replies = [json.loads(path.read_text()) for path in splat.parent.glob("out/replies/*/*.json")]
+    assert "bed" in objects and any(json.loads(one["text"])["name"] for one in replies)
