@@ -21,15 +21,15 @@ choosing:
   size misfit: -1.568
   legs unseen: 1.75
 confidence:
-  bias: -9.519
-  agreement: 0.184
-  masks: 0.696
-  standing out: 1.537
-  apart: 2.011
-  thickness: 0.332
-  likeness: 0.504
-  over background: -0.015
-  chance: 0.344
-  votes: 0.325
-  size misfit: -1.048
-  legs unseen: 1.204
+  bias: -10.41
+  agreement: 0.209
+  masks: 0.785
+  standing out: 1.693
+  apart: 2.259
+  thickness: 0.244
+  likeness: 0.536
+  over background: -0.023
+  chance: 0.393
+  votes: 0.315
+  size misfit: -1.129
+  legs unseen: 1.198
