@@ -15,7 +15,7 @@ from scenebench.core.geometry import Bool, Float32, Int64
 from scenebench.core.scene import Scene
 from scenebench.core.vocabulary import Vocabulary
 
-_LEAST_NAMED = 0.65  # the confidence from which a name is given
+_LEAST_NAMED = 0.6  # the least confidence for a name, at which nine in ten were right
 _ON_SURFACE_M = 0.06
 _FUR_M = 0.03  # a trained surface is several Gaussians thick
 _LEAST_GAUSSIANS = 6

@@ -107,7 +107,7 @@ def test_each_thing_has_one_box_and_a_name_that_its_place_allows(found):
         low = np.multiply(low, [1, 1, name != "dining table"])  # its box reaches the floor
         true = Box((low + high) / 2 / SCALE, (high - low) / SCALE)
         assert box_iou(objects[name].box, true) > 0.55
-        assert 0.65 <= objects[name].extra["confidence"] <= objects[name].extra["box_confidence"]
+        assert 0.6 <= objects[name].extra["confidence"] <= objects[name].extra["box_confidence"]
     assert scene.extra["labelled_with"] == [LabelSettings.detector, SEGMENTER, NAMER]
     assert objects["seat"].attributes == {"color": "green"}
 
