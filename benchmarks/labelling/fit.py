@@ -27,10 +27,10 @@ from benchmarks.labelling.truth import (
     splits_of,
 )
 from scenebench.annotate.boxes import down_to_floor
-from scenebench.annotate.candidates import Candidate
+from scenebench.annotate.candidates import ObjectCandidate
 from scenebench.annotate.choosing import choose
 from scenebench.annotate.finding import ObjectFinder
-from scenebench.annotate.naming import NamedCandidate, Namer, Weights
+from scenebench.annotate.naming import KindNamer, NamedCandidate, Weights
 from scenebench.annotate.settings import LabelSettings
 from scenebench.configs import CONFIGS
 from scenebench.core.results import silent
@@ -45,8 +45,8 @@ HEADER = "# The weights of the terms in annotate/naming.py, from benchmarks/labe
 
 @dataclass(frozen=True, eq=False)
 class KnownCandidates:
-    candidates: list[Candidate]
-    namer: Namer
+    candidates: list[ObjectCandidate]
+    namer: KindNamer
     truth: list[TrueObject]
 
 
@@ -109,7 +109,7 @@ def fit(scenes: Sequence[KnownCandidates]) -> dict[str, Weights]:
 
 
 def for_tuning(
-    candidates: list[Candidate], namer: Namer, truth: list[TrueObject]
+    candidates: list[ObjectCandidate], namer: KindNamer, truth: list[TrueObject]
 ) -> KnownCandidates:
     if any(one.split == "tuning" for one in truth):
         splits = splits_of(truth, [one.box for one in candidates])

@@ -22,7 +22,7 @@ _AROUND_M = 0.12
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class ObjectCandidate:
     proposal: Proposal
     surface: Float32  # [N, 3], its cells
     box: Box  # of what the masks cover, which seldom includes thin legs
@@ -38,7 +38,7 @@ def find_candidates(
     lifted: LiftedMasks,
     embed: Callable[[Proposal, Box], Float32],
     progress: Progress,
-) -> list[Candidate]:
+) -> list[ObjectCandidate]:
     points, gaussians = lifted.points, scene.gaussians
     if not len(points):
         return []
@@ -63,7 +63,7 @@ def find_candidates(
         near = things[tree.query_ball_point(box.center, reach_m)]
         others = points[np.setdiff1d(near[box.distance_to(points[near]) < _AROUND_M], cells)]
         centre_m = over_own_floor_m(box.center, scene.placement) - floor_m
-        candidate = Candidate(
+        candidate = ObjectCandidate(
             proposal,
             surface,
             box,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scenebench.annotate.candidates import Candidate, find_candidates
+from scenebench.annotate.candidates import ObjectCandidate, find_candidates
 from scenebench.annotate.detectors import (
     DetectorView,
     open_detector,
@@ -17,7 +17,7 @@ from scenebench.annotate.detectors import (
 from scenebench.annotate.kinds import object_kinds
 from scenebench.annotate.lifting import LiftedMasks, SegmentedView, lift_masks
 from scenebench.annotate.looking import ProposalViews
-from scenebench.annotate.naming import Namer, fitted_weights
+from scenebench.annotate.naming import KindNamer, fitted_weights
 from scenebench.annotate.objects import Found, find_objects
 from scenebench.annotate.settings import LabelSettings
 from scenebench.annotate.things import chosen_things, objects_of, only_classes
@@ -76,7 +76,7 @@ class ObjectFinder:
         centres = np.reshape([one.box.center for one in found], (-1, 3))
         return list(compress(found, ~self.layout.is_reflection(centres)))
 
-    def candidates(self) -> tuple[LiftedMasks, list[Candidate], Namer]:
+    def candidates(self) -> tuple[LiftedMasks, list[ObjectCandidate], KindNamer]:
         model, settings = self._image_text, self._settings
         assert model
         lifted = lift_masks(self.cameras, self._views())
@@ -89,7 +89,7 @@ class ObjectFinder:
             self._progress,
         )
         kinds = object_kinds(settings.asked, self._vocabulary)
-        return lifted, candidates, Namer(kinds, model, self._vocabulary)
+        return lifted, candidates, KindNamer(kinds, model, self._vocabulary)
 
     def _named_things(self, verifier: ChatModel | None, concurrency: int) -> list[Found]:
         lifted, candidates, namer = self.candidates()

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from scipy.special import expit, logit, softmax
 
 from scenebench.annotate.boxes import deepened, down_to_floor
-from scenebench.annotate.candidates import Candidate
+from scenebench.annotate.candidates import ObjectCandidate
 from scenebench.annotate.detectors import UNNAMED
 from scenebench.annotate.kinds import ObjectKind, background_phrases, size_misfits
 from scenebench.annotate.lifting import CELL_M
@@ -37,7 +37,7 @@ def fitted_weights() -> Mapping[str, Weights]:
 
 @dataclass(frozen=True, eq=False)
 class NamedCandidate:
-    candidate: Candidate
+    candidate: ObjectCandidate
     chances: Float64  # of each kind, and last of none of them, if it is one whole object
     kind: ObjectKind  # the likeliest
     box: Box  # down to the floor, for a kind that stands there
@@ -47,7 +47,7 @@ class NamedCandidate:
         return float(expit(sum(weights[name] * term for name, term in self.evidence.items())))
 
 
-class Namer:
+class KindNamer:
     def __init__(
         self, kinds: Sequence[ObjectKind], model: ImageTextModel, vocabulary: Vocabulary
     ) -> None:
@@ -57,7 +57,7 @@ class Namer:
         self._starts = np.cumsum([0, *map(len, groups[:-1])])
         self._names = [kind.names(vocabulary) for kind in kinds]
 
-    def terms(self, candidate: Candidate) -> dict[str, Float64]:
+    def terms(self, candidate: ObjectCandidate) -> dict[str, Float64]:
         """Return what speaks for and against each kind, and last for none of them."""
         kinds, (*plan_m, height_m), base_m = self.kinds, candidate.box.size, candidate.base_m
         whole, own = self._logits(candidate.embedding)[:, :-1]
@@ -80,7 +80,7 @@ class Namer:
         none = np.arange(len(kinds) + 1) == len(kinds)
         return {name: np.append(term, 0) for name, term in terms.items()} | {"none": 1.0 * none}
 
-    def named(self, candidate: Candidate, weights: Weights) -> NamedCandidate:
+    def named(self, candidate: ObjectCandidate, weights: Weights) -> NamedCandidate:
         terms, proposal = self.terms(candidate), candidate.proposal
         chances = softmax(sum(weights[name] * term for name, term in terms.items()))
         best = int(chances[:-1].argmax())
@@ -118,7 +118,7 @@ class Namer:
         return np.maximum.reduceat(embedding @ self._phrases.T, self._starts, axis=1).astype(float)
 
 
-def box_as(candidate: Candidate, kind: ObjectKind) -> Box:
+def box_as(candidate: ObjectCandidate, kind: ObjectKind) -> Box:
     """Return its box with what no view shows of that kind: its legs, or its back."""
     is_on_floor = kind.stands or (kind.base[0] == 0 and candidate.base_m < _FEET_M)
     box = down_to_floor(candidate.box, candidate.base_m) if is_on_floor else candidate.box

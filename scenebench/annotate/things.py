@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from scenebench.annotate.choosing import choose
 from scenebench.annotate.detectors import UNNAMED
 from scenebench.annotate.lifting import LiftedMasks
-from scenebench.annotate.naming import NamedCandidate, Namer, fitted_weights
+from scenebench.annotate.naming import KindNamer, NamedCandidate, fitted_weights
 from scenebench.annotate.objects import Found
 from scenebench.core.geometry import Bool, Float32, Int64
 from scenebench.core.scene import Scene
@@ -33,7 +33,7 @@ def chosen_things(named: Sequence[NamedCandidate]) -> list[Thing]:
     return [Thing(one, one.wholeness(weights["confidence"])) for one in chosen]
 
 
-def name_of(thing: Thing, namer: Namer) -> tuple[str, float]:
+def name_of(thing: Thing, namer: KindNamer) -> tuple[str, float]:
     """Return what to call a thing, and the chance that both its box and that name are right."""
     name, chance = namer.sure_name(thing.named.chances)
     confidence = chance * thing.box_confidence
@@ -41,7 +41,7 @@ def name_of(thing: Thing, namer: Namer) -> tuple[str, float]:
 
 
 def objects_of(
-    scene: Scene, is_structure: Bool, lifted: LiftedMasks, things: Sequence[Thing], namer: Namer
+    scene: Scene, is_structure: Bool, lifted: LiftedMasks, things: Sequence[Thing], namer: KindNamer
 ) -> list[Found]:
     """Give each thing its Gaussians. One that several claim goes to the smallest."""
     things = sorted(things, key=lambda one: len(one.named.candidate.proposal.cells))
@@ -75,7 +75,7 @@ def objects_of(
 
 
 def only_classes(
-    found: Iterable[Found], classes: Sequence[str], namer: Namer, vocabulary: Vocabulary
+    found: Iterable[Found], classes: Sequence[str], namer: KindNamer, vocabulary: Vocabulary
 ) -> list[Found]:
     """Keep the objects that are of one of the classes, and call them by the narrowest."""
     asked = {vocabulary.category(name): name for name in classes}

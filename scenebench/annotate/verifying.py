@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from scenebench.annotate.looking import ProposalViews
-from scenebench.annotate.naming import NamedCandidate, Namer, box_as
+from scenebench.annotate.naming import KindNamer, NamedCandidate, box_as
 from scenebench.annotate.portraits import marked
 from scenebench.annotate.things import Thing
 from scenebench.core.errors import SceneBenchError
@@ -41,7 +41,7 @@ class Opinion:
 def ask_opinions(
     candidates: Sequence[NamedCandidate],
     views: ProposalViews,
-    namer: Namer,
+    namer: KindNamer,
     model: ChatModel,
     concurrency: int,
     progress: Progress,
@@ -82,7 +82,10 @@ def ask_opinions(
 
 
 def with_opinions(
-    things: Sequence[Thing], opinions: Sequence[Opinion], of_decoys: Sequence[Opinion], namer: Namer
+    things: Sequence[Thing],
+    opinions: Sequence[Opinion],
+    of_decoys: Sequence[Opinion],
+    namer: KindNamer,
 ) -> list[Thing]:
     """Move each thing's name and confidence as far as the model's record warrants."""
     pairs = list(zip(things, opinions, strict=True))
