@@ -258,6 +258,10 @@ class SceneFacts:
         checked = map(str, self.scene.stored.extra.get("complete_categories") or ())
         return [self._category(name) for name in checked if not self.words.vocabulary.ignores(name)]
 
+    def is_guess(self, node: Node) -> bool:
+        """Return whether a model found it, and nobody has checked it or its category."""
+        return is_unchecked(node) and self.may_be_incomplete(node.label)
+
     def has_sure_box(self, node: Node) -> bool:
         """Return whether it is surely one whole thing with a right box, whatever its name."""
         return self._is_sure(node, "box_confidence")
@@ -268,7 +272,7 @@ class SceneFacts:
         return is_sure and not self.words.vocabulary.ignores(node.label)
 
     def _is_sure(self, node: Node, field: str) -> bool:
-        if not is_unchecked(node) or not self.may_be_incomplete(node.label):
+        if not self.is_guess(node):
             return True
         return isinstance(share := node.extra.get(field), int | float) and share >= SURE
 
@@ -282,8 +286,7 @@ class SceneFacts:
         return float(sum(max(np.clip(s / 10, *_FACE_ERROR_M), share * s) for s, share in sides))
 
     def _may_be_a_part(self, node: Node) -> bool:
-        is_guess = is_unchecked(node) and self.may_be_incomplete(node.label)
-        return is_guess and runs_on(self.boxes[node], self.solid_points)
+        return self.is_guess(node) and runs_on(self.boxes[node], self.solid_points)
 
     @cached_property
     def solid_points(self) -> Float64:

@@ -240,6 +240,7 @@ def object_size(context: QuestionContext) -> Candidates:
                     gains,
                     unit="cm",
                     more_needs=[(node, "whole")],
+                    needs_review=facts.is_guess(node),  # a sure box may lack a pot or a stand
                 )
 
 

@@ -69,6 +69,7 @@ def test_only_sure_objects_and_names_are_used(labelled, unsure):
         words = " ".join([question.question, *question.options])
         things = [nodes[id] for id in question.objects if nodes[id].label != "bed"]
         assert len(things) == len(question.images)
+        assert not (things and question.type == "object_size")
         for node in things:
             noun = node.label if node.extra["confidence"] >= 0.95 else "object"
             assert node.id not in unsure and f"{noun} marked" in words
