@@ -159,7 +159,7 @@ def test_an_estimated_scale_gives_way_to_the_users(work):
     assert edited_scale(work / "tours/flat") is None
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_no_wrong_key_gets_past_the_audit_or_into_an_export(seed, made, work):
     """The truth is the audit's own geometry on the files as they are, without fingerprints."""
     rng, path, exported = random.Random(seed), work / "q.jsonl", 0

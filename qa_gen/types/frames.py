@@ -33,6 +33,7 @@ from scenebench.renderers.backends import open_renderer
 from scenebench.renderers.options import NEAR
 
 _LEAST_OBJECTS = 3  # in a still, by which to tell where it was taken
+_MOMENTS = 200  # in a video. What appears within one appears together, to a viewer
 _FAIR_MRA = 0.32
 _LARGEST_TARGET = 0.1  # of the picture, or a point at random would hit it
 _LEAST_FILL, _LEAST_DEPTH_PX = 0.35, 4  # of its bounds, and around the key
@@ -211,8 +212,9 @@ def appearance_order(context: QuestionContext) -> Candidates:
     for group in context.groups(4, short, spread=0.8):
         order = sorted(group, key=lambda name: visibility.first_glimpse(name.node.id))
         ends = [*(visibility.first_glimpse(name.node.id) for name in order[1:]), math.inf]
+        gap = visibility.frame_count // _MOMENTS
         before_next = {
-            name.node: frozenset(frame for frame in recognisable[name] if frame < end)
+            name.node: frozenset(frame for frame in recognisable[name] if frame < end - gap)
             for name, end in zip(order, ends, strict=True)
         }
         if is_confusing(group):

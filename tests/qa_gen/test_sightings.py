@@ -41,6 +41,8 @@ def test_what_a_frame_shows(monkeypatch, eye, width, height, pixels, seen, legib
         "frame": 0,
         "id": "s",
         "pixels": pixels,
+        "u": width / 2,
+        "v": height / 2,
         "left": 0,
         "top": 0,
         "right": width,
