@@ -32,7 +32,7 @@ def choose(candidates: Sequence[NamedCandidate], weights: Weights) -> list[Named
     order = np.argsort(-ranks, kind="stable")
     for index in order[wholeness[order] > _LEAST_WHOLENESS]:
         row = shared[[index]].toarray()[0]
-        holders = np.flatnonzero((row > _HELD * row[index]) & (wholeness > _LIKELY))
+        holders = np.flatnonzero((row > _HELD * row[index]) & (wholeness > _LIKELY)).tolist()
         if any(_is_half_of(candidates[index], candidates[other]) for other in holders):
             continue
         if not any(_clash(candidates[index], candidates[other], row[other]) for other in chosen):
