@@ -35,7 +35,7 @@ SIGN = Node(
         ((0, -20, 0), 16, 8, 128, False, False),
     ],
 )
-def test_what_a_frame_shows(monkeypatch, eye, width, height, pixels, seen, legible):
+def test_what_a_frame_shows(eye, width, height, pixels, seen, legible):
     cameras = Cameras.from_fov(look_along(eye, np.negative(eye)), 640, 480, 90)
     row = {
         "frame": 0,
@@ -54,8 +54,7 @@ def test_what_a_frame_shows(monkeypatch, eye, width, height, pixels, seen, legib
         seen,
         legible,
     )
-    monkeypatch.setattr("scenebench.qa_gen.audit.video.read_visibility", lambda _: table)
     scene = SimpleNamespace(stored=SimpleNamespace(nodes=[SIGN]), file_to_world=Similarity())
-    tour = SimpleNamespace(folder=Path(), cameras=lambda _: cameras)
+    tour = SimpleNamespace(folder=Path(), cameras=lambda _: cameras, visibility=lambda *_: table)
     footage = AuditVideo(tour, "mid", SimpleNamespace(scene=scene))
     assert (bool(footage.frames("s")), bool(footage.frames("s", "text"))) == (seen, legible)

@@ -153,6 +153,7 @@ def test_no_edit_is_overwritten_or_dropped(page, client, questions):
     page.get_by_label("Label").fill("never mind")
     click(page, "Back")
     click(page, "Discard")
+    expect(page.get_by_label("Label")).to_be_hidden()
 
     go_to(page, "far")
     press(page, "e")
