@@ -81,9 +81,10 @@ def _colors(scene: Scene, found: Sequence[Found], is_structure: Bool) -> list[st
     rows = np.flatnonzero(is_structure)
     walls = scene.gaussians[rows[:: 1 + len(rows) // _WALL_SAMPLES]]
     tree, colors = KDTree(scene.file_to_world.apply(walls.means)), []
+    wall_rgb = _rgb(walls)
     for one in found:
         own = scene.gaussians[one.skin]
-        around = _rgb(walls)[tree.query_ball_point(one.box.center, _WALLS_NEAR_M)]
+        around = wall_rgb[tree.query_ball_point(one.box.center, _WALLS_NEAR_M)]
         # By width and not by area, since a trained splat's large Gaussians lie behind the small.
         weights = own.opacities * np.sort(own.scales, axis=1)[:, 1]
         colors.append(main_color(*unshaded(_rgb(own), weights, around)))

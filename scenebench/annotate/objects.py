@@ -19,10 +19,10 @@ from scenebench.annotate.tracks import (
 from scenebench.core.geometry import Bool, Box, Float32, Float64, Int64
 from scenebench.core.scene import Scene
 
-_LEAST_GAUSSIANS = 6
+LEAST_GAUSSIANS = 6
 _SAME_OBJECT = 0.6  # of their Gaussians in common
 _SKIN = 0.35  # of the usual slack in depth, so that a plate does not take in the table's underside
-_FUR_M = 0.03  # a trained surface is several Gaussians thick
+FUR_M = 0.03  # a trained surface is several Gaussians thick
 _GAP_M, _GAP_SHARE = 0.04, 0.04
 
 
@@ -46,15 +46,15 @@ def find_objects(scene: Scene, observed: ViewDetections, tracks: list[Track]) ->
     is_free, found = np.ones(len(means), bool), []
     for track in sorted(skins, key=lambda track: size_of(track.points)):
         skin = skins[track][is_free[skins[track]]]
-        if len(skin) < _LEAST_GAUSSIANS:
+        if len(skin) < LEAST_GAUSSIANS:
             continue
         skin = skin[_main_part(means[skin])]
         box = upright_box(means[skin])
         if not track.is_flat and observed.heights_m(means[skin]).min() < 1.5 * FLOOR_M:
             box = down_to_floor(box, float(observed.heights_m(box.center)) - box.size[2] / 2)
         # Its inside, and the sides that no view showed.
-        rest = _rows_around(box.corners(), _FUR_M, tree)
-        rest = rest[is_free[rest] & ~is_skin[rest] & (box.distance_to(means[rest]) <= _FUR_M)]
+        rest = rows_around(box.corners(), FUR_M, tree)
+        rest = rest[is_free[rest] & ~is_skin[rest] & (box.distance_to(means[rest]) <= FUR_M)]
         rows = np.union1d(skin, rest[verdicts(observed, track, means[rest])[0]])
         is_free[rows] = False
         views = len(track.detections)
@@ -79,11 +79,11 @@ def _skins(
     is_skin = np.zeros(len(means), bool)
     for track in tracks:
         reach_m = 0.01 + 0.04 * size_of(track.points)
-        rows = _rows_around(track.points, reach_m, tree)
+        rows = rows_around(track.points, reach_m, tree)
         gaps_m = KDTree(track.points).query(means[rows], distance_upper_bound=reach_m)[0]
         rows = rows[gaps_m < reach_m]
         rows = rows[np.logical_and(*verdicts(observed, track, means[rows], _SKIN))]
-        if len(rows) >= _LEAST_GAUSSIANS and not _repeats(track, rows, skins):
+        if len(rows) >= LEAST_GAUSSIANS and not _repeats(track, rows, skins):
             skins[track], is_skin[rows] = rows, True
     return skins, is_skin
 
@@ -98,7 +98,7 @@ def _repeats(track: Track, rows: Int64, skins: dict[Track, Int64]) -> bool:
     return False
 
 
-def _rows_around(points: Float32 | Float64, margin_m: float, tree: KDTree) -> Int64:
+def rows_around(points: Float32 | Float64, margin_m: float, tree: KDTree) -> Int64:
     """Return the sorted rows of the Gaussians in a cube that holds the points."""
     low, high = points.min(axis=0), points.max(axis=0)
     rows = tree.query_ball_point((low + high) / 2, (high - low).max() / 2 + margin_m, p=np.inf)

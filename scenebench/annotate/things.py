@@ -10,15 +10,13 @@ from scenebench.annotate.choosing import choose
 from scenebench.annotate.detectors import UNNAMED
 from scenebench.annotate.lifting import LiftedMasks
 from scenebench.annotate.naming import KindNamer, NamedCandidate, fitted_weights
-from scenebench.annotate.objects import Found
-from scenebench.core.geometry import Bool, Float32, Int64
+from scenebench.annotate.objects import FUR_M, LEAST_GAUSSIANS, Found, rows_around
+from scenebench.core.geometry import Bool
 from scenebench.core.scene import Scene
 from scenebench.core.vocabulary import Vocabulary
 
 _LEAST_NAMED = 0.6  # the least confidence for a name, at which nine in ten were right
 _ON_SURFACE_M = 0.06
-_FUR_M = 0.03  # a trained surface is several Gaussians thick
-_LEAST_GAUSSIANS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,18 +49,18 @@ def objects_of(
         cell_owners[thing.named.candidate.proposal.cells] = index
     nearest = KDTree(lifted.points).query(means, distance_upper_bound=_ON_SURFACE_M)[1]
     owners, found = cell_owners[nearest], []
-    is_free = owners < 0
+    is_free, tree = owners < 0, KDTree(means, balanced_tree=False, compact_nodes=False)
     for index, thing in enumerate(things):
         box, candidate = thing.named.box, thing.named.candidate
-        near = _rows_near(means, box.corners())
+        near = rows_around(box.corners(), _ON_SURFACE_M, tree)
         near = near[box.distance_to(means[near]) <= _ON_SURFACE_M]
         skin = near[owners[near] == index]
         # A low or flat thing is much like structure. Another only touches its floor or wall.
         if np.mean(is_structure[skin] if len(skin) else 1) < 0.3:
             skin = skin[~is_structure[skin]]
         # Its legs, its inside, and the sides that no view showed.
-        rest = near[is_free[near] & ~is_structure[near] & (box.distance_to(means[near]) <= _FUR_M)]
-        if len(skin) >= _LEAST_GAUSSIANS:
+        rest = near[is_free[near] & ~is_structure[near] & (box.distance_to(means[near]) <= FUR_M)]
+        if len(skin) >= LEAST_GAUSSIANS:
             is_free[rest] = False
             label, confidence = name_of(thing, namer)
             found.append(
@@ -86,9 +84,3 @@ def only_classes(
         if label := next((asked[name] for name in names if name in asked), None):
             kept.append(replace(one, label=label))
     return kept
-
-
-def _rows_near(means: Float32, corners: np.ndarray) -> Int64:
-    low, high = corners.min(axis=0) - _ON_SURFACE_M, corners.max(axis=0) + _ON_SURFACE_M
-    rows = np.flatnonzero((low[0] < means[:, 0]) & (means[:, 0] < high[0]))
-    return rows[((low < means[rows]) & (means[rows] < high)).all(axis=1)]
