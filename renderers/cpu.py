@@ -19,6 +19,9 @@ INSTRUCTION_SETS: tuple[str, ...] = tuple(kernel.INSTRUCTION_SETS)
 """Those of avx512, avx2 and portable that this processor has, fastest first."""
 
 MAX_BAND_PIXELS = 1 << 18  # keeps a thread's working memory near its cache
+# The kernel's copy takes 64 bytes a Gaussian. Past both of these, it holds only what was seen last.
+_PACKED_BYTES = 200_000_000
+_PACKED_SHARE = 0.3  # of the arrays, which is a whole copy with harmonics of degree 3
 
 
 def usable_cores() -> int:
@@ -42,6 +45,7 @@ class CpuRenderer:
         near: float = NEAR,
         threads: int | None = None,
         instruction_set: str = INSTRUCTION_SETS[0],
+        packed_bytes: int | None = None,
     ) -> None:
         self._rasterizer = kernel.Rasterizer(
             gaussians.means,
@@ -52,6 +56,7 @@ class CpuRenderer:
             instances,
             gaussians.antialiased,
             instruction_set,
+            packed_bytes or max(_PACKED_BYTES, int(_PACKED_SHARE * gaussians.nbytes)),
         )
         self._fast = quality == "fast"
         self._near = near

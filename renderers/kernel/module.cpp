@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <stdexcept>
+#include <tuple>
 
 #include "job.h"
 
@@ -67,14 +68,14 @@ Camera make_camera(const Array<const double, 4, 4>& pose, const Array<const doub
   return camera;
 }
 
-// A packed scene, with the array that it goes on reading.
+// A packed scene, with the arrays that it goes on reading.
 class Rasterizer {
  public:
   Rasterizer(Array<const float, -1, 3> means, Array<const float, -1, 4> quats,
              Array<const float, -1, 3> scales, Array<const float, -1> opacities,
              Array<const float, -1, -1, 3> sh, Array<const int32_t, -1> instances, bool antialiased,
-             const std::string& instruction_set)
-      : sh_(sh) {
+             const std::string& instruction_set, size_t packed_bytes)
+      : arrays_(means, quats, scales, opacities, sh, instances) {
     const size_t count = means.shape(0);
     require(count <= kMaxGaussians, "too many Gaussians");
     require(quats.shape(0) == count && scales.shape(0) == count && opacities.shape(0) == count &&
@@ -87,7 +88,8 @@ class Rasterizer {
     require(render_, "this processor does not have that instruction set");
     const nb::gil_scoped_release unlocked;
     scene_ = Scene({count, means.data(), quats.data(), scales.data(), opacities.data(), sh.data(),
-                    instances.data(), int(sh.shape(1)), antialiased});
+                    instances.data(), int(sh.shape(1)), antialiased},
+                   packed_bytes);
   }
 
   void render(Array<const double, 4, 4> world_to_camera, Array<const double, 3, 3> K, float near,
@@ -120,7 +122,9 @@ class Rasterizer {
   }
 
  private:
-  Array<const float, -1, -1, 3> sh_;
+  std::tuple<Array<const float, -1, 3>, Array<const float, -1, 4>, Array<const float, -1, 3>,
+             Array<const float, -1>, Array<const float, -1, -1, 3>, Array<const int32_t, -1>>
+      arrays_;
   Scene scene_{Gaussians{}};
   void (*render_)(const Scene&, const Job&) = nullptr;
 };
@@ -138,9 +142,9 @@ NB_MODULE(_scenebench_raster, module) {
   nb::class_<Rasterizer>(module, "Rasterizer")
       .def(nb::init<Array<const float, -1, 3>, Array<const float, -1, 4>, Array<const float, -1, 3>,
                     Array<const float, -1>, Array<const float, -1, -1, 3>, Array<const int32_t, -1>,
-                    bool, const std::string&>(),
+                    bool, const std::string&, size_t>(),
            "means"_a, "quats"_a, "scales"_a, "opacities"_a, "sh"_a, "instances"_a.none(),
-           "antialiased"_a, "instruction_set"_a)
+           "antialiased"_a, "instruction_set"_a, "packed_bytes"_a = SIZE_MAX)
       .def("render", &Rasterizer::render, "world_to_camera"_a, "K"_a, "near"_a, "fast"_a,
            "first_row"_a, "end_row"_a, "rgb"_a.noconvert(), "alpha"_a.noconvert().none(),
            "depth"_a.noconvert().none(), "ids"_a.noconvert().none());

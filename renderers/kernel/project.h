@@ -77,11 +77,13 @@ inline void project_lanes(const Chunk& chunk, int first, bool antialiased, const
 inline void project(const Scene& scene, const Slab& slab, const Camera& camera,
                     const Canvas& canvas, Splats& out) {
   out.start(slab.chunks.size() * kChunkSize);
+  ChunkReader chunks(scene);
   for (size_t i = 0; i < slab.chunks.size(); ++i) {
-    prefetch(&scene.chunks[slab.chunks[std::min(i + 4, slab.chunks.size() - 1)]], sizeof(Chunk));
+    const Chunk* soon = chunks.if_packed(slab.chunks[std::min(i + 4, slab.chunks.size() - 1)]);
+    if (soon) prefetch(soon, sizeof(Chunk));
+    const Chunk& chunk = chunks[slab.chunks[i]];
     for (int first = 0; first < kChunkSize; first += kLanes) {
-      project_lanes(scene.chunks[slab.chunks[i]], first, scene.source.antialiased, slab, camera,
-                    canvas, out);
+      project_lanes(chunk, first, scene.source.antialiased, slab, camera, canvas, out);
     }
   }
   out.flush(canvas);

@@ -76,16 +76,26 @@ std::vector<int32_t> spatial_order(const Gaussians& gaussians) {
   return rows;
 }
 
-void pack(const Gaussians& gaussians, size_t row, Chunk& chunk, int place) {
-  for (int i = 0; i < 3; ++i) {
-    chunk.mean[i][place] = gaussians.means[3 * row + i];
-    chunk.scale[i][place] = gaussians.scales[3 * row + i];
-    chunk.base_colour[i][place] = 0.5f + kShC0 * gaussians.sh[3 * gaussians.sh_terms * row + i];
+int used_places(const Scene& scene, size_t index) {
+  return std::min<size_t>(kChunkSize, scene.rows.size() - index * kChunkSize);
+}
+
+void pack_into(Chunk& chunk, const Scene& scene, size_t index) {
+  const Gaussians& gaussians = scene.source;
+  const int used = used_places(scene, index);
+  if (used < kChunkSize) chunk = {};
+  for (int place = 0; place < used; ++place) {
+    const size_t row = scene.rows[index * kChunkSize + place];
+    for (int i = 0; i < 3; ++i) {
+      chunk.mean[i][place] = gaussians.means[3 * row + i];
+      chunk.scale[i][place] = gaussians.scales[3 * row + i];
+      chunk.base_colour[i][place] = 0.5f + kShC0 * gaussians.sh[3 * gaussians.sh_terms * row + i];
+    }
+    for (int i = 0; i < 4; ++i) chunk.quat[i][place] = gaussians.quats[4 * row + i];
+    chunk.opacity[place] = gaussians.opacities[row];
+    chunk.instance[place] = gaussians.instances ? gaussians.instances[row] : kNoInstance;
+    chunk.row[place] = static_cast<int32_t>(row);
   }
-  for (int i = 0; i < 4; ++i) chunk.quat[i][place] = gaussians.quats[4 * row + i];
-  chunk.opacity[place] = gaussians.opacities[row];
-  chunk.instance[place] = gaussians.instances ? gaussians.instances[row] : kNoInstance;
-  chunk.row[place] = static_cast<int32_t>(row);
 }
 
 // Empty bounds for `count` things.
@@ -109,26 +119,61 @@ void enclose(const float low[3][kChunkSize], const float high[3][kChunkSize], co
 
 }  // namespace
 
-Scene::Scene(const Gaussians& gaussians) : source(gaussians) {
-  const std::vector<int32_t> rows = spatial_order(gaussians);
-  chunk_bounds = empty_bounds((rows.size() + kChunkSize - 1) / kChunkSize);
-  chunks.reserve(chunk_bounds.size() * kChunkSize);
-  for (size_t first = 0; first < rows.size(); first += kChunkSize) {
-    const int used = std::min<size_t>(kChunkSize, rows.size() - first);
-    Chunk& chunk = chunks.emplace_back();
-    float reaches[kChunkSize];
+Scene::Scene(const Gaussians& gaussians, size_t packed_bytes)
+    : source(gaussians), rows(spatial_order(gaussians)) {
+  const size_t count = (rows.size() + kChunkSize - 1) / kChunkSize;
+  const size_t capacity = std::max<size_t>(1, packed_bytes / sizeof(Chunk));
+  if (count > capacity) {
+    cache = std::make_shared<ChunkCache>(count, capacity);
+  } else {
+    chunks.reserve(count);
+  }
+  chunk_bounds = empty_bounds(count);
+  for (size_t index = 0; index < count; ++index) {
+    if (!cache) pack_into(chunks.emplace_back(), *this, index);
+    const int used = used_places(*this, index);
+    float means[3][kChunkSize], reaches[kChunkSize];
     for (int place = 0; place < used; ++place) {
-      pack(gaussians, rows[first + place], chunk, place);
-      reaches[place] = reach(gaussians, rows[first + place]);
+      const size_t row = rows[index * kChunkSize + place];
+      for (int i = 0; i < 3; ++i) means[i][place] = gaussians.means[3 * row + i];
+      reaches[place] = reach(gaussians, row);
     }
-    enclose(chunk.mean, chunk.mean, reaches, used, chunk_bounds, first / kChunkSize);
+    enclose(means, means, reaches, used, chunk_bounds, index);
   }
   group_bounds = empty_bounds(chunk_bounds.size());
   for (size_t group = 0; group < chunk_bounds.size(); ++group) {
     const Bounds& members = chunk_bounds[group];
-    const int used = std::min<size_t>(kChunkSize, chunks.size() - group * kChunkSize);
+    const int used = std::min<size_t>(kChunkSize, count - group * kChunkSize);
     enclose(members.low, members.high, members.reach, used, group_bounds, group);
   }
+}
+
+// The memory is left untouched, so the system supplies it only as chunks arrive.
+ChunkCache::ChunkCache(size_t chunk_count, size_t capacity)
+    : capacity(capacity),
+      chunks(HugePageAllocator<Chunk>().allocate(capacity)),
+      by_index(chunk_count) {}
+
+ChunkCache::~ChunkCache() { HugePageAllocator<Chunk>().deallocate(chunks, capacity); }
+
+// A full cache is given up once it has cost as much in misses as filling a new one would. Other
+// readers keep the old one until they are done, so no thread waits.
+ChunkReader::ChunkReader(const Scene& scene) : scene_(scene) {
+  if (!scene.chunks.empty()) return;
+  cache_ = std::atomic_load(&scene.cache);
+  if (cache_ && cache_->misses > 2 * cache_->capacity) {
+    auto empty = std::make_shared<ChunkCache>(cache_->by_index.size(), cache_->capacity);
+    if (std::atomic_compare_exchange_strong(&scene.cache, &cache_, empty)) cache_ = empty;
+  }
+}
+
+const Chunk& ChunkReader::pack(size_t index) {
+  const size_t place = cache_->misses++;
+  const bool fits = place < cache_->capacity;
+  Chunk& chunk = fits ? cache_->chunks[place] : uncached_;
+  pack_into(chunk, scene_, index);
+  if (fits) cache_->by_index[index].store(&chunk, std::memory_order_release);
+  return chunk;
 }
 
 }  // namespace raster

@@ -1,8 +1,10 @@
 // A splat laid out for rendering: neighbours of like size share a chunk, and chunks form groups.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "huge_pages.h"
@@ -46,14 +48,52 @@ struct alignas(64) Bounds {
   float reach[kChunkSize];                        // no Gaussian shows further from its mean
 };
 
-// Higher harmonics are read from `source.sh`, which must outlive the scene.
+// The chunks that have come into view lately. Threads share it, and it only ever grows.
+struct ChunkCache {
+  ChunkCache(size_t chunk_count, size_t capacity);
+  ~ChunkCache();
+
+  const size_t capacity;
+  Chunk* const chunks;  // in the order in which they were first wanted
+  std::atomic<size_t> misses{0};
+  std::vector<std::atomic<const Chunk*>> by_index;  // null if it is not here
+};
+
+// The arrays of `source` must outlive the scene. If its chunks would take more than
+// `packed_bytes`, they are packed as they come into view, and only that much of them is kept.
 struct Scene {
-  explicit Scene(const Gaussians& gaussians);
+  explicit Scene(const Gaussians& gaussians, size_t packed_bytes = 0);
 
   Gaussians source;
-  HugeVector<Chunk> chunks;
+  std::vector<int32_t> rows;                  // of the caller's arrays, in the chunks' order
+  HugeVector<Chunk> chunks;                   // all of them, or none
+  mutable std::shared_ptr<ChunkCache> cache;  // if none
   HugeVector<Bounds> chunk_bounds;  // one for each group
   HugeVector<Bounds> group_bounds;
+};
+
+// One thread's way to a scene's chunks, wherever they are kept.
+class ChunkReader {
+ public:
+  explicit ChunkReader(const Scene& scene);
+
+  // The chunk, or null if it would have to be packed.
+  const Chunk* if_packed(size_t index) const {
+    return cache_ ? cache_->by_index[index].load(std::memory_order_acquire) : &scene_.chunks[index];
+  }
+
+  // The chunk, which lasts until the next call.
+  const Chunk& operator[](size_t index) {
+    const Chunk* chunk = if_packed(index);
+    return chunk ? *chunk : pack(index);
+  }
+
+ private:
+  const Chunk& pack(size_t index);
+
+  const Scene& scene_;
+  std::shared_ptr<ChunkCache> cache_;
+  Chunk uncached_;
 };
 
 }  // namespace raster

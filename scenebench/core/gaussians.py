@@ -45,6 +45,11 @@ class Gaussians:
         )
 
     @property
+    def nbytes(self) -> int:
+        arrays = (self.means, self.quats, self.scales, self.opacities, self.sh)
+        return sum(array.nbytes for array in arrays)
+
+    @property
     def sh_degree(self) -> int:
         return math.isqrt(self.sh.shape[1]) - 1
 

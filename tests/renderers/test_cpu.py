@@ -63,6 +63,23 @@ def test_images_do_not_depend_on_threads_or_on_earlier_frames(cpu, dense, qualit
         assert_identical(draw(renderer, cameras[2:3]), expected[2:3])
 
 
+@pytest.mark.parametrize("packed_bytes", [1, 2_000_000, 15_000_000])  # of 16 MB
+def test_images_do_not_depend_on_how_much_of_the_scene_is_kept_packed(dense, packed_bytes):
+    gaussians, instances, _ = dense
+    gaussians, instances = gaussians[5:], instances[5:]  # the last chunk is not full
+    cameras = views(count=4, width=64, height=48)
+    expected = draw(CpuRenderer(gaussians, instances=instances), cameras)
+    # The renderer alone holds these copies.
+    renderer = CpuRenderer(
+        gaussians[np.arange(len(gaussians))],
+        instances=instances.copy(),
+        threads=3,
+        packed_bytes=packed_bytes,
+    )
+    for _ in range(2):
+        assert_identical(draw(renderer, cameras), expected)
+
+
 @given(
     seed=st.integers(0, 10**6),
     count=st.integers(0, 300),
