@@ -39,9 +39,7 @@ def pixel_at(ids, label):
     return ids[int(label.tip[1]), int(label.tip[0])]
 
 
-def test_ids_in_an_apartment_agree_with_a_ray_cast_of_its_mesh(monkeypatch):
-    # Without clutter, among which some ids give way to others.
-    monkeypatch.setattr("scenebench.synth.hierarchy.move_in", lambda *_: None)
+def test_ids_in_an_apartment_agree_with_a_ray_cast_of_its_mesh():
     apartment = generate_apartment(seed=0, rooms=2)
     scene = apartment.scene
     middle = next(node for node in scene.nodes if node.level == "room").outline.mean(axis=0)
@@ -136,6 +134,18 @@ def test_a_cluster_of_specks_is_thinned_and_its_largest_object_is_named():
     labels = labels_of([ids] * 9)[-1]
     assert labels[0].node == 0 and len(labels) > 2
     assert not piled(labels)
+
+
+def test_the_tags_of_a_crowd_stand_outwards():
+    ids = blank()
+    for node in range(6):
+        left, top = 280 + 36 * (node % 3), 200 + 36 * (node // 3)
+        ids[top : top + 34, left : left + 34] = node
+    labels = labels_of([ids] * 9)[-1]
+    assert len(labels) == 6 and not piled(labels)
+    centres = np.reshape([rect_of(label) for label in labels], (-1, 2, 2)).mean(axis=1)
+    tags, tips = centres - (333, 235), np.subtract([label.tip for label in labels], (333, 235))
+    assert (np.hypot(*tags.T) > np.hypot(*tips.T) + 5).all()
 
 
 def test_a_strip_along_the_border_gets_no_label():

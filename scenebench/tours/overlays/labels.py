@@ -12,8 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenebench.core.geometry import Bool, Float64, Int64
+from scenebench.core.geometry import Float64, Int64
 from scenebench.tours.overlays.anchors import Faces, OverlayFrame, is_substantial, settle_anchors
+from scenebench.tours.overlays.crowds import uncrowded, ways_out
 from scenebench.tours.overlays.layout import Pixel, TagLayout, TagRequest
 from scenebench.tours.overlays.tags import TEXT_PX, Tag, Tags
 from scenebench.tours.visibility import STAY, find_footing
@@ -26,13 +27,6 @@ MAX_LABELS = 80
 JUMP_PX = 28.0  # an anchor that moves this far over its object in a tick has jumped
 
 _GRID = (np.indices((7, 7)).reshape(2, -1).T + 0.5) / 7
-
-NEAR_PX = 50.0
-STAYING_NEAR = 0.8  # two labels that are already shown may come this much closer
-MAX_NEIGHBOURS = 3
-FAR_DEPTH = 1.5  # times the view's usual depth: as a rule, seen through a doorway
-SPECK_PIXELS = 200
-STAYING_BONUS = 2.0
 
 
 @dataclass(frozen=True)
@@ -141,17 +135,18 @@ class _Tracker:
             old[jumper].end_stay(self._now, is_last=False)
 
         counts, is_staying = view.regions.pixels[regions], np.arange(len(nodes)) < len(staying)
-        depths = _relative_depths(view, anchors)
+        depths = view.depth[*anchors.astype(np.intp).T[::-1]]
         kept = uncrowded(anchors, counts, depths, is_staying, self._tag_scale)
         regions, anchors, counts = regions[kept], anchors[kept], counts[kept]
         nodes = view.regions.nodes[regions].tolist()
         tracks = [self._tracks.get(node) or self._new_track(node) for node in nodes]
         extents = _extents(view, regions, anchors).tolist()
-        for node, track, (x, y), extent, pixels in zip(
-            nodes, tracks, anchors.tolist(), extents, counts.tolist(), strict=True
+        homes = ways_out(anchors, self._tag_scale).tolist()
+        for node, track, (x, y), extent, pixels, home in zip(
+            nodes, tracks, anchors.tolist(), extents, counts.tolist(), homes, strict=True
         ):
             tips = faces.rim(node, (x, y)) if node in faces.nodes else [(x, y)]
-            track.mark.follow(tips, extent, pixels)
+            track.mark.follow(tips, extent, pixels, home)
         return nodes, tracks, anchors
 
     def _new_track(self, node: int) -> _Track:
@@ -195,15 +190,6 @@ class _Tracker:
         self._tracks = tracks
 
 
-def _relative_depths(view: OverlayFrame, anchors: Float64) -> Float64:
-    """Return the depth at each anchor, [L], over the view's median."""
-    sample = view.depth[::16, ::16]
-    drawn = sample[sample > 0]
-    columns, rows = anchors.astype(np.intp).T
-    depths = view.depth[rows, columns].astype(np.float64)
-    return depths / float(np.median(drawn)) if len(drawn) else np.ones(len(anchors))
-
-
 def _extents(view: OverlayFrame, regions: Int64, anchors: Float64) -> Float64:
     """Return regions' bounds, [L, 4], without stray pixels far from the anchor."""
     pixels, bounds = view.regions.pixels[regions], view.regions.bounds[regions]
@@ -212,33 +198,3 @@ def _extents(view: OverlayFrame, regions: Int64, anchors: Float64) -> Float64:
     return np.hstack(
         [np.maximum(bounds[:, :2], anchors - reach), np.minimum(bounds[:, 2:], anchors + reach)]
     )
-
-
-def uncrowded(
-    anchors: Float64, pixels: Int64, depths: Float64, is_staying: Bool, scale: float
-) -> Bool:
-    """Return which labels, [L], have room. Large and near objects come first.
-
-    Args:
-        anchors: [L, 2].
-        pixels: [L], the size of each object in the picture.
-        depths: [L], as multiples of the view's usual depth.
-        is_staying: [L], whether the label was in the last frame.
-        scale: The size of a tag, over its size at 640x480.
-    """
-    x, y = anchors.T
-    reach = NEAR_PX * scale * np.where(is_staying[:, None] & is_staying, STAYING_NEAR, 1)
-    is_near = np.hypot(x[:, None] - x, y[:, None] - y) < reach
-    worth = pixels / np.maximum(depths, 1e-6) * np.where(is_staying, STAYING_BONUS, 1)
-    is_minor = (depths > FAR_DEPTH) | (pixels < SPECK_PIXELS * scale**2)
-    allowed = np.where(is_minor, 1 + is_staying, MAX_NEIGHBOURS)
-
-    kept, neighbours = np.zeros(len(anchors), bool), np.zeros(len(anchors), np.int64)
-    for label in np.argsort(-worth, kind="stable").tolist():
-        if neighbours[label] > allowed[label]:
-            continue
-        # It must not make a pile of its neighbours either.
-        if is_staying[label] or (neighbours[is_near[label] & kept] <= MAX_NEIGHBOURS).all():
-            kept[label] = True
-            neighbours += is_near[label]
-    return kept

@@ -27,13 +27,15 @@ class TagRequest:
     side: int = 0  # the tip in use
     spared: Rect | None = None  # the extent of its object, if that is small
     offset: Pixel | None = None  # from the tip to the tag's centre, once it has been placed
+    home: Pixel = (0.0, 0.0)  # the offset that it tends to
 
-    def follow(self, tips: Sequence[Pixel], extent: Rect, pixels: int) -> None:
+    def follow(self, tips: Sequence[Pixel], extent: Rect, pixels: int, way_out: Pixel) -> None:
         tag_areas = SMALL_TAG_AREAS[self.spared is not None]
         if len(tips) != len(self.tips):
             self.side = 0
         self.tips = tips
         self.spared = extent if pixels < tag_areas * self.width * self.height else None
+        self.home = way_out if len(tips) == 1 else (0.0, 0.0)
 
     def around(self, centre: Pixel) -> Rect:
         left, top = centre[0] - self.width / 2, centre[1] - self.height / 2
@@ -60,7 +62,7 @@ class TagLayout:
 
         Later marks give way to earlier ones.
         """
-        sides = sorted(range(len(mark.tips)), key=lambda side: side != mark.side)
+        sides = [mark.side, *range(mark.side), *range(mark.side + 1, len(mark.tips))]
         # A face's extent takes in whatever stands before it, so at need only its pixels count.
         for faces in (self.faces, []) if self.faces else ([],):
             for side in sides:
@@ -86,16 +88,22 @@ class TagLayout:
             min(x + dx + reach, image_width - dx),
             min(y + dy + reach, image_height - dy),
         )
-        barred = self._taken + faces
+        barred, home = self._taken + faces, (x + mark.home[0], y + mark.home[1])
         if offset is not None:
             # Slide towards a place that hides nothing; give way at once only to a tag or a face.
             now = (x + offset[0], y + offset[1])
-            homeward = (x + HOMING * offset[0], y + HOMING * offset[1])
-            goal = nearest_free(homeward, half, within, barred + self._spared) or now
-            return nearest_free(_slid(now, goal, self.scale, self.pace), half, within, barred)
+            homeward = (
+                home[0] + HOMING * (now[0] - home[0]),
+                home[1] + HOMING * (now[1] - home[1]),
+            )
+            goal = nearest_free(homeward, half, within, barred + self._spared)
+            if goal and math.dist(goal, now) < 1e-9:  # at rest, and free
+                return goal
+            slid = _slid(now, goal or now, self.scale, self.pace)
+            return nearest_free(slid, half, within, barred)
         if any(x0 < x < x1 and y0 < y < y1 for x0, y0, x1, y1 in self._taken):
             return None  # until that tag has slid off this object
-        wish = (x, y - dy) if mark.spared and len(mark.tips) == 1 else (x, y)
+        wish = (x, y - dy) if mark.spared and len(mark.tips) == 1 and home == tip else home
         if centre := nearest_free(wish, half, within, barred + self._spared):
             return centre
         # In a crowd, only the objects that have labels are spared.
