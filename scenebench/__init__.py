@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from scenebench import api
+from scenebench.core.checkout import find_outer_packages
 
 if TYPE_CHECKING:
     from scenebench.api import *  # noqa: F403
@@ -63,6 +64,7 @@ class _AfterGymnasium:
         return spec
 
 
+find_outer_packages()
 sys.modules[__name__].__class__ = _Package
 if sys.modules.get("gymnasium"):
     _register_environments(sys.modules["gymnasium"])

@@ -16,6 +16,7 @@ from scenebench import api
 from scenebench.cli.evaluation import TRAINERS
 from scenebench.cli.main import COMMANDS, scenebench
 from scenebench.cli.questions import SUITES
+from scenebench.core.checkout import OUTER_PACKAGES, ROOT
 
 PAGE = (Path(__file__).parents[1] / "docs/api.md").read_text(encoding="utf-8")
 RECORD = Path(__file__).with_name("samples") / "interface.json"
@@ -71,7 +72,7 @@ def test_importing_loads_nothing_and_packages_do_not_hide_their_commands():
     program = """
 import sys, scenebench
 loaded = [name for name in sys.modules if name.startswith(("scenebench.", "numpy"))]
-assert loaded == ["scenebench.api"]
+assert loaded == ["scenebench.api", "scenebench.core", "scenebench.core.checkout"]
 import scenebench.export.settings, scenebench.review.guard, scenebench.synth.style
 assert all(map(callable, (scenebench.export, scenebench.review, scenebench.synth)))
 print(scenebench.__version__)
@@ -81,12 +82,8 @@ print(scenebench.__version__)
 
 
 def test_no_two_classes_share_a_name():
-    root = Path(api.__file__).parent
-    files = [
-        *root.rglob("*.py"),
-        *(f for link in root.iterdir() if link.is_symlink() for f in link.rglob("*.py")),
-    ]
-    texts = {file.resolve(): file.read_text() for file in files}.values()
+    folders = (Path(ROOT, name) for name in ("scenebench", *OUTER_PACKAGES))
+    texts = [file.read_text() for folder in folders for file in folder.rglob("*.py")]
     names = Counter(name for text in texts for name in re.findall(r"^class ([A-Z]\w*)", text, re.M))
     assert [name for name, count in names.items() if count > 1] == []
 
