@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
-from scipy.interpolate import BSpline
 
 from scenebench.core.geometry import Float32, Float64, Int64, look_along
 from scenebench.spatial.free_space import FreeSpace
@@ -58,11 +57,10 @@ def smooth_curve(
     count = max(8, round(_lengths_m(route).sum() / _RELAXED_STEP_M))
     safe = _resampled(route, count * _CONTROLS_PER_STEP)
     relaxed = _relaxed(safe[::_CONTROLS_PER_STEP], pins, space)
-    smooth = _spline(relaxed)(np.arange(len(safe)) / _CONTROLS_PER_STEP)
+    smooth = _spline(relaxed, _CONTROLS_PER_STEP)
     freedom = np.ones(len(safe))
     for retreat in np.linspace(0.1, 1, 30):
-        spline = _spline(safe + freedom[:, None] * (smooth - safe))
-        points = spline(np.arange(4 * len(safe)) / 4)
+        points = _spline(safe + freedom[:, None] * (smooth - safe), 4)
         too_close = space.clearance_at(points).reshape(-1, 4).min(axis=1) < _CHECKED_CLEARANCE_M
         for must in musts:
             if np.linalg.norm(points - must, axis=1).min() > CELL_M:
@@ -72,7 +70,7 @@ def smooth_curve(
         near = ndimage.maximum_filter1d(too_close.astype(float), 25, mode="wrap")
         freedom *= 1 - retreat * ndimage.uniform_filter1d(near, 17, mode="wrap")
     else:
-        points = _spline(safe)(np.arange(4 * len(safe)) / 4)
+        points = _spline(safe, 4)
     length_m = max(_lengths_m(points).sum(), 1e-3)
     count = max(16, round(length_m / _SAMPLE_STEP_M))
     return Curve(_resampled(points, count), length_m / count)
@@ -108,18 +106,18 @@ def _push(
     shortfall = wished_m - space.interpolate(distance_m, points)
     short = shortfall > 0
     probes = 0.04 * np.eye(3)[:axes]
-    ahead, behind = (
-        space.interpolate(distance_m, points[short, None] + sign * probes) for sign in (1, -1)
-    )
+    ahead, behind = space.interpolate(distance_m, points[short, None] + [[probes], [-probes]])
     force = np.zeros_like(points)
     force[short, :axes] = shortfall[short, None] * (ahead - behind) / 0.08
     return force
 
 
-def _spline(controls: Float64) -> BSpline:
-    """Return the closed uniform cubic B-spline whose parameter counts control points."""
-    wrapped = np.pad(controls, ((1, 2), (0, 0)), mode="wrap")
-    return BSpline(np.arange(-3, len(controls) + 4), wrapped, k=3, extrapolate="periodic")
+def _spline(controls: Float64, per_control: int) -> Float64:
+    """Return evenly timed points of the closed uniform cubic B-spline with these controls."""
+    t = np.arange(per_control)[:, None] / per_control
+    weights = np.hstack([(1 - t) ** 3, 3 * t**3 - 6 * t**2 + 4, 3 * (t + t**2 - t**3) + 1, t**3])
+    nearby = np.stack([np.roll(controls, shift, axis=0) for shift in (1, 0, -1, -2)], axis=1)
+    return (weights / 6 @ nearby).reshape(-1, 3)
 
 
 def _lengths_m(loop: Float64) -> Float64:

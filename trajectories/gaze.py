@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from scenebench.core.geometry import Bool, Float64
@@ -215,24 +216,32 @@ def _cheapest_yaws(costs: Float64, dullness: Float64) -> Float64:
     step_rad = 2 * np.pi / count
     seconds_per_step = math.degrees(step_rad) / TURN_RATE_DEG_S
     ends = np.arange(count)
-    starts = (ends[:, None] - _TURNS) % count
     # The steps that each turn sweeps are a difference of running sums, plus any full circle.
-    circles = (ends[:, None] - _TURNS) // count
+    circles = ((ends[:, None] - _TURNS) // count).astype(np.float64)
     swept = np.cumsum(dullness + _TURNING_COST, axis=1) * seconds_per_step
+    swept_before = _at_starts(np.tile(swept, 3))
     abruptness = _ABRUPTNESS_COST * (_TURNS * step_rad) ** 2
 
     start = int(costs[0].argmin())
-    total = np.where(np.arange(count) == start, 0, np.inf)
+    totals = np.tile(np.where(ends == start, 0, np.inf), (3, 1))
+    totals_before = _at_starts(totals.reshape(-1))
     turns = np.empty((len(costs) - 1, count), np.int64)
     for station in range(1, len(costs)):
         sums = swept[station]
-        sweeping = np.abs(sums[:, None] - sums[starts] - sums[-1] * circles)
-        options = total[starts] + sweeping + abruptness
+        sweeping = np.abs(sums[:, None] - swept_before[station] - sums[-1] * circles)
+        options = totals_before + sweeping + abruptness
         best = options.argmin(axis=1)
         turns[station - 1] = _TURNS[best]
-        total = options[ends, best] + costs[station]
+        totals[:] = options[ends, best] + costs[station]
 
     backwards = [start]
     for turn_to in turns[::-1]:
         backwards.append(backwards[-1] - turn_to[backwards[-1] % count])
     return np.array(backwards[::-1]) * step_rad
+
+
+def _at_starts(thrice: Float64) -> Float64:
+    """View values for YAWS thrice over, [..., 3Y], as those where turns start, [..., end, turn]."""
+    first = len(YAWS) - _TURNS[-1]
+    windows = sliding_window_view(thrice, len(_TURNS), axis=-1)
+    return windows[..., first : first + len(YAWS), ::-1]

@@ -38,6 +38,7 @@ class SceneLayout:
     space: FreeSpace
     rooms: Int32  # [storey, X, Y], numbered from 1 through the building; 0 is not toured
     unreachable: tuple[Pocket, ...]
+    at_eye_level: NavigationGraph  # every part of it
 
     def room_at(self, points: Float64) -> Int32:
         return self.rooms[self.space.storey_at(points), *self.space.grid.cells(points)]
@@ -57,7 +58,8 @@ class SceneLayout:
 
         Stairs join these into one, where they are open.
         """
-        graph = navigation_graph(self.space, height)
+        is_eye_level = height == height_under("mid", self.space.ceiling_m)
+        graph = self.at_eye_level if is_eye_level else navigation_graph(self.space, height)
         nodes = _main_nodes(self.space, graph, counts=self.room_at(graph.points) > 0)
         return graph[nodes] if len(nodes) else None
 
@@ -81,7 +83,8 @@ def lay_out(space: FreeSpace, outlines: Sequence[Float64] = ()) -> SceneLayout |
         for cells in map(np.argwhere, cut_off):
             centre = space.points_over(cells, storey.floor_m + height.usual_m).mean(axis=0)
             pockets.append(Pocket(centre, len(cells) * CELL_M**2))
-    return SceneLayout(space, rooms, tuple(p for p in pockets if p.area_m2 >= _LEAST_REPORTED_M2))
+    unreachable = tuple(pocket for pocket in pockets if pocket.area_m2 >= _LEAST_REPORTED_M2)
+    return SceneLayout(space, rooms, unreachable, graph)
 
 
 def _main_nodes(space: FreeSpace, graph: NavigationGraph, counts: Bool) -> Int64:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +20,7 @@ _LAYER_STEP_M = 0.1
 _AMPLE_ROOM_M = 0.9
 _FURNITURE_HEIGHT_M = 0.5
 _HIGHEST_STEP_M = 0.12  # between neighbouring cells of a ramp, or from a landing to its floor
+_SIDES = np.array([-1, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,11 @@ class NavigationGraph:
     side_clearance_m: Float32  # [N]
     costs: sparse.csr_array  # [N, N], symmetric, never less than an edge's length
 
+    @cached_property
+    def _axes(self) -> Float64:
+        """The points as [3, N], which is much quicker to measure distances in."""
+        return np.ascontiguousarray(self.points.T)
+
     def parts(self) -> list[Int64]:
         """Return the nodes of each connected part, largest first."""
         _, part_of = csgraph.connected_components(self.costs, directed=False)
@@ -37,6 +44,8 @@ class NavigationGraph:
         return sorted(parts, key=len, reverse=True)
 
     def __getitem__(self, nodes: Int64) -> NavigationGraph:
+        if np.array_equal(nodes, np.arange(len(self.points))):
+            return self
         return NavigationGraph(
             self.points[nodes],
             self.height_m[nodes],
@@ -46,7 +55,7 @@ class NavigationGraph:
         )
 
     def nearest(self, point: Float64) -> int:
-        return int(np.argmin(((self.points - point) ** 2).sum(axis=1)))
+        return int(np.argmin(((self._axes - point[:, None]) ** 2).sum(axis=0)))
 
     def a_star(self, start: int, goal: int, at_most: float) -> Int64:
         """Return the nodes of the cheapest path, given the cost of any path between the two.
@@ -55,13 +64,19 @@ class NavigationGraph:
         """
         middle_x = (self.points[start, 0] + self.points[goal, 0]) / 2
         reach = at_most / 2 + CELL_M
-        first, last = np.searchsorted(self.points[:, 0], [middle_x - reach, middle_x + reach])
-        costs = self.costs[first:last, first:last]
-        to_go = np.linalg.norm(self.points[first:last] - self.points[goal], axis=1)
-        gain = np.repeat(to_go, np.diff(costs.indptr)) - to_go[costs.indices]
-        reduced = np.maximum(costs.data - gain, 1e-12)
+        # Only edges from within reach are looked at. They end at most a cell further out.
+        near, far = np.searchsorted(self._axes[0], middle_x + reach * _SIDES)
+        first, last = np.searchsorted(self._axes[0], middle_x + (reach + 2 * CELL_M) * _SIDES)
+        edges = slice(*self.costs.indptr[[near, far]])
+        offsets = self.costs.indptr[first : last + 1].clip(edges.start, edges.stop) - edges.start
+        heads = self.costs.indices[edges] - int(first)
+        to_go = np.sqrt(((self._axes[:, first:last] - self._axes[:, goal, None]) ** 2).sum(axis=0))
+        reduced = to_go.take(heads)
+        reduced -= to_go.repeat(np.diff(offsets))
+        reduced += self.costs.data[edges]
+        np.maximum(reduced, 1e-12, out=reduced)
         _, previous = csgraph.dijkstra(
-            sparse.csr_array((reduced, costs.indices, costs.indptr), costs.shape),
+            sparse.csr_array((reduced, heads, offsets), (last - first,) * 2),
             indices=start - first,
             return_predecessors=True,
             limit=at_most - to_go[start - first] + 1e-3,
@@ -115,8 +130,9 @@ def _sheet(space: FreeSpace, height: Height, ground_m: Float32, floor_m: float) 
     for layer, height_m in zip(clearance, heights_m, strict=True):
         layer[cells] = _at_height(space.clearance_m, cells, ground_m[cells] + height_m)
 
-    fits = _worth_a_node(clearance, steps).transpose(1, 2, 0)
-    i, j, k = np.nonzero(fits)
+    fits = np.ascontiguousarray(_worth_a_node(clearance, steps).transpose(1, 2, 0))
+    keys = np.flatnonzero(fits)
+    i, j, k = np.unravel_index(keys, fits.shape)
     underfoot_m = ground_m[i, j]
     points = space.points_over(np.column_stack([i, j]), underfoot_m + heights_m[k])
     side_clearance = _at_height(space.side_clearance_m, (i, j), underfoot_m + heights_m[k])
@@ -129,10 +145,10 @@ def _sheet(space: FreeSpace, height: Height, ground_m: Float32, floor_m: float) 
     per_metre = 1 + 6 * tightness**2 + 1.5 * np.abs(heights_m[k] - height.usual_m)
 
     tails, heads = _edges(fits)
-    is_level = np.abs(underfoot_m[tails] - underfoot_m[heads]) <= _HIGHEST_STEP_M
+    is_level = np.abs(underfoot_m.take(tails) - underfoot_m.take(heads)) <= _HIGHEST_STEP_M
     tails, heads = tails[is_level], heads[is_level]
-    lengths = np.linalg.norm(points[tails] - points[heads], axis=1)
-    weights = lengths * (per_metre[tails] + per_metre[heads]) / 2
+    lengths = np.sqrt(sum((axis.take(tails) - axis.take(heads)) ** 2 for axis in points.T.copy()))
+    weights = lengths * (per_metre.take(tails) + per_metre.take(heads)) / 2
     costs = sparse.csr_array((weights, (tails, heads)), shape=(len(points), len(points)))
     on_stairs = underfoot_m - floor_m > _HIGHEST_STEP_M
     graph = NavigationGraph(
@@ -142,7 +158,7 @@ def _sheet(space: FreeSpace, height: Height, ground_m: Float32, floor_m: float) 
         side_clearance,
         (costs + costs.T).tocsr(),
     )
-    return _Sheet(graph, np.flatnonzero(fits), underfoot_m)
+    return _Sheet(graph, keys, underfoot_m)
 
 
 def _at_height(
@@ -151,7 +167,9 @@ def _at_height(
     layers = (over_datum_m / CELL_M).clip(0, len(volume) - 1)
     below, above = np.floor(layers).astype(int), np.ceil(layers).astype(int)
     share = (layers - below).astype(np.float32)
-    return (1 - share) * volume[below, *cells] + share * volume[above, *cells]
+    columns = np.ravel_multi_index(cells, volume.shape[1:])
+    lower, upper = (volume.take(layer * volume[0].size + columns) for layer in (below, above))
+    return (1 - share) * lower + share * upper
 
 
 def _worth_a_node(clearance: Float32, steps: Int64) -> Bool:

@@ -30,7 +30,7 @@ from scenebench.trajectories.settings import (
     HeightName,
     PlanSettings,
 )
-from scenebench.trajectories.waypoints import Route, choose_waypoints, in_tour_order, without_spurs
+from scenebench.trajectories.waypoints import Route, choose_waypoints, without_spurs
 
 _VIEWS_PER_SECOND = 3
 _LOOK_AROUND_ROUNDS = 5
@@ -63,12 +63,9 @@ class Planner:
         self.layout, self.graph, self.height = layout, graph, height
         self._settings, self._dullness = settings, dullness
         self._line_of_sight = sight_at(layout.space, height)
-        waypoints = in_tour_order(
-            graph, choose_waypoints(layout, graph, height, settings, dullness)
-        )
+        self._route = Route(graph, choose_waypoints(layout, graph, height, settings, dullness))
         if not settings.as_in_paper:
-            waypoints = without_spurs(waypoints, layout, graph)
-        self._route = Route(graph, waypoints)
+            self._route.waypoints = without_spurs(self._route.waypoints, layout, graph)
         self._floor = (layout.rooms > 0) & ~self._line_of_sight.opaque
 
     @property

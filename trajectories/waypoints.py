@@ -2,7 +2,7 @@
 
 import itertools
 
-import networkx as nx
+import cv2
 import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse import csgraph
@@ -88,12 +88,14 @@ def without_spurs(ordered: Int64, layout: SceneLayout, graph: NavigationGraph) -
 
 def _near_another_room(rooms: Int32) -> Float64:
     """Rate cells from 1 at a threshold to 0 well inside a room."""
-    others_last = np.where(rooms > 0, rooms, rooms.max())
-    windows = [(1, side, side) for side in range(3, 2 * round(_DOORWAY_M / CELL_M), 4)]
-    meet = [
-        ndimage.maximum_filter(rooms, w) > ndimage.minimum_filter(others_last, w) for w in windows
-    ]
-    return np.asarray(np.mean(meet, axis=0))
+    # The storeys lie side by side in one picture, with nothing between them.
+    margin = round(_DOORWAY_M / CELL_M)
+    padded = np.pad(rooms.astype(np.float32), ((0, 0), (0, margin), (0, 0)))
+    plans = padded.reshape(-1, rooms.shape[2])
+    others_last = np.where(plans > 0, plans, plans.max())
+    squares = [np.ones((side, side), np.uint8) for side in range(3, 2 * margin, 4)]
+    meet = [cv2.dilate(plans, square) > cv2.erode(others_last, square) for square in squares]
+    return np.mean(meet, axis=0).reshape(padded.shape)[:, :-margin]
 
 
 def _best_first(nodes: Int64, graph: NavigationGraph, merit: Float64, dullness: Dullness) -> Int64:
@@ -136,16 +138,18 @@ def _spaced(nodes: Int64, graph: NavigationGraph, merit: Float64, shrink: float)
 
 
 class Route:
-    """Links waypoints in the order given. Stops are slotted in, so the rest does not change."""
+    """A short loop through waypoints. Stops are slotted in, so the rest does not change."""
 
     def __init__(self, graph: NavigationGraph, waypoints: Int64) -> None:
-        self._graph, self.waypoints = graph, waypoints
+        self._graph = graph
         self._links: dict[tuple[int, int], Int64] = {}
+        self._measured, self._costs = waypoints.tolist(), _costs_between(graph, waypoints)
+        self.waypoints = waypoints[short_tour(self._costs)]
 
     def nodes(self, stops: list[int]) -> Int64:
         """Every graph node along the loop, from the first waypoint to just before it again."""
         visits = np.array(list(dict.fromkeys([*self.waypoints, *stops])))
-        costs = _costs_between(self._graph, visits)
+        costs = self._costs_between(visits)
         order = list(range(len(self.waypoints)))
         for stop in range(len(order), len(visits)):
             order.insert(_cheapest_slot(costs, order, stop)[0], stop)
@@ -157,15 +161,17 @@ class Route:
             links.append(self._links[ends][:-1])
         return np.concatenate(links) if len(order) > 1 else visits
 
-
-def in_tour_order(graph: NavigationGraph, waypoints: Int64) -> Int64:
-    return waypoints[short_tour(_costs_between(graph, waypoints))]
+    def _costs_between(self, visits: Int64) -> Float64:
+        if not np.isin(visits, self._measured).all():
+            self._measured, self._costs = visits.tolist(), _costs_between(self._graph, visits)
+        rows = [self._measured.index(node) for node in visits.tolist()]
+        return self._costs[np.ix_(rows, rows)]
 
 
 def short_tour(costs: Float64) -> list[int]:
     """An order of visits: a walk round the spanning tree, improved until no small change helps."""
-    tree = nx.from_scipy_sparse_array(csgraph.minimum_spanning_tree(costs))
-    order = list(nx.dfs_preorder_nodes(tree, 0))
+    tree = csgraph.minimum_spanning_tree(costs)
+    order = csgraph.depth_first_order(tree + tree.T, 0, return_predecessors=False).tolist()
     while len(order) > 3 and _uncross(costs, order) | _relocate(costs, order):
         pass
     return order
@@ -215,10 +221,10 @@ def _costs_between(graph: NavigationGraph, nodes: Int64) -> Float64:
     cost, _, source = csgraph.dijkstra(
         graph.costs, indices=nodes, return_predecessors=True, min_only=True
     )
-    index_of = np.zeros(len(graph.points), np.int64)
+    index_of = np.zeros(len(graph.points), np.int32)
     index_of[nodes] = np.arange(len(nodes))
-    owner, edges = index_of[source], graph.costs.tocoo()
-    border = owner[edges.row] != owner[edges.col]
+    owner, edges = index_of[source], graph.costs.tocoo(copy=False)
+    border = np.flatnonzero(owner.take(edges.row) != owner.take(edges.col))
     tails, heads = edges.row[border], edges.col[border]
     direct = np.full((len(nodes), len(nodes)), np.inf)
     np.minimum.at(

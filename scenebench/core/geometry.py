@@ -181,6 +181,13 @@ def nearest_rotations(matrices: Float64) -> tuple[Float64, Bool]:
     return bounded, error < 0.03
 
 
+def sorted_columns(triples: Float32) -> tuple[Float32, Float32, Float32]:
+    """Return each row's least, middle and greatest of [N, 3], far faster than np.sort does."""
+    a, b, c = triples.T
+    low, high = np.minimum(a, b), np.maximum(a, b)
+    return np.minimum(low, c), np.maximum(low, np.minimum(high, c)), np.maximum(high, c)
+
+
 def dots(first: Float32, second: Float32) -> Float32:
     return np.einsum("ij,ij->i", first, second)
 

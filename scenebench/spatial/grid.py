@@ -13,6 +13,7 @@ from scenebench.core.geometry import Bool, Float32, Float64, Int64
 from scenebench.core.limits import MAX_AREA_M2
 
 CELL_M = 0.05
+_WIDEST_BRUSH = 10  # cells; growing a mask by more is quicker by way of distances
 
 FAR_M = 0.8
 """Distances stop counting here: more room than this makes no difference to a camera."""
@@ -96,12 +97,20 @@ def distance_to_voxels_m(blocked: Bool, layers: int, far_m: float = FAR_M) -> Fl
 def side_clearance_m(blocked: Bool, layers: int) -> Float32:
     """Return the sideways distance to whatever is blocked at about each layer's height."""
     reach = layer_at(0.15)
-    slabs = (blocked[max(0, k - reach) : k + reach + 1].any(axis=0) for k in range(layers))
-    return np.stack([distance_in_plan_m(np.asarray(slab)) for slab in slabs])
+    distance = np.empty((layers, *blocked.shape[1:]), np.float32)
+    for k in range(layers):
+        slab = blocked[max(0, k - reach) : k + reach + 1].any(axis=0)
+        distance[k] = distance_in_plan_m(np.asarray(slab))
+    return distance
 
 
 def grown(mask: Bool, radius_m: float) -> Bool:
-    return distance_in_plan_m(mask) <= radius_m + 1e-4
+    reach = int((radius_m + 1e-4) / CELL_M)
+    if reach > _WIDEST_BRUSH:
+        return distance_in_plan_m(mask) <= radius_m + 1e-4
+    offsets_m = np.arange(-reach, reach + 1) * CELL_M
+    disc = np.hypot(offsets_m, offsets_m[:, None]) <= radius_m + 1e-4
+    return cv2.dilate(mask.astype(np.uint8), disc.view(np.uint8)).view(bool)
 
 
 def closed(mask: Bool, radius_m: float) -> Bool:

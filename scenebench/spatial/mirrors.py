@@ -6,6 +6,7 @@ A hole is taken for a mirror if what shows through it, furniture and all, is als
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from scipy import ndimage
 
@@ -18,7 +19,10 @@ _WIDTHS_M = (0.3, 4.0)
 _LOWEST_TOP_M = 1.0  # lower holes are the gaps under furniture
 _LEAST_FRAMED = 0.2  # of a hole's rim is wall, unlike the cross-section of a symmetric room
 _RAYS = 1000
+# Nearly every hole is no mirror, and the first rays show it. The leeway is four standard errors.
+_FIRST_RAYS, _LEEWAY = 100, 2.0
 _DEPTHS_M = np.arange(0.15, 8.0, 0.04)
+_STRETCHES = np.split(_DEPTHS_M, [10, 25, 50, 100])  # a ray that has hit goes no further
 _LEAST_VIEW_M, _LEAST_WITH_ROOM = 0.8, 0.42
 _SAME_DEPTH_M, _LEAST_AS_DEEP = 0.3, 0.8
 _JAMB_M = 0.3  # a doorway's own sides are symmetric
@@ -56,7 +60,7 @@ def find_mirrors(
 ) -> list[Mirror]:
     """Return the known mirrors and all others of a storey whose voxels are `solid`, [Z, X, Y]."""
     mirrors = list(known)
-    for plane in patches.planes_of_symmetry():
+    for plane in patches.planes_of_symmetry:
         for hole in _framed_holes(plane, solid, grid):
             middle = hole.points(np.array(0.5), np.array(0.5))
             if any(_is_on(mirror, middle) for mirror in mirrors):
@@ -100,20 +104,22 @@ def _framed_holes(plane: Plane, solid: Bool, grid: Grid) -> Iterator[Mirror]:
     line = _on(plane, along_m, np.zeros_like(along_m))
 
     def section(*depths_m: float) -> Bool:
-        cuts = [solid[:, *grid.cells(line + depth_m * plane.normal)] for depth_m in depths_m]
-        return np.asarray(np.any(cuts, axis=0))
+        cells = grid.cells(line + np.outer(depths_m, plane.normal)[:, None])
+        return np.ascontiguousarray(solid[:, *cells].any(axis=1))
 
     wall = section(-CELL_M, 0, CELL_M)
     is_frame = wall & ~(section(-0.3, -0.35) & section(0.3, 0.35))
-    least = layer_at(_WIDTHS_M[0])
-    holes, _ = ndimage.label(ndimage.binary_opening(~wall, np.ones((least, least))))
+    square = np.ones((layer_at(_WIDTHS_M[0]),) * 2, np.uint8)
+    corners = cv2.erode((~wall).view(np.uint8), square, anchor=(0, 0), borderValue=(0,))
+    holes, _ = ndimage.label(cv2.dilate(corners, square, anchor=(len(square) - 1,) * 2))
     for number, (rows, columns) in enumerate(ndimage.find_objects(holes), start=1):
         span_m = along_m[columns.start] - CELL_M, along_m[columns.stop - 1] + CELL_M
         heights_m = rows.start * CELL_M, (rows.stop - 1) * CELL_M
         if np.ptp(span_m) <= _WIDTHS_M[1] and heights_m[1] >= _LOWEST_TOP_M:
-            inner, outer = (ndimage.binary_dilation(holes == number, iterations=n) for n in (2, 5))
-            rim = outer & ~inner
-            if rim.any() and is_frame[rim].mean() >= _LEAST_FRAMED:
+            near = np.s_[:, max(0, columns.start - 5) : columns.stop + 5]
+            steps = cv2.distanceTransform((holes[near] != number).view(np.uint8), cv2.DIST_L1, 3)
+            rim = (steps > 2) & (steps <= 5)
+            if rim.any() and is_frame[near][rim].mean() >= _LEAST_FRAMED:
                 yield Mirror(plane, span_m, heights_m)
 
 
@@ -124,19 +130,15 @@ def _as_mirror(hole: Mirror, patches: Patches, solid: Bool, grid: Grid) -> Mirro
     rays[:, 2] = rise - 0.6
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
     starts = hole.points(along, up)
-    both_ways = rays, hole.plane.reflected(starts + rays) - starts
-    depths_m = np.array([_cast(starts, way, solid, grid) for way in both_ways])
-    met = np.isfinite(depths_m)
-
-    # A person stood in front of the glass to film it, so it is no cut through a cupboard.
-    has_room = met & (depths_m > _LEAST_VIEW_M)
-    apart_m = np.abs(np.subtract(*depths_m[:, met.all(axis=0) & has_room.any(axis=0)]))
-    as_deep = np.count_nonzero(apart_m < _SAME_DEPTH_M) >= _LEAST_AS_DEEP * len(apart_m)
-    if has_room.mean(axis=1).max() < _LEAST_WITH_ROOM or not as_deep:
+    both_ways = np.array([rays, hole.plane.reflected(starts + rays) - starts])
+    first_m = _cast(starts[:_FIRST_RAYS], both_ways[:, :_FIRST_RAYS], solid, grid)
+    if not _are_alike_rooms(first_m, _LEEWAY):
+        return None
+    if not _are_alike_rooms(depths_m := _cast(starts, both_ways, solid, grid), leeway=0):
         return None
 
     seen = []
-    for way, depth_m, is_met in zip(both_ways, depths_m, met, strict=True):
+    for way, depth_m, is_met in zip(both_ways, depths_m, np.isfinite(depths_m), strict=True):
         hits = starts[is_met] + depth_m[is_met, None] * way[is_met]
         seen.append(patches.at(hits[np.abs(hole.plane.depth_m(hits)) > _JAMB_M]))
     twinned = [patches.has_twin(rows, hole.plane) for rows in seen]
@@ -151,12 +153,32 @@ def _as_mirror(hole: Mirror, patches: Patches, solid: Bool, grid: Grid) -> Mirro
     return hole.flipped() if behind else hole
 
 
+def _are_alike_rooms(depths_m: Float64, leeway: float) -> bool:
+    """Return whether rays to both sides, [2, R], go far, and about as far.
+
+    A share of n rays may fall short by `leeway` / √n.
+    """
+    met = np.isfinite(depths_m)
+    # A person stood in front of the glass to film it, so it is no cut through a cupboard.
+    has_room = met & (depths_m > _LEAST_VIEW_M)
+    if has_room.mean(axis=1).max() < _LEAST_WITH_ROOM - leeway / depths_m.shape[1] ** 0.5:
+        return False
+    apart_m = np.abs(np.subtract(*depths_m[:, met.all(axis=0) & has_room.any(axis=0)]))
+    least = _LEAST_AS_DEEP * len(apart_m) - leeway * len(apart_m) ** 0.5
+    return bool(np.count_nonzero(apart_m < _SAME_DEPTH_M) >= least)
+
+
 def _cast(starts: Float64, rays: Float64, solid: Bool, grid: Grid) -> Float64:
-    """Return how far each unit ray goes; infinitely far if it meets nothing."""
-    samples = starts[:, None] + _DEPTHS_M[:, None] * rays[:, None]
-    layers = np.rint(samples[..., 2] / CELL_M).astype(int).clip(0, len(solid) - 1)
-    met = solid[layers, *grid.cells(samples)]
-    return np.where(met.any(axis=1), _DEPTHS_M[met.argmax(axis=1)], np.inf)
+    """Return how far unit rays, [ways, R, 3], go; infinitely far if they meet nothing."""
+    origins, ways = np.tile(starts.T, len(rays)), rays.reshape(-1, 3).T
+    depths_m = np.full(ways.shape[1], np.inf)
+    for stretch_m in _STRETCHES:
+        going = np.flatnonzero(np.isinf(depths_m))
+        samples = origins[:, going, None] + stretch_m * ways[:, going, None]
+        layers = np.rint(samples[2] / CELL_M).astype(int).clip(0, len(solid) - 1)
+        met = solid[layers, *grid.cells(samples.transpose(1, 2, 0))]
+        depths_m[going] = np.where(met.any(axis=1), stretch_m[met.argmax(axis=1)], np.inf)
+    return depths_m.reshape(len(rays), -1)
 
 
 def _is_on(mirror: Mirror, point: Float64) -> bool:

@@ -3,12 +3,13 @@
 import logging
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from scipy import ndimage
 
 from scenebench.core.gaussians import SH_C0
-from scenebench.core.geometry import Bool, Box, Float32, Similarity
+from scenebench.core.geometry import Bool, Box, Float32, Similarity, UInt8
 from scenebench.core.limits import HIGHEST_CAMERA_M
 from scenebench.core.scene import Scene, StoreyHeights
 from scenebench.spatial.free_space import FreeSpace, Storey, free_cells
@@ -77,9 +78,9 @@ def indoors(opacity: Float32, ceiling_m: float | None, *, upstairs: bool = False
     return floor & enclosed
 
 
-def main_building(known: Bool, opacity: Float32) -> Bool:
+def main_building(known: Bool, solid: Bool) -> Bool:
     """The known space around the largest open one and its neighbours, which keeps volumes small."""
-    walls = (opacity[layer_at(1.1) : layer_at(1.6)] > SOLID).mean(axis=0) > 0.5
+    walls = solid[layer_at(1.1) : layer_at(1.6)].mean(axis=0) > 0.5
     passable = ~grown(walls | ~known, 0.1)
     if not passable.any():
         return known
@@ -102,18 +103,31 @@ def window_openings(solid: Bool, ceiling_m: float | None) -> Bool:
     return under & grown(np.asarray(over.all(axis=0)), CELL_M)
 
 
-def mirrors_of(scene: Scene, level: StoreyHeights, solid: Bool, grid: Grid) -> list[Mirror]:
-    """Find a storey's mirrors. `solid`, [Z, X, Y], starts at its floor."""
-    top_m = (level.ceiling_m or _USUAL_CEILING_M) - _CLEAR_OF_FLOOR_M
+def _top_m(level: StoreyHeights) -> float:
+    """Return the height up to which mirrors are looked for."""
+    return (level.ceiling_m or _USUAL_CEILING_M) - _CLEAR_OF_FLOOR_M
+
+
+def _patches_of(scene: Scene, level: StoreyHeights, grid: Grid) -> Patches | None:
+    """Return a storey's surfaces between its floor and ceiling; None if it has none."""
     sample = scene.gaussians[:: 1 + len(scene.gaussians) // _MOST_GAUSSIANS]
     points = above_floor(scene.file_to_world.apply(sample.means), scene.placement)
     points[:, 2] -= level.floor_m
-    kept = (points[:, 2] > _CLEAR_OF_FLOOR_M) & (points[:, 2] < top_m) & (sample.opacities > 0.1)
-    kept &= ((points[:, :2] > grid.origin) & (points[:, :2] < grid.centres(grid.shape))).all(axis=1)
+    low, high = (*grid.origin, _CLEAR_OF_FLOOR_M), (*grid.centres(grid.shape), _top_m(level))
+    kept = sample.opacities > 0.1
+    for coordinates, least, most in zip(points.T, low, high, strict=True):
+        kept &= (coordinates > least) & (coordinates < most)
     if not kept.any():
-        return []
+        return None
     colours = (0.5 + SH_C0 * sample.sh[kept, 0].astype(np.float64)).clip(0, 1)
-    patches = Patches(points[kept], colours, sample.opacities[kept].astype(np.float64))
+    return Patches(points[kept], colours, sample.opacities[kept].astype(np.float64))
+
+
+def _mirrors_of(
+    scene: Scene, level: StoreyHeights, patches: Patches, solid: Bool, grid: Grid
+) -> list[Mirror]:
+    """Find a storey's mirrors. `solid`, [Z, X, Y], starts at its floor."""
+    top_m = _top_m(level)
     down = Similarity(translation=np.array([0, 0, -level.floor_m]))
     own = [
         node.transformed(down)
@@ -148,30 +162,36 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
     terrain = find_terrain(scene) if placement.outdoors else None
     if (grid := terrain.grid() if terrain else grid_around(scene.gaussians, placement)) is None:
         return None
-    voxels = voxelize(scene.gaussians, placement, grid, terrain.z_at if terrain else None)
     allowed = None
     if scene.stored.floor_map is not None:
         allowed = free_cells(scene.stored.floor_map, placement, grid)
-    solid, hazy = (voxels.opacity > least for least in (SOLID, _HAZY))
+    with ThreadPoolExecutor(1) as beside:
+        patches = beside.map(lambda one: None if terrain else _patches_of(scene, one, grid), levels)
+        voxels = voxelize(scene.gaussians, placement, grid, terrain.z_at if terrain else None)
     known = _near_training_cameras(_known_columns(voxels, levels, terrain, allowed), scene, grid)
+    # The opacities are the largest array here, so only bits are held beside them.
+    datum, bits = voxels.datum, [_bits_over(voxels.opacity, least) for least in (SOLID, _HAZY)]
+    del voxels
+    solid, hazy = (np.unpackbits(each, axis=2, count=grid.shape[1]).view(bool) for each in bits)
     mirrors = []
-    for columns, layers, level in zip(known, _layers_of(levels), levels, strict=True):
-        mirrors.append(found := [] if terrain else mirrors_of(scene, level, solid[layers], grid))
+    for columns, layers, level, own in zip(known, _layers_of(levels), levels, patches, strict=True):
+        mirrors.append(found := _mirrors_of(scene, level, own, solid[layers], grid) if own else [])
         real = without_reflections(columns, found, solid[layers], grid)
-        columns[:] = main_building(real, voxels.opacity[layers])
+        columns[:] = main_building(real, solid[layers])
     if not known.any():
         return None
     grid, window = grid.cropped_to(np.asarray(known.any(axis=0)), margin=6)
-    known, solid, hazy, datum = known[:, *window], solid[:, *window], hazy[:, *window], voxels.datum
-    del voxels  # the largest array here
+    known, solid, hazy = known[:, *window], solid[:, *window], hazy[:, *window].copy()
 
     solid = _without_floaters(solid)
     for columns, layers, level in zip(known, _layers_of(levels), levels, strict=True):
         solid[layers] |= ~columns | window_openings(solid[layers], level.ceiling_m)
     solid[0] = True
-    ways = ways_on_foot(solid, list(known), levels, climbs=terrain is None)
     off_limits = None if allowed is None else ~allowed[window]
-    clearance, side_clearance = _distances(scene, grid, datum, solid, hazy, off_limits)
+    with ThreadPoolExecutor(1) as beside:
+        walking = beside.submit(ways_on_foot, solid, list(known), levels, climbs=terrain is None)
+        clearance, side_clearance = _distances(scene, grid, datum, solid, hazy, off_limits)
+    ways = walking.result()
     if terrain:  # the owner walked down the middle, and the view worsens towards the margins
         np.minimum(
             side_clearance, distance_in_plan_m(~known[0]) / _MARGIN_WIDENING, out=side_clearance
@@ -182,6 +202,10 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
         for floor in [layer_at(level.floor_m)]
     )
     return FreeSpace(grid, datum(grid.every_centre()), tuple(storeys))
+
+
+def _bits_over(opacity: Float32, least: float) -> UInt8:
+    return np.array([np.packbits(layer > least, axis=1) for layer in opacity])
 
 
 def _layers_of(levels: Sequence[StoreyHeights]) -> list[slice]:

@@ -15,6 +15,7 @@ from scenebench.core.geometry import (
     normalized,
     rotation_about_z,
     rotations_from_quats,
+    sorted_columns,
 )
 
 _GAUSSIANS_PER_POINT = 2.5  # the most that are looked at
@@ -72,15 +73,15 @@ def sample_surfaces(gaussians: Gaussians, count: int, margin: float) -> SurfaceP
     """
     rng = np.random.default_rng(0)
     rows = _spread_rows(len(gaussians), int(_GAUSSIANS_PER_POINT * count), rng)
-    means = gaussians.means[rows].astype(np.float64)
-    scales = gaussians.scales[rows].astype(np.float64)
+    means = gaussians.means.take(rows, axis=0).astype(np.float64)
+    scales = gaussians.scales.take(rows, axis=0)
     opacities = gaussians.opacities[rows].astype(np.float64)
     centre = _geometric_median(means)
     means -= centre
     distances = np.linalg.norm(means, axis=1)
     reach = _reach(distances, margin)
 
-    smallest, middling, largest = np.sort(scales, axis=1).T
+    smallest, middling, largest = np.array(sorted_columns(scales), np.float64)
     opacities *= (distances <= reach) & (largest <= reach / 2)
     # A wall may be one huge Gaussian, but blurs and the outskirts must not outweigh the walls.
     widest = np.where((smallest < reach / 200) & (distances < 0.6 * reach), reach / 5, reach / 50)
@@ -94,7 +95,8 @@ def sample_surfaces(gaussians: Gaussians, count: int, margin: float) -> SurfaceP
     normals = normals[copies]
 
     # Plain walls are a few large Gaussians, so points are scattered across each one's face.
-    steps = rng.uniform(-1.2, 1.2, (count, 3)) * np.minimum(scales[drawn], reach / 2)[copies]
+    sigmas = np.minimum(scales[drawn].astype(np.float64), reach / 2)
+    steps = rng.uniform(-1.2, 1.2, (count, 3)) * sigmas[copies]
     steps = np.einsum("nij,nj->ni", rotations[copies], steps)
     steps -= normals * np.einsum("ni,ni->n", steps, normals)[:, None]
     points = means[drawn][copies] + steps

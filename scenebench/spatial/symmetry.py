@@ -45,6 +45,7 @@ class Patches:
         self._look = _group(np.floor(looks))
         self.is_distinctive: Bool = np.bincount(self._look)[self._look] <= _MOST_ALIKE
         self._by_place = KDTree(self.points, balanced_tree=False)
+        self.planes_of_symmetry = list(self._planes())
 
     def at(self, points: Float64) -> Int64:
         """Return the patches that these points lie on, each once."""
@@ -59,7 +60,7 @@ class Patches:
         unlike = np.abs(colours - self._colours[rows, None]).max(axis=2)
         return np.asarray((np.isfinite(apart_m) & (unlike < _SAME_COLOUR)).any(axis=1))
 
-    def planes_of_symmetry(self) -> Iterator[Plane]:
+    def _planes(self) -> Iterator[Plane]:
         """Yield planes, likeliest first. Two patches alike vote for the plane between them."""
         middles, across = self._pairs()
         if not len(middles):
@@ -71,8 +72,9 @@ class Patches:
         votes = np.zeros((_ANGLES, step.max() + 1))
         np.add.at(votes, (turn, step), 1)
         peaks = np.argwhere((votes == ndimage.maximum_filter(votes, 3)) & (votes >= _LEAST_VOTES))
+        places = turn * votes.shape[1] + step
         for peak in peaks[np.argsort(-votes[*peaks.T], kind="stable")[:_MOST_PLANES]]:
-            voters = (turn == peak[0]) & (step == peak[1])
+            voters = np.flatnonzero(places == peak[0] * votes.shape[1] + peak[1])
             normal = _normals(peak[0] * np.pi / _ANGLES)
             plane = Plane(normal, float(np.median(middles[voters] @ normal)))
             yield _fitted(plane, middles, across)
@@ -93,13 +95,14 @@ class Patches:
 
 
 def _fitted(plane: Plane, middles: Float64, across: Float64) -> Plane:
-    near = np.abs(plane.depth_m(middles)) < 0.3
-    middles, across = middles[near], across[near]
+    near = np.flatnonzero(np.abs(plane.depth_m(middles)) < 0.3)
+    middles, across = middles.take(near, axis=0), across.take(near, axis=0)
     for _ in range(3):
         along_m = across @ plane.normal
-        aside_m = np.linalg.norm(across - along_m[:, None] * plane.normal, axis=1)
-        agree = (aside_m < _PATCH_M) & (np.abs(plane.depth_m(middles)) < _PATCH_M / 2)
-        if not agree.any():
+        aside_m = across[:, 0] * plane.normal[1] - across[:, 1] * plane.normal[0]
+        is_on = np.abs(plane.depth_m(middles)) < _PATCH_M / 2
+        agree = np.flatnonzero((np.abs(aside_m) < _PATCH_M) & is_on)
+        if not len(agree):
             break
         normal = along_m[agree] @ across[agree]
         normal /= np.linalg.norm(normal)

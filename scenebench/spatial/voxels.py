@@ -10,7 +10,7 @@ from scipy import ndimage
 from scipy.special import ndtri
 
 from scenebench.core.gaussians import Gaussians
-from scenebench.core.geometry import Float32, Float64, Int32, rotations_from_quats
+from scenebench.core.geometry import Float32, Float64, Int32, rotations_from_quats, sorted_columns
 from scenebench.core.scene import Placement, storeys_at
 from scenebench.spatial.grid import CELL_M, Grid, layer_at
 
@@ -89,7 +89,7 @@ def grid_around(gaussians: Gaussians, placement: Placement) -> Grid | None:
     stride = max(1, len(gaussians) // 300_000)
     sample = gaussians[::stride]
     centres = above_floor(placement.file_to_world.apply(sample.means), placement)
-    _, middle_m, long_m = np.sort(sample.scales, axis=1).T * placement.metres_per_unit
+    _, middle_m, long_m = np.array(sorted_columns(sample.scales)) * placement.metres_per_unit
     kept = (centres[:, 2] > -BELOW_FLOOR_M) & (centres[:, 2] < top_m) & (long_m < _MAX_SIGMA_M)
     if not kept.any():
         return None
@@ -127,27 +127,32 @@ def _samples(
     centres = file_to_world.apply(gaussians.means)
     centres[:, 2] -= datum(centres)
     centres = (centres - corner) / CELL_M
-    widest = sigmas.max(axis=1, keepdims=True)
+    widest = sorted_columns(sigmas)[2]
     low, high = (0, 0, layer_at(-BELOW_FLOOR_M)), (*grid.shape, layer_at(_top_m(placement)))
-    usable = ((centres + widest > low) & (centres - widest < high)).all(axis=1)
-    usable &= widest[:, 0] < _MAX_SIGMA_M / CELL_M
-    gaussians, sigmas, centres = gaussians[usable], sigmas[usable], centres[usable].astype("f4")
-    axes = file_to_world.rotation.astype(np.float32) @ rotations_from_quats(gaussians.quats)
+    is_usable = widest < _MAX_SIGMA_M / CELL_M
+    for coordinates, least, most in zip(centres.T, low, high, strict=True):
+        is_usable &= (coordinates + widest > least) & (coordinates - widest < most)
+    usable = np.flatnonzero(is_usable)
+    quats, sigmas, centres = (
+        array.take(usable, axis=0) for array in (gaussians.quats, sigmas, centres.astype("f4"))
+    )
+    axes = file_to_world.rotation.astype(np.float32) @ rotations_from_quats(quats)
     axes *= sigmas[:, None, :]
 
     # Seen face on, a Gaussian hides an area of 2π·σ₁·σ₂·opacity. One that is thicker than a
     # voxel hides it in each layer that it fills, up to a few: thicker ones are mist.
-    thin, middle, long = np.sort(sigmas, axis=1).T
+    thin, middle, long = sorted_columns(sigmas)
     layers = (math.sqrt(2 * math.pi) * thin).clip(1, 3)
-    totals = gaussians.opacities * (2 * math.pi) * middle * long * layers
-    size_class = np.searchsorted(_SAMPLE_COUNTS[:-1], totals / _OPACITY_PER_SAMPLE)
+    totals = gaussians.opacities[usable] * (2 * math.pi) * middle * long * layers
+    size_class = np.searchsorted(_SAMPLE_COUNTS[:-1], totals / _OPACITY_PER_SAMPLE).astype("u1")
 
     for index, count in enumerate(_SAMPLE_COUNTS):
         members = np.flatnonzero(size_class == index)
         for start in range(0, len(members), step := _SAMPLES_PER_BATCH // count):
             rows = members[start : start + step]
-            offsets = axes[rows].transpose(1, 0, 2).reshape(-1, 3) @ normals[:count].T
-            points = offsets.reshape(3, len(rows), count) + centres[rows].T[..., None]
+            offsets = axes.take(rows, axis=0).transpose(1, 0, 2).reshape(-1, 3) @ normals[:count].T
+            points = offsets.reshape(3, len(rows), count)
+            points += centres.take(rows, axis=0).T[..., None]
             # A vast Gaussian runs out of samples, and none of them may be a wall by itself.
             weights = np.minimum(totals[rows] / count, _OPACITY_PER_SAMPLE).astype(np.float32)
             yield np.rint(points).astype(np.int32).reshape(3, -1), np.repeat(weights, count)
