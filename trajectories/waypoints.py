@@ -21,7 +21,7 @@ _PASSABLE_M, _FAR_APART_M = 0.25, 6.0  # a narrow place is worth a visit if no o
 _EDGE_MARGIN_M = 1.0
 _LEAST_WAYPOINTS = 3
 _DOORWAY_M = 0.5
-_MOST_RENDERED = 8
+_MOST_RENDERED = 3
 _VIEW_WEIGHT = 0.5
 _SPUR_COSINE = -0.3
 

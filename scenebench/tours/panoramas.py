@@ -16,11 +16,12 @@ from scenebench.trajectories.gaze import YAWS, wrapped
 from scenebench.trajectories.settings import Height, PlanSettings
 
 _FACES = np.radians([0, 90, 180, 270])
-_FOCAL_PX = 80
+_FOCAL_PX = 56
 # A view changes over a distance like that to the nearest thing, so one panorama serves that far.
-_REACH_OF_ROOM, _REACHES_M = 0.5, (0.15, 1.0)
+_REACH_OF_ROOM, _REACHES_M = 0.8, (0.3, 1.5)
+_BLENDED_REACHES = 1.3  # a panorama further off may be behind a wall
 _CLOSE_M, _FAR_M = 0.7, 2.2
-_EDGE_LEVELS = 7  # the change in grey from one pixel to the next
+_EDGE_LEVELS = 9  # the change in grey from one pixel to the next
 _SOME_DETAIL = 0.2  # of a picture's pixels
 
 
@@ -62,7 +63,12 @@ class Panoramas:
         if len(new):
             self._eyes = np.vstack([self._eyes, new])
             self._dullness = np.vstack([self._dullness, self._score(new)])
-        return self._dullness[KDTree(self._eyes).query(eyes)[1]]
+        # A view lies between those of the two nearest panoramas.
+        apart_m, rows = KDTree(self._eyes).query(eyes, k=2)
+        weights = 1 / (apart_m + 1e-6) ** 2
+        weights[:, 1] *= apart_m[:, 1] < _BLENDED_REACHES * reaches_m
+        nearest = self._dullness.take(rows, axis=0, mode="clip")
+        return np.einsum("en,eny->ey", weights / weights.sum(axis=1, keepdims=True), nearest)
 
     def _score(self, eyes: Float64) -> Float64:
         yaws = np.tile(_FACES, len(eyes))
@@ -83,6 +89,7 @@ class Panoramas:
         nearness = (_FAR_M - frame.depth * self._depth_to_m) / (_FAR_M - _CLOSE_M)
         closeness = is_drawn * nearness.clip(0, 1)
         grey = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
-        is_edge = is_drawn & (np.hypot(*np.gradient(grey)) > _EDGE_LEVELS)
+        down, across = np.gradient(grey)
+        is_edge = is_drawn & (down**2 + across**2 > _EDGE_LEVELS**2)
         # The leaves of a plant that the camera brushes are not worth seeing.
         return np.array([closeness.mean(axis=0), (is_edge * (1 - closeness**2)).mean(axis=0)])

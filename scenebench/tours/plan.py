@@ -1,23 +1,29 @@
 """Plans a scene's tours: through its rooms, or around it if it has none."""
 
 import logging
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
+from scenebench.core.cameras import Cameras
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.geometry import Float64, Int64
 from scenebench.core.scene import FloorMap, Scene
-from scenebench.renderers.backends import open_renderer
+from scenebench.core.threads import map_in_threads
+from scenebench.renderers.cpu import CpuRenderer, usable_cores
+from scenebench.renderers.interface import Frame, Renderer
 from scenebench.renderers.options import NEAR
 from scenebench.spatial.free_space import free_space_on
 from scenebench.spatial.occupancy import free_space_of
-from scenebench.tours.seeking import VisibilityProbe
+from scenebench.tours.panoramas import Panoramas
+from scenebench.tours.seeking import VisibilityProbe, tour_showing_objects
 from scenebench.trajectories.curve import Trajectory, cut_together
 from scenebench.trajectories.layout import SceneLayout, lay_out
-from scenebench.trajectories.planner import orbit
+from scenebench.trajectories.planner import Planner, orbit
 from scenebench.trajectories.settings import CLEARANCE_M, HeightName, PlanSettings, height_under
 
 logger = logging.getLogger(__name__)
@@ -65,43 +71,74 @@ def plan_tours(
         )
         return TourPlan({name: _orbit(scene, name, settings) for name in heights}, None)
 
-    # A scene that is too large has been refused by now, without waiting for splines and graphs.
-    from scenebench.tours.panoramas import Panoramas
-    from scenebench.tours.seeking import tour_showing_objects
-    from scenebench.trajectories.planner import Planner
-
-    # Always the CPU's, so that a plan is the same whichever back end renders it.
-    near = NEAR / scene.placement.metres_per_unit
-    renderer = open_renderer(
-        scene.gaussians, backend="cpu", quality="fast", instances=scene.stored.instances, near=near
-    )
     tours = _tours_of_twin(twin, scene, layout, heights, settings) if twin else {}
-    for name in [name for name in heights if name not in tours]:
-        height = height_under(name, layout.space.ceiling_m)
-        graph = layout.graph_at(height)
-        if graph is None:
-            logger.warning(
-                "There is no room for a camera %.1f m up: no %s tour.", height.usual_m, name
-            )
-            continue
-        # There is one part, unless no stair leads from a storey to the next.
-        parts = sorted(graph.parts(), key=lambda nodes: graph.points[nodes, 2].min())
-        dullness = Panoramas(scene, layout.space, renderer, height, settings).dullness
-        planners = [Planner(layout, graph[nodes], height, settings, dullness) for nodes in parts]
-        if scene.stored.instances is None or not scene.objects or settings.as_in_paper:
-            shots = [planner.plan() for planner in planners]
-        else:
-            probe = VisibilityProbe(scene, renderer, settings)
-            shots = [tour_showing_objects(planner, probe) for planner in planners]
-        trajectory = cut_together(shots)
-        tours[name] = PlannedTour(
-            trajectory,
-            np.concatenate([planner.waypoints for planner in planners]),
-            float(layout.space.clearance_at(trajectory.eyes).min()),
-            planners[0].coverage(trajectory),
-            len(planners[0].rooms_missed(trajectory)),
+    if not (missing := [name for name in heights if name not in tours]):
+        return TourPlan(tours, layout)
+    renderer = _PlanningRenderer(scene)
+    # One height's views are rendered while another's route is found.
+    planned = dict(
+        map_in_threads(
+            lambda name: _tour_at(name, scene, layout, renderer, settings),
+            [missing],
+            threads=len(missing) if usable_cores() > 1 else 1,
+            stop=renderer.stop,
         )
+    )
+    for name in missing:
+        if tour := planned[name]:
+            tours[name] = tour
+        else:
+            height_m = height_under(name, layout.space.ceiling_m).usual_m
+            logger.warning("There is no room for a camera %.1f m up: no %s tour.", height_m, name)
     return TourPlan(tours, layout)
+
+
+class _PlanningRenderer:
+    """Always the CPU's, so that a plan is the same whichever back end renders its videos."""
+
+    name = "cpu"
+
+    def __init__(self, scene: Scene) -> None:
+        near = NEAR / scene.placement.metres_per_unit
+        self._renderer = CpuRenderer(
+            scene.gaussians, quality="fast", instances=scene.stored.instances, near=near
+        )
+        self.stop = threading.Event()  # so that Ctrl-C need not wait for whole tours
+
+    def render(
+        self, cameras: Cameras, *, depth: bool = False, ids: bool = False
+    ) -> Iterator[Frame]:
+        for frame in self._renderer.render(cameras, depth=depth, ids=ids):
+            if self.stop.is_set():
+                raise CancelledError
+            yield frame
+
+
+def _tour_at(
+    name: HeightName, scene: Scene, layout: SceneLayout, renderer: Renderer, settings: PlanSettings
+) -> PlannedTour | None:
+    height = height_under(name, layout.space.ceiling_m)
+    graph = layout.graph_at(height)
+    if graph is None:
+        return None
+    # There is one part, unless no stair leads from a storey to the next.
+    parts = [graph[nodes] for nodes in graph.parts()] if len(layout.rooms) > 1 else [graph]
+    parts.sort(key=lambda part: part.points[:, 2].min())
+    dullness = Panoramas(scene, layout.space, renderer, height, settings).dullness
+    planners = [Planner(layout, part, height, settings, dullness) for part in parts]
+    if scene.stored.instances is None or not scene.objects or settings.as_in_paper:
+        shots = [planner.plan() for planner in planners]
+    else:
+        probe = VisibilityProbe(scene, renderer, settings)
+        shots = [tour_showing_objects(planner, probe) for planner in planners]
+    trajectory = cut_together(shots)
+    return PlannedTour(
+        trajectory,
+        np.concatenate([planner.waypoints for planner in planners]),
+        float(layout.space.clearance_at(trajectory.eyes).min()),
+        planners[0].coverage(trajectory),
+        len(planners[0].rooms_missed(trajectory)),
+    )
 
 
 def _tours_of_twin(
