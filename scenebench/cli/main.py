@@ -1,6 +1,7 @@
 """The two programs. Only the module of the command that is run gets imported."""
 
 import difflib
+import gc
 import importlib
 import os
 import sys
@@ -70,6 +71,8 @@ def _version() -> int:
 
 def _run(module: str, command: str, arguments: Sequence[str]) -> int:
     show_messages()
+    # By default, collections take a fifth of the time that importing SciPy or torch does.
+    gc.set_threshold(50_000)
     try:
         run = getattr(importlib.import_module(f"scenebench.cli.{module}"), f"run_{command}")
         # A command with presets or verbs parses its own arguments.

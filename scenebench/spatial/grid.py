@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.geometry import Bool, Float32, Float64, Int64
@@ -74,24 +76,39 @@ def distance_in_plan_m(blocked: Bool) -> Float32:
     open_cells = (~blocked).astype(np.uint8)
     cells = cv2.distanceTransform(open_cells, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     # OpenCV's square roots vary in their last bit from call to call; the squares are whole.
-    squared = np.rint(np.minimum(cells, sum(blocked.shape), dtype=np.float32) ** 2)
-    return np.sqrt(squared) * np.float32(CELL_M)
+    np.square(np.minimum(cells, sum(blocked.shape), out=cells), out=cells)
+    np.sqrt(np.rint(cells, out=cells), out=cells)
+    return np.multiply(cells, CELL_M, out=cells, dtype=np.float32)
 
 
 def distance_to_voxels_m(blocked: Bool, layers: int, far_m: float = FAR_M) -> Float32:
     """Return the distance to blocked voxels, up to `far_m`, for the lowest `layers` layers."""
-    reach = layer_at(far_m)
-    squared = np.full((layers, *blocked.shape[1:]), (far_m + CELL_M / 2) ** 2, np.float32)
-    for source, plan in enumerate(blocked[: layers + reach]):
-        in_plan = distance_in_plan_m(plan) ** 2
-        for layer in range(max(0, source - reach), min(layers, source + reach + 1)):
-            np.minimum(
-                squared[layer], in_plan + ((layer - source) * CELL_M) ** 2, out=squared[layer]
-            )
-    distance = np.sqrt(squared, out=squared)
-    # A surface can lie anywhere in its voxel, so measure to the voxel's face.
-    distance -= CELL_M / 2
+    # Squared distances in cells are small whole numbers, and add up axis by axis.
+    limit = far_m / CELL_M + 0.5  # a surface can lie anywhere in its voxel, so measure to its face
+    reach = int(limit)
+    blocked = blocked[: layers + reach]
+    upright = ~blocked * np.uint8(reach + 1)
+    for sweep in (upright, upright[::-1]):
+        for before, layer in itertools.pairwise(sweep):
+            np.minimum(layer, before + 1, out=layer)
+    distance = np.empty((layers, *blocked.shape[1:]), np.float32)
+    for layer, cells in zip(distance, upright[:layers], strict=True):
+        squared = _nearest_across_rows(cells.astype(np.uint16) ** 2, reach)
+        squared = cv2.transpose(_nearest_across_rows(cv2.transpose(squared), reach))
+        np.minimum(np.sqrt(squared, out=layer), limit, out=layer)
+        layer -= 0.5
+        layer *= CELL_M
     return distance
+
+
+def _nearest_across_rows(squared: NDArray[Any], reach: int) -> NDArray[Any]:
+    """Lower each squared distance to the least by way of another row, up to `reach` rows off."""
+    least = squared.copy()
+    for rows in range(1, min(reach + 1, len(squared))):
+        further = squared + rows**2
+        np.minimum(least[rows:], further[:-rows], out=least[rows:])
+        np.minimum(least[:-rows], further[rows:], out=least[:-rows])
+    return least
 
 
 def side_clearance_m(blocked: Bool, layers: int) -> Float32:

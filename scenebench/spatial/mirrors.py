@@ -18,7 +18,7 @@ from scenebench.spatial.symmetry import Patches, Plane
 _WIDTHS_M = (0.3, 4.0)
 _LOWEST_TOP_M = 1.0  # lower holes are the gaps under furniture
 _LEAST_FRAMED = 0.2  # of a hole's rim is wall, unlike the cross-section of a symmetric room
-_RAYS = 1000
+_RAY_SHARES = np.random.default_rng(0).random((4, 1000))  # where each starts, and its direction
 # Nearly every hole is no mirror, and the first rays show it. The leeway is four standard errors.
 _FIRST_RAYS, _LEEWAY = 100, 2.0
 _DEPTHS_M = np.arange(0.15, 8.0, 0.04)
@@ -60,7 +60,7 @@ def find_mirrors(
 ) -> list[Mirror]:
     """Return the known mirrors and all others of a storey whose voxels are `solid`, [Z, X, Y]."""
     mirrors = list(known)
-    for plane in patches.planes_of_symmetry:
+    for plane in patches.planes_of_symmetry():
         for hole in _framed_holes(plane, solid, grid):
             middle = hole.points(np.array(0.5), np.array(0.5))
             if any(_is_on(mirror, middle) for mirror in mirrors):
@@ -125,7 +125,7 @@ def _framed_holes(plane: Plane, solid: Bool, grid: Grid) -> Iterator[Mirror]:
 
 def _as_mirror(hole: Mirror, patches: Patches, solid: Bool, grid: Grid) -> Mirror | None:
     """Return the hole as a mirror, if rays out of it meet the same things on both sides."""
-    along, up, aside, rise = np.random.default_rng(0).random((4, _RAYS))
+    along, up, aside, rise = _RAY_SHARES
     rays = hole.plane.normal + np.outer(2.4 * aside - 1.2, _along(hole.plane))
     rays[:, 2] = rise - 0.6
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
@@ -170,14 +170,19 @@ def _are_alike_rooms(depths_m: Float64, leeway: float) -> bool:
 
 def _cast(starts: Float64, rays: Float64, solid: Bool, grid: Grid) -> Float64:
     """Return how far unit rays, [ways, R, 3], go; infinitely far if they meet nothing."""
-    origins, ways = np.tile(starts.T, len(rays)), rays.reshape(-1, 3).T
-    depths_m = np.full(ways.shape[1], np.inf)
+    # In cells and in single precision, as [axis, ray].
+    origins = np.tile((starts - (*grid.origin, 0)).T / CELL_M, len(rays)).astype(np.float32)
+    ways = (rays.reshape(-1, 3).T / CELL_M).astype(np.float32)
+    last = np.array([*grid.shape, len(solid)], np.float32)[:, None, None] - 1
+    depths_m, going = np.full(ways.shape[1], np.inf), np.arange(ways.shape[1])
     for stretch_m in _STRETCHES:
-        going = np.flatnonzero(np.isinf(depths_m))
-        samples = origins[:, going, None] + stretch_m * ways[:, going, None]
-        layers = np.rint(samples[2] / CELL_M).astype(int).clip(0, len(solid) - 1)
-        met = solid[layers, *grid.cells(samples.transpose(1, 2, 0))]
-        depths_m[going] = np.where(met.any(axis=1), stretch_m[met.argmax(axis=1)], np.inf)
+        samples = ways[:, going, None] * stretch_m.astype(np.float32)
+        samples += origins[:, going, None]
+        i, j, k = np.rint(samples, out=samples).clip(0, last, out=samples).astype(np.int32)
+        met = solid.take((k * np.int64(grid.shape[0]) + i) * grid.shape[1] + j)
+        has_hit = met.any(axis=1)
+        depths_m[going[has_hit]] = stretch_m[met[has_hit].argmax(axis=1)]
+        going = going[~has_hit]
     return depths_m.reshape(len(rays), -1)
 
 

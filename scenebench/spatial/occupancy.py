@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from scenebench.core.gaussians import SH_C0
-from scenebench.core.geometry import Bool, Box, Float32, Similarity, UInt8
+from scenebench.core.geometry import Bool, Box, Float32, Int64, Similarity
 from scenebench.core.limits import HIGHEST_CAMERA_M
 from scenebench.core.scene import Scene, StoreyHeights
 from scenebench.spatial.free_space import FreeSpace, Storey, free_cells
@@ -27,7 +27,14 @@ from scenebench.spatial.grid import (
 from scenebench.spatial.mirrors import Mirror, find_mirrors, glass_columns, labelled_mirrors
 from scenebench.spatial.open_ground import Terrain, find_terrain
 from scenebench.spatial.symmetry import Patches
-from scenebench.spatial.voxels import SOLID, Datum, Voxels, above_floor, grid_around, voxelize
+from scenebench.spatial.voxels import (
+    SOLID,
+    Datum,
+    above_floor,
+    floor_of,
+    grid_around,
+    opacity_in_bands,
+)
 from scenebench.spatial.walking import ways_on_foot
 
 logger = logging.getLogger(__name__)
@@ -39,6 +46,7 @@ _CLEAR_OF_FLOOR_M = 0.15  # floors and ceilings are the same on both sides of an
 _USUAL_CEILING_M = 2.4
 _EYE_LEVEL_M = 1.4
 
+_MARGIN_CELLS = 6
 _HAZY = 0.25
 _LARGEST_FLOATER_VOXELS = 60
 _TRUSTED_WITHIN_M = 3.0  # of a training camera
@@ -54,31 +62,35 @@ _PASSAGE_LABEL = re.compile(
 )
 
 
-def indoors(opacity: Float32, ceiling_m: float | None, *, upstairs: bool = False) -> Bool:
+def cover_of(opacity: Float32, ceiling_m: float | None) -> Float32:
+    """Return how well a storey's columns are floored, sheltered, roofed and walled, [4, X, Y]."""
+    waist, head = layer_at(1.1), layer_at(min(2.0, (ceiling_m or np.inf) - 0.3))
+    # Furniture hides the floor under it, so it counts as floor.
+    sums = [layers.sum(axis=0) for layers in (opacity[:waist], opacity[waist:], opacity[head:])]
+    return np.minimum([*sums, opacity[layer_at(0.3) : head].max(axis=0, initial=0)], 1)
+
+
+def indoors(cover: Float32, ceiling_m: float | None, *, upstairs: bool = False) -> Bool:
     """Return the columns with something below, and a ceiling above or walls all round.
 
     False floor carries on beyond windows and balconies, so a floor alone is not enough.
     """
-
-    def covered(layers: Float32) -> Bool:
-        cover = ndimage.uniform_filter(np.minimum(layers.sum(axis=0), 1), size=3)
-        return closed(cover > SOLID, 0.2)
-
-    head_m = min(2.0, (ceiling_m or np.inf) - 0.3)
-    floor = covered(opacity[: layer_at(1.1)])  # furniture hides the floor under it
-    walls = opacity[layer_at(0.3) : layer_at(head_m)].max(axis=0, initial=0) > SOLID
-    roofed = covered(opacity[layer_at(head_m) :]) if ceiling_m else np.zeros_like(floor)
+    floor, sheltered, roofed = (
+        closed(ndimage.uniform_filter(each, size=3) > SOLID, 0.2) for each in cover[:3]
+    )
+    walls = cover[3] > SOLID
+    if not ceiling_m:
+        sheltered = roofed = np.zeros_like(floor)
     enclosed = ndimage.binary_fill_holes(roofed | closed(walls, 0.2))
     # Glossy or dark floors leave holes, which do no harm under a ceiling. So do stairwells.
     # Nor is the floor under a flight of stairs seen, which may have no ceiling but its treads.
-    sheltered = covered(opacity[layer_at(1.1) :]) if ceiling_m else roofed
     floor |= (ndimage.binary_fill_holes(floor) & sheltered) | (upstairs & enclosed)
     if ceiling_m is None and (enclosed & floor & ~walls).sum() < 0.5 * (floor & ~walls).sum():
         return floor  # an open-topped scan whose walls do not close: the floor is all there is
     return floor & enclosed
 
 
-def main_building(known: Bool, solid: Bool) -> Bool:
+def main_building(known: Bool, solid: Bool, *, report: bool = False) -> Bool:
     """The known space around the largest open one and its neighbours, which keeps volumes small."""
     walls = solid[layer_at(1.1) : layer_at(1.6)].mean(axis=0) > 0.5
     passable = ~grown(walls | ~known, 0.1)
@@ -88,7 +100,8 @@ def main_building(known: Bool, solid: Bool) -> Bool:
     largest = spaces == np.bincount(spaces[passable]).argmax()
     near = np.unique(spaces[grown(largest, 1.5) & passable])
     main = known & grown(np.isin(spaces, near), 1.0)
-    if (apart_m2 := (passable & ~main).sum() * CELL_M**2) > 0.25 * passable.sum() * CELL_M**2:
+    apart_m2 = (passable & ~main).sum() * CELL_M**2
+    if report and apart_m2 > 0.25 * passable.sum() * CELL_M**2:
         logger.info("%.0f m² lies apart from the largest space, and is left out.", apart_m2)
     return main
 
@@ -103,31 +116,20 @@ def window_openings(solid: Bool, ceiling_m: float | None) -> Bool:
     return under & grown(np.asarray(over.all(axis=0)), CELL_M)
 
 
-def _top_m(level: StoreyHeights) -> float:
-    """Return the height up to which mirrors are looked for."""
-    return (level.ceiling_m or _USUAL_CEILING_M) - _CLEAR_OF_FLOOR_M
-
-
-def _patches_of(scene: Scene, level: StoreyHeights, grid: Grid) -> Patches | None:
-    """Return a storey's surfaces between its floor and ceiling; None if it has none."""
+def _mirrors_of(scene: Scene, level: StoreyHeights, solid: Bool, grid: Grid) -> list[Mirror]:
+    """Find a storey's mirrors. `solid`, [Z, X, Y], starts at its floor."""
+    top_m = (level.ceiling_m or _USUAL_CEILING_M) - _CLEAR_OF_FLOOR_M
     sample = scene.gaussians[:: 1 + len(scene.gaussians) // _MOST_GAUSSIANS]
     points = above_floor(scene.file_to_world.apply(sample.means), scene.placement)
     points[:, 2] -= level.floor_m
-    low, high = (*grid.origin, _CLEAR_OF_FLOOR_M), (*grid.centres(grid.shape), _top_m(level))
+    low, high = (*grid.origin, _CLEAR_OF_FLOOR_M), (*grid.centres(grid.shape), top_m)
     kept = sample.opacities > 0.1
     for coordinates, least, most in zip(points.T, low, high, strict=True):
         kept &= (coordinates > least) & (coordinates < most)
     if not kept.any():
-        return None
+        return []
     colours = (0.5 + SH_C0 * sample.sh[kept, 0].astype(np.float64)).clip(0, 1)
-    return Patches(points[kept], colours, sample.opacities[kept].astype(np.float64))
-
-
-def _mirrors_of(
-    scene: Scene, level: StoreyHeights, patches: Patches, solid: Bool, grid: Grid
-) -> list[Mirror]:
-    """Find a storey's mirrors. `solid`, [Z, X, Y], starts at its floor."""
-    top_m = _top_m(level)
+    patches = Patches(points[kept], colours, sample.opacities[kept].astype(np.float64))
     down = Similarity(translation=np.array([0, 0, -level.floor_m]))
     own = [
         node.transformed(down)
@@ -165,25 +167,16 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
     allowed = None
     if scene.stored.floor_map is not None:
         allowed = free_cells(scene.stored.floor_map, placement, grid)
-    with ThreadPoolExecutor(1) as beside:
-        patches = beside.map(lambda one: None if terrain else _patches_of(scene, one, grid), levels)
-        voxels = voxelize(scene.gaussians, placement, grid, terrain.z_at if terrain else None)
-    known = _near_training_cameras(_known_columns(voxels, levels, terrain, allowed), scene, grid)
-    # The opacities are the largest array here, so only bits are held beside them.
-    datum, bits = voxels.datum, [_bits_over(voxels.opacity, least) for least in (SOLID, _HAZY)]
-    del voxels
-    solid, hazy = (np.unpackbits(each, axis=2, count=grid.shape[1]).view(bool) for each in bits)
-    mirrors = []
-    for columns, layers, level, own in zip(known, _layers_of(levels), levels, patches, strict=True):
-        mirrors.append(found := _mirrors_of(scene, level, own, solid[layers], grid) if own else [])
-        real = without_reflections(columns, found, solid[layers], grid)
-        columns[:] = main_building(real, solid[layers])
+    datum = terrain.z_at if terrain else floor_of(placement)
+    solid, hazy, covers = _survey(scene, grid, datum)
+    known = _known_columns(covers, grid, levels, terrain, allowed)
+    known = _near_training_cameras(known, scene, grid)
+    mirrors = _clear_up(scene, grid, known, solid)
     if not known.any():
         return None
-    grid, window = grid.cropped_to(np.asarray(known.any(axis=0)), margin=6)
-    known, solid, hazy = known[:, *window], solid[:, *window], hazy[:, *window].copy()
+    grid, window = grid.cropped_to(np.asarray(known.any(axis=0)), _MARGIN_CELLS)
+    known, solid, hazy = (each[:, *window].copy() for each in (known, solid, hazy))
 
-    solid = _without_floaters(solid)
     for columns, layers, level in zip(known, _layers_of(levels), levels, strict=True):
         solid[layers] |= ~columns | window_openings(solid[layers], level.ceiling_m)
     solid[0] = True
@@ -204,8 +197,45 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
     return FreeSpace(grid, datum(grid.every_centre()), tuple(storeys))
 
 
-def _bits_over(opacity: Float32, least: float) -> UInt8:
-    return np.array([np.packbits(layer > least, axis=1) for layer in opacity])
+def _survey(scene: Scene, grid: Grid, datum: Datum) -> tuple[Bool, Bool, Float32]:
+    """Return the solid voxels, the hazy ones, and each storey's cover, [storey, 4, X, Y]."""
+    levels = scene.placement.levels
+    covers, bits = np.empty((len(levels), 4, *grid.shape), np.float32), []
+    for rows, opacity in opacity_in_bands(scene.gaussians, scene.placement, grid, datum):
+        bits.append([np.packbits(opacity > least, axis=2) for least in (SOLID, _HAZY)])
+        for cover, layers, level in zip(covers, _layers_of(levels), levels, strict=True):
+            # The floor above is this one's roof, and this floor may lie a layer lower than found.
+            own = opacity[max(0, layers.start - 1) : layers.stop and layers.stop + 1]
+            cover[:, rows] = cover_of(own, level.ceiling_m)
+        del opacity, own  # before the next band is begun
+    solid, hazy = (
+        np.unpackbits(np.hstack(bands), axis=2, count=grid.shape[1]).view(bool)
+        for bands in zip(*bits, strict=True)
+    )
+    return solid, hazy, covers
+
+
+def _clear_up(scene: Scene, grid: Grid, known: Bool, solid: Bool) -> list[list[Mirror]]:
+    """Cut `known` down to the real main building, and take the floaters there out of `solid`.
+
+    Return each storey's mirrors.
+    """
+    levels = scene.placement.levels
+    storeys = [solid[layers] for layers in _layers_of(levels)]
+    likely = np.asarray(np.any(list(map(main_building, known, storeys)), axis=0))
+    if not likely.any():
+        return []
+    around = solid[:, *grid.cropped_to(likely, _MARGIN_CELLS)[1]]
+    with ThreadPoolExecutor(1) as beside:
+        floaters = beside.submit(_floaters, around)
+        mirrors = [
+            [] if scene.placement.outdoors else _mirrors_of(scene, level, own, grid)
+            for level, own in zip(levels, storeys, strict=True)
+        ]
+    for columns, own, found in zip(known, storeys, mirrors, strict=True):
+        columns[:] = main_building(without_reflections(columns, found, own, grid), own, report=True)
+    around[floaters.result()] = False
+    return mirrors
 
 
 def _layers_of(levels: Sequence[StoreyHeights]) -> list[slice]:
@@ -215,17 +245,19 @@ def _layers_of(levels: Sequence[StoreyHeights]) -> list[slice]:
 
 
 def _known_columns(
-    voxels: Voxels, levels: Sequence[StoreyHeights], terrain: Terrain | None, allowed: Bool | None
+    covers: Float32,
+    grid: Grid,
+    levels: Sequence[StoreyHeights],
+    terrain: Terrain | None,
+    allowed: Bool | None,
 ) -> Bool:
     """Return the observed columns, [storey, X, Y]. `allowed` is a dataset's own map."""
-    known = np.zeros((len(levels), *voxels.grid.shape), bool)
-    for storey, (layers, level) in enumerate(zip(_layers_of(levels), levels, strict=True)):
-        # The floor above is this one's roof, and this floor may lie a layer lower than was found.
-        opacity = voxels.opacity[max(0, layers.start - 1) : layers.stop and layers.stop + 1]
+    known = np.zeros((len(levels), *grid.shape), bool)
+    for storey, (cover, level) in enumerate(zip(covers, levels, strict=True)):
         if terrain:
-            columns = terrain.is_well_captured(voxels.grid.every_centre())
+            columns = terrain.is_well_captured(grid.every_centre())
         else:
-            columns = indoors(opacity, level.ceiling_m, upstairs=storey > 0)
+            columns = indoors(cover, level.ceiling_m, upstairs=storey > 0)
         if allowed is not None and storey == 0:
             columns = columns & grown(allowed, 2.5) | grown(allowed, 0.3)
         known[storey, 1:-1, 1:-1] = columns[1:-1, 1:-1]
@@ -249,13 +281,13 @@ def _near_training_cameras(known: Bool, scene: Scene, grid: Grid) -> Bool:
 def _distances(
     scene: Scene, grid: Grid, datum: Datum, solid: Bool, hazy: Bool, off_limits: Bool | None
 ) -> tuple[Float32, Float32]:
-    """Return the clearance and the side clearance, as high as a camera goes."""
+    """Return the clearance and the side clearance, as high as a camera goes. Uses `hazy` up."""
     layers = layer_at(scene.placement.storeys[-1] + HIGHEST_CAMERA_M) + 1
     clearance = distance_to_voxels_m(solid, layers)
     boxes = [
         node.box for node in scene.objects if node.box and not _PASSAGE_LABEL.search(node.label)
     ]
-    unwelcome = solid | hazy
+    unwelcome = np.logical_or(hazy, solid, out=hazy)
     if boxes:
         in_boxes = _box_voxels(boxes, datum, grid, len(solid))
         from_boxes_m = distance_to_voxels_m(in_boxes, layers, FAR_M - _BOX_ALLOWANCE_M)
@@ -269,13 +301,13 @@ def _distances(
     return clearance, side_clearance_m(unwelcome, layers)
 
 
-def _without_floaters(solid: Bool) -> Bool:
-    """Drop small clumps that touch nothing."""
+def _floaters(solid: Bool) -> tuple[Int64, ...]:
+    """Return the indices of the voxels in small clumps that touch nothing."""
     clumps, _ = ndimage.label(solid, np.ones((3, 3, 3)))
-    found = clumps[solid]
-    kept = solid.copy()
-    kept[solid] = np.bincount(found)[found] > _LARGEST_FLOATER_VOXELS
-    return kept
+    voxels = np.flatnonzero(solid)
+    found = clumps.take(voxels)
+    is_small = np.bincount(found)[found] <= _LARGEST_FLOATER_VOXELS
+    return np.unravel_index(voxels[is_small], solid.shape)
 
 
 def _box_voxels(boxes: Sequence[Box], datum: Datum, grid: Grid, layers: int) -> Bool:

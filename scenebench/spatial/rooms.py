@@ -21,17 +21,20 @@ def split_at_doors(open_floor: Bool) -> Int32:
     This is a watershed on the distance from the walls: wide places start rooms, and rooms
     flood outwards until they meet in a doorway.
     """
-    width_m = distance_in_plan_m(~open_floor)
-    rooms = np.zeros(open_floor.shape, np.int32)
+    everywhere = np.zeros(open_floor.shape, np.int32)
+    if not open_floor.any():
+        return everywhere
+    [window] = ndimage.find_objects(open_floor.astype(np.uint8))
+    width_m, rooms = distance_in_plan_m(~open_floor)[window], everywhere[window]
     for level_m in np.arange(_WIDEST_DOOR_HALF_M, 0.0, -CELL_M / 2):
         flooded = width_m > level_m - CELL_M / 4
-        parts, _ = ndimage.label(flooded)
+        parts, count = ndimage.label(flooded)
         wide_enough = width_m >= max(level_m * _ROOM_OVER_DOOR, level_m + CELL_M)
-        new = np.setdiff1d(parts[wide_enough], parts[rooms > 0])
-        numbers = np.zeros(parts.max() + 1, np.int32)
-        numbers[new] = rooms.max() + 1 + np.arange(len(new))
-        rooms = spread(rooms + numbers[parts], flooded)
-    return rooms
+        is_new = np.zeros(count + 1, bool)
+        is_new[parts[wide_enough]], is_new[parts[rooms > 0]] = True, False
+        numbers = is_new * (rooms.max() + is_new.cumsum(dtype=np.int32))
+        rooms[:] = spread(rooms + numbers.take(parts), flooded)
+    return everywhere
 
 
 def split_by_outlines(open_floor: Bool, grid: Grid, outlines: Sequence[Float64]) -> Int32:

@@ -12,6 +12,7 @@ from scenebench.core.geometry import (
     Bool,
     Float64,
     Int64,
+    lengths,
     normalized,
     rotation_about_z,
     rotations_from_quats,
@@ -118,10 +119,12 @@ def sample_surfaces(gaussians: Gaussians, count: int, margin: float) -> SurfaceP
 
 def densest_part(gaussians: Gaussians) -> Gaussians:
     """Return a sample of the fifth of the Gaussians that the smallest ball holds."""
-    sample = gaussians[_spread_rows(len(gaussians), 1_500_000, np.random.default_rng(0))]
-    few = sample.means[:: 1 + len(sample) // 1000]
+    rows = _spread_rows(len(gaussians), 1_500_000, np.random.default_rng(0))
+    means = gaussians.means.take(rows, axis=0)
+    few = means[:: 1 + len(means) // 1000]
     radii = np.quantile(np.linalg.norm(few - few[:, None], axis=2), 0.2, axis=1)
-    return sample[np.linalg.norm(sample.means - few[radii.argmin()], axis=1) <= radii.min()]
+    means -= few[radii.argmin()].copy()
+    return gaussians[rows[lengths(means) <= radii.min()]]
 
 
 def _spread_rows(total: int, most: int, rng: np.random.Generator) -> Int64:

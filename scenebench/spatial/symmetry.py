@@ -45,7 +45,6 @@ class Patches:
         self._look = _group(np.floor(looks))
         self.is_distinctive: Bool = np.bincount(self._look)[self._look] <= _MOST_ALIKE
         self._by_place = KDTree(self.points, balanced_tree=False)
-        self.planes_of_symmetry = list(self._planes())
 
     def at(self, points: Float64) -> Int64:
         """Return the patches that these points lie on, each once."""
@@ -60,7 +59,7 @@ class Patches:
         unlike = np.abs(colours - self._colours[rows, None]).max(axis=2)
         return np.asarray((np.isfinite(apart_m) & (unlike < _SAME_COLOUR)).any(axis=1))
 
-    def _planes(self) -> Iterator[Plane]:
+    def planes_of_symmetry(self) -> Iterator[Plane]:
         """Yield planes, likeliest first. Two patches alike vote for the plane between them."""
         middles, across = self._pairs()
         if not len(middles):

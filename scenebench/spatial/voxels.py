@@ -3,15 +3,25 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.special import ndtri
 
 from scenebench.core.gaussians import Gaussians
-from scenebench.core.geometry import Float32, Float64, Int32, rotations_from_quats, sorted_columns
+from scenebench.core.geometry import (
+    Float32,
+    Float64,
+    Int32,
+    Int64,
+    rotations_from_quats,
+    sorted_columns,
+)
 from scenebench.core.scene import Placement, storeys_at
+from scenebench.core.threads import results_ahead
 from scenebench.spatial.grid import CELL_M, Grid, layer_at
 
 SOLID = 0.5  # the opacity from which a voxel is in the way
@@ -25,7 +35,9 @@ _FINE_TOP_M = 3.2
 _OPACITY_PER_SAMPLE = 0.25
 _SAMPLE_COUNTS = np.unique(np.geomspace(1, 1 << 16, 50).round().astype(int)).tolist()
 _SAMPLES_PER_BATCH = 1 << 16
-_GAUSSIANS_PER_BATCH = 1 << 18
+_GAUSSIANS_PER_BATCH = 1 << 16
+_VOXELS_PER_BAND = 1 << 24
+_FURTHEST_SIGMAS = 2.5  # of a sample, along each of a Gaussian's axes
 # Wider Gaussians are sky or backdrop, not parts of a room.
 _MAX_SIGMA_M = 4.0
 _SURVEY_M = 250  # how far from its middle a scene is looked for
@@ -48,18 +60,60 @@ def voxelize(
     gaussians: Gaussians, placement: Placement, grid: Grid, datum: Datum | None = None
 ) -> Voxels:
     """Spread each Gaussian over the voxels that it covers. Layers follow the floor by default."""
-    datum, top_m = datum or floor_of(placement), _top_m(placement)
-    opacity = np.zeros((layer_at(placement.storeys[-1] + _FINE_TOP_M) + 1, *grid.shape), np.float32)
-    normals = _even_normal_samples(_SAMPLE_COUNTS[-1])
-    for start in range(0, len(gaussians), _GAUSSIANS_PER_BATCH):
-        batch = gaussians[start : start + _GAUSSIANS_PER_BATCH]
-        for cells, weights in _samples(batch, placement, grid, datum, normals):
-            i, j, k = cells
-            inside = (i >= 0) & (i < grid.shape[0]) & (j >= 0) & (j < grid.shape[1])
-            inside &= (k >= layer_at(-BELOW_FLOOR_M)) & (k <= layer_at(top_m))
-            flat = (k.clip(0, len(opacity) - 1) * grid.shape[0] + i) * grid.shape[1] + j
-            np.add.at(opacity.reshape(-1), flat[inside], weights[inside])
+    datum = datum or floor_of(placement)
+    opacity = np.empty((_layer_count(placement), *grid.shape), np.float32)
+    for rows, band in opacity_in_bands(gaussians, placement, grid, datum):
+        opacity[:, rows] = band
     return Voxels(grid, datum, opacity)
+
+
+def opacity_in_bands(
+    gaussians: Gaussians, placement: Placement, grid: Grid, datum: Datum
+) -> Iterator[tuple[slice, Float32]]:
+    """Yield ranges of X with their voxels' opacities, for callers that need not hold them all."""
+    layers, top = _layer_count(placement), layer_at(_top_m(placement))
+    count = math.ceil(layers * math.prod(grid.shape) / _VOXELS_PER_BAND)
+    width = math.ceil(grid.shape[0] / count)
+    firsts, lasts = _bands_reached(gaussians, placement, grid, width)
+    normals = _even_normal_samples(_SAMPLE_COUNTS[-1])
+
+    def fill(number: int) -> tuple[slice, Float32]:
+        rows = slice(number * width, min((number + 1) * width, grid.shape[0]))
+        opacity = np.zeros((layers, rows.stop - rows.start, grid.shape[1]), np.float32)
+        members = np.flatnonzero((firsts <= number) & (number <= lasts))
+        for start in range(0, len(members), _GAUSSIANS_PER_BATCH):
+            batch = members[start : start + _GAUSSIANS_PER_BATCH]
+            for (i, j, k), weights in _samples(gaussians, batch, placement, grid, datum, normals):
+                inside = (i >= rows.start) & (i < rows.stop) & (j >= 0) & (j < grid.shape[1])
+                inside &= (k >= layer_at(-BELOW_FLOOR_M)) & (k <= top)
+                flat = (k.clip(0, layers - 1) * opacity.shape[1] + i - rows.start) * grid.shape[1]
+                np.add.at(opacity.reshape(-1), (flat + j)[inside], weights[inside])
+        return rows, opacity
+
+    with ThreadPoolExecutor(2) as pool:
+        numbers = range(math.ceil(grid.shape[0] / width))
+        yield from results_ahead((pool.submit(fill, number) for number in numbers), 1)
+
+
+def _layer_count(placement: Placement) -> int:
+    return layer_at(placement.storeys[-1] + _FINE_TOP_M) + 1
+
+
+def _bands_reached(
+    gaussians: Gaussians, placement: Placement, grid: Grid, width: int
+) -> NDArray[np.int16]:
+    """Return the first and last band of `width` cells that each Gaussian may reach, [2, N]."""
+    file_to_world, bands = placement.file_to_world, np.empty((2, len(gaussians)), np.int16)
+    for start in range(0, len(gaussians), _GAUSSIANS_PER_BATCH):
+        batch = gaussians[rows := slice(start, start + _GAUSSIANS_PER_BATCH)]
+        x_m = file_to_world.scale * (batch.means @ file_to_world.rotation[0])
+        x_m += file_to_world.translation[0] - grid.origin[0]
+        # No sample is further out than a corner of the box of so many sigmas.
+        sigmas = np.sqrt(np.einsum("ni,ni->n", batch.scales, batch.scales, dtype=np.float64))
+        reach_m = _FURTHEST_SIGMAS * file_to_world.scale * sigmas + CELL_M
+        ends = np.floor((x_m + np.outer((-1, 1), reach_m)) / (width * CELL_M))
+        bands[:, rows] = ends.clip(-1, np.iinfo(np.int16).max)
+    return bands
 
 
 def floor_of(placement: Placement) -> Datum:
@@ -119,12 +173,17 @@ def _top_m(placement: Placement) -> float:
 
 
 def _samples(
-    gaussians: Gaussians, placement: Placement, grid: Grid, datum: Datum, normals: Float32
+    gaussians: Gaussians,
+    batch: Int64,
+    placement: Placement,
+    grid: Grid,
+    datum: Datum,
+    normals: Float32,
 ) -> Iterator[tuple[Int32, Float32]]:
-    """Yield batches of voxel indices, [3, S] as x, y, layer, with the opacity that each adds."""
+    """Yield some Gaussians' samples as voxels, [3, S] as x, y, layer, and the opacity of each."""
     file_to_world, corner = placement.file_to_world, (*grid.origin, 0.0)
-    sigmas = gaussians.scales * np.float32(file_to_world.scale / CELL_M)
-    centres = file_to_world.apply(gaussians.means)
+    sigmas = gaussians.scales.take(batch, axis=0) * np.float32(file_to_world.scale / CELL_M)
+    centres = file_to_world.apply(gaussians.means.take(batch, axis=0))
     centres[:, 2] -= datum(centres)
     centres = (centres - corner) / CELL_M
     widest = sorted_columns(sigmas)[2]
@@ -133,9 +192,8 @@ def _samples(
     for coordinates, least, most in zip(centres.T, low, high, strict=True):
         is_usable &= (coordinates + widest > least) & (coordinates - widest < most)
     usable = np.flatnonzero(is_usable)
-    quats, sigmas, centres = (
-        array.take(usable, axis=0) for array in (gaussians.quats, sigmas, centres.astype("f4"))
-    )
+    sigmas, centres = sigmas.take(usable, axis=0), centres.take(usable, axis=0).astype("f4")
+    quats = gaussians.quats.take(batch[usable], axis=0)
     axes = file_to_world.rotation.astype(np.float32) @ rotations_from_quats(quats)
     axes *= sigmas[:, None, :]
 
@@ -143,7 +201,7 @@ def _samples(
     # voxel hides it in each layer that it fills, up to a few: thicker ones are mist.
     thin, middle, long = sorted_columns(sigmas)
     layers = (math.sqrt(2 * math.pi) * thin).clip(1, 3)
-    totals = gaussians.opacities[usable] * (2 * math.pi) * middle * long * layers
+    totals = gaussians.opacities[batch[usable]] * (2 * math.pi) * middle * long * layers
     size_class = np.searchsorted(_SAMPLE_COUNTS[:-1], totals / _OPACITY_PER_SAMPLE).astype("u1")
 
     for index, count in enumerate(_SAMPLE_COUNTS):
@@ -162,4 +220,4 @@ def _even_normal_samples(count: int) -> Float32:
     """Return standard normal points, [count, 3], of which any prefix is evenly spread."""
     plastic = 1.2207440846  # the root of x⁴ = x + 1, whose powers fill a cube most evenly
     uniform = (0.5 + np.arange(count)[:, None] * plastic ** -np.arange(1.0, 4.0)) % 1
-    return ndtri(uniform).clip(-2.5, 2.5).astype(np.float32)
+    return ndtri(uniform).clip(-_FURTHEST_SIGMAS, _FURTHEST_SIGMAS).astype(np.float32)

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +17,7 @@ from scenebench.core.threads import map_in_threads
 from scenebench.renderers.cpu import CpuRenderer, usable_cores
 from scenebench.renderers.interface import Frame, Renderer
 from scenebench.renderers.options import NEAR
-from scenebench.spatial.free_space import free_space_on
+from scenebench.spatial.free_space import FreeSpace, free_space_on
 from scenebench.spatial.occupancy import free_space_of
 from scenebench.tours.panoramas import Panoramas
 from scenebench.tours.seeking import VisibilityProbe, tour_showing_objects
@@ -27,6 +27,10 @@ from scenebench.trajectories.planner import Planner, orbit
 from scenebench.trajectories.settings import CLEARANCE_M, HeightName, PlanSettings, height_under
 
 logger = logging.getLogger(__name__)
+
+# One height's views are rendered while another's route is found. With more Gaussians than this,
+# rendering fills the cores anyway, and memory is better spent on one height at a time.
+_MOST_FOR_ALL_AT_ONCE = 3_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +66,11 @@ def plan_tours(
 
     With a `twin`, each of its tours that is clear in this scene too is taken as it is.
     """
-    layout = _layout_of(scene, floor_map)
-    if layout is None:
+    space = _free_space(scene, floor_map)
+    with ThreadPoolExecutor(1) as beside:
+        opening = beside.submit(_PlanningRenderer, scene) if space else None
+        layout = _layout_of(scene, space, is_from_map=floor_map is not None)
+    if layout is None or opening is None:
         logger.warning(
             "%s: found no interior to walk through, so the cameras orbit it. "
             "If it has rooms, check --up and --scale, or give --occupancy.",
@@ -72,15 +79,13 @@ def plan_tours(
         return TourPlan({name: _orbit(scene, name, settings) for name in heights}, None)
 
     tours = _tours_of_twin(twin, scene, layout, heights, settings) if twin else {}
-    if not (missing := [name for name in heights if name not in tours]):
-        return TourPlan(tours, layout)
-    renderer = _PlanningRenderer(scene)
-    # One height's views are rendered while another's route is found.
+    missing, renderer = [name for name in heights if name not in tours], opening.result()
+    at_once = usable_cores() > 1 and len(scene.gaussians) <= _MOST_FOR_ALL_AT_ONCE
     planned = dict(
         map_in_threads(
             lambda name: _tour_at(name, scene, layout, renderer, settings),
             [missing],
-            threads=len(missing) if usable_cores() > 1 else 1,
+            threads=len(heights) if at_once and missing else 1,
             stop=renderer.stop,
         )
     )
@@ -167,15 +172,18 @@ def body_points(scene: Scene, most: int = 200_000) -> Float64:
     return scene.file_to_world.apply(sample.means[seen])
 
 
-def _layout_of(scene: Scene, floor_map: FloorMap | None) -> SceneLayout | None:
-    outlines = [node.outline for node in scene.nodes if node.outline is not None]
-    if floor_map is None:
-        has_inside = scene.placement.has_floor or scene.stored.floor_map is not None
-        space = free_space_of(scene) if has_inside else None
-        return lay_out(space, outlines) if space else None
+def _free_space(scene: Scene, floor_map: FloorMap | None) -> FreeSpace | None:
+    if floor_map is not None:
+        return free_space_on(floor_map, scene.placement)
+    has_inside = scene.placement.has_floor or scene.stored.floor_map is not None
+    return free_space_of(scene) if has_inside else None
 
-    space = free_space_on(floor_map, scene.placement)
+
+def _layout_of(scene: Scene, space: FreeSpace | None, *, is_from_map: bool) -> SceneLayout | None:
+    outlines = [node.outline for node in scene.nodes if node.outline is not None]
     layout = lay_out(space, outlines) if space else None
+    if not is_from_map:
+        return layout
     if layout is None:
         raise SceneBenchError(
             f"--occupancy: the map has no free space {2 * CLEARANCE_M} m wide. "

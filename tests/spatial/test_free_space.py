@@ -9,7 +9,7 @@ from scenebench.core.scene import FloorMap
 from scenebench.io.maps import read_ros_map
 from scenebench.spatial.free_space import free_space_on
 from scenebench.spatial.grid import CELL_M, Grid, distance_to_voxels_m
-from scenebench.spatial.occupancy import free_space_of, indoors
+from scenebench.spatial.occupancy import cover_of, free_space_of, indoors
 from scenebench.spatial.rooms import split_at_doors
 from scenebench.spatial.voxels import grid_around, voxelize
 from scenebench.tours.plan import plan_tours
@@ -115,5 +115,5 @@ def test_unseen_floor_under_stairs_is_indoors_but_a_light_well_is_not():
     opacity[:, 10:30, 10:30] = opacity[:, 50:70, 50:70] = 0  # with neither floor nor ceiling
     for step in range(5):
         opacity[24 + 3 * step, 10 + 4 * step : 14 + 4 * step, 10:30] = 1
-    known = indoors(opacity, ceiling_m=2.5)
+    known = indoors(cover_of(opacity, ceiling_m=2.5), ceiling_m=2.5)
     assert known[10:30, 10:30].all() and not known[60, 60]
