@@ -19,9 +19,11 @@ INSTRUCTION_SETS: tuple[str, ...] = tuple(kernel.INSTRUCTION_SETS)
 """Those of avx512, avx2 and portable that this processor has, fastest first."""
 
 MAX_BAND_PIXELS = 1 << 18  # keeps a thread's working memory near its cache
-# The kernel's copy takes 64 bytes a Gaussian. Past both of these, it holds only what was seen last.
+# The kernel's copy of a scene is whole if it is within either limit. Otherwise it holds what was
+# seen last, in half of that.
 _PACKED_BYTES = 200_000_000
 _PACKED_SHARE = 0.3  # of the arrays, which is a whole copy with harmonics of degree 3
+_BYTES_PER_PACKED = 64
 
 
 def usable_cores() -> int:
@@ -29,6 +31,11 @@ def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def _room_for_copy(gaussians: Gaussians) -> int:
+    limit = max(_PACKED_BYTES, int(_PACKED_SHARE * gaussians.nbytes))
+    return limit if _BYTES_PER_PACKED * len(gaussians) <= limit else limit // 2
 
 
 class CpuRenderer:
@@ -56,7 +63,7 @@ class CpuRenderer:
             instances,
             gaussians.antialiased,
             instruction_set,
-            packed_bytes or max(_PACKED_BYTES, int(_PACKED_SHARE * gaussians.nbytes)),
+            packed_bytes or _room_for_copy(gaussians),
         )
         self._fast = quality == "fast"
         self._near = near
