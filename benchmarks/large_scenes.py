@@ -10,7 +10,7 @@ from pathlib import Path
 
 import tyro
 
-from benchmarks.rendering.resources import ARRAYS, laid_out_four_times
+from benchmarks.rendering.resources import laid_out_four_times
 from scenebench.io.splats.ply import write_ply
 from scenebench.io.splats.reading import read_splat
 
@@ -19,12 +19,15 @@ JOB = """
 import sys, time
 from benchmarks.rendering.resources import peak_mb
 from scenebench.cli.main import render_trajectories
-start, flags = time.process_time(), [sys.argv[1], "--out", sys.argv[2], "--frames", "24"]
-assert render_trajectories([*flags, "--plan-only", "--overwrite"]) == 0
-seconds, planning_mb = time.process_time() - start, peak_mb()
-assert render_trajectories([*flags, "--overwrite"]) == 0
-print(seconds, planning_mb, peak_mb())
+assert render_trajectories(sys.argv[1:]) == 0
+print(time.process_time(), peak_mb())
 """
+
+
+def seconds_and_peak_mb(*arguments: str | Path) -> list[float]:
+    command = [sys.executable, "-c", JOB, *arguments, "--frames", "24", "--overwrite"]
+    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return [float(word) for word in printed.split()]
 
 
 def main(samples: Path = Path("../shared/data"), smallest: int = 0) -> None:
@@ -34,13 +37,11 @@ def main(samples: Path = Path("../shared/data"), smallest: int = 0) -> None:
     with tempfile.TemporaryDirectory() as name:
         for gaussians in (small, large, laid_out_four_times(large))[smallest:]:
             write_ply(ply := Path(name) / "scene.ply", gaussians)
-            command = [sys.executable, "-c", JOB, ply, Path(name) / "tour"]
-            printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-            seconds, planning_mb, peak_mb = map(float, printed.split())
-            arrays_mb = sum(getattr(gaussians, array).nbytes for array in ARRAYS) / 1e6
+            seconds, planning_mb = seconds_and_peak_mb(ply, "--out", f"{name}/plan", "--plan-only")
+            _, peak_mb = seconds_and_peak_mb(ply, "--out", f"{name}/tour")
             print(
                 f"| {len(gaussians) / 1e6:.2f} M | {seconds:.1f} | {planning_mb:.0f} | "
-                f"{peak_mb:.0f} | {peak_mb / arrays_mb:.2f} |",
+                f"{peak_mb:.0f} | {peak_mb * 1e6 / gaussians.nbytes:.2f} |",
                 flush=True,
             )
 

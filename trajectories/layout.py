@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
-from scipy.sparse import csgraph
 
 from scenebench.core.geometry import Bool, Float64, Int32, Int64
 from scenebench.spatial.free_space import FreeSpace, Storey
@@ -89,7 +88,7 @@ def lay_out(space: FreeSpace, outlines: Sequence[Float64] = ()) -> SceneLayout |
 
 def _main_nodes(space: FreeSpace, graph: NavigationGraph, counts: Bool) -> Int64:
     """Return the nodes of the parts that have the most counted nodes on some storey."""
-    _, part_of = csgraph.connected_components(graph.costs, directed=False)
+    part_of = graph.part_numbers()
     storey_of, main = space.storey_at(graph.points), []
     for storey in range(len(space.storeys)):
         sizes = np.bincount(part_of[counts & (storey_of == storey)], minlength=1)

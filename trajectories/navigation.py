@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from scenebench.core.geometry import Bool, Float32, Float64, Int64
+from scenebench.core.geometry import Bool, Float32, Float64, Int32, Int64
 from scenebench.spatial.free_space import FreeSpace
 from scenebench.spatial.grid import CELL_M, grown
 from scenebench.trajectories.settings import CLEARANCE_M, Height
@@ -36,9 +36,14 @@ class NavigationGraph:
         """The points as [3, N], which is much quicker to measure distances in."""
         return np.ascontiguousarray(self.points.T)
 
+    def part_numbers(self) -> Int32:
+        """Number each node by its connected part."""
+        # Every edge goes both ways, so this is the same as undirected, and needs no second copy.
+        return csgraph.connected_components(self.costs, connection="strong")[1]
+
     def parts(self) -> list[Int64]:
         """Return the nodes of each connected part, largest first."""
-        _, part_of = csgraph.connected_components(self.costs, directed=False)
+        part_of = self.part_numbers()
         order = np.argsort(part_of, kind="stable")
         parts = np.split(order, np.flatnonzero(np.diff(part_of[order])) + 1)
         return sorted(parts, key=len, reverse=True)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from scenebench.core.gaussians import SH_C0
-from scenebench.core.geometry import Bool, Box, Float32, Int64, Similarity
+from scenebench.core.geometry import Bool, Box, Float32, Int64, Similarity, UInt8
 from scenebench.core.limits import HIGHEST_CAMERA_M
 from scenebench.core.scene import Scene, StoreyHeights
 from scenebench.spatial.free_space import FreeSpace, Storey, free_cells
@@ -168,19 +168,20 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
     if scene.stored.floor_map is not None:
         allowed = free_cells(scene.stored.floor_map, placement, grid)
     datum = terrain.z_at if terrain else floor_of(placement)
-    solid, hazy, covers = _survey(scene, grid, datum)
+    solid, hazy_bits, covers = _survey(scene, grid, datum)
     known = _known_columns(covers, grid, levels, terrain, allowed)
     known = _near_training_cameras(known, scene, grid)
     mirrors = _clear_up(scene, grid, known, solid)
     if not known.any():
         return None
-    grid, window = grid.cropped_to(np.asarray(known.any(axis=0)), _MARGIN_CELLS)
-    known, solid, hazy = (each[:, *window].copy() for each in (known, solid, hazy))
+    grid, (rows, columns) = grid.cropped_to(np.asarray(known.any(axis=0)), _MARGIN_CELLS)
+    known, solid = known[:, rows, columns], solid[:, rows, columns].copy()
+    hazy = np.unpackbits(hazy_bits[:, rows], axis=2).view(bool)[..., columns].copy()
 
-    for columns, layers, level in zip(known, _layers_of(levels), levels, strict=True):
-        solid[layers] |= ~columns | window_openings(solid[layers], level.ceiling_m)
+    for own, layers, level in zip(known, _layers_of(levels), levels, strict=True):
+        solid[layers] |= ~own | window_openings(solid[layers], level.ceiling_m)
     solid[0] = True
-    off_limits = None if allowed is None else ~allowed[window]
+    off_limits = None if allowed is None else ~allowed[rows, columns]
     with ThreadPoolExecutor(1) as beside:
         walking = beside.submit(ways_on_foot, solid, list(known), levels, climbs=terrain is None)
         clearance, side_clearance = _distances(scene, grid, datum, solid, hazy, off_limits)
@@ -197,8 +198,8 @@ def free_space_of(scene: Scene) -> FreeSpace | None:
     return FreeSpace(grid, datum(grid.every_centre()), tuple(storeys))
 
 
-def _survey(scene: Scene, grid: Grid, datum: Datum) -> tuple[Bool, Bool, Float32]:
-    """Return the solid voxels, the hazy ones, and each storey's cover, [storey, 4, X, Y]."""
+def _survey(scene: Scene, grid: Grid, datum: Datum) -> tuple[Bool, UInt8, Float32]:
+    """Return the solid voxels, the hazy ones as bits along Y, and each storey's cover."""
     levels = scene.placement.levels
     covers, bits = np.empty((len(levels), 4, *grid.shape), np.float32), []
     for rows, opacity in opacity_in_bands(scene.gaussians, scene.placement, grid, datum):
@@ -208,11 +209,8 @@ def _survey(scene: Scene, grid: Grid, datum: Datum) -> tuple[Bool, Bool, Float32
             own = opacity[max(0, layers.start - 1) : layers.stop and layers.stop + 1]
             cover[:, rows] = cover_of(own, level.ceiling_m)
         del opacity, own  # before the next band is begun
-    solid, hazy = (
-        np.unpackbits(np.hstack(bands), axis=2, count=grid.shape[1]).view(bool)
-        for bands in zip(*bits, strict=True)
-    )
-    return solid, hazy, covers
+    solid, hazy = map(np.hstack, zip(*bits, strict=True))
+    return np.unpackbits(solid, axis=2, count=grid.shape[1]).view(bool), hazy, covers
 
 
 def _clear_up(scene: Scene, grid: Grid, known: Bool, solid: Bool) -> list[list[Mirror]]:

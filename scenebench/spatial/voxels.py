@@ -36,6 +36,7 @@ _OPACITY_PER_SAMPLE = 0.25
 _SAMPLE_COUNTS = np.unique(np.geomspace(1, 1 << 16, 50).round().astype(int)).tolist()
 _SAMPLES_PER_BATCH = 1 << 16
 _GAUSSIANS_PER_BATCH = 1 << 16
+_GAUSSIANS_PER_SCAN = 1 << 20
 _VOXELS_PER_BAND = 1 << 24
 _FURTHEST_SIGMAS = 2.5  # of a sample, along each of a Gaussian's axes
 # Wider Gaussians are sky or backdrop, not parts of a room.
@@ -43,6 +44,7 @@ _MAX_SIGMA_M = 4.0
 _SURVEY_M = 250  # how far from its middle a scene is looked for
 
 
+Int16 = NDArray[np.int16]
 Datum = Callable[[Float64], Float64]
 """The z of the lowest floor, or of the terrain, under world points, [..., 2 or 3]."""
 
@@ -80,9 +82,7 @@ def opacity_in_bands(
     def fill(number: int) -> tuple[slice, Float32]:
         rows = slice(number * width, min((number + 1) * width, grid.shape[0]))
         opacity = np.zeros((layers, rows.stop - rows.start, grid.shape[1]), np.float32)
-        members = np.flatnonzero((firsts <= number) & (number <= lasts))
-        for start in range(0, len(members), _GAUSSIANS_PER_BATCH):
-            batch = members[start : start + _GAUSSIANS_PER_BATCH]
+        for batch in _members(firsts, lasts, number):
             for (i, j, k), weights in _samples(gaussians, batch, placement, grid, datum, normals):
                 inside = (i >= rows.start) & (i < rows.stop) & (j >= 0) & (j < grid.shape[1])
                 inside &= (k >= layer_at(-BELOW_FLOOR_M)) & (k <= top)
@@ -95,13 +95,19 @@ def opacity_in_bands(
         yield from results_ahead((pool.submit(fill, number) for number in numbers), 1)
 
 
+def _members(firsts: Int16, lasts: Int16, band: int) -> Iterator[Int64]:
+    """Yield the rows of the Gaussians that reach a band, in batches."""
+    for start in range(0, len(firsts), _GAUSSIANS_PER_SCAN):
+        run = slice(start, start + _GAUSSIANS_PER_SCAN)
+        rows = start + np.flatnonzero((firsts[run] <= band) & (band <= lasts[run]))
+        yield from np.split(rows, range(_GAUSSIANS_PER_BATCH, len(rows), _GAUSSIANS_PER_BATCH))
+
+
 def _layer_count(placement: Placement) -> int:
     return layer_at(placement.storeys[-1] + _FINE_TOP_M) + 1
 
 
-def _bands_reached(
-    gaussians: Gaussians, placement: Placement, grid: Grid, width: int
-) -> NDArray[np.int16]:
+def _bands_reached(gaussians: Gaussians, placement: Placement, grid: Grid, width: int) -> Int16:
     """Return the first and last band of `width` cells that each Gaussian may reach, [2, N]."""
     file_to_world, bands = placement.file_to_world, np.empty((2, len(gaussians)), np.int16)
     for start in range(0, len(gaussians), _GAUSSIANS_PER_BATCH):
@@ -204,8 +210,8 @@ def _samples(
     totals = gaussians.opacities[batch[usable]] * (2 * math.pi) * middle * long * layers
     size_class = np.searchsorted(_SAMPLE_COUNTS[:-1], totals / _OPACITY_PER_SAMPLE).astype("u1")
 
-    for index, count in enumerate(_SAMPLE_COUNTS):
-        members = np.flatnonzero(size_class == index)
+    for index in np.flatnonzero(np.bincount(size_class)):
+        members, count = np.flatnonzero(size_class == index), _SAMPLE_COUNTS[index]
         for start in range(0, len(members), step := _SAMPLES_PER_BATCH // count):
             rows = members[start : start + step]
             offsets = axes.take(rows, axis=0).transpose(1, 0, 2).reshape(-1, 3) @ normals[:count].T

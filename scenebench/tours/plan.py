@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -80,15 +81,11 @@ def plan_tours(
 
     tours = _tours_of_twin(twin, scene, layout, heights, settings) if twin else {}
     missing, renderer = [name for name in heights if name not in tours], opening.result()
-    at_once = usable_cores() > 1 and len(scene.gaussians) <= _MOST_FOR_ALL_AT_ONCE
-    planned = dict(
-        map_in_threads(
-            lambda name: _tour_at(name, scene, layout, renderer, settings),
-            [missing],
-            threads=len(heights) if at_once and missing else 1,
-            stop=renderer.stop,
-        )
-    )
+    tour_at = partial(_tour_at, scene=scene, layout=layout, renderer=renderer, settings=settings)
+    if len(missing) > 1 and usable_cores() > 1 and len(scene.gaussians) <= _MOST_FOR_ALL_AT_ONCE:
+        planned = dict(map_in_threads(tour_at, [missing], len(missing), stop=renderer.stop))
+    else:
+        planned = {name: tour_at(name) for name in missing}
     for name in missing:
         if tour := planned[name]:
             tours[name] = tour
