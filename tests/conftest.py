@@ -1,8 +1,15 @@
+import gc
 import logging
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# Each core has a test worker, so the idle threads of BLAS, torch and OpenCV would only spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+gc.set_threshold(50_000)  # as the commands do
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
