@@ -13,7 +13,8 @@ from scipy import ndimage
 from scenebench.core.files import atomic_path
 from scenebench.core.geometry import Bool, Float64, UInt8
 from scenebench.core.scene import Scene
-from scenebench.spatial.grid import CELL_M, grown
+from scenebench.spatial.grid import CELL_M, closed, grown
+from scenebench.spatial.mirrors import glass_columns
 from scenebench.tours.plan import PlannedTour, TourPlan, body_points
 from scenebench.trajectories.gaze import unit_vectors
 from scenebench.trajectories.layout import SceneLayout
@@ -63,16 +64,30 @@ def _floor_plan(layout: SceneLayout, name: HeightName, index: int) -> Backdrop:
     space, storey, rooms = layout.space, layout.space.storeys[index], layout.rooms[index]
     height_m = height_under(name, space.ceiling_m).usual_m
     picture = np.full((*space.grid.shape, 3), PAPER, np.uint8)
-    picture[storey.known] = _OUT_OF_REACH
     toured = rooms > 0
+    known = storey.known & ~_slivers_of_reflections(layout, index)
+    picture[known] = _OUT_OF_REACH
     picture[toured] = _ROOM_TINTS[rooms[toured] % len(_ROOM_TINTS)]
     below = np.any([storey.solid_at(low_m) for low_m in np.arange(0.3, height_m, CELL_M)], axis=0)
-    picture[below & storey.known] = _FURNITURE
-    picture[storey.solid_at(height_m) & storey.known] = INK
+    picture[below & known] = _FURNITURE
+    picture[storey.solid_at(height_m) & known] = INK
+    for mirror in storey.mirrors:
+        picture[glass_columns(mirror, space.grid)] = INK
     # Clutter far outside the rooms is what was seen through their windows.
-    picture[~grown(toured, 0.9) & storey.known] = _OUT_OF_REACH
+    picture[~grown(toured, 0.9) & known] = _OUT_OF_REACH
     grid, window = space.grid.cropped_to(np.asarray(layout.rooms.any(axis=0)), margin=18)
     return _from_above(picture[window], grid.origin - CELL_M / 2, CELL_M)
+
+
+def _slivers_of_reflections(layout: SceneLayout, index: int) -> Bool:
+    """Return what is left, [X, Y], of reflections that lie too far aside to be taken for such."""
+    storey, slivers = layout.space.storeys[index], np.zeros(layout.space.grid.shape, bool)
+    for mirror in storey.mirrors:
+        plane = mirror.plane
+        behind = layout.space.grid.every_centre() @ plane.normal[:2] - plane.offset_m > 2 * CELL_M
+        real = grown((layout.rooms[index] > 0) & behind, 0.9)
+        slivers |= behind & ~real & closed(~(storey.known & behind), 0.7)
+    return slivers
 
 
 def _scatter(points: Float64, eyes: Float64) -> Backdrop:

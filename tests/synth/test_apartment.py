@@ -17,6 +17,7 @@ from scenebench.core.scene import NO_INSTANCE, Placement, Scene
 from scenebench.renderers.backends import open_renderer
 from scenebench.spatial.occupancy import free_space_of
 from scenebench.synth.apartment import generate_apartment
+from scenebench.tours.maps import PAPER, _floor_plan
 from scenebench.trajectories.layout import lay_out
 
 DIGEST = "from tests.synth.test_apartment import *; print(digest(generate_apartment(1, 2)))"
@@ -170,3 +171,7 @@ def test_a_mirror_shows_what_a_camera_behind_it_would_see_and_no_tour_goes_there
     assert not layout.room_at(
         scene.gaussians.means[apartment.real_rows.stop :: 50] + 0.5 * outwards
     ).any()
+    plan = _floor_plan(layout, "mid", 0)
+    rows, columns = np.nonzero((np.asarray(plan.image) != PAPER).any(axis=2))
+    drawn = plan.top_left + np.c_[columns + 0.5, -0.5 - rows] * plan.pixel_m
+    assert abs(((drawn - glass[:2]) @ outwards[:2]).max()) < 0.25
