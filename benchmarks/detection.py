@@ -1,19 +1,24 @@
-"""How much a detector of photographs finds in homes: python -m benchmarks.detection FOLDER
+"""How much a detector of photographs finds in homes: python -m benchmarks.detection FOLDER ...
 
-FOLDER holds labelled scenes in metres with +Z up, as `synth --count` writes them. Each room is seen
-once, from its freest corner. DETR looks for COCO's classes, and with --any-class OWL-ViT looks for
-every label of the scenes. Each keeps the threshold that `label` gives it.
+Each FOLDER holds labelled scenes in metres with +Z up, as `synth --count` writes them. Each room is
+seen from its freest corners. DETR looks for COCO's classes, and with --any-class OWL-ViT looks for
+every label of all the folders. Each keeps the threshold that `label` gives it.
+
+Folders hold different things, and hide different shares of them. So besides the share of all
+objects, it gives one for like with like: objects in plain view, class by class, of the classes that
+every folder has enough of.
 """
 
-from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import tyro
 from PIL import Image
 
-from scenebench.annotate.detectors import DetectorView, overlaps
+from scenebench.annotate.detectors import Detector, DetectorView, overlaps
 from scenebench.annotate.hf_detectors import open_hub_detector
 from scenebench.core.cameras import Cameras
 from scenebench.core.files import read_json
@@ -31,55 +36,126 @@ CLASSES = (  # COCO's things for indoors, in our words
     "tv", "umbrella", "vase", "wine glass",
 )  # fmt: skip
 SAME_BOX, LEAST_PIXELS = 0.5, 400
+PLAIN_VIEW = 0.5  # of the pixels that it would have by itself, with none beyond the frame
+LEAST_OF_A_CLASS = 8
+BOXED_OTHERWISE = "sink"  # COCO's box is of the bowl alone, and ours takes in what it stands on
 
 
-def views(scene: StoredScene) -> Cameras:
+class Sighting(NamedTuple):
+    home: str
+    corner: int  # 0 is the room's freest
+    kind: str
+    is_plain: bool
+    is_found: bool
+
+
+def views(scene: StoredScene, corners: int) -> Cameras:
     boxes = [node.box for node in scene.nodes if node.level == "object"]
     eyes, targets = [], []
     for room in (node for node in scene.nodes if node.level == "room"):
         middle = room.outline.mean(axis=0)
-        corners = middle + 0.8 * (room.outline - middle) + (0, 0, 1.5)
-        eyes.append(corners[np.min([box.distance_to(corners) for box in boxes], axis=0).argmax()])
-        targets.append(middle + np.array([0, 0, 0.9]))
+        spots = middle + 0.8 * (room.outline - middle) + (0, 0, 1.5)
+        gaps = np.min([box.distance_to(spots) for box in boxes], axis=0)
+        eyes += list(spots[np.argsort(-gaps, kind="stable")[:corners]])
+        targets += [middle + np.array([0, 0, 0.9])] * corners
     return Cameras.from_fov(look_along(eyes, np.subtract(targets, eyes)), 640, 480, 80)
 
 
-def main(folder: Path, /, any_class: bool = False, frames: Path | None = None) -> None:
-    """With `frames`, the pictures are kept there."""
-    vocabulary, counts, kinds = read_vocabulary(), Counter(), set()
-    name, classes, paths = "facebook/detr-resnet-50", CLASSES, sorted(folder.glob("*/scene.json"))
+def is_in_plain_view(scene: StoredScene, node: int, camera: Cameras, pixels: int) -> bool:
+    alone = scene.gaussians[np.flatnonzero(scene.instances == node)]
+    [frame] = open_renderer(alone).render(camera, depth=True)
+    whole = frame.alpha > 0.5
+    return whole.sum() == whole[1:-1, 1:-1].sum() and pixels >= PLAIN_VIEW * whole.sum()
+
+
+def sightings(
+    path: Path, detect: Detector, classes: Sequence[str], corners: int, frames: Path | None
+) -> Iterator[Sighting]:
+    vocabulary, scene = read_vocabulary(), read_scene(path)
+    asked = set(map(vocabulary.category, classes))
+    cameras = views(scene, corners)
+    renderer = open_renderer(scene.gaussians, instances=scene.instances)
+    for index, frame in enumerate(renderer.render(cameras, depth=True, ids=True)):
+        camera, marked = cameras[[index]], frame.rgb.copy()
+        found = detect(DetectorView(frame.rgb, frame.depth, camera))
+        for node, pixels in zip(*np.unique(frame.ids, return_counts=True), strict=True):
+            label = scene.nodes[node].label
+            kind = next((k for k in vocabulary.lineage(label) if k in asked), None)
+            if node < 0 or pixels < LEAST_PIXELS or not kind:
+                continue
+            x, y, width, height = cv2.boundingRect((frame.ids == node).astype(np.uint8))
+            box = np.array([x, y, x + width, y + height])
+            is_found = any(
+                vocabulary.is_a(label, one.label) and overlaps(np.array(one.box), box) >= SAME_BOX
+                for one in found
+            )
+            is_plain = bool(is_in_plain_view(scene, node, camera, pixels))
+            yield Sighting(scene.name, index % corners, kind, is_plain, is_found)
+            color = (0, 200, 0) if is_found else (255, 0, 0) if is_plain else (255, 190, 0)
+            cv2.rectangle(marked, (x, y, width, height), color)
+        if frames:
+            frames.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(marked).save(frames / f"{scene.name}-{index}.png")
+
+
+def like_with_like(seen: Sequence[Sighting], kinds: Sequence[str]) -> str:
+    """The mean over classes of the share found, with a 95% interval from resampling homes."""
+    homes = sorted({each.home for each in seen})
+    counts = np.zeros((len(homes), len(kinds), 2))
+    for each in (each for each in seen if each.is_plain and each.kind in kinds):
+        counts[homes.index(each.home), kinds.index(each.kind)] += each.is_found, 1
+    found, total = counts.sum(axis=0).T
+    drawn = counts[np.random.default_rng(0).integers(len(homes), size=(2000, len(homes)))].sum(1)
+    shares = np.ma.divide(drawn[..., 0], drawn[..., 1]).mean(axis=1)
+    low, high = np.percentile(shares.compressed(), (2.5, 97.5))
+    each = ", ".join(f"{k} {f:.0f}/{n:.0f}" for k, f, n in zip(kinds, found, total, strict=True))
+    mean = np.mean(found / total)
+    return f"{mean:.1%} ({low:.1%} to {high:.1%}) of {total.sum():.0f} objects\n    {each}"
+
+
+def share_found(seen: Sequence[Sighting]) -> str:
+    found = [each.kind for each in seen if each.is_found]
+    share = len(found) / max(len(seen), 1)
+    return f"{len(found)} of {len(seen)} ({share:.1%}), of {len(set(found))} classes"
+
+
+def main(
+    folders: tuple[Path, ...],
+    /,
+    any_class: bool = False,
+    corners: int = 2,
+    frames: Path | None = None,
+) -> None:
+    """With `frames`, the pictures are kept: green is found, red missed, amber not in plain view."""
+    name, classes = "facebook/detr-resnet-50", CLASSES
+    scenes = {folder: sorted(folder.glob("*/scene.json")) for folder in folders}
     if any_class:
-        nodes = (node for path in paths for node in read_json(path)["nodes"])
+        nodes = (n for paths in scenes.values() for p in paths for n in read_json(p)["nodes"])
         name = "google/owlvit-base-patch32"
         classes = sorted({node["label"] for node in nodes if node["level"] == "object"})
-    detect = open_hub_detector(name, classes, None, "cpu", vocabulary)
-    for path in paths:
-        scene = read_scene(path)
-        cameras, renderer = views(scene), open_renderer(scene.gaussians, instances=scene.instances)
-        for index, frame in enumerate(renderer.render(cameras, depth=True, ids=True)):
-            found = detect(DetectorView(frame.rgb, frame.depth, cameras[[index]]))
-            counts.update(frames=1, detections=len(found))
-            for node in np.unique(frame.ids[frame.ids >= 0]):
-                label, mask = scene.nodes[node].label, frame.ids == node
-                x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
-                box = np.array([x, y, x + width, y + height])
-                hits = [
-                    one.label
-                    for one in found
-                    if vocabulary.is_a(label, one.label)
-                    and overlaps(np.array(one.box), box) >= SAME_BOX
-                ]
-                if mask.sum() >= LEAST_PIXELS and any(vocabulary.is_a(label, c) for c in classes):
-                    counts.update(objects=1, found=bool(hits))
-                    kinds.update(hits)
-            if frames:
-                frames.mkdir(exist_ok=True)
-                Image.fromarray(frame.rgb).save(frames / f"{scene.name}-{index}.png")
-    print(
-        f"{counts['frames']} frames, {counts['detections']} detections. Found {counts['found']} of "
-        f"{counts['objects']} objects of its classes ({counts['found'] / counts['objects']:.1%}), "
-        f"of {len(kinds)} classes."
-    )
+    detect = open_hub_detector(name, classes, None, "cpu", read_vocabulary())
+    seen = {
+        folder: [
+            each
+            for path in paths
+            for each in sightings(path, detect, classes, corners, frames and frames / folder.name)
+        ]
+        for folder, paths in scenes.items()
+    }
+    plain = [[each.kind for each in own if each.is_plain] for own in seen.values()]
+    kinds = [
+        kind
+        for kind in sorted(set(plain[0]))
+        if min(own.count(kind) for own in plain) >= LEAST_OF_A_CLASS
+        and not read_vocabulary().is_a(kind, BOXED_OTHERWISE)
+    ]
+    for folder, own in seen.items():
+        print(f"{folder}: {len(scenes[folder])} homes")
+        print(f"  all objects: {share_found(own)}")
+        print(f"  from the freest corner: {share_found([e for e in own if e.corner == 0])}")
+        print(f"  in plain view: {share_found([e for e in own if e.is_plain])}")
+        if kinds:
+            print(f"  like with like, in {len(kinds)} classes: {like_with_like(own, kinds)}")
 
 
 if __name__ == "__main__":
