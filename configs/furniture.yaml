@@ -218,6 +218,6 @@ sweet_home_names:
 sweet_home_left_out: [
   Armchair (armchair), Bookcase (dining_room), Bookcase (office_furniture1), Bowl (bowl),
   Candle (complements2), Cooktop, Corner sofa, Desk (custom-desk),
-  Large stove, Sink, Stove, Table (table3),
+  Large stove, Sink, Stove, Table (table3), Wardrobe (wardrobe2),
   Flowers (calla_lily_with_roses), Tulips (tulip),
 ]

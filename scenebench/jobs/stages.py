@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from scenebench.agents.inputs import EvalSample, by_scene
 from scenebench.agents.settings import AgentSettings
@@ -74,15 +75,16 @@ def generate_scenes(runner: Runner, generation: Generation, out: Path) -> dict[s
     fixed: dict[str, Any] = {"rooms": generation.rooms}
     if furniture := generation.furniture and generation.furniture.resolve():
         fixed["furniture"] = [file_digest(path) for path in library_files(furniture)]
-    work = partial(_synth, generation.rooms, furniture, runner.overwrite)
+    work = partial(_synth, generation.rooms, furniture, uuid4().hex, runner.overwrite)
     done = runner.run(Stage("synth", work, fixed), units).done
     return {name: out / name for name in done}
 
 
 def _synth(
-    rooms: int, furniture: Path | None, overwrite: bool, unit: WorkUnit, models: ModelPool
+    rooms: int, furniture: Path | None, run: str, overwrite: bool, unit: WorkUnit, models: ModelPool
 ) -> UnitResult:
     from scenebench.synth.apartment import synth
+    from scenebench.synth.library.library import library_for_run
 
     assert unit.out
     is_twin = unit.name.endswith(TWIN_SUFFIX)
@@ -91,7 +93,7 @@ def _synth(
         seed=unit.payload,
         rooms=rooms,
         twin=is_twin,
-        furniture=furniture,
+        furniture=furniture and library_for_run(furniture, run),
         overwrite=overwrite,
     )
     return UnitResult()

@@ -59,8 +59,11 @@ class Surfels:
         solid = gaussians_on_cells(self.points, self.along_u, self.along_v, self.colors[:, :3])
         return replace(solid, opacities=solid.opacities * self.colors[:, 3])
 
-    def merged(self, voxel_m: Float32 | float) -> Surfels:
-        """Make one of all that share a voxel and face one way, with their mean and their spread."""
+    def merged(self, voxel_m: Float32 | float) -> tuple[Surfels, Int64]:
+        """Make one of all that share a voxel and face one way, with their mean and their spread.
+
+        Each is a rectangle. Also returns which of them each old one went into.
+        """
         areas, voxel_m = self.areas(), np.reshape(voxel_m, (-1, 1))
         axis = abs(areas).argmax(axis=1)
         facing = 2 * axis + (areas[np.arange(len(axis)), axis] > 0) + 6 * (self.colors[:, 3] < 1)
@@ -80,11 +83,12 @@ class Surfels:
         spreads = (self.points - points[group]) * np.float32(12**0.5), self.along_u, self.along_v
         x, y = (np.stack([dots(s, t) for s in spreads], 1) for t in (first[group], second[group]))
         xx, xy, yy = mean(np.stack([dots(x, x), dots(x, y), dots(y, y)], axis=1)).T[..., None]
-        wide = np.sqrt(xx + 1e-10)
-        across = np.sqrt(np.maximum(yy - (xy / wide) ** 2, 1e-10))
-        return Surfels(
-            points, wide * first + xy / wide * second, across * second, mean(self.colors)
-        )
+        middle, swing = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
+        spin = np.arctan2(2 * xy, xx - yy) / 2
+        long, short = np.sqrt(middle + swing + 1e-10), np.sqrt(np.maximum(middle - swing, 1e-10))
+        along_u = long * (np.cos(spin) * first + np.sin(spin) * second)
+        along_v = short * (np.cos(spin) * second - np.sin(spin) * first)
+        return Surfels(points, along_u, along_v, mean(self.colors)), group
 
 
 def joined_surfels(parts: Sequence[Surfels]) -> Surfels:

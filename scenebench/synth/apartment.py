@@ -144,11 +144,11 @@ class _BakedRoom(NamedTuple):
 
 def _baked(furnished: FurnishedRoom, index_of: dict[Piece, int]) -> _BakedRoom:
     room = furnished.room
-    drawn = [piece for piece in furnished.pieces if not piece.model.surfels]
+    drawn = [piece for piece in furnished.pieces if not piece.model.covering]
     meshes = {
-        p: p.model.surfels.moved(p.model_to_world.rotation, p.model_to_world.translation)
+        p: p.model.covering.transformed(p.model_to_world)
         for p in furnished.pieces
-        if p.model.surfels
+        if p.model.covering
     }
     built_in = [part for part in (furnished.shell, furnished.joinery) if part]
     parts = [*built_in, *(p.model.surfaces.transformed(p.model_to_world) for p in drawn)]
@@ -159,7 +159,7 @@ def _baked(furnished: FurnishedRoom, index_of: dict[Piece, int]) -> _BakedRoom:
 
     pieces = [*drawn, *meshes]
     of_quads = np.arange(-len(built_in), len(drawn)).clip(-1).repeat(list(map(len, parts)))
-    of_meshes = np.arange(len(drawn), len(pieces)).repeat(list(map(len, meshes.values())))
+    of_meshes = np.arange(len(drawn), len(pieces)).repeat([len(m.gloss) for m in meshes.values()])
     owners, quads = (
         np.append(of_quads[quads], of_meshes),
         np.append(quads, 0 * of_meshes + _NO_QUAD),
@@ -222,7 +222,7 @@ def synth(
     rooms: int = 4,
     storeys: int = 1,
     twin: bool = False,
-    furniture: Path | str | None = None,
+    furniture: Path | str | Library | None = None,
     overwrite: bool = False,
 ) -> StoredScene:
     """Write `scene.ply`, `scene.json` and `instances.npy`. The same seed gives the same bytes.
@@ -230,7 +230,9 @@ def synth(
     With `twin`, it is the home's twin. Write that to NAME-twin, beside the home's own NAME, and
     their tours take the same route. `furniture` is a folder of .sh3f files, or of meshes and a CSV.
     """
-    library = open_library(Path(furniture)) if furniture else None
+    library = furniture or None
+    if isinstance(library, Path | str):
+        library = open_library(Path(library))
     scene = generate_apartment(seed, rooms, storeys, twin=twin, library=library).scene
     is_generated = holds_text(Path(out, "scene.json"), '"dataset": "synth')
     with staged_folder(Path(out), overwrite=overwrite, is_ours=lambda _: is_generated) as folder:

@@ -13,9 +13,13 @@ from scenebench.core.cameras import Cameras
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.geometry import look_along
 from scenebench.core.questions import Question
+from scenebench.io.furniture.items import LibraryItem
 from scenebench.io.scenes import read_scene
+from scenebench.jobs.stages import _synth
+from scenebench.jobs.state import WorkUnit
 from scenebench.renderers.backends import open_renderer
 from scenebench.synth.hierarchy import build_nodes, design_apartment
+from scenebench.synth.library.depth_maps import VIEWS, DepthMaps
 from scenebench.synth.library.library import open_library
 from scenebench.synth.library.models import LibraryModel
 from tests.io.mesh_rooms import Z_TO_Y, block, chair, legged
@@ -150,9 +154,62 @@ def test_a_furnished_layout_is_sound(library, twin):
 def test_a_mesh_stands_upright_in_any_unit(tmp_path, to_file, table):
     write_mesh(tmp_path / "chair.glb", chair(0, 0, RED).values(), to_file)
     (tmp_path / "list.csv").write_text(table)
-    points = only_model(tmp_path).surfels.points
+    points = only_model(tmp_path).covering.surfels.points
     assert np.ptp(points, axis=0) == pytest.approx((0.45, 0.45, 0.9), abs=0.01)
     assert np.ptp(points[points[:, 2] > 0.5, 1]) < 0.04  # only its back is so high
+
+
+def test_what_is_hidden_has_no_gaussians_and_the_rest_face_outwards(tmp_path):
+    surfels = only_model(write_sh3f(tmp_path / "a.sh3f")).covering.surfels
+    red, green = surfels.colors[:, :2].T
+    assert (red > green).all()
+    # The seat is 0.425 m high, and the back's front is at y = 0.225.
+    x, y, z = surfels.points.T
+    on_seat = (abs(z - 0.425) < 1e-3) & (y < 0.225)
+    assert surfels.areas()[on_seat, 2].sum() == pytest.approx(1.9 * 0.675 * 1.15, rel=0.1)
+    assert not ((abs(z - 0.425) < 1e-3) & (abs(y - 0.3375) < 0.06) & (abs(x) < 0.85)).any()
+
+
+def test_depth_maps_see_what_rays_see():
+    mesh = trimesh.util.concatenate(list(chair(0, 0, RED).values()))
+    mesh.apply_translation(-mesh.bounds.mean(axis=0) * (1, 1, 0))
+    points, faces = trimesh.sample.sample_surface(mesh, 500, seed=0)
+    normals = mesh.face_normals[faces]
+    seen = DepthMaps(mesh.triangles, mesh.extents).seen(np.float32(points), np.float32(normals))
+    view, point = np.nonzero(VIEWS @ normals.T > 0.25)
+    is_free = ~mesh.ray.intersects_any((points + 1e-4 * normals)[point], VIEWS[view])
+    assert 0.6 < is_free.mean() < 0.9
+    assert np.mean((seen[view, point] > 0) == is_free) > 0.95
+
+
+def test_a_thin_rod_ends_where_its_mesh_does(tmp_path):
+    write_mesh(tmp_path / "pole.glb", [block((0, 0, 0), (0.02, 0.02, 1.2), BLUE)])
+    (tmp_path / "list.csv").write_text("name,height\npole,1.2")
+    surfels = only_model(tmp_path).covering.surfels
+    spreads = np.hypot(surfels.along_u[:, 2], surfels.along_v[:, 2])
+    assert (surfels.points[:, 2] + 1.2 * spreads).max() < 1.22
+
+
+@pytest.mark.parametrize(("finish", "gloss"), [("Ks 0 0 0", 0.2), ("Ks .8 .8 .8\nNs 400", 0.8)])
+def test_a_black_model_reflects_as_its_material_says(tmp_path, finish, gloss):
+    model = only_model(write_sh3f(tmp_path / "a.sh3f", f"Kd 0 0 0\n{finish}"))
+    assert np.median(model.covering.gloss) == pytest.approx(gloss, abs=0.01)
+    assert model.covering.surfels.colors.min() > 0.1 and model.attributes == {"color": "black"}
+
+
+def test_a_worker_reads_each_mesh_once_a_run(tmp_path, monkeypatch):
+    read, reads, designs = LibraryItem.read_parts, [], []
+    monkeypatch.setattr(LibraryItem, "read_parts", lambda item: reads.append(item) or read(item))
+
+    def laid_out(out, *, seed, rooms, furniture, **_):
+        designs.append(build_nodes(design_apartment(seed, rooms, library=furniture))[0])
+
+    monkeypatch.setattr("scenebench.synth.apartment.synth", laid_out)
+    path = write_sh3f(tmp_path / "a.sh3f")
+    for run in ("first", "first", "second"):
+        _synth(1, path, run, False, WorkUnit("home", None, tmp_path / "out", 0), None)
+    assert all("sofa" in {node.label for node in nodes} for nodes in designs)
+    assert len(reads) == 2
 
 
 def test_a_missing_texture_is_named_and_the_model_is_plain(tmp_path, caplog):
@@ -178,7 +235,7 @@ def test_a_faulty_table_is_refused_with_the_cause(tmp_path, table, cause):
     (tmp_path / "empty.obj").write_text("v 0 0 0\nv 1 0 0\n")
     (tmp_path / "list.csv").write_text(table)
     with pytest.raises(SceneBenchError, match=cause):
-        assert only_model(tmp_path).surfels
+        assert only_model(tmp_path).covering.surfels
 
 
 def test_a_faulty_library_is_refused_with_the_cause(tmp_path):

@@ -46,7 +46,8 @@ class TriangleCells:
         return len(self.part)
 
     def __getitem__(self, rows: Bool | Int64) -> "TriangleCells":
-        return TriangleCells(self.corners[rows], self.part[rows])
+        index = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
+        return TriangleCells(self.corners.take(index, 0), self.part[index])
 
     def frames(self) -> tuple[Float32, Float32, Float32]:
         """Return the middles, and two sides of a parallelogram that is spread as each cell is."""
@@ -63,8 +64,8 @@ class TriangleCells:
 
     def edges_squared(self) -> Float32:
         """Return the squared length of the edge that leaves each corner, [N, 3]."""
-        edges = self.corners[:, [1, 2, 0], :3] - self.corners[:, :, :3]
-        return np.asarray(np.einsum("nea,nea->ne", edges, edges))
+        a, b, c = np.ascontiguousarray(self.corners[:, :, :3].transpose(1, 2, 0))
+        return np.stack([(edge * edge).sum(axis=0) for edge in (b - a, c - b, a - c)], axis=1)
 
     def colors(self, paints: Sequence[MeshPaint]) -> Float32:
         """Return each cell's mean colour and opacity, [N, 4]."""
@@ -154,8 +155,9 @@ def _meets_another(cells: TriangleCells, owners: Int32, side_m: float) -> Bool:
     kinds, found = facing + 64 * owners[cells.part].astype(np.int64), np.zeros(len(cells), bool)
     for shift in (0.13, 0.63):  # or an edge between two voxels would be missed
         voxels = np.floor(middles / (1.5 * side_m) + shift).astype(np.int64) @ _PRIMES
-        _, first, voxel = np.unique(voxels, return_index=True, return_inverse=True)
-        found |= (np.bincount(voxel, kinds != kinds[first][voxel]) > 0)[voxel]
+        voxel, any_kind = np.unique(voxels, return_inverse=True)[1], np.empty_like(kinds)
+        any_kind[voxel] = kinds
+        found |= (np.bincount(voxel, kinds != any_kind[voxel]) > 0)[voxel]
     return found
 
 
@@ -167,7 +169,8 @@ def _cut(cells: TriangleCells, side_m: float) -> TriangleCells:
         is_small = np.maximum.reduce(list(edges.T)) <= side_m**2
         done.append(cells[is_small])
         rows, first = np.flatnonzero(~is_small), edges[~is_small].argmax(axis=1)
-        start, end, apex = (cells.corners[rows, (first + step) % 3] for step in range(3))
+        corners = cells.corners.reshape(-1, 6)
+        start, end, apex = (corners.take(3 * rows + (first + step) % 3, 0) for step in range(3))
         middle = (start + end) / 2
         halves = np.stack([start, middle, apex], axis=1), np.stack([middle, end, apex], axis=1)
         cells = TriangleCells(np.concatenate(halves), np.tile(cells.part[rows], 2))

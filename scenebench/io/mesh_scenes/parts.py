@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 _GAMMA = 2.2
 _GLASS = 0.6  # a material less opaque than this is left out
 _UNREAD = re.compile("(unable|failed) to load (image|materials)")
+_METAL = re.compile("alumin|brass|chrom|inox|metal|silver|steel", re.IGNORECASE)
 _REPAIRS = {
     "obj": with_convex_faces,
     "glb": with_transmission_as_opacity,
@@ -37,6 +38,12 @@ _REPAIRS = {
 class MeshPaint:
     color: Float32  # [4], sRGB and opacity; it tints a texture or the vertices' colours
     texture: UInt8 | None = None  # [H, W, 4], with the lowest row first
+    gloss: float = 0.0  # 0 for cloth to 1 for polished metal
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether nothing shows through any of it."""
+        return not self.is_glass and (self.texture is None or self.texture[..., 3].min() > 127)
 
     @property
     def is_glass(self) -> bool:
@@ -109,7 +116,8 @@ class MeshFile:
             with parsing(path):
                 color, image, coordinates = _surface(mesh.visual, faces)
                 images[id(image)] = image
-                paint = MeshPaint(color, None if image is None else texels(id(image)))
+                texture = None if image is None else texels(id(image))
+                paint = MeshPaint(color, texture, _gloss(mesh.visual))
                 triangles = trimesh.transform_points(mesh.vertices, scene.graph[node][0])[faces]
             if (kept := np.isfinite(triangles).all(axis=(1, 2))).any():
                 parts.append(Part(self.lineages[node], triangles[kept], coordinates[kept], paint))
@@ -162,6 +170,18 @@ def _unread_textures() -> Iterator[list[str]]:
     for record in (record for record in handler.buffer if _UNREAD.match(record.getMessage())):
         cause = record.exc_info[1] if record.exc_info else record.getMessage()
         causes.append(re.sub(r" <[^>]*>", "", str(cause)))
+
+
+def _gloss(visual: Any) -> float:
+    material = getattr(visual, "material", None)
+    if isinstance(material, trimesh.visual.material.PBRMaterial):
+        return 0.0 if material.roughnessFactor is None else 1 - float(material.roughnessFactor)
+    if material is None:
+        return 0.0
+    if _METAL.search(material.name or ""):  # which an MTL file can say in no other way
+        return 1.0
+    tightness = float(np.clip(material.glossiness / 200, 0, 1)) ** 0.5
+    return tightness * int(material.specular[:3].max()) / 255
 
 
 def _surface(visual: Any, faces: Any) -> tuple[Float32, Any, Float32]:

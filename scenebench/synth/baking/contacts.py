@@ -24,7 +24,7 @@ def finer_at_contacts(
     """Return the surfels, and which old one each is of. `owners`, [N], index `pieces` or are -1."""
     source, feet = np.arange(len(surfels)), [np.empty(0, np.int64)]
     for index, piece in enumerate(pieces):
-        if any(each.model.surfels for each in piece.lineage()[:2]):
+        if any(each.model.covering for each in piece.lineage()[:2]):
             rows, box = np.flatnonzero(owners == index), piece.box
             _, back, up = ((surfels.points[rows] - box.center) @ box.rotation).T
             hangs = piece.holder is None and box.bottom > 0.1

@@ -96,6 +96,6 @@ def _may_be_seen(lit: LitRoom, glass: Box, doorways: Sequence[Float64]) -> Bool:
 def _reflected(surfels: Surfels, glass: Box) -> Surfels:
     normal = glass.rotation[:, 1]
     depths_m = (glass.center - surfels.points) @ normal
-    coarse = surfels.merged(_VOXELS_M[np.searchsorted(_DEPTHS_M, depths_m)])
+    coarse, _ = surfels.merged(_VOXELS_M[np.searchsorted(_DEPTHS_M, depths_m)])
     flip = np.eye(3) - 2 * np.outer(normal, normal)
     return coarse.moved(flip, 2 * (glass.center @ normal) * normal)

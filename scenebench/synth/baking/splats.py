@@ -17,9 +17,9 @@ from scenebench.synth.baking.cells import (
 )
 from scenebench.synth.baking.sun import sun_share
 from scenebench.synth.building.room import WALL_M, Room
+from scenebench.synth.modelling.model import Covering
 from scenebench.synth.modelling.surfaces import MIRROR_GLASS, NO_SOLID, Surfaces
 
-_MESH_GLOSS = 0.15
 _CREVICE_M = 0.03
 _CORNER_M = 0.45
 _SUNLIT_CELL_M = 0.035
@@ -32,7 +32,7 @@ def bake(
     surfaces: Surfaces,
     furniture: Bool,
     lights: Sequence[Light],
-    meshes: Sequence[Surfels],
+    meshes: Sequence[Covering],
 ) -> tuple[Surfels, Int64]:
     """Return a room's lit surfels, with those of `meshes` last, and the quad of each of the rest.
 
@@ -57,16 +57,20 @@ def bake(
     gloss, glow, speckle = finishes.T[:, surfaces.paint[quad]]
     colors *= (1 + speckle * np.random.default_rng(0).uniform(-1, 1, len(quad)))[:, None]
     surfels = joined_surfels(
-        [Surfels(points, along_u, along_v, np.insert(colors, 3, 1, 1)), *meshes]
+        [
+            Surfels(points, along_u, along_v, np.insert(colors, 3, 1, 1)),
+            *(m.surfels for m in meshes),
+        ]
     )
     points, areas, more = surfels.points, surfels.areas(), (0, len(surfels) - len(quad))
     normals = np.concatenate([normals, units(areas[len(quad) :])])
-    gloss, glow = np.pad(gloss, more, constant_values=_MESH_GLOSS), np.pad(glow, more)
+    gloss, glow = np.concatenate([gloss, *(m.gloss for m in meshes)]), np.pad(glow, more)
     own = np.pad(surfaces.solid[quad], more, constant_values=NO_SOLID)
     _, gap = solids.nearest(points + _CREVICE_M * normals, own, _CREVICE_M)
     in_crevice = 1 - 0.4 * np.minimum(1 - gap / _CREVICE_M, 1) ** 1.5
     in_corner = 1 - room.depth_inside(points + _CORNER_M * normals) / _CORNER_M
     openness = in_crevice * (1 - 0.33 * np.clip(in_corner, 0, 1) ** 2)
+    openness *= np.concatenate([np.ones(len(quad), np.float32), *(m.openness for m in meshes)])
     samples = Samples(
         points,
         normals,

@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -53,6 +53,12 @@ class Library:
 def furniture_rules() -> FurnitureRules:
     path = CONFIGS / "furniture.yaml"
     return parse(FurnitureRules, read_yaml(path), path)
+
+
+@lru_cache(maxsize=1)
+def library_for_run(folder: Path, run: str) -> Library:
+    """Return the same library throughout a run, so that a worker reads each mesh once."""
+    return open_library(folder)
 
 
 def open_library(folder: Path) -> Library:

@@ -6,13 +6,20 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenebench.core.geometry import Box, Float64, Similarity, rotation_about_z, rotation_to_z
+from scenebench.core.geometry import (
+    Box,
+    Float32,
+    Float64,
+    Similarity,
+    rotation_about_z,
+    rotation_to_z,
+)
 from scenebench.spatial.lighting import Light
 from scenebench.spatial.surfels import Surfels
 from scenebench.synth.modelling import primitives
@@ -56,6 +63,20 @@ class Face:
     letter_height: float | None
 
 
+@dataclass(frozen=True, eq=False)
+class Covering:
+    """Unlit surfels that face outwards, and what lighting them takes."""
+
+    surfels: Surfels
+    gloss: Float32  # [N]
+    openness: Float32  # [N], the share of light that the model's own crevices leave
+    shown: Float32  # [N], how much of it is seen from before and above
+
+    def transformed(self, old_to_new: Similarity) -> Covering:
+        moved = self.surfels.moved(old_to_new.rotation, old_to_new.translation)
+        return replace(self, surfels=moved)
+
+
 class Model:
     """An object being built, in metres with its front to -y. A part's `at` is its underside.
 
@@ -84,8 +105,8 @@ class Model:
         return []
 
     @cached_property
-    def surfels(self) -> Surfels | None:
-        """Unlit, of a model that has them in place of parts."""
+    def covering(self) -> Covering | None:
+        """Of a model that has one in place of parts."""
         return None
 
     @cached_property
