@@ -13,33 +13,41 @@ class Bins {
       list->resize(std::max(list->size(), order.size() + kLanes));
     }
     for (size_t i = 0; i < order.size(); ++i) {
-      const Shown& shown = splats.shown[uint32_t(order[i])];
-      slab_[i] = shown.splat, slab_rows_[i] = shown.box.rows, slab_columns_[i] = shown.box.columns;
+      const BlockBox box = splats.box(uint32_t(order[i]));
+      slab_[i] = uint32_t(order[i]), slab_rows_[i] = box.rows, slab_columns_[i] = box.columns;
     }
     store(&slab_rows_[order.size()], Ints{});  // empty ranges, to fill the last vector
   }
 
   void enter_row(int tile_y) {
-    row_count_ = select(slab_, slab_rows_, slab_count_, tile_y, row_);
-    select(slab_columns_, slab_rows_, slab_count_, tile_y, row_columns_);
+    row_count_ = select(slab_rows_, slab_count_, tile_y, row_);
+    for (int i = 0, count = row_count_; i < count; ++i) {
+      row_columns_[i] = slab_columns_[row_[i]];
+      row_[i] = slab_[row_[i]];
+    }
     store(&row_columns_[row_count_], Ints{});
   }
 
   // Lists in tile() the splats of a tile in the row last entered, and returns their number.
-  int enter_tile(int tile_x) { return select(row_, row_columns_, row_count_, tile_x, tile_); }
+  int enter_tile(int tile_x) {
+    const int count = select(row_columns_, row_count_, tile_x, tile_);
+    for (int i = 0; i < count; ++i) tile_[i] = row_[tile_[i]];
+    store(&tile_[count], Ints{});  // any splat, to fill the last vector
+    return count;
+  }
   const int32_t* tile() const { return tile_.data(); }
 
  private:
   using List = std::vector<int32_t>;
 
-  // Copies the values whose ranges of blocks touch a tile's.
-  static int select(const List& values, const List& ranges, int count, int tile, List& selected) {
+  // Lists the places of the ranges of blocks that touch a tile's.
+  static int select(const List& ranges, int count, int tile, List& selected) {
     const Ints first = Ints{} + tile * kTileSide, end = first + kTileSide;
-    const int32_t *value = values.data(), *range = ranges.data();
+    const int32_t* range = ranges.data();
     int32_t* out = selected.data();
     for (int i = 0; i < count; i += kLanes) {
       const Ints own = load<Ints>(range + i);
-      out += compress(less(own & 0xffff, end) & less(first, own >> 16), load<Ints>(value + i), out);
+      out += compress_numbers(less(own & 0xffff, end) & less(first, own >> 16), i, out);
     }
     return out - selected.data();
   }

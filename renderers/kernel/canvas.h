@@ -11,13 +11,18 @@ constexpr int kTileSide = kTileSize / kBlockSize;  // in blocks
 constexpr int kTileBlocks = kTileSide * kTileSide;
 
 struct alignas(64) BlockColour {
-  float transmittance[kBlockPixels];  // 0 once the pixel is finished
+  float transmittance[kBlockPixels];
   float sum[3][kBlockPixels];
 };
 
 struct alignas(64) BlockDepth {
   float alpha[kBlockPixels];
   float sum[kBlockPixels];
+};
+
+struct Tile {
+  BlockColour colour[kTileBlocks];  // row by row
+  BlockDepth depth[kTileBlocks];
 };
 
 // Ranges of blocks, counted from the band's corner. Each is `first | end << 16`.
@@ -35,41 +40,53 @@ class Canvas {
  public:
   int width, first_row, height;
   int tiles_across, tiles_down;
+  bool with_depth;
   std::vector<uint64_t> open_blocks;  // for each tile, a bit for each block with unfinished pixels
-  HugeVector<BlockColour> colour;     // tile by tile
-  HugeVector<BlockDepth> depth;
 
   void clear(const Job& job) {
     width = job.width, first_row = job.first_row, height = job.end_row - job.first_row;
+    with_depth = job.depth || job.ids || (job.alpha && !job.fast);
     tiles_across = (width + kTileSize - 1) / kTileSize;
     tiles_down = (height + kTileSize - 1) / kTileSize;
-    open_blocks.assign(tiles_across * tiles_down, 0);
-    colour.resize(open_blocks.size() * kTileBlocks);
-    if (job.depth) depth.assign(colour.size(), BlockDepth{});
-    for_each_block([&](int block, int, int, int columns, int rows) {
-      open_blocks[block / kTileBlocks] |= uint64_t{1} << block % kTileBlocks;
-      for (int i = 0; i < kBlockPixels; ++i) {
-        colour[block].transmittance[i] = (i / kBlockSize < columns) & (i % kBlockSize < rows);
-        for (auto& sum : colour[block].sum) sum[i] = 0;
+    open_blocks.clear();
+    for (int top = 0; top < height; top += kTileSize) {
+      for (int left = 0; left < width; left += kTileSize) {
+        const int columns = std::min(kTileSide, (width - left + kBlockSize - 1) / kBlockSize);
+        const int rows = std::min(kTileSide, (height - top + kBlockSize - 1) / kBlockSize);
+        const uint64_t first_column = 0x0101010101010101 >> kTileSide * (kTileSide - rows);
+        open_blocks.push_back(first_column * ((1 << columns) - 1));
       }
-    });
+    }
+    memory_.resize(std::max(memory_.size(), open_blocks.size()));
+    tiles_.assign(open_blocks.size(), nullptr);
+    unused_.clear();
+    for (size_t i = tiles_.size(); i-- > 0;) unused_.push_back(&memory_[i]);
     count_open_blocks();
   }
 
-  // Calls visit(block, x, y, columns, rows) with each block's corner and size in the image.
-  template <class Visit>
-  void for_each_block(Visit visit) const {
-    for (int y = 0; y < height; y += kBlockSize) {
-      const int first =
-          y / kTileSize * tiles_across * kTileBlocks + y % kTileSize / kBlockSize * kTileSide;
-      const int rows = std::min(kBlockSize, height - y);
-      for (unsigned column = 0; int(column) * kBlockSize < width; ++column) {
-        const int x = column * kBlockSize;
-        visit(first + column / kTileSide * kTileBlocks + column % kTileSide, x, first_row + y,
-              std::min(kBlockSize, width - x), rows);
+  // A tile's pixels. They are cleared only when first wanted, in the memory that was released last,
+  // so that most of them never leave the cache.
+  Tile& tile(int x, int y) {
+    Tile*& tile = tiles_[y * tiles_across + x];
+    if (tile) return *tile;
+    tile = unused_.back();
+    unused_.pop_back();
+    const Ints columns = (width - x * kTileSize) - (lane_numbers() >> 2);
+    const Ints rows = (height - y * kTileSize) - (lane_numbers() & 3);
+    for (int block = 0; block < kTileBlocks; ++block) {
+      const int left = block % kTileSide * kBlockSize, top = block / kTileSide * kBlockSize;
+      for (int i = 0; i < kBlockPixels; i += kLanes) {
+        const Mask inside =
+            less(Ints{} + (left + i / kBlockSize), columns) & less(Ints{} + top, rows);
+        store(tile->colour[block].transmittance + i, where(inside, all(1)));
+        for (float* sum : tile->colour[block].sum) store(sum + i, Floats{});
       }
     }
+    if (with_depth) std::memset(tile->depth, 0, sizeof tile->depth);
+    return *tile;
   }
+
+  void release(Tile& tile) { unused_.push_back(&tile); }
 
   // From ranges of image coordinates.
   BlockBoxes boxes(Floats left, Floats right, Floats top, Floats bottom) const {
@@ -114,6 +131,8 @@ class Canvas {
                                                      << 16);
   }
 
+  HugeVector<Tile> memory_;
+  std::vector<Tile*> tiles_, unused_;
   std::vector<int32_t> open_before_;
   int stride_;
 };

@@ -1,59 +1,81 @@
-// Stage 9: copy the finished blocks into the caller's images.
+// Stage 9: copy a finished tile into the caller's images.
 #pragma once
 
 namespace raster::RASTER_ISA {
 
-// Copies the first kBytes of each of a block's 4-byte values to the pixels from `corner` on.
-template <int kBytes>
-inline void place(const void* block, void* corner, int width, int columns, int rows) {
-  using Quad = uint32_t __attribute__((vector_size(16)));
-  Quad lines[kBlockSize];
-  std::memcpy(lines, block, sizeof lines);
-  for (int round = 0; round < 2; ++round) {  // from columns to rows
-    const Quad a = lines[0], b = lines[1], c = lines[2], d = lines[3];
-    lines[0] = Quad{a[0], c[0], a[1], c[1]}, lines[1] = Quad{a[2], c[2], a[3], c[3]};
-    lines[2] = Quad{b[0], d[0], b[1], d[1]}, lines[3] = Quad{b[2], d[2], b[3], d[3]};
-  }
-  for (int y = 0; y < kBlockSize && y < rows; ++y) {
-    Quad line = lines[y];
-    if (kBytes == 3) {
-      line =
-          Quad{line[0] | line[1] << 24, line[1] >> 8 | line[2] << 16, line[2] >> 16 | line[3] << 8};
+using TileRows = uint32_t[kTileSize][kTileSize];
+
+// Lays out a tile row by row. `values(block, k)` gives the 32-bit values of a block's vector `k`.
+template <class Values>
+inline void arrange(Values values, TileRows& rows) {
+  for (int block = 0; block < kTileBlocks; block += kQuads) {
+    Quad columns[kQuads][kBlockSize];
+    for (int q = 0; q < kQuads; ++q) {
+      for (int k = 0; k < kBlockVectors; ++k) store(&columns[q][k * kQuads], values(block + q, k));
     }
-    char* target = static_cast<char*>(corner) + kBytes * y * width;
-    if (columns == kBlockSize) {
-      std::memcpy(target, &line, kBytes * kBlockSize);  // a constant size needs no call
-    } else {
-      std::memcpy(target, &line, kBytes * columns);
+    Floats lines[kBlockSize];
+    for (int i = 0; i < kBlockSize; ++i) {
+      Quad quads[kQuads];
+      for (int q = 0; q < kQuads; ++q) quads[q] = columns[q][i];
+      lines[i] = join(quads);
     }
+    transpose(lines);
+    const int left = block % kTileSide * kBlockSize, top = block / kTileSide * kBlockSize;
+    for (int i = 0; i < kBlockSize; ++i) store(&rows[top + i][left], lines[i]);
   }
 }
 
-inline void write_images(const Canvas& canvas, const Votes& votes, const Job& job) {
-  canvas.for_each_block([&](int block, int x, int y, int columns, int rows) {
-    const size_t corner = size_t(y) * job.width + x;
-    int32_t values[kBlockPixels];
-    for (int i = 0; i < kBlockPixels; i += kLanes) {
-      Ints rgb = {};
-      for (int c = 0; c < 3; ++c) {
-        rgb |= truncate(clamp(load(canvas.colour[block].sum[c] + i), 0, 1) * 255 + 0.5f) << 8 * c;
+// Drops every fourth byte of a row, in place.
+inline void pack_rgb(uint32_t* row) {
+  char* bytes = reinterpret_cast<char*>(row);
+  for (int i = 0; i < kTileSize / 2; ++i) {
+    const uint64_t pair = load<uint64_t>(row + 2 * i);
+    store(bytes + 6 * i, (pair & 0xffffff) | (pair >> 32 << 24));
+  }
+}
+
+inline void write_tile(const Tile& tile, int x, int y, const Votes& votes, const Canvas& canvas,
+                       const Job& job) {
+  const int left = x * kTileSize, top = job.first_row + y * kTileSize;
+  const int width = std::min(kTileSize, job.width - left);
+  const int height = std::min(kTileSize, job.end_row - top);
+  alignas(64) TileRows rows;
+  const auto copy_to = [&](void* image, size_t bytes) {
+    for (int i = 0; i < height; ++i) {
+      char* target = static_cast<char*>(image) + bytes * (size_t(top + i) * job.width + left);
+      if (width == kTileSize) {
+        std::memcpy(target, rows[i], bytes * kTileSize);  // a constant size needs no call
+      } else {
+        std::memcpy(target, rows[i], bytes * width);
       }
-      store(values + i, rgb);
     }
-    place<3>(values, job.rgb + 3 * corner, job.width, columns, rows);
-    if (job.depth) {
-      const BlockDepth& depth = canvas.depth[block];
-      for (int i = 0; i < kBlockPixels; i += kLanes) {
-        store(values + i, load(depth.sum + i) / max(load(depth.alpha + i), all(1e-10f)));
-      }
-      place<4>(values, job.depth + corner, job.width, columns, rows);
-      place<4>(depth.alpha, job.alpha + corner, job.width, columns, rows);
+  };
+  const auto colour = [&](int block, int k) {
+    Ints rgb = {};
+    for (int c = 0; c < 3; ++c) {
+      rgb |= truncate(clamp(load(tile.colour[block].sum[c] + k * kLanes), 0, 1) * 255 + 0.5f)
+             << 8 * c;
     }
-    if (job.ids) {
-      votes.winners(block, values);
-      place<4>(values, job.ids + corner, job.width, columns, rows);
-    }
-  });
+    return rgb;
+  };
+  const auto alpha = [&](int block, int k) { return load(tile.depth[block].alpha + k * kLanes); };
+  // The same with no need of a sum, but only where no pixel leaves out a splat.
+  const auto not_clear = [&](int block, int k) {
+    return 1 - load(tile.colour[block].transmittance + k * kLanes);
+  };
+  const auto depth = [&](int block, int k) {
+    return load(tile.depth[block].sum + k * kLanes) / max(alpha(block, k), all(1e-10f));
+  };
+  const auto id = [&](int block, int k) {
+    return votes.winners((y * canvas.tiles_across + x) * kTileBlocks + block, k, alpha(block, k));
+  };
+
+  arrange(colour, rows);
+  for (uint32_t* row : rows) pack_rgb(row);
+  copy_to(job.rgb, 3);
+  if (job.alpha) job.fast ? arrange(not_clear, rows) : arrange(alpha, rows), copy_to(job.alpha, 4);
+  if (job.depth) arrange(depth, rows), copy_to(job.depth, 4);
+  if (job.ids) arrange(id, rows), copy_to(job.ids, 4);
 }
 
 }  // namespace raster::RASTER_ISA

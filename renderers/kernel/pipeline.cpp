@@ -53,10 +53,10 @@ class Pipeline {
  public:
   void run(const Scene& scene, const Job& job) {
     canvas_.clear(job);
-    if (job.ids) votes_.clear(canvas_.colour.size());
+    if (job.ids) votes_.clear(canvas_.open_blocks.size() * kTileBlocks);
     slabs_.start(scene, job.camera, canvas_);
     while (const Slab* slab = slabs_.next(scene, job.camera, canvas_)) {
-      project(scene, *slab, job.camera, canvas_, splats_);
+      project(scene, *slab, job, canvas_, splats_);
       shade(scene.source, job.camera, splats_);
       bins_.start(splats_, order_.sort(splats_, *slab));
       for (int y = 0; y < canvas_.tiles_down; ++y) {
@@ -65,63 +65,66 @@ class Pipeline {
       }
       if (canvas_.count_open_blocks() == 0) break;
     }
-    write_images(canvas_, votes_, job);
+    for (int y = 0; y < canvas_.tiles_down; ++y) {
+      for (int x = 0; x < canvas_.tiles_across; ++x) {
+        if (canvas_.open_blocks[y * canvas_.tiles_across + x]) finish_tile(job, x, y);
+      }
+    }
   }
 
  private:
   void draw_tile(const Job& job, int x, int y) {
-    const int tile = y * canvas_.tiles_across + x;
+    const int index = y * canvas_.tiles_across + x;
     const float left = x * kTileSize, top = y * kTileSize + job.first_row;
-    const int total = canvas_.open_blocks[tile] ? bins_.enter_tile(x) : 0;
-    for (int first = 0; first < total && canvas_.open_blocks[tile]; first += kBatchSize) {
-      const int count = std::min(kBatchSize, total - first);
-      if (job.depth || job.ids) {
-        batch_.fill<kInstance>(splats_, bins_.tile() + first, count, left, top);
+    const int total = canvas_.open_blocks[index] ? bins_.enter_tile(x) : 0;
+    for (int first = 0; first < total; first += kBatchSize) {
+      batch_.fill(splats_, bins_.tile() + first, std::min(kBatchSize, total - first), left, top,
+                  job.fast);
+      Tile& tile = canvas_.tile(x, y);
+      if (canvas_.with_depth) {
+        job.fast ? draw_batch<true, true>(tile, index, job.ids)
+                 : draw_batch<false, true>(tile, index, job.ids);
       } else {
-        batch_.fill<kBlue>(splats_, bins_.tile() + first, count, left, top);
+        job.fast ? draw_batch<true, false>(tile, index, false)
+                 : draw_batch<false, false>(tile, index, false);
       }
-      if (job.fast) {
-        job.depth ? draw_batch<true, true>(tile, job.ids) : draw_batch<true, false>(tile, job.ids);
-      } else {
-        job.depth ? draw_batch<false, true>(tile, job.ids)
-                  : draw_batch<false, false>(tile, job.ids);
-      }
+      if (!canvas_.open_blocks[index]) return finish_tile(job, x, y);
     }
   }
 
   template <bool kFast, bool kWithDepth>
-  void draw_batch(int tile, bool ids) {
-    uint64_t& open = canvas_.open_blocks[tile];
+  void draw_batch(Tile& tile, int index, bool ids) {
+    uint64_t& open = canvas_.open_blocks[index];
     for (int row = 0; row < kTileSide; ++row) {
-      const uint32_t columns = open >> row * kTileSide & ((1 << kTileSide) - 1);
+      uint32_t columns = open >> row * kTileSide & ((1 << kTileSide) - 1);
       if (!columns) continue;
-      const int first_block = tile * kTileBlocks + row * kTileSide;
-      prefetch(&canvas_.colour[first_block], kTileSide * sizeof(BlockColour));
-      if (kWithDepth) prefetch(&canvas_.depth[first_block], kTileSide * sizeof(BlockDepth));
-      batch_.enter_row(row);
-      for (uint32_t rest = columns; rest; rest &= rest - 1) {
-        const int column = __builtin_ctz(rest);
-        const bool unfinished =
-            draw_block<kFast, kWithDepth>(first_block + column, column, row, ids);
-        open ^= uint64_t{!unfinished} << (row * kTileSide + column);
+      prefetch(&tile.colour[row * kTileSide], kTileSide * sizeof(BlockColour));
+      if (kWithDepth) prefetch(&tile.depth[row * kTileSide], kTileSide * sizeof(BlockDepth));
+      for (columns &= batch_.enter_row(row, hits_); columns; columns &= columns - 1) {
+        const int block = row * kTileSide + __builtin_ctz(columns);
+        open ^= uint64_t{!draw_block<kFast, kWithDepth>(tile, index, block, ids)} << block;
       }
     }
   }
 
   template <bool kFast, bool kWithDepth>
-  bool draw_block(int block, int column, int row, bool ids) {
-    batch_.find(column, hits_);
-    if (hits_.count == 0) return true;
-    const float left = column * kBlockSize, top = row * kBlockSize;
-    BlockColour& colour = canvas_.colour[block];
-    BlockDepth* depth = kWithDepth ? &canvas_.depth[block] : nullptr;
-    if (!ids || votes_.settled(block)) {
-      return blend<kFast, kWithDepth, false>(batch_, hits_, left, top, colour, depth, weights_);
+  bool draw_block(Tile& tile, int index, unsigned block, bool ids) {
+    const Hits& hits = hits_[block % kTileSide];
+    const float left = block % kTileSide * kBlockSize, top = block / kTileSide * kBlockSize;
+    BlockColour& colour = tile.colour[block];
+    BlockDepth& depth = tile.depth[block];
+    if (!kWithDepth || !ids || votes_.settled(index * kTileBlocks + block)) {
+      return blend<kFast, kWithDepth, false>(batch_, hits, left, top, colour, depth, history_);
     }
-    const bool unfinished =
-        blend<kFast, kWithDepth, true>(batch_, hits_, left, top, colour, depth, weights_);
-    votes_.add(block, batch_, hits_, weights_);
-    return unfinished;
+    const bool open = blend<kFast, true, true>(batch_, hits, left, top, colour, depth, history_);
+    votes_.add(index * kTileBlocks + block, batch_, hits, history_);
+    return open;
+  }
+
+  void finish_tile(const Job& job, int x, int y) {
+    Tile& tile = canvas_.tile(x, y);
+    write_tile(tile, x, y, votes_, canvas_, job);
+    canvas_.release(tile);
   }
 
   Canvas canvas_;
@@ -130,8 +133,8 @@ class Pipeline {
   DepthOrder order_;
   Bins bins_;
   Batch batch_;
-  Hits hits_;
-  Weights weights_;
+  Hits hits_[kTileSide];
+  History history_;
   Votes votes_;
 };
 

@@ -38,7 +38,8 @@ inline Footprint footprint(const Chunk& chunk, int first, const Camera& camera,
 }
 
 inline void project_lanes(const Chunk& chunk, int first, bool antialiased, const Slab& slab,
-                          const Camera& camera, const Canvas& canvas, Splats& out) {
+                          const Job& job, const Canvas& canvas, Splats& out) {
+  const Camera& camera = job.camera;
   Floats world[3], point[3];
   for (int i = 0; i < 3; ++i) world[i] = load(chunk.mean[i] + first);
   to_camera(camera, world, point);
@@ -58,7 +59,7 @@ inline void project_lanes(const Chunk& chunk, int first, bool antialiased, const
   const Floats v = splat[kV] = slope[1] * camera.focal[1] + camera.centre[1];
   splat[kLog2Opacity] = log2(opacity);
   constexpr float kHalfLog2E = 0.72134752f;
-  const Floats sigmas2 = (splat[kLog2Opacity] - kLog2MinAlpha) * (1 / kHalfLog2E);
+  const Floats sigmas2 = falloff(splat[kLog2Opacity], job.fast) * (1 / kHalfLog2E);
   const Floats across = sqrt(sigmas2 * xx), down = sqrt(sigmas2 * yy);
   const BlockBoxes boxes = canvas.boxes(u - across, u + across, v - down, v + down);
   wanted &= boxes.on_canvas & at_most(all(kMinAlpha), opacity) & less(determinant, all(INFINITY));
@@ -74,8 +75,8 @@ inline void project_lanes(const Chunk& chunk, int first, bool antialiased, const
   out.append(splat, boxes, wanted, canvas);
 }
 
-inline void project(const Scene& scene, const Slab& slab, const Camera& camera,
-                    const Canvas& canvas, Splats& out) {
+inline void project(const Scene& scene, const Slab& slab, const Job& job, const Canvas& canvas,
+                    Splats& out) {
   out.start(slab.chunks.size() * kChunkSize);
   ChunkReader chunks(scene);
   for (size_t i = 0; i < slab.chunks.size(); ++i) {
@@ -83,7 +84,7 @@ inline void project(const Scene& scene, const Slab& slab, const Camera& camera,
     if (soon) prefetch(soon, sizeof(Chunk));
     const Chunk& chunk = chunks[slab.chunks[i]];
     for (int first = 0; first < kChunkSize; first += kLanes) {
-      project_lanes(chunk, first, scene.source.antialiased, slab, camera, canvas, out);
+      project_lanes(chunk, first, scene.source.antialiased, slab, job, canvas, out);
     }
   }
   out.flush(canvas);

@@ -25,17 +25,15 @@ inline void harmonics(Floats x, Floats y, Floats z, Floats basis[15]) {
 
 template <int kTerms>
 inline void add_harmonics(const float* sh, const Camera& camera, Splats& splats) {
-  using Quad = float __attribute__((vector_size(16)));
-  const std::vector<Shown>& shown = splats.shown;
   const auto coefficients = [&](size_t i) {
-    return sh + size_t{3} * kTerms * splats.source_row(shown[i].splat);
+    return sh + size_t{3} * kTerms * splats[i].source_row();
   };
-  for (size_t first = 0; first < shown.size(); first += kLanes) {
-    const int count = std::min<size_t>(kLanes, shown.size() - first);
+  for (size_t first = 0; first < splats.size(); first += kLanes) {
+    const int count = std::min<size_t>(kLanes, splats.size() - first);
     Floats right = {}, down = {};
     for (int i = 0; i < count; ++i) {
-      right[i] = *splats.field(shown[first + i].splat, kU);
-      down[i] = *splats.field(shown[first + i].splat, kV);
+      right[i] = splats[first + i].of[kU];
+      down[i] = splats[first + i].of[kV];
     }
     right = (right - camera.centre[0]) / camera.focal[0];
     down = (down - camera.centre[1]) / camera.focal[1];
@@ -48,12 +46,12 @@ inline void add_harmonics(const float* sh, const Camera& camera, Splats& splats)
     harmonics(ray[0], ray[1], ray[2], basis);
 
     for (int i = 0; i < count; ++i) {
-      prefetch(coefficients(std::min(first + i + 16, shown.size() - 1)), 12 * kTerms + 63);
+      prefetch(coefficients(std::min(first + i + 16, splats.size() - 1)), 12 * kTerms + 63);
       // Each load starts one float early, so that the last one ends inside the array.
       const float* terms = coefficients(first + i) + 2;
       Quad sum = {};
       for (int k = 0; k < kTerms - 1; ++k) sum += basis[k][i] * load<Quad>(terms + 3 * k);
-      for (int c = 0; c < 3; ++c) *splats.field(shown[first + i].splat, kRed + c) += sum[c + 1];
+      for (int c = 0; c < 3; ++c) splats[first + i].of[kRed + c] += sum[c + 1];
     }
   }
 }

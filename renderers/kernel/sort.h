@@ -5,14 +5,14 @@ namespace raster::RASTER_ISA {
 
 class DepthOrder {
  public:
-  // The low 32 bits of each item are an index into `splats.shown`.
+  // The low 32 bits of each item are an index into `splats`.
   const std::vector<uint64_t>& sort(const Splats& splats, const Slab& slab) {
     // Depths in a slab share their upper bits, which then need no sorting.
     const uint32_t nearest = depth_bits(slab.min_depth);
     uint32_t used_bits = 1;
-    items_.resize(splats.shown.size());
+    items_.resize(splats.size());
     for (size_t i = 0; i < items_.size(); ++i) {
-      const uint32_t key = depth_bits(splats.shown[i].depth) - nearest;
+      const uint32_t key = depth_bits(splats[i].of[kDepth]) - nearest;
       used_bits |= key;
       items_[i] = uint64_t{key} << 32 | i;
     }
@@ -29,7 +29,7 @@ class DepthOrder {
       auto end = run;
       for (const uint64_t tied = *run; end != items_.end() && same_depth(tied, *end); ++end) {
         const uint32_t index = *end;
-        *end = uint64_t{splats.source_row(splats.shown[index].splat)} << 32 | index;
+        *end = uint64_t{splats[index].source_row()} << 32 | index;
       }
       std::sort(run, end);
       run = end;
