@@ -18,7 +18,7 @@ find_package(nanobind CONFIG REQUIRED)
 # Never -ffast-math: the kernel relies on NaN, and linking with it changes the whole process.
 set(kernel_options -O3 -Wall -Wextra -fno-math-errno -fno-trapping-math -ffp-contract=fast)
 nanobind_add_module(_scenebench_raster NOMINSIZE
-  renderers/kernel/module.cpp renderers/kernel/scene.cpp)
+  renderers/kernel/module.cpp renderers/kernel/scene.cpp renderers/kernel/sky.cpp)
 target_compile_options(_scenebench_raster PRIVATE ${kernel_options})
 
 # One copy of the pipeline for each instruction set; module.cpp chooses among them at run time.

@@ -72,8 +72,9 @@ class CpuRenderer:
         self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="render")
 
     def render(
-        self, cameras: Cameras, *, depth: bool = False, ids: bool = False
+        self, cameras: Cameras, *, depth: bool = False, ids: bool = False, alpha: bool = False
     ) -> Iterator[Frame]:
+        """Yield a frame for each camera, in order. `alpha` asks for that image without depth."""
         size = (cameras.height, cameras.width)
         bands = self._bands(cameras)
 
@@ -86,7 +87,7 @@ class CpuRenderer:
             for index in range(len(cameras)):
                 frame = Frame(
                     rgb=np.empty((*size, 3), np.uint8),
-                    alpha=np.empty(size, np.float32) if depth else None,
+                    alpha=np.empty(size, np.float32) if depth or alpha else None,
                     depth=np.empty(size, np.float32) if depth else None,
                     ids=np.empty(size, np.int32) if ids else None,
                 )

@@ -24,7 +24,7 @@ struct Job {
   Camera camera;
   int width, first_row, end_row;
   bool fast;
-  // Whole images, row by row. All but `rgb` may be null; `alpha` and `depth` come together.
+  // Whole images, row by row. All but `rgb` may be null.
   uint8_t* rgb;
   float *alpha, *depth;
   int32_t* ids;

@@ -1,4 +1,4 @@
-// The Python module _scenebench_raster. Its only user is scenebench.renderers.cpu.
+// The Python module _scenebench_raster. Only scenebench.renderers imports it.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
@@ -8,6 +8,8 @@
 #include <tuple>
 
 #include "job.h"
+#include "runs.h"
+#include "sky.h"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -101,8 +103,7 @@ class Rasterizer {
       return !image.is_valid() ||
              (image.shape(0) == rgb.shape(0) && image.shape(1) == rgb.shape(1));
     };
-    require(fits(alpha) && fits(depth) && fits(ids) && alpha.is_valid() == depth.is_valid(),
-            "the images do not match");
+    require(fits(alpha) && fits(depth) && fits(ids), "the images do not match");
     require(0 < width && width <= kMaxImageSide && height <= kMaxImageSide, "bad image size");
     require(
         0 <= first_row && first_row % kTileSize == 0 && first_row < end_row && end_row <= height,
@@ -129,6 +130,29 @@ class Rasterizer {
   void (*render_)(const Scene&, const Job&) = nullptr;
 };
 
+void add_sky(Array<uint8_t, -1, -1, 3> rgb, Array<const float, -1, -1> alpha,
+             Array<const double, 3, 3> K, Array<const float, 3> up,
+             Array<const uint8_t, -1, 3> colours) {
+  require(alpha.shape(0) == rgb.shape(0) && alpha.shape(1) == rgb.shape(1) && alpha.size() > 0,
+          "the images do not match");
+  require(colours.size() > 0, "the sky has no colours");
+  Sky sky{{}, {}, {up(0), up(1), up(2)}, colours.data(), int(colours.shape(0))};
+  for (int i = 0; i < 2; ++i) sky.focal[i] = K(i, i), sky.centre[i] = K(i, 2);
+  const nb::gil_scoped_release unlocked;
+  paint_sky(sky, alpha.data(), rgb.data(), rgb.shape(1), rgb.shape(0));
+}
+
+auto runs_and_insets(Array<const int32_t, -1, -1> ids, Array<uint8_t, -1, -1> insets) {
+  require(insets.shape(0) == ids.shape(0) && insets.shape(1) == ids.shape(1),
+          "the images do not match");
+  std::vector<int64_t> starts;
+  {
+    const nb::gil_scoped_release unlocked;
+    starts = find_runs(ids.data(), insets.data(), ids.shape(1), ids.shape(0));
+  }
+  return nb::ndarray<nb::numpy, int64_t>(starts.data(), {starts.size()}).cast(nb::rv_policy::copy);
+}
+
 }  // namespace
 }  // namespace raster
 
@@ -139,6 +163,8 @@ NB_MODULE(_scenebench_raster, module) {
   for (const InstructionSet& set : instruction_sets()) names.push_back(set.name);
   module.attr("INSTRUCTION_SETS") = names;
   module.attr("TILE_SIZE") = kTileSize;
+  module.def("add_sky", &add_sky, "rgb"_a.noconvert(), "alpha"_a, "K"_a, "up"_a, "colours"_a);
+  module.def("find_runs", &runs_and_insets, "ids"_a, "insets"_a.noconvert());
   nb::class_<Rasterizer>(module, "Rasterizer")
       .def(nb::init<Array<const float, -1, 3>, Array<const float, -1, 4>, Array<const float, -1, 3>,
                     Array<const float, -1>, Array<const float, -1, -1, 3>, Array<const int32_t, -1>,

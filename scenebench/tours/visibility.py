@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,6 +17,7 @@ from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import atomic_path
 from scenebench.core.geometry import Bool, Float32, Float64, Int32, Int64, UInt8
 from scenebench.core.scene import NO_INSTANCE, Node
+from scenebench.renderers.runs import find_runs
 
 STEP_OF_WIDTH = 1 / 320
 FIRM_INSET_STEPS = 4
@@ -97,12 +97,7 @@ def find_regions(ids: Int32, depth: Float32, is_object: Bool) -> Regions:
     """
     width = ids.shape[1]
     flat = ids.ravel()
-    continues = np.empty(flat.size, bool)
-    np.equal(flat[1:], flat[:-1], out=continues[1:])
-    continues[::width] = False
-    insets = _insets(ids, continues)
-
-    starts = np.flatnonzero(~continues)
+    starts, insets = find_runs(ids)
     lengths = np.diff(starts, append=flat.size)
     owners = flat[starts]
     runs = np.flatnonzero(owners != NO_INSTANCE)
@@ -132,15 +127,6 @@ def find_regions(ids: Int32, depth: Float32, is_object: Bool) -> Regions:
     deepest = np.stack([middles[best], rows[best]], axis=1).astype(np.float64) + 0.5
     cores, _ = find_footing(ids, depth, insets, deepest)
     return Regions(owners[firsts], pixels, cores, core_insets, np.stack(bounds, axis=1), insets)
-
-
-def _insets(ids: Int32, same_as_left: Bool) -> UInt8:
-    inner = np.zeros(ids.shape, bool)
-    same_as_above = ids[1:] == ids[:-1]
-    np.logical_and(same_as_above[1:], same_as_above[:-1], out=inner[1:-1])
-    inner.ravel()[:-1] &= same_as_left[1:] & same_as_left[:-1]
-    insets = cv2.distanceTransform(inner.view(np.uint8), cv2.DIST_L1, 3, dstType=cv2.CV_8U)
-    return np.asarray(insets, np.uint8)
 
 
 class VisibilityWriter:
