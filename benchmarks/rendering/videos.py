@@ -52,6 +52,14 @@ def filming(folder, scene, cameras, cores=2):
     return job
 
 
+def describe(video, gaussians, cameras):
+    """Its mean PSNR against the exact frames, and its size."""
+    exact = SkyRenderer(CpuRenderer(gaussians), UP).render(cameras)
+    pairs = zip(iio.imiter(video), exact, strict=True)
+    quality = np.mean([psnr(decoded, frame.rgb) for decoded, frame in pairs])
+    return f"{quality:.1f} dB, {video.stat().st_size / len(cameras) / 1000:.1f} kB a frame"
+
+
 def videos(flat, open3d, rounds):
     bare, cameras = StoredScene("flat", Path(), "ply", flat), turn(FRAMES)
     apartment, tour = apartment_tour(FRAMES)
@@ -65,12 +73,7 @@ def videos(flat, open3d, rounds):
             "apartment ids": filming(folder, apartment, tour),
         }
         times = race(jobs, FRAMES, rounds)
-        video = folder / "flat" / VIDEO
-        pairs = zip(
-            iio.imiter(video), SkyRenderer(CpuRenderer(flat), UP).render(cameras), strict=True
-        )
-        quality = np.mean([psnr(decoded, exact.rgb) for decoded, exact in pairs])
-        size_kb = video.stat().st_size / FRAMES / 1000
+        quality = describe(folder / "flat" / VIDEO, flat, cameras)
 
     def row(label, name, comparison):
         return [label, f"{times[name].wall:.1f}", f"{times[name].cpu:.1f}", comparison]
@@ -84,7 +87,7 @@ def videos(flat, open3d, rounds):
         "Videos",
         ["Video", "Wall ms", "CPU ms", "Comparison"],
         [
-            row("The flat", "two cores", f"{speed}{quality:.1f} dB, {size_kb:.1f} kB a frame"),
+            row("The flat", "two cores", f"{speed}{quality}"),
             row(
                 "on one core", "one core", f"two are {ratio('one core', 'two cores'):.2f}x as fast"
             ),
