@@ -13,6 +13,7 @@ from scipy.spatial import KDTree
 from scenebench.core.cameras import Cameras
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.geometry import Float64, Int64
+from scenebench.core.memory import release_freed_memory
 from scenebench.core.scene import FloorMap, Scene
 from scenebench.core.threads import map_in_threads
 from scenebench.renderers.cpu import CpuRenderer, usable_cores
@@ -68,6 +69,7 @@ def plan_tours(
     With a `twin`, each of its tours that is clear in this scene too is taken as it is.
     """
     space = _free_space(scene, floor_map)
+    release_freed_memory()
     with ThreadPoolExecutor(1) as beside:
         opening = beside.submit(_PlanningRenderer, scene) if space else None
         layout = _layout_of(scene, space, is_from_map=floor_map is not None)

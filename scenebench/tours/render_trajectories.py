@@ -4,13 +4,16 @@ import functools
 import logging
 import shlex
 from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
+
+from threadpoolctl import threadpool_limits
 
 from scenebench.core.digests import fingerprint
 from scenebench.core.errors import OutputExistsError, SceneBenchError
 from scenebench.core.files import relative_path, write_json
+from scenebench.core.memory import release_freed_memory
 from scenebench.core.outputs import differences, earlier_record, free_name, locks_out
 from scenebench.core.results import Progress, silent
 from scenebench.core.scene import Scene, StoredScene, scene_fingerprint
@@ -98,9 +101,11 @@ def render_trajectories(
         planned = earlier["trajectories"] if earlier else _heights_to_keep(out, job, asked)
         wanted = {*settings.heights, *planned}
         heights = tuple(name for name in _HEIGHTS if name in wanted)
-        world = (
-            Scene(stored, open_tour(out).placement(stored)) if earlier else placed(stored, options)
-        )
+        with _one_blas_thread():
+            if earlier:
+                world = Scene(stored, open_tour(out).placement(stored))
+            else:
+                world = placed(stored, options)
         if settings.backend == "cuda" and not plan_only:
             renderer(world.placement.metres_per_unit)  # if it fails, it should do so now
         record = job | scene_fields(out, stored, options) | {"heights": heights}
@@ -111,7 +116,9 @@ def render_trajectories(
             record["sky_up"] = earlier.get("sky_up")
         start = functools.partial(_start, out, replaced=None if earlier else asked)
         to_plan = replace(settings, heights=heights)
-        manifest = write_plan(out, record, world, to_plan, floor_map, start, planned)
+        with _one_blas_thread():
+            manifest = write_plan(out, record, world, to_plan, floor_map, start, planned)
+        release_freed_memory()
 
     for name in () if plan_only else (NATIVE, *_HEIGHTS):
         is_wanted = name in manifest["trajectories"] and name in asked
@@ -157,6 +164,11 @@ def render_camera_path(
     _start(out, record, replaced=None if earlier else ())
     render_video(out, stored, renderer, cameras, settings.overlay, progress("video", len(cameras)))
     return out / VIDEO
+
+
+def _one_blas_thread() -> AbstractContextManager[object]:
+    """Planning's products are small, and BLAS's idle threads would spin on the cores it needs."""
+    return threadpool_limits(1, "blas")
 
 
 def _suggest_labels(stored: StoredScene, settings: TourSettings) -> None:
