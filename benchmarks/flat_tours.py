@@ -3,6 +3,7 @@
 From the repository's root: python -m benchmarks.flat_tours [--samples ../shared/data]
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -24,17 +25,21 @@ from tests.spatial.simple_splats import moved
 # Parts of other rooms, and the landing behind the shut front door.
 NOT_ROOMS = ("dining end", "kitchen slice", "kitchen corner", "landing")
 WALL_ALLOWANCE_M = 0.6  # the rooms' bounds take in their walls
+TARGET_S = 5.0  # to load the flat and plan three tours, from start to exit, on two cores
 COLUMNS = (
-    "Scene | Load and plan, s | Length, m | Nearest opaque centre, m | Fastest turn, °/s "
+    "Scene | Load and plan, s | CPU s | Length, m | Nearest opaque centre, m | Fastest turn, °/s "
     "| Roll, ° | Rooms that mid enters | Closed"
 )
 
 
-def measure(title: str, scene: Path, flat_to_file: Similarity, opaque: KDTree, out: Path) -> None:
-    start = time.perf_counter()
+def measure(title: str, scene: Path, flat_to_file: Similarity, opaque: KDTree, out: Path) -> float:
+    """Print a row, and return its seconds."""
+    start, before = time.perf_counter(), os.times()
     command = [Path(sys.executable).with_name("render-trajectories"), scene, "--plan-only"]
     subprocess.run([*command, "--out", out, "--overwrite"], check=True, capture_output=True)
-    seconds = time.perf_counter() - start
+    seconds, after = time.perf_counter() - start, os.times()
+    cpu_s = after.children_user + after.children_system
+    cpu_s -= before.children_user + before.children_system
 
     tours = [read_cameras(out / name / "cameras.json") for name in ("floor", "mid", "flying")]
     tours = [cameras.transformed(flat_to_file.inverse()) for cameras in tours]
@@ -56,6 +61,7 @@ def measure(title: str, scene: Path, flat_to_file: Similarity, opaque: KDTree, o
     cells = [
         title,
         f"{seconds:.1f}",
+        f"{cpu_s:.1f}",
         " / ".join(f"{length:.0f}" for length in lengths),
         " / ".join(f"{opaque.query(cameras.eyes)[0].min():.2f}" for cameras in tours),
         f"{np.degrees(turn) * tours[0].fps:.0f}",
@@ -64,6 +70,7 @@ def measure(title: str, scene: Path, flat_to_file: Similarity, opaque: KDTree, o
         "yes" if all(np.allclose(c.eyes[0], c.eyes[-1], atol=1e-4) for c in tours) else "no",
     ]
     print("|", " | ".join(cells), "|", flush=True)
+    return seconds
 
 
 def main(samples: Path = Path("../shared/data"), turns: int = 6) -> None:
@@ -75,7 +82,7 @@ def main(samples: Path = Path("../shared/data"), turns: int = 6) -> None:
         ply, out = Path(name) / "flat.ply", Path(name) / "tour"
         write_ply(ply, flat)
         measure("PLY", ply, Similarity(), opaque, out)
-        measure("SOG folder", samples / "splats/flat", Similarity(), opaque, out)
+        seconds = measure("SOG folder", samples / "splats/flat", Similarity(), opaque, out)
         measure("3 M SOG folder", samples / "splats/flat-3m", Similarity(), opaque, out)
         for index in range(turns):
             turn, scale = Rotation.random(random_state=random), (1.0, 0.1, 10.0)[index % 3]
@@ -83,6 +90,8 @@ def main(samples: Path = Path("../shared/data"), turns: int = 6) -> None:
             write_ply(ply, moved(flat, turn, scale, shift))
             flat_to_file = Similarity(turn.as_matrix(), shift, scale)
             measure(f"Turned, moved, scaled by {scale:g}", ply, flat_to_file, opaque, out)
+    verdict = "met" if seconds <= TARGET_S else "MISSED"
+    print(f"The target for the SOG folder is {TARGET_S} s: {verdict}.")
 
 
 if __name__ == "__main__":

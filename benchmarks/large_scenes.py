@@ -14,6 +14,8 @@ from benchmarks.rendering.resources import laid_out_four_times
 from scenebench.io.splats.ply import write_ply
 from scenebench.io.splats.reading import read_splat
 
+TARGET_AT_12_M = 2.0  # peak memory, over the scene's arrays
+
 # Measured in a process of its own, so that this one's arrays are not counted.
 JOB = """
 import sys, time
@@ -39,11 +41,14 @@ def main(samples: Path = Path("../shared/data"), smallest: int = 0) -> None:
             write_ply(ply := Path(name) / "scene.ply", gaussians)
             seconds, planning_mb = seconds_and_peak_mb(ply, "--out", f"{name}/plan", "--plan-only")
             _, peak_mb = seconds_and_peak_mb(ply, "--out", f"{name}/tour")
+            ratio = max(planning_mb, peak_mb) * 1e6 / gaussians.nbytes
             print(
                 f"| {len(gaussians) / 1e6:.2f} M | {seconds:.1f} | {planning_mb:.0f} | "
-                f"{peak_mb:.0f} | {peak_mb * 1e6 / gaussians.nbytes:.2f} |",
+                f"{peak_mb:.0f} | {ratio:.2f} |",
                 flush=True,
             )
+    is_met = ratio <= TARGET_AT_12_M
+    print(f"The target at 12 M is {TARGET_AT_12_M} times: {'met' if is_met else 'MISSED'}.")
 
 
 if __name__ == "__main__":
