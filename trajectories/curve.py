@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from scenebench.core.geometry import Float32, Float64, Int64, look_along
-from scenebench.spatial.free_space import FreeSpace
+from scenebench.spatial.free_space import FreeSpace, values_at
 from scenebench.spatial.grid import CELL_M
 from scenebench.trajectories.settings import CLEARANCE_M
 
@@ -19,6 +19,9 @@ _WISHED_ROOM_M = 0.55
 _FIRM_CLEARANCE_M = CLEARANCE_M + 0.09
 _FIRMNESS = 80.0
 _CHECKED_CLEARANCE_M = CLEARANCE_M + 0.002
+_PROBE_M = 0.04
+# Steps in voxels, as [layer x y, ahead or behind, along x y z].
+_PROBES = _PROBE_M / CELL_M * np.eye(3)[[2, 0, 1], None] * [[1], [-1]]
 
 TICK_S = 1 / 48
 
@@ -45,35 +48,38 @@ def loop_at(values: Float64, indices: Float64) -> Float64:
     return (1 - share) * values[below % len(values)] + share * values[(below + 1) % len(values)]
 
 
-def smooth_curve(
-    route: Float64, pins: Float64, space: FreeSpace, musts: Sequence[Float64] = ()
-) -> Curve:
-    """Smooth a collision-free closed route, [N, 3], staying close to it at the pins, [P, 3].
+class SmoothedRoute:
+    """A collision-free closed route, [N, 3], smoothed but held close at the pins, [P, 3]."""
 
-    Smoothing cuts corners, so the spline itself is checked. Wherever it comes too close to
-    something, or strays from one of the route's points that are `musts`, it is drawn back towards
-    the route, in the end all the way.
-    """
-    count = max(8, round(_lengths_m(route).sum() / _RELAXED_STEP_M))
-    safe = _resampled(route, count * _CONTROLS_PER_STEP)
-    relaxed = _relaxed(safe[::_CONTROLS_PER_STEP], pins, space)
-    smooth = _spline(relaxed, _CONTROLS_PER_STEP)
-    freedom = np.ones(len(safe))
-    for retreat in np.linspace(0.1, 1, 30):
-        points = _spline(safe + freedom[:, None] * (smooth - safe), 4)
-        too_close = space.clearance_at(points).reshape(-1, 4).min(axis=1) < _CHECKED_CLEARANCE_M
-        for must in musts:
-            if np.linalg.norm(points - must, axis=1).min() > CELL_M:
-                too_close[np.linalg.norm(safe - must, axis=1).argmin()] = True
-        if not too_close.any():
-            break
-        near = ndimage.maximum_filter1d(too_close.astype(float), 25, mode="wrap")
-        freedom *= 1 - retreat * ndimage.uniform_filter1d(near, 17, mode="wrap")
-    else:
-        points = _spline(safe, 4)
-    length_m = max(_lengths_m(points).sum(), 1e-3)
-    count = max(16, round(length_m / _SAMPLE_STEP_M))
-    return Curve(_resampled(points, count), length_m / count)
+    def __init__(self, route: Float64, pins: Float64, space: FreeSpace) -> None:
+        count = max(8, round(_lengths_m(route).sum() / _RELAXED_STEP_M))
+        self._space, self._safe = space, _resampled(route, count * _CONTROLS_PER_STEP)
+        relaxed = _relaxed(self._safe[::_CONTROLS_PER_STEP], pins, space)
+        self._smooth = _spline(relaxed, _CONTROLS_PER_STEP)
+
+    def curve(self, musts: Sequence[Float64] = ()) -> Curve:
+        """Return a spline that keeps its clearance, and passes these points of the route.
+
+        Smoothing cuts corners, so the spline itself is checked. Wherever it fails, it is drawn
+        back towards the route, in the end all the way.
+        """
+        safe, freedom = self._safe, np.ones(len(self._safe))
+        for retreat in np.linspace(0.1, 1, 30):
+            points = _spline(safe + freedom[:, None] * (self._smooth - safe), 4)
+            clearance_m = self._space.clearance_at(points).reshape(-1, 4).min(axis=1)
+            too_close = clearance_m < _CHECKED_CLEARANCE_M
+            for must in musts:
+                if np.linalg.norm(points - must, axis=1).min() > CELL_M:
+                    too_close[np.linalg.norm(safe - must, axis=1).argmin()] = True
+            if not too_close.any():
+                break
+            near = ndimage.maximum_filter1d(too_close.astype(float), 25, mode="wrap")
+            freedom *= 1 - retreat * ndimage.uniform_filter1d(near, 17, mode="wrap")
+        else:
+            points = _spline(safe, 4)
+        length_m = max(_lengths_m(points).sum(), 1e-3)
+        count = max(16, round(length_m / _SAMPLE_STEP_M))
+        return Curve(_resampled(points, count), length_m / count)
 
 
 def _relaxed(route: Float64, pins: Float64, space: FreeSpace) -> Float64:
@@ -90,8 +96,9 @@ def _relaxed(route: Float64, pins: Float64, space: FreeSpace) -> Float64:
     for _ in range(100):
         ahead = band + 0.8 * (band - previous)
         force = tie[:, None] * (route - ahead)
-        force += _FIRMNESS * _push(space, space.clearance_m, _FIRM_CLEARANCE_M, ahead, axes=3)
-        force += 6 * _push(space, space.side_clearance_m, _WISHED_ROOM_M, ahead, axes=2)
+        voxels = space.in_voxels(ahead)
+        force += _FIRMNESS * _push(space.clearance_m, _FIRM_CLEARANCE_M, voxels, axes=3)
+        force += 6 * _push(space.side_clearance_m, _WISHED_ROOM_M, voxels, axes=2)
         moved = np.fft.rfft(ahead + force / _FIRMNESS, axis=0) / damping
         step = np.fft.irfft(moved, len(route), axis=0) - band
         # Small steps cannot jump through a wall.
@@ -99,16 +106,13 @@ def _relaxed(route: Float64, pins: Float64, space: FreeSpace) -> Float64:
     return band
 
 
-def _push(
-    space: FreeSpace, distance_m: Float32, wished_m: float, points: Float64, axes: int
-) -> Float64:
+def _push(distance_m: Float32, wished_m: float, voxels: Float64, axes: int) -> Float64:
     """Return a force up the distance's gradient, as strong as the distance falls short."""
-    shortfall = wished_m - space.interpolate(distance_m, points)
-    short = shortfall > 0
-    probes = 0.04 * np.eye(3)[:axes]
-    ahead, behind = space.interpolate(distance_m, points[short, None] + [[probes], [-probes]])
-    force = np.zeros_like(points)
-    force[short, :axes] = shortfall[short, None] * (ahead - behind) / 0.08
+    shortfall = wished_m - values_at(distance_m, voxels)
+    short = np.flatnonzero(shortfall > 0)
+    ahead, behind = values_at(distance_m, voxels[:, None, None, short] + _PROBES[:, :, :axes, None])
+    force = np.zeros((len(shortfall), 3))
+    force[short, :axes] = (shortfall[short] * (ahead - behind)).T / (2 * _PROBE_M)
     return force
 
 

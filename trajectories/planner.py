@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from scenebench.core.geometry import Bool, Float64
 from scenebench.spatial.grid import CELL_M, distance_in_plan_m
-from scenebench.trajectories.curve import TICK_S, Curve, Trajectory, smooth_curve
+from scenebench.trajectories.curve import TICK_S, Curve, SmoothedRoute, Trajectory
 from scenebench.trajectories.gaze import (
     RANGE_M,
     Dullness,
@@ -77,10 +77,11 @@ class Planner:
         stops = [self.graph.nearest(glance.eye) for glance in glances if glance.detour]
         route = self.graph.points[self._route.nodes(stops)]
         pins = self.graph.points[[*stops, *self._room_centres()]]
-        curve = smooth_curve(route, pins, self.layout.space)
+        smoothed = SmoothedRoute(route, pins, self.layout.space)
+        curve = smoothed.curve()
         entered = np.isin(self.layout.room_at(self.waypoints), self.layout.room_at(curve.points))
         if not entered.all():
-            curve = smooth_curve(route, pins, self.layout.space, list(self.waypoints[~entered]))
+            curve = smoothed.curve(musts=list(self.waypoints[~entered]))
         gaze = GazePlanner(curve, self.layout.space, self._dullness, self.height, self._settings)
         trajectory = paced(curve, gaze.plan(glances))
         for _ in range(0 if self._settings.as_in_paper else _LOOK_AROUND_ROUNDS):

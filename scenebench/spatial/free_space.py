@@ -99,9 +99,12 @@ class FreeSpace:
 
     def interpolate(self, volume: Float32, points: Float64) -> Float64:
         """Return a volume's values at points, [..., 3]."""
-        x, y = np.moveaxis((points[..., :2] - self.grid.origin) / CELL_M, -1, 0)
-        z = self.over_datum_m(points) / CELL_M
-        return ndimage.map_coordinates(volume, [z, x, y], np.float64, order=1, mode="nearest")
+        return values_at(volume, self.in_voxels(points))
+
+    def in_voxels(self, points: Float64) -> Float64:
+        """Return where points, [..., 3], lie in a volume: [3, ...], as fractional layer, x, y."""
+        x, y = (points[..., axis] - self.grid.origin[axis] for axis in (0, 1))
+        return np.array([self.over_datum_m(points), x, y]) / CELL_M
 
     def over_datum_m(self, points: Float64) -> Float64:
         return points[..., 2] - self.datum_m[self.grid.cells(points)]
@@ -138,6 +141,11 @@ class FreeSpace:
             if abs(rise_m) <= _HIGHEST_RISE_M:
                 walked[index:, 2] += rise_m
         return walked
+
+
+def values_at(volume: Float32, voxels: Float64) -> Float64:
+    """Interpolate a volume at places that `FreeSpace.in_voxels` gave."""
+    return ndimage.map_coordinates(volume, voxels, np.float64, order=1, mode="nearest")
 
 
 def free_space_on(floor_map: FloorMap, placement: Placement) -> FreeSpace | None:

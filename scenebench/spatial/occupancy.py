@@ -281,22 +281,26 @@ def _distances(
 ) -> tuple[Float32, Float32]:
     """Return the clearance and the side clearance, as high as a camera goes. Uses `hazy` up."""
     layers = layer_at(scene.placement.storeys[-1] + HIGHEST_CAMERA_M) + 1
-    clearance = distance_to_voxels_m(solid, layers)
+    lowest = _layers_of(scene.placement.levels)[0]
     boxes = [
         node.box for node in scene.objects if node.box and not _PASSAGE_LABEL.search(node.label)
     ]
     unwelcome = np.logical_or(hazy, solid, out=hazy)
     if boxes:
         in_boxes = _box_voxels(boxes, datum, grid, len(solid))
-        from_boxes_m = distance_to_voxels_m(in_boxes, layers, FAR_M - _BOX_ALLOWANCE_M)
-        np.minimum(clearance, from_boxes_m + np.float32(_BOX_ALLOWANCE_M), out=clearance)
         unwelcome |= in_boxes
     if off_limits is not None:
-        lowest = _layers_of(scene.placement.levels)[0]
+        unwelcome[lowest] |= off_limits
+    with ThreadPoolExecutor(1) as beside:
+        side_clearance = beside.submit(side_clearance_m, unwelcome, layers)
+        clearance = distance_to_voxels_m(solid, layers)
+    if boxes:
+        from_boxes_m = distance_to_voxels_m(in_boxes, layers, FAR_M - _BOX_ALLOWANCE_M)
+        np.minimum(clearance, from_boxes_m + np.float32(_BOX_ALLOWANCE_M), out=clearance)
+    if off_limits is not None:
         from_edge_m = np.maximum(distance_to_voxels_m(off_limits[None], layers=1), _OFF_LIMITS_M)
         np.minimum(clearance[lowest], from_edge_m, out=clearance[lowest])
-        unwelcome[lowest] |= off_limits
-    return clearance, side_clearance_m(unwelcome, layers)
+    return clearance, side_clearance.result()
 
 
 def _floaters(solid: Bool) -> tuple[Int64, ...]:

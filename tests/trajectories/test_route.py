@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from scenebench.spatial.occupancy import free_space_of
-from scenebench.trajectories.curve import smooth_curve
+from scenebench.trajectories.curve import SmoothedRoute
 from scenebench.trajectories.layout import lay_out
 from scenebench.trajectories.settings import height_under
 from scenebench.trajectories.waypoints import short_tour
@@ -43,7 +43,7 @@ def test_smoothing_does_not_cut_the_corners_of_a_passage_that_barely_fits():
     home.add((0.5, 0.5, 0), (1.5, 1.5, 2.6))
     space = free_space_of(home.scene(home.gaussians(spacing=0.03)))
     corners = np.array([(0.25, 0.25, 1.4), (1.75, 0.25, 1.4), (1.75, 1.75, 1.4), (0.25, 1.75, 1.4)])
-    curve = smooth_curve(corners, np.empty((0, 3)), space)
+    curve = SmoothedRoute(corners, np.empty((0, 3)), space).curve()
     assert space.clearance_at(curve.points).min() >= 0.2
     assert home.distance(curve.points).min() >= 0.2
     assert curve.length_m > 5.3
