@@ -3,6 +3,7 @@
 import difflib
 import gc
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -73,6 +74,8 @@ def _run(module: str, command: str, arguments: Sequence[str]) -> int:
     show_messages()
     # By default, collections take a fifth of the time that importing SciPy or torch does.
     gc.set_threshold(50_000)
+    if sys.platform == "win32" and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe's code page cannot spell every label
     try:
         run = getattr(importlib.import_module(f"scenebench.cli.{module}"), f"run_{command}")
         # A command with presets or verbs parses its own arguments.

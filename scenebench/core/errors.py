@@ -45,6 +45,8 @@ class BackendError(SceneBenchError):
 
 def install_command(extra: str) -> str:
     """Return the pip command for an extra. Another Python's pip would search an index for it."""
+    if sys.platform == "win32":  # cmd.exe knows only double quotes
+        return f'"{sys.executable}" -m pip install "scenebench[{extra}]"'
     return f"{shlex.quote(sys.executable)} -m pip install 'scenebench[{extra}]'"
 
 

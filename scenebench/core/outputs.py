@@ -1,6 +1,5 @@
 """A command's output: one writer at a time, what can be resumed, and what may be replaced."""
 
-import fcntl
 import filecmp
 import functools
 import inspect
@@ -8,11 +7,14 @@ import itertools
 import json
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
+
+from filelock import lock_descriptor
 
 from scenebench.core.errors import ForeignFileError, OutputExistsError, SceneBenchError
 from scenebench.core.files import read_json, writing
@@ -28,14 +30,15 @@ T = TypeVar("T")
 def sole_writer(out: Path, *, is_file: bool = False) -> Iterator[None]:
     """Refuse to start while another command writes to `out`. A killed one holds nothing."""
     lock = out.with_name(f".{out.name}.lock") if is_file else out / ".scenebench.lock"
-    with ExitStack() as held:
+    with ExitStack() as held, ExitStack() as opened:
         try:
             for folder in reversed([folder for folder in lock.parents if not folder.exists()]):
                 folder.mkdir(exist_ok=True)
                 held.callback(_remove_if_empty, folder)
-            file = held.enter_context(lock.open("ab"))
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if not os.fstat(file.fileno()).st_nlink:  # its holder ended after we opened it
+            descriptor = opened.enter_context(lock.open("ab")).fileno()
+            is_ours = lock_descriptor(descriptor, blocking=False)
+            # It has no name left if its holder ended after we opened it.
+            if not is_ours or not os.fstat(descriptor).st_nlink:
                 raise BlockingIOError
         except BlockingIOError:
             raise SceneBenchError(
@@ -43,7 +46,8 @@ def sole_writer(out: Path, *, is_file: bool = False) -> Iterator[None]:
             ) from None
         except (OSError, ValueError):
             pass  # the folder is read-only, which writing will report, or its disk has no locks
-        held.callback(_remove_lock, lock)
+        # Windows removes only a file that nobody has open. Elsewhere, it must go while it is held.
+        (held if sys.platform == "win32" else opened).callback(_remove_lock, lock)
         yield
 
 

@@ -1,9 +1,9 @@
 """A JSON Lines file that only grows: who did what, and when. Several processes may share it."""
 
-import fcntl
 import logging
 import os
 import secrets
+import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO, Generic, TypeVar
 
+from filelock import lock_descriptor
 from pydantic_core import from_json
 
 from scenebench.core.errors import SceneBenchError
@@ -70,9 +71,13 @@ class Journal(Generic[E]):
         name = f"x{secrets.token_hex(6)}"  # which no spreadsheet takes for a number
         at = datetime.now(UTC).isoformat(timespec="seconds")
         row = {"format": self._kind.FORMAT, "entry": name, "by": by, "at": at, **fields}
-        with locked(self.path) as file:
+        lock = self.path
+        if sys.platform == "win32":  # where a lock keeps readers out too
+            lock = lock.with_name(f".{lock.name}.lock")
+        with _appending(self.path) as file, locked(lock):
             size = file.seek(0, os.SEEK_END)
-            is_torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
+            file.seek(max(size - 1, 0))
+            is_torn = file.read(1) not in (b"", b"\n")
             file.write(b"\n" * is_torn + json_line(row).encode(errors="replace"))
             file.flush()
             os.fsync(file.fileno())
@@ -120,13 +125,20 @@ def own_entries(entries: Iterable[E], person: str) -> list[E]:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[BinaryIO]:
-    """Open a file to append to, while other processes wait. Failing to write it is one line."""
+def locked(path: Path) -> Iterator[None]:
+    """Hold a lock on a file, while other processes wait."""
+    with _appending(path) as file:
+        with suppress(OSError):  # some cluster file systems have no locks, but append safely
+            lock_descriptor(file.fileno(), poll_interval=0.002)
+        yield
+
+
+@contextmanager
+def _appending(path: Path) -> Iterator[BinaryIO]:
+    """Open a file to append to. Failing to write it is one line."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a+b") as file:
-            with suppress(OSError):  # some cluster file systems have no locks, but append safely
-                fcntl.flock(file, fcntl.LOCK_EX)
             yield file
     except OSError as error:
         raise SceneBenchError(
@@ -137,7 +149,9 @@ def locked(path: Path) -> Iterator[BinaryIO]:
 
 def sync(path: Path) -> None:
     """Wait until a file's contents, or a folder's names, are on the disk."""
-    descriptor = os.open(path, os.O_RDONLY)
+    if sys.platform == "win32" and path.is_dir():
+        return  # it cannot be opened, and NTFS journals names itself
+    descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

@@ -226,7 +226,8 @@ class _Process:
 
 def _set_up(lifeline: Connection, threads: int) -> None:
     def end_with_driver() -> None:
-        lifeline.poll(None)  # returns when the driver closes it, or is killed
+        with suppress(BrokenPipeError):  # which is how Windows may say it
+            lifeline.poll(None)  # returns when the driver closes it, or is killed
         os._exit(1)
 
     os.environ.update(thread_limits(threads))

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import time
 import zlib
 from contextlib import ExitStack, suppress
@@ -86,6 +87,11 @@ class ServerProcess:
         self._server = None
 
     def _start(self, command: str, wait_s: float) -> None:
+        if sys.platform == "win32":
+            raise SceneBenchError(
+                "A serve command needs Linux or macOS, whose process groups end the server with "
+                "its worker. On Windows, start the server yourself and give its base_url."
+            )
         # The same port each time if it is free, because a judge's replies are filed by address.
         self._port = _free_port(zlib.crc32(f"{self._logs} {command}".encode()) + self._slot)
         for name in ("no_proxy", "NO_PROXY"):  # compute nodes often have a proxy
@@ -130,6 +136,7 @@ class ServerProcess:
 
 def _stop(server: subprocess.Popen[bytes]) -> None:
     """The whole group: the shell may end before the server has let go of the GPU."""
+    assert sys.platform != "win32"
     deadline = time.monotonic() + _STOP_S
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(server.pid, signal.SIGTERM)

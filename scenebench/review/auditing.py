@@ -124,8 +124,11 @@ def worker() -> Iterator[Callable[[AuditJob], Audited]]:
     # It ends when its input does, even if the server is killed, so Ctrl+C need not reach it.
     command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.BELOW_NORMAL_PRIORITY_CLASS
     with subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, env=environment, process_group=0
+        command, stdin=pipe, stdout=pipe, env=environment, process_group=0, creationflags=flags
     ) as process:
 
         def audit(job: AuditJob) -> Audited:
@@ -139,7 +142,8 @@ def worker() -> Iterator[Callable[[AuditJob], Audited]]:
 
 
 def _work() -> None:
-    os.nice(10)
+    if sys.platform != "win32":
+        os.nice(10)
     with suppress(EOFError, BrokenPipeError), open(1, "wb", closefd=False) as results:
         while True:
             pickle.dump(audit_tour(AuditJob(*pickle.load(sys.stdin.buffer))), results)
