@@ -4,9 +4,14 @@ import ctypes
 import importlib
 import importlib.util
 import logging
+import os
 import sys
+import sysconfig
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from pathlib import Path
+
+from filelock import lock_descriptor
 
 from scenebench.core.errors import BackendError, install_command
 from scenebench.core.gaussians import Gaussians
@@ -79,7 +84,7 @@ def step(action: str, remedy: str) -> Iterator[None]:
 def check_driver() -> None:
     """Ask the driver itself, which takes a millisecond where importing torch takes seconds."""
     try:
-        driver = ctypes.CDLL("libcuda.so.1")
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         raise CudaAbsentError("No NVIDIA driver was found.") from None
     status = driver.cuInit(0)
@@ -108,6 +113,19 @@ def check_torch() -> None:
         )
 
 
+@contextmanager
+def sole_builder() -> Iterator[None]:
+    """Wait for other processes: on loading, gsplat deletes a build that it finds unfinished."""
+    from torch.utils.cpp_extension import get_default_build_root
+
+    folder = Path(os.environ.get("TORCH_EXTENSIONS_DIR") or get_default_build_root())
+    with ExitStack() as held:
+        with suppress(OSError):  # a read-only folder may hold a build, and some disks have no locks
+            folder.mkdir(parents=True, exist_ok=True)
+            lock_descriptor(held.enter_context((folder / "gsplat.lock").open("ab")).fileno())
+        yield
+
+
 def check_gsplat() -> None:
     import torch
 
@@ -118,8 +136,11 @@ def check_gsplat() -> None:
         f"Install {toolkit}; VERBOSE=1 shows the build, and MAX_JOBS=2 makes it use less memory."
     )
     logger.info("Loading gsplat's kernels. The first time, it compiles them, which takes minutes.")
+    # torch looks for ninja on PATH, which lacks an environment that was not activated.
+    if (scripts := sysconfig.get_path("scripts")) not in os.get_exec_path():
+        os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), scripts])
     # gsplat reports on stdout, which --json keeps for results.
-    with step("Building gsplat's kernels", remedy), redirect_stdout(sys.stderr):
+    with step("Building gsplat's kernels", remedy), sole_builder(), redirect_stdout(sys.stderr):
         kernels = importlib.import_module("gsplat.cuda._backend")._C
     if kernels is None:
         raise BackendError(f"gsplat found no nvcc to build its kernels with. Install {toolkit}.")

@@ -38,6 +38,10 @@ MAX_BATCH_CAMERAS = 8
 MAX_BATCH_PIXELS = 1 << 22
 BATCHES_AHEAD = 2
 
+# gsplat's kernels index with 32 bits and wrap round silently. A large GPU has room to get there.
+MAX_ELEMENTS = 2**32  # of one array
+MAX_PAIRS = 2**31 - 1  # of a tile and a splat
+
 
 class CullingGrid:
     """A grid over the means, cut at quantiles so that far strays do not coarsen it."""
@@ -143,19 +147,20 @@ def _find(ordered: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
 
 def _blend(meta: Meta, splats: Tensor | slice, channels: Tensor, order: Tensor) -> Tensor:
     """Blend `channels`, a row for each of `splats`. `order` lists those rows tile by tile."""
-    blended, _ = gsplat.rasterize_to_pixels(
-        meta["means2d"][splats],
-        meta["conics"][splats],
-        channels,
-        meta["opacities"][splats],
-        meta["width"],
-        meta["height"],
-        meta["tile_size"],
-        meta["isect_offsets"],
-        order,
-        packed=True,
-    )
-    return blended
+    pixels = len(meta["isect_offsets"]) * meta["height"] * meta["width"]
+    room = MAX_ELEMENTS // max(len(channels), pixels)
+    at_once = 1 << (room.bit_length() - 1)  # gsplat pads channels to a power of two
+    means, conics, opacities = (meta[name][splats] for name in ("means2d", "conics", "opacities"))
+    tiling = [meta[name] for name in ("width", "height", "tile_size", "isect_offsets")]
+    parts = [
+        gsplat.rasterize_to_pixels(means, conics, part, opacities, *tiling, order, packed=True)[0]
+        for part in torch.split(channels, at_once, dim=1)
+    ]
+    return parts[0] if len(parts) == 1 else torch.cat(parts, dim=-1)
+
+
+class BatchTooLargeError(Exception):
+    """gsplat's 32-bit indices would overflow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -227,17 +232,20 @@ class CudaRenderer:
         ]
 
     def _draw_in_parts(self, cameras: Cameras, depth: bool, ids: bool) -> list[DeviceFrames]:
-        """Draw all the cameras at once if memory allows, and otherwise fewer from now on."""
+        """Draw all the cameras at once if they fit, and otherwise fewer from now on."""
         batches = []
         while len(cameras):
             part = cameras[: self._max_cameras]
             try:
                 images = self._draw(part, depth, ids)
-            except torch.cuda.OutOfMemoryError as error:
+            except (torch.cuda.OutOfMemoryError, BatchTooLargeError) as error:
                 if len(part) == 1:
+                    cause = "The GPU has too little free memory"
+                    if isinstance(error, BatchTooLargeError):
+                        cause = "gsplat's 32-bit indices are too few"
                     raise BackendError(
-                        f"The GPU has too little free memory for one {part.width}x{part.height} "
-                        "frame of this scene. Use a smaller --size, or --backend cpu."
+                        f"{cause} for one {part.width}x{part.height} frame of this scene. "
+                        "Use a smaller --size, or --backend cpu."
                     ) from error
                 self._max_cameras = len(part) // 2
                 continue
@@ -251,6 +259,8 @@ class CudaRenderer:
         rows = self._cells.rows_in_view(cameras, self._near)
         if len(rows) == 0:
             rows = rows.new_zeros(1)  # gsplat cannot take an empty scene; it culls this one itself
+        if len(cameras) * len(rows) * max(self._colours[0].numel(), 4) > MAX_ELEMENTS:
+            raise BatchTooLargeError
         channels, alpha, meta = gsplat.rasterization(
             self._means[rows],
             self._quats[rows],
@@ -267,6 +277,8 @@ class CudaRenderer:
             render_mode="RGB+ED" if depth else "RGB",
             rasterize_mode=self._mode,
         )
+        if len(meta["flatten_ids"]) > MAX_PAIRS:
+            raise BatchTooLargeError
         images = {"rgb": channels[..., :3].clamp(0, 1).mul_(255).round_().to(torch.uint8)}
         if depth:
             images |= {"alpha": alpha[..., 0], "depth": channels[..., 3].contiguous()}

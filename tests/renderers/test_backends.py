@@ -1,9 +1,12 @@
 """Choosing a back end, on machines with each fault in turn."""
 
+import contextlib
 import importlib
 import logging
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -56,8 +59,9 @@ def no_room_for_the_scene(monkeypatch):
 
 
 @pytest.fixture
-def machine(gsplat_on_cpu, monkeypatch):
+def machine(gsplat_on_cpu, monkeypatch, tmp_path):
     """A machine on which every step works."""
+    monkeypatch.setenv("TORCH_EXTENSIONS_DIR", str(tmp_path / "extensions"))
     driver_answers(monkeypatch, 0)
     monkeypatch.setattr("torch.version.cuda", "12.8")
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
@@ -110,6 +114,28 @@ def test_auto_falls_back_and_cuda_stops(machine, caplog, message):
 def test_auto_uses_a_working_gpu_and_cpu_does_not(machine):
     assert open_renderer(cloud(count=5)).name == "cuda"
     assert open_renderer(cloud(count=5), backend="cpu").name == "cpu"
+
+
+def test_workers_build_gsplat_one_at_a_time(machine):
+    import_module, events = importlib.import_module, []
+
+    def build_slowly(name):
+        if name == "gsplat.cuda._backend":
+            events.append("start")
+            time.sleep(0.05)
+            events.append("end")
+        return import_module(name)
+
+    machine.setattr(importlib, "import_module", build_slowly)
+    machine.setattr(checks, "redirect_stdout", lambda _: contextlib.nullcontext())  # not per thread
+    with ThreadPoolExecutor(3) as workers:
+        list(workers.map(lambda _: checks.check_gsplat(), range(3)))
+    assert events == ["start", "end"] * 3
+
+
+def test_a_build_is_loaded_where_no_lock_can_be_made(machine, tmp_path):
+    (tmp_path / "extensions").write_text("not a folder")
+    assert open_renderer(cloud(count=5), backend="cuda").name == "cuda"
 
 
 def test_without_a_gpu_torch_is_never_imported(monkeypatch, request):

@@ -1,5 +1,6 @@
 """The CUDA back end's batching, culling and overlap. Its images are in test_every_backend.py."""
 
+import sys
 import threading
 
 import numpy as np
@@ -84,3 +85,46 @@ def test_batches_are_halved_until_they_fit_in_memory(cuda, monkeypatch):
     with pytest.raises(BackendError, match=r"too little free memory.*--backend cpu"):
         draw(renderer, cameras)
     renderer._worker.shutdown()
+
+
+@pytest.mark.parametrize("degree", [0, 3])
+def test_no_kernel_is_given_more_than_it_can_index(gsplat_on_cpu, monkeypatch, degree):
+    """The limit is lowered from 2**32, to where a small scene reaches it."""
+    gaussians, cameras, limit = cloud(count=400, degree=degree), views(1, 4, 32, 32), 20_000
+    instances, sizes = np.arange(400, dtype=np.int32), []
+    kernels = sys.modules["gsplat.cuda._backend"]._C
+    for name in ("rasterize_to_pixels_3dgs_fwd", "spherical_harmonics_fwd"):
+
+        def measured(*arguments, kernel=getattr(kernels, name)):  # noqa: B008
+            results = kernel(*arguments)
+            arrays = (*arguments, *(results if isinstance(results, tuple) else [results]))
+            sizes.extend(array.numel() for array in arrays if torch.is_tensor(array))
+            return results
+
+        monkeypatch.setattr(kernels, name, measured)
+    expected = draw(gsplat_on_cpu(gaussians, instances=instances), cameras)
+    assert max(sizes) > limit
+    sizes.clear()
+    monkeypatch.setattr("scenebench.renderers.cuda.MAX_ELEMENTS", limit)
+    assert_alike(draw(gsplat_on_cpu(gaussians, instances=instances), cameras), expected)
+    assert max(sizes) <= limit
+
+
+def test_batches_are_halved_until_their_pairs_can_be_indexed(gsplat_on_cpu, monkeypatch):
+    gaussians, cameras, sizes = cloud(count=400), views(count=1, width=32, height=32)[[0] * 4], []
+    rasterization, pairs = gsplat.rasterization, []
+
+    def counted(*arguments, **options):
+        *images, meta = rasterization(*arguments, **options)
+        sizes.append(len(arguments[5]))
+        pairs.append(len(meta["flatten_ids"]))
+        return *images, meta
+
+    monkeypatch.setattr(gsplat, "rasterization", counted)
+    expected = draw(gsplat_on_cpu(gaussians), cameras)
+    monkeypatch.setattr("scenebench.renderers.cuda.MAX_PAIRS", pairs[0] - 1)
+    assert_alike(draw(gsplat_on_cpu(gaussians), cameras), expected)
+    assert sizes == [4, 4, 2, 2]
+    monkeypatch.setattr("scenebench.renderers.cuda.MAX_PAIRS", 1)
+    with pytest.raises(BackendError, match=r"32-bit indices.*--backend cpu"):
+        draw(gsplat_on_cpu(gaussians), cameras)
