@@ -16,10 +16,9 @@ import numpy as np
 import tyro
 from scipy.spatial import KDTree
 
+from benchmarks.tour_cameras import planned
 from scenebench.core.geometry import Box
 from scenebench.core.scene import Node
-from scenebench.io.cameras import read_cameras
-from scenebench.io.scene_json import write_scene
 from scenebench.io.scenes import placed
 from scenebench.io.settings import SceneOptions
 from scenebench.qa_gen.evidence import face_of
@@ -27,7 +26,6 @@ from scenebench.qa_gen.visibility import Visibility
 from scenebench.renderers.backends import open_renderer
 from scenebench.synth.apartment import generate_apartment
 from scenebench.tours.overlays.styles import draw_overlay
-from scenebench.tours.render_trajectories import render_trajectories
 from scenebench.tours.render_video import render_video, render_views
 from scenebench.tours.settings import TourSettings
 from scenebench.tours.visibility import find_regions, read_visibility, visibility_writer
@@ -44,15 +42,6 @@ Part = Literal["truth", "clutter", "steadiness", "cost", "crowd"]
 STYLES = ("ids", "boxes", "masks", "centers")
 TIMED_FRAMES = 120
 ROUNDS = 3
-
-
-def planned(scene, settings):
-    """The cameras of each tour that render-trajectories plans."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        write_scene(folder, scene)
-        render_trajectories(folder, folder / "tour", settings, plan_only=True)
-        return [read_cameras(path) for path in sorted(folder.glob("tour/*/cameras.json"))]
 
 
 def renderer_of(scene):

@@ -7,8 +7,8 @@ from pathlib import Path
 import imageio.v3 as iio
 import numpy as np
 
-from benchmarks.overlays import planned
 from benchmarks.rendering.measuring import print_table, race, turn, use_cores
+from benchmarks.tour_cameras import planned
 from scenebench.core.geometry import Box
 from scenebench.core.scene import Node, StoredScene
 from scenebench.renderers.cpu import CpuRenderer
