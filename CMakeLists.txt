@@ -12,12 +12,12 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
 # Never -ffast-math: the kernel relies on NaN, and linking with it changes the whole process.
 set(kernel_options -O3 -Wall -Wextra -fno-math-errno -fno-trapping-math -ffp-contract=fast)
-nanobind_add_module(_scenebench_raster NOMINSIZE STABLE_ABI
+nanobind_add_module(_scenebench_raster NOMINSIZE
   renderers/kernel/module.cpp renderers/kernel/scene.cpp renderers/kernel/sky.cpp)
 target_compile_options(_scenebench_raster PRIVATE ${kernel_options})
 
