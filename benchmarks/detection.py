@@ -1,7 +1,7 @@
 """How much a detector of photographs finds in homes: python -m benchmarks.detection FOLDER ...
 
 Each FOLDER holds labelled scenes in metres with +Z up, as `synth --count` writes them. Each room is
-seen from its freest corners. DETR looks for COCO's classes, and with --any-class OWL-ViT looks for
+seen from its freest corner. DETR looks for COCO's classes, and with --any-class OWL-ViT looks for
 every label of all the folders. Each keeps the threshold that `label` gives it.
 
 Folders hold different things, and hide different shares of them. So besides the share of all
@@ -123,7 +123,7 @@ def main(
     folders: tuple[Path, ...],
     /,
     any_class: bool = False,
-    corners: int = 2,
+    corners: int = 1,
     frames: Path | None = None,
 ) -> None:
     """With `frames`, the pictures are kept: green is found, red missed, amber not in plain view."""

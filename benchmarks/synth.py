@@ -18,11 +18,15 @@ TARGET_S = 15.0  # for four rooms
 
 
 def main(
-    seeds: int = 20, rooms: int = 4, furniture: Path | None = None, out: Path | None = None
+    seeds: int = 20,
+    first_seed: int = 0,
+    rooms: int = 4,
+    furniture: Path | None = None,
+    out: Path | None = None,
 ) -> None:
     """Each home reads its library afresh. With `out`, they are kept for benchmarks.detection."""
     rows, categories, faults = [], set(), 0
-    for seed in range(seeds):
+    for seed in range(first_seed, first_seed + seeds):
         start = time.process_time()
         apartment = generate_apartment(seed, rooms, library=furniture and open_library(furniture))
         seconds = time.process_time() - start
