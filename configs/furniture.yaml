@@ -172,8 +172,7 @@ sweet_home_names:
   piano: [Grand piano, Upright piano]
   pinball machine: [Flipper]
   plant: [
-    Bamboo, Decorative plant, Ficus, Indoor plant, Little plant, Spider plant, Succulent plant,
-    Yucca,
+    Bamboo, Decorative plant, Indoor plant, Little plant, Spider plant, Succulent plant, Yucca,
   ]
   plate: [Oval plate]
   playing cards: [Card game]
@@ -214,10 +213,10 @@ sweet_home_names:
   wood stove: [Furnace]
 
 # Models that are not what their name says, or that hold other things, such as a mirror. Last
-# come two whose meshes take seconds to read.
+# come three whose meshes take seconds to read.
 sweet_home_left_out: [
   Armchair (armchair), Bookcase (dining_room), Bookcase (office_furniture1), Bowl (bowl),
   Candle (complements2), Cooktop, Corner sofa, Desk (custom-desk),
   Large stove, Sink, Stove, Table (table3), Wardrobe (wardrobe2),
-  Flowers (calla_lily_with_roses), Tulips (tulip),
+  Ficus, Flowers (calla_lily_with_roses), Tulips (tulip),
 ]

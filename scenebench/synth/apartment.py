@@ -16,7 +16,7 @@ from scenebench.core.scene import CREDITS, NO_INSTANCE, StoredScene, StoreyHeigh
 from scenebench.io.furniture.items import LibraryItem
 from scenebench.io.scene_json import write_scene
 from scenebench.spatial.surfels import joined_surfels
-from scenebench.synth.baking.contacts import finer_at_contacts
+from scenebench.synth.baking.contacts import with_contacts
 from scenebench.synth.baking.reflections import LitRoom, reflections
 from scenebench.synth.baking.splats import bake
 from scenebench.synth.building.stairs import Staircase
@@ -115,11 +115,13 @@ def build_apartment(design: Design, name: str) -> Apartment:
     surfels = joined_surfels(
         [replace(part, points=part.points + np.array([0, 0, z], "f4")) for z, part in parts]
     )
+    # A mesh has slivers, which the classic mode would draw as dashes a pixel wide.
+    has_meshes = bool((quads == _NO_QUAD).any())
     scene = StoredScene(
         name=name,
         path=Path(name),
         format="generated",
-        gaussians=surfels.gaussians(),
+        gaussians=replace(surfels.gaussians(), antialiased=has_meshes),
         up=AXES["+z"],
         metres_per_unit=1.0,
         scale_source="dataset",
@@ -165,7 +167,7 @@ def _baked(furnished: FurnishedRoom, index_of: dict[Piece, int]) -> _BakedRoom:
         np.append(quads, 0 * of_meshes + _NO_QUAD),
     )
     if meshes:
-        surfels, source = finer_at_contacts(surfels, owners, pieces)
+        surfels, source = with_contacts(surfels, owners, pieces)
         owners, quads = owners[source], quads[source]
     nodes = np.array([*map(index_of.__getitem__, pieces), NO_INSTANCE], np.int32)
     glasses = [p.model.glass.transformed(p.model_to_world) for p in drawn if p.model.glass]

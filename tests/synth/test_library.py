@@ -11,6 +11,7 @@ import scenebench as sb
 from scenebench.cli.main import scenebench
 from scenebench.core.cameras import Cameras
 from scenebench.core.errors import SceneBenchError
+from scenebench.core.gaussians import SH_C0
 from scenebench.core.geometry import look_along
 from scenebench.core.questions import Question
 from scenebench.io.furniture.items import LibraryItem
@@ -93,6 +94,7 @@ def home(library, tmp_path_factory):
 
 def test_models_stand_at_their_stated_size_and_own_their_gaussians(home):
     found = {node.label: node for node in home.nodes}
+    assert home.gaussians.antialiased
     assert found["sofa"].box.size == pytest.approx((1.9, 0.9, 0.85), abs=1e-3)
     assert found["coffee table"].box.size == pytest.approx((1.0, 0.55, 0.42), abs=1e-3)
     assert found["harp"].box.size == pytest.approx(np.multiply((5, 2, 12), 1.205 / 12), abs=1e-3)
@@ -115,6 +117,14 @@ def test_a_models_colour_is_what_a_picture_of_it_shows(home):
     red, green, _ = frame.rgb[frame.ids == index].T.astype(int)
     assert sofa.attributes == {"color": "red"}
     assert len(red) > 1000 and np.mean(red > 2 * green) > 0.9
+
+
+def test_a_model_darkens_the_floor_at_its_foot(home):
+    harp = next(node.box for node in home.nodes if node.label == "harp")
+    floor = home.gaussians[(home.instances < 0) & (abs(home.gaussians.means[:, 2]) < 1e-3)]
+    gaps, colors = harp.distance_to(floor.means), 0.5 + SH_C0 * floor.sh[:, 0]
+    at_foot, beyond = (colors[(gaps > low) & (gaps < low + 0.015)].mean() for low in (0, 0.05))
+    assert at_foot < 0.9 * beyond
 
 
 def test_credits_reach_scene_json_and_the_dataset_card(home, tmp_path):
@@ -180,6 +190,16 @@ def test_depth_maps_see_what_rays_see():
     is_free = ~mesh.ray.intersects_any((points + 1e-4 * normals)[point], VIEWS[view])
     assert 0.6 < is_free.mean() < 0.9
     assert np.mean((seen[view, point] > 0) == is_free) > 0.95
+
+
+def test_a_top_of_two_boards_is_one_shelf(tmp_path):
+    boards = [
+        block((x, 0, 0), (x + 0.6, 0.4, 0.526 + dz), RED) for x, dz in ((0, -1e-5), (0.6, 1e-5))
+    ]
+    write_mesh(tmp_path / "stand.glb", boards)
+    (tmp_path / "list.csv").write_text("name,file,width\ntv stand,stand.glb,1.2")
+    [shelf] = only_model(tmp_path).shelves
+    assert shelf.size == pytest.approx((1.2, 0.4), abs=0.05)
 
 
 def test_a_thin_rod_ends_where_its_mesh_does(tmp_path):

@@ -72,12 +72,9 @@ def television(f: Furnisher, seat: Piece) -> None:
         with f.cluster("media set"):
             stand = f.against_wall(furniture.tv_stand(style), facing=seat, tall=1.4)
             stand = stand or f.against_wall(furniture.tv_stand(style, 1.2), facing=seat, tall=1.3)
-            if stand:
-                f.put_on(
-                    stand,
-                    electrics.television(style, min(stand.box.size[0] - 0.1, 1.5)),
-                    (0, 0.2),
-                )
+            if stand and stand.model.shelves:
+                widest = min(stand.box.size[0] - 0.1, stand.model.shelves[0].size[0] - 0.03, 1.5)
+                f.put_on(stand, electrics.television(style, widest), (0, 0.2))
                 f.scatter(stand, usual.ORNAMENTS, 2)
             if style.chance(0.4):
                 speaker = electrics.speaker(style, style.between(0.7, 1.05))

@@ -25,7 +25,8 @@ def find_shelves(triangles: Float64, surfels: Surfels, *, is_open: bool) -> list
     shape = tuple(((high - low)[:2] / _CELL_M).astype(int) + 1)
     level = triangles[np.ptp(triangles[..., 2], axis=1) < _LEVEL_M]
     areas = abs(np.cross(level[:, 1] - level[:, 0], level[:, 2] - level[:, 0])[:, 2]) / 2
-    steps = np.rint(level[..., 2].max(axis=1) / _LEVEL_M).astype(int)
+    # The odd offset keeps a round height from falling on both sides of a step.
+    steps = np.floor(level[..., 2].max(axis=1) / _LEVEL_M + 0.61).astype(int)
     totals = np.bincount(steps, areas)
     cells = np.floor((surfels.points - low)[:, :2] / _CELL_M).astype(int).clip(0, np.add(shape, -1))
     heights, shelves = surfels.points[:, 2], []
