@@ -18,9 +18,9 @@ from scenebench.core.files import atomic_path
 from scenebench.core.geometry import UInt8
 from scenebench.renderers.cpu import usable_cores
 
-# x264's fastest preset, with the three cheap tools that win back most of its size and quality. A
-# constant quantiser keeps frames in a turn as sharp as the rest. docs/figures.md compares settings.
-ENCODER = ("-preset", "ultrafast", "-qp", "20", "-x264-params", "subme=1:deblock=0,0:8x8dct=1")
+# x264's fastest preset, with the cheap tools that win back most of its size and quality. A constant
+# quantiser keeps frames in a turn as sharp as the rest. docs/figures.md compares settings.
+ENCODER = ("-preset", "ultrafast", "-qp", "20", "-x264-params", "subme=1:8x8dct=1:dct-decimate=0")
 KEYFRAME_INTERVAL = 48
 
 # BT.601 at limited range, which readers that ignore the tags assume too.
