@@ -10,7 +10,7 @@ import numpy as np
 
 from scenebench.core.cameras import Cameras
 from scenebench.core.gaussians import Gaussians
-from scenebench.core.geometry import Int32
+from scenebench.core.geometry import Int32, UInt8
 from scenebench.core.threads import results_ahead
 from scenebench.renderers.interface import Frame
 from scenebench.renderers.options import NEAR, Quality
@@ -72,31 +72,40 @@ class CpuRenderer:
         self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="render")
 
     def render(
-        self, cameras: Cameras, *, depth: bool = False, ids: bool = False, alpha: bool = False
+        self, cameras: Cameras, *, depth: bool = False, ids: bool = False
     ) -> Iterator[Frame]:
-        """Yield a frame for each camera, in order. `alpha` asks for that image without depth."""
+        return (frame for frame, _ in self.render_with_transmittance(cameras, depth=depth, ids=ids))
+
+    def render_with_transmittance(
+        self, cameras: Cameras, *, depth: bool = False, ids: bool = False
+    ) -> Iterator[tuple[Frame, UInt8]]:
+        """Yield each frame with how much of the background it lets through, [H, W], out of 255."""
         size = (cameras.height, cameras.width)
         bands = self._bands(cameras)
 
-        def draw(index: int, frame: Frame, band: tuple[int, int]) -> Frame:
+        def draw(
+            index: int, frame: Frame, clear: UInt8, band: tuple[int, int]
+        ) -> tuple[Frame, UInt8]:
             view = (cameras.world_to_camera[index], cameras.K[index], self._near, self._fast)
-            self._rasterizer.render(*view, *band, frame.rgb, frame.alpha, frame.depth, frame.ids)
-            return frame
+            images = (frame.rgb, frame.alpha, frame.depth, frame.ids, clear)
+            self._rasterizer.render(*view, *band, *images)
+            return frame, clear
 
-        def jobs() -> Iterator[Future[Frame]]:
+        def jobs() -> Iterator[Future[tuple[Frame, UInt8]]]:
             for index in range(len(cameras)):
                 frame = Frame(
                     rgb=np.empty((*size, 3), np.uint8),
-                    alpha=np.empty(size, np.float32) if depth or alpha else None,
+                    alpha=np.empty(size, np.float32) if depth else None,
                     depth=np.empty(size, np.float32) if depth else None,
                     ids=np.empty(size, np.int32) if ids else None,
                 )
-                yield from (self._pool.submit(draw, index, frame, band) for band in bands)
+                clear = np.empty(size, np.uint8)
+                yield from (self._pool.submit(draw, index, frame, clear, band) for band in bands)
 
         queued = 2 * self._threads + 8  # enough to stay busy while the caller waits on an encoder
-        for done, frame in enumerate(results_ahead(jobs(), queued), start=1):
+        for done, drawn in enumerate(results_ahead(jobs(), queued), start=1):
             if done % len(bands) == 0:
-                yield frame
+                yield drawn
 
     def _bands(self, cameras: Cameras) -> list[tuple[int, int]]:
         """Return ranges of rows. Whole frames are cheapest, so cut only to keep threads busy."""

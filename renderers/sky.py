@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import _scenebench_raster as kernel
+import cv2
 import numpy as np
 
 from scenebench.core.cameras import Cameras
@@ -25,9 +26,10 @@ _COLOURS = np.array(
         *([206, 223, 241], [178, 205, 237], [152, 187, 230]),
     ]
 )
-_BY_SINE = np.column_stack(
-    [np.interp(np.linspace(-1, 1, 2048), _SINES, channel).round() for channel in _COLOURS.T]
-).astype(np.uint8)
+_BY_SINE = np.full((2048, 4), 255, np.uint8)  # RGBA, for sines from -1 to 1
+_BY_SINE[:, :3] = np.transpose(
+    [np.interp(np.linspace(-1, 1, len(_BY_SINE)), _SINES, channel) for channel in _COLOURS.T]
+).round()
 
 
 @dataclass(eq=False)
@@ -43,14 +45,20 @@ class SkyRenderer:
     def render(
         self, cameras: Cameras, *, depth: bool = False, ids: bool = False
     ) -> Iterator[Frame]:
-        if isinstance(self.renderer, CpuRenderer):  # it has alpha without the cost of depth
-            frames = self.renderer.render(cameras, depth=depth, ids=ids, alpha=True)
-        else:
-            frames = self.renderer.render(cameras, depth=True, ids=ids)
-        for frame, K, pose in zip(frames, cameras.K, cameras.world_to_camera, strict=True):
-            assert frame.alpha is not None
-            rgb = over_sky(frame.rgb, frame.alpha, K, pose[:3, :3] @ self.up)
+        drawn = self._with_transmittance(cameras, depth, ids)
+        for (frame, clear), K, pose in zip(drawn, cameras.K, cameras.world_to_camera, strict=True):
+            rgb = over_sky(frame.rgb, clear, K, pose[:3, :3] @ self.up)
             yield replace(frame, rgb=rgb) if depth else Frame(rgb, ids=frame.ids)
+
+    def _with_transmittance(
+        self, cameras: Cameras, depth: bool, ids: bool
+    ) -> Iterator[tuple[Frame, UInt8]]:
+        if isinstance(self.renderer, CpuRenderer):  # it needs no alpha, which comes with depth
+            yield from self.renderer.render_with_transmittance(cameras, depth=depth, ids=ids)
+            return
+        for frame in self.renderer.render(cameras, depth=True, ids=ids):
+            assert frame.alpha is not None
+            yield frame, to_transmittance(frame.alpha)
 
 
 def with_sky(renderer: Renderer, placement: Placement) -> Renderer:
@@ -58,8 +66,13 @@ def with_sky(renderer: Renderer, placement: Placement) -> Renderer:
     return SkyRenderer(renderer, placement.up) if placement.has_floor else renderer
 
 
-def over_sky(rgb: UInt8, alpha: Float32, K: Float64, up_in_camera: Float64) -> UInt8:
+def to_transmittance(alpha: Float32) -> UInt8:
+    """Return 1 - alpha, out of 255."""
+    return np.asarray(cv2.convertScaleAbs(alpha, alpha=-255, beta=255), np.uint8)
+
+
+def over_sky(rgb: UInt8, transmittance: UInt8, K: Float64, up_in_camera: Float64) -> UInt8:
     """Return a picture on black, [H, W, 3], with the sky behind its openings. `rgb` may change."""
     rgb = np.require(rgb, requirements=["C_CONTIGUOUS", "WRITEABLE"])
-    kernel.add_sky(rgb, alpha, K, up_in_camera, _BY_SINE)
+    kernel.add_sky(rgb, transmittance, K, up_in_camera, _BY_SINE)
     return rgb

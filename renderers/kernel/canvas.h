@@ -45,7 +45,7 @@ class Canvas {
 
   void clear(const Job& job) {
     width = job.width, first_row = job.first_row, height = job.end_row - job.first_row;
-    with_depth = job.depth || job.ids || (job.alpha && !job.fast);
+    with_depth = job.alpha || job.depth || job.ids;
     tiles_across = (width + kTileSize - 1) / kTileSize;
     tiles_down = (height + kTileSize - 1) / kTileSize;
     open_blocks.clear();

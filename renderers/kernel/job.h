@@ -25,7 +25,7 @@ struct Job {
   int width, first_row, end_row;
   bool fast;
   // Whole images, row by row. All but `rgb` may be null.
-  uint8_t* rgb;
+  uint8_t *rgb, *transmittance;  // the second is out of 255, and costs far less than `alpha`
   float *alpha, *depth;
   int32_t* ids;
 };

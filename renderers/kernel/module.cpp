@@ -96,14 +96,15 @@ class Rasterizer {
 
   void render(Array<const double, 4, 4> world_to_camera, Array<const double, 3, 3> K, float near,
               bool fast, int first_row, int end_row, Array<uint8_t, -1, -1, 3> rgb,
-              Array<float, -1, -1> alpha, Array<float, -1, -1> depth,
-              Array<int32_t, -1, -1> ids) const {
+              Array<float, -1, -1> alpha, Array<float, -1, -1> depth, Array<int32_t, -1, -1> ids,
+              Array<uint8_t, -1, -1> transmittance) const {
     const int height = rgb.shape(0), width = rgb.shape(1);
     const auto fits = [&](const auto& image) {
       return !image.is_valid() ||
              (image.shape(0) == rgb.shape(0) && image.shape(1) == rgb.shape(1));
     };
-    require(fits(alpha) && fits(depth) && fits(ids), "the images do not match");
+    require(fits(alpha) && fits(depth) && fits(ids) && fits(transmittance),
+            "the images do not match");
     require(0 < width && width <= kMaxImageSide && height <= kMaxImageSide, "bad image size");
     require(
         0 <= first_row && first_row % kTileSize == 0 && first_row < end_row && end_row <= height,
@@ -115,6 +116,7 @@ class Rasterizer {
                   end_row,
                   fast,
                   rgb.data(),
+                  transmittance.data(),
                   alpha.data(),
                   depth.data(),
                   ids.data()};
@@ -130,16 +132,17 @@ class Rasterizer {
   void (*render_)(const Scene&, const Job&) = nullptr;
 };
 
-void add_sky(Array<uint8_t, -1, -1, 3> rgb, Array<const float, -1, -1> alpha,
+void add_sky(Array<uint8_t, -1, -1, 3> rgb, Array<const uint8_t, -1, -1> transmittance,
              Array<const double, 3, 3> K, Array<const float, 3> up,
-             Array<const uint8_t, -1, 3> colours) {
-  require(alpha.shape(0) == rgb.shape(0) && alpha.shape(1) == rgb.shape(1) && alpha.size() > 0,
+             Array<const uint8_t, -1, 4> colours) {
+  require(transmittance.shape(0) == rgb.shape(0) && transmittance.shape(1) == rgb.shape(1) &&
+              rgb.size() > 0,
           "the images do not match");
   require(colours.size() > 0, "the sky has no colours");
   Sky sky{{}, {}, {up(0), up(1), up(2)}, colours.data(), int(colours.shape(0))};
   for (int i = 0; i < 2; ++i) sky.focal[i] = K(i, i), sky.centre[i] = K(i, 2);
   const nb::gil_scoped_release unlocked;
-  paint_sky(sky, alpha.data(), rgb.data(), rgb.shape(1), rgb.shape(0));
+  paint_sky(sky, transmittance.data(), rgb.data(), rgb.shape(1), rgb.shape(0));
 }
 
 auto runs_and_insets(Array<const int32_t, -1, -1> ids, Array<uint8_t, -1, -1> insets) {
@@ -163,7 +166,8 @@ NB_MODULE(_scenebench_raster, module) {
   for (const InstructionSet& set : instruction_sets()) names.push_back(set.name);
   module.attr("INSTRUCTION_SETS") = names;
   module.attr("TILE_SIZE") = kTileSize;
-  module.def("add_sky", &add_sky, "rgb"_a.noconvert(), "alpha"_a, "K"_a, "up"_a, "colours"_a);
+  module.def("add_sky", &add_sky, "rgb"_a.noconvert(), "transmittance"_a.noconvert(), "K"_a, "up"_a,
+             "colours"_a);
   module.def("find_runs", &runs_and_insets, "ids"_a, "insets"_a.noconvert());
   nb::class_<Rasterizer>(module, "Rasterizer")
       .def(nb::init<Array<const float, -1, 3>, Array<const float, -1, 4>, Array<const float, -1, 3>,
@@ -173,5 +177,6 @@ NB_MODULE(_scenebench_raster, module) {
            "antialiased"_a, "instruction_set"_a, "packed_bytes"_a = SIZE_MAX)
       .def("render", &Rasterizer::render, "world_to_camera"_a, "K"_a, "near"_a, "fast"_a,
            "first_row"_a, "end_row"_a, "rgb"_a.noconvert(), "alpha"_a.noconvert().none(),
-           "depth"_a.noconvert().none(), "ids"_a.noconvert().none());
+           "depth"_a.noconvert().none(), "ids"_a.noconvert().none(),
+           "transmittance"_a.noconvert().none() = nb::none());
 }

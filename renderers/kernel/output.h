@@ -40,29 +40,26 @@ inline void write_tile(const Tile& tile, int x, int y, const Votes& votes, const
   const int width = std::min(kTileSize, job.width - left);
   const int height = std::min(kTileSize, job.end_row - top);
   alignas(64) TileRows rows;
-  const auto copy_to = [&](void* image, size_t bytes) {
-    for (int i = 0; i < height; ++i) {
-      char* target = static_cast<char*>(image) + bytes * (size_t(top + i) * job.width + left);
-      if (width == kTileSize) {
-        std::memcpy(target, rows[i], bytes * kTileSize);  // a constant size needs no call
-      } else {
-        std::memcpy(target, rows[i], bytes * width);
-      }
+  const auto copy_row = [&](const void* row, void* image, size_t bytes, int i) {
+    char* target = static_cast<char*>(image) + bytes * (size_t(top + i) * job.width + left);
+    if (width == kTileSize) {
+      std::memcpy(target, row, bytes * kTileSize);  // a constant size needs no call
+    } else {
+      std::memcpy(target, row, bytes * width);
     }
   };
-  const auto colour = [&](int block, int k) {
-    Ints rgb = {};
-    for (int c = 0; c < 3; ++c) {
-      rgb |= truncate(clamp(load(tile.colour[block].sum[c] + k * kLanes), 0, 1) * 255 + 0.5f)
-             << 8 * c;
-    }
-    return rgb;
+  const auto copy_to = [&](void* image, size_t bytes) {
+    for (int i = 0; i < height; ++i) copy_row(rows[i], image, bytes, i);
+  };
+  const auto colour = [&](int block, int k) {  // with the transmittance as a fourth channel
+    const auto byte = [k](const float* channel) {
+      return Bits(truncate(clamp(load(channel + k * kLanes), 0, 1) * 255 + 0.5f));
+    };
+    const BlockColour& of = tile.colour[block];
+    return byte(of.sum[0]) | byte(of.sum[1]) << 8 | byte(of.sum[2]) << 16 |
+           byte(of.transmittance) << 24;
   };
   const auto alpha = [&](int block, int k) { return load(tile.depth[block].alpha + k * kLanes); };
-  // The same with no need of a sum, but only where no pixel leaves out a splat.
-  const auto not_clear = [&](int block, int k) {
-    return 1 - load(tile.colour[block].transmittance + k * kLanes);
-  };
   const auto depth = [&](int block, int k) {
     return load(tile.depth[block].sum + k * kLanes) / max(alpha(block, k), all(1e-10f));
   };
@@ -71,9 +68,14 @@ inline void write_tile(const Tile& tile, int x, int y, const Votes& votes, const
   };
 
   arrange(colour, rows);
+  for (int i = 0; job.transmittance && i < height; ++i) {
+    uint8_t line[kTileSize];
+    for (int j = 0; j < kTileSize; ++j) line[j] = rows[i][j] >> 24;
+    copy_row(line, job.transmittance, 1, i);
+  }
   for (uint32_t* row : rows) pack_rgb(row);
   copy_to(job.rgb, 3);
-  if (job.alpha) job.fast ? arrange(not_clear, rows) : arrange(alpha, rows), copy_to(job.alpha, 4);
+  if (job.alpha) arrange(alpha, rows), copy_to(job.alpha, 4);
   if (job.depth) arrange(depth, rows), copy_to(job.depth, 4);
   if (job.ids) arrange(id, rows), copy_to(job.ids, 4);
 }

@@ -46,20 +46,25 @@ struct Grid {
 
 using Shares = std::vector<uint8_t>;  // of each cell, out of 255
 
-std::vector<float> mean_transmittance(const Grid& grid, const float* alpha, int width, int height) {
-  std::vector<float> means(grid.size()), clear(grid.across * grid.step);
+Shares cell_means(const Grid& grid, const uint8_t* image, int width, int height) {
+  Shares means(grid.size());
+  std::vector<int> columns(grid.across * grid.step), cells(grid.across);
   for (int row = 0; row < grid.down; ++row) {
     const int top = row * grid.step, rows = std::min(grid.step, height - top);
-    std::fill(clear.begin(), clear.end(), 0.f);
-    for (int y = top; y < top + rows; ++y) {
-      for (int x = 0; x < width; ++x) clear[x] += 1 - alpha[size_t(y) * width + x];
+    const uint8_t* band = image + size_t(top) * width;
+    std::fill(columns.begin(), columns.end(), 0);
+    for (int y = 0; y < rows; ++y) {
+      for (int x = 0; x < width; ++x) columns[x] += band[y * width + x];
     }
-    std::fill(clear.begin() + width, clear.end(), clear[width - 1]);
-    float* __restrict cells = &means[grid.place(0, row)];
-    const float weight = 1.f / (rows * grid.step);
+    std::fill(columns.begin() + width, columns.end(), columns[width - 1]);
+    std::fill(cells.begin(), cells.end(), 0);
     for (int x = 0; x < grid.step; ++x) {
-      for (int i = 0; i < grid.across; ++i) cells[i] += weight * clear[i * grid.step + x];
+      for (int i = 0, step = grid.step, end = grid.across; i < end; ++i)
+        cells[i] += columns[i * step + x];
     }
+    const float weight = 1.f / (rows * grid.step);
+    std::transform(cells.begin(), cells.end(), &means[grid.place(0, row)],
+                   [weight](int sum) { return int(weight * sum + 0.5f); });
   }
   return means;
 }
@@ -82,16 +87,16 @@ Shares spread(const Grid& grid, const Shares& shares, const Shares& limits, uint
   return result;
 }
 
-// The most of each cell that may be sky, or nothing if none may. It never crosses an opaque cell,
-// and is continuous in the transmittance, so it does not flicker from frame to frame.
-Shares allowed_shares(const Grid& grid, const std::vector<float>& transmittance) {
-  Shares shares(grid.size()), limits(grid.size());
-  uint8_t* __restrict share = shares.data(), * __restrict limit = limits.data(), any = 0;
+// The most of each cell that may be sky, or nothing if none may. `limits` is the transmittance.
+// The result never crosses an opaque cell, and is continuous in the transmittance, so it does not
+// flicker from frame to frame.
+Shares allowed_shares(const Grid& grid, const Shares& limits) {
+  Shares shares(grid.size());
+  uint8_t* __restrict share = shares.data(), any = 0;
+  const uint8_t* limit = limits.data();
   for (int i = 0, size = grid.size(); i < size; ++i) {
-    const float clear = within_0_1(transmittance[i]);
-    const float opening = within_0_1((clear - kClosed) / (kWideOpen - kClosed));
-    limit[i] = int(255 * clear + 0.5f);
-    any |= share[i] = int(255 * clear * opening + 0.5f);
+    const float opening = (limit[i] - 255 * kClosed) * (1 / (255 * (kWideOpen - kClosed)));
+    any |= share[i] = int(limit[i] * within_0_1(opening) + 0.5f);
   }
   if (!any) return {};
   for (int round = 0; round < kSpreadCells; ++round) {
@@ -99,7 +104,7 @@ Shares allowed_shares(const Grid& grid, const std::vector<float>& transmittance)
     if (wider == shares) break;
     shares = std::move(wider);
   }
-  // A sharp edge lies inside its cell, and the pixels' own alpha will draw it.
+  // A sharp edge lies inside its cell, and the pixels' own transmittance will draw it.
   return spread(grid, shares, Shares(grid.size(), 255), 0);
 }
 
@@ -118,39 +123,55 @@ struct Between {
   float along;
 };
 
+// A colour, one channel a byte, times share / 256.
+uint32_t dimmed(uint32_t colour, uint32_t share) {
+  const uint32_t red_blue = ((colour & 0xff00ff) * share + 0x800080) & 0xff00ff00;
+  const uint32_t green = ((colour & 0x00ff00) * share + 0x008000) & 0x00ff0000;
+  return (red_blue | green) >> 8;
+}
+
 // Paints pixels [left, left + count) of row `y`. `most` is their allowed share.
-void paint_span(const Sky& sky, int left, int count, int y, const float* most, const float* alpha,
-                uint8_t* rgb) {
-  int shares[kSpan], colours[kSpan];  // the shares are out of 256
-  const float down = (y + 0.5f - sky.centre[1]) / sky.focal[1];
+void paint_span(const Sky& sky, int left, int count, int y, const float* most,
+                const uint8_t* transmittance, uint8_t* rgb) {
+  int shares[kSpan], colours[kSpan];
+  const float down = (y + 0.5f - sky.centre[1]) / sky.focal[1], per_pixel = 1 / sky.focal[0];
   for (int i = 0; i < count; ++i) {
-    const float aside = (left + i + 0.5f - sky.centre[0]) / sky.focal[0];
+    const float aside = (left + i + 0.5f - sky.centre[0]) * per_pixel;
     const float sine = (aside * sky.up[0] + down * sky.up[1] + sky.up[2]) /
                        std::sqrt(aside * aside + down * down + 1);
     colours[i] = within_0_1((sine + 1) / 2) * (sky.colour_count - 1) + 0.5f;
-    shares[i] = 256 * std::min(within_0_1(1 - alpha[i]), float(most[i])) + 0.5f;
   }
   for (int i = 0; i < count; ++i) {
-    const uint8_t* colour = sky.colours + 3 * colours[i];
-    for (int c = 0; c < 3; ++c, ++rgb) {
-      *rgb = std::min(255, *rgb + ((colour[c] * shares[i] + 128) >> 8));
-    }
+    shares[i] = std::min<float>(transmittance[i], most[i]) * (256.f / 255) + 0.5f;
   }
+  uint8_t light[3 * kSpan + 1];
+  for (int i = 0; i < count; ++i) {
+    uint32_t colour;
+    std::memcpy(&colour, sky.colours + 4 * colours[i], sizeof colour);
+    colour = dimmed(colour, shares[i]);
+    std::memcpy(light + 3 * i, &colour, sizeof colour);
+  }
+  for (int i = 0; i < 3 * count; ++i) rgb[i] += std::min<uint8_t>(light[i], ~rgb[i]);  // up to 255
 }
 
 }  // namespace
 
-void paint_sky(const Sky& sky, const float* alpha, uint8_t* rgb, int width, int height) {
+void paint_sky(const Sky& sky, const uint8_t* transmittance, uint8_t* rgb, int width, int height) {
+  uint8_t clearest = 0;
+  for (size_t i = 0; i < size_t(width) * height; ++i)
+    clearest = std::max(clearest, transmittance[i]);
+  if (clearest <= 255 * kClosed) return;  // as in most views indoors
   const Grid grid(width, height);
-  const Shares allowed = allowed_shares(grid, mean_transmittance(grid, alpha, width, height));
+  const Shares allowed = allowed_shares(grid, cell_means(grid, transmittance, width, height));
   if (allowed.empty()) return;
 
-  std::vector<Between> columns;
+  std::vector<Between> columns, rows;
   for (int x = 0; x < width; ++x) columns.emplace_back(x, grid.step, grid.across);
-  for (int y = 0; y < height; ++y, alpha += width, rgb += 3 * width) {
-    const Between row(y, grid.step, grid.down);
-    const uint8_t* above = &allowed[grid.place(0, row.first)];
-    const uint8_t* below = &allowed[grid.place(0, row.first + 1)];
+  for (int y = 0; y < height; ++y) rows.emplace_back(y, grid.step, grid.down);
+  for (int top = 0, bottom = 0; top < height; top = bottom) {  // between two rows of cells
+    while (bottom < height && rows[bottom].first == rows[top].first) ++bottom;
+    const uint8_t* above = &allowed[grid.place(0, rows[top].first)];
+    const uint8_t* below = &allowed[grid.place(0, rows[top].first + 1)];
     for (int left = 0; left < width; left += kSpan) {
       const int count = std::min(kSpan, width - left);
       const int first = columns[left].first, end = columns[left + count - 1].first + 2;
@@ -158,13 +179,17 @@ void paint_sky(const Sky& sky, const float* alpha, uint8_t* rgb, int width, int 
       for (int i = first; i < end; ++i) any |= above[i] | below[i];
       if (!any) continue;
 
-      float cells[kSpan + 2], most[kSpan];
-      for (int i = first; i < end; ++i) cells[i - first] = row.of(above[i], below[i]) * (1.f / 255);
+      float upper[kSpan], lower[kSpan], most[kSpan];
       for (int i = 0; i < count; ++i) {
         const Between column = columns[left + i];
-        most[i] = column.of(cells[column.first - first], cells[column.first - first + 1]);
+        upper[i] = column.of(above[column.first], above[column.first + 1]);
+        lower[i] = column.of(below[column.first], below[column.first + 1]);
       }
-      paint_span(sky, left, count, y, most, alpha + left, rgb + 3 * left);
+      for (int y = top; y < bottom; ++y) {
+        for (int i = 0; i < count; ++i) most[i] = rows[y].of(upper[i], lower[i]);
+        const size_t pixel = size_t(y) * width + left;
+        paint_span(sky, left, count, y, most, transmittance + pixel, rgb + 3 * pixel);
+      }
     }
   }
 }

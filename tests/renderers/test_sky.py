@@ -1,7 +1,8 @@
 import numpy as np
 
 from scenebench.renderers.backends import open_renderer
-from scenebench.renderers.sky import SkyRenderer, over_sky
+from scenebench.renderers.reference import ReferenceRenderer
+from scenebench.renderers.sky import SkyRenderer, over_sky, to_transmittance
 from tests.renderers.scenes import ahead_camera, cloud, draw, regions, views
 
 UP = np.array([0.0, -1.0, 0.0])
@@ -9,7 +10,7 @@ K = ahead_camera(160, 120).K[0]
 
 
 def lit(alpha, up=UP):
-    return over_sky(np.zeros((*alpha.shape, 3), np.uint8), alpha.astype(np.float32), K, up)
+    return over_sky(np.zeros((*alpha.shape, 3), np.uint8), to_transmittance(alpha), K, up)
 
 
 def test_a_window_shows_sky_and_a_dark_half_opaque_chair_stays_dark():
@@ -44,3 +45,11 @@ def test_the_sky_changes_nothing_but_colours():
         assert whole.rgb.mean() > black.rgb.mean()
         np.testing.assert_array_equal(plain.rgb, whole.rgb)
         assert plain.depth is plain.alpha is plain.ids is None
+
+
+def test_another_back_end_gets_the_same_sky(cpu):
+    gaussians, cameras = cloud(count=100), views(count=2, width=67, height=45)
+    frames = SkyRenderer(cpu(gaussians), UP).render(cameras)
+    expected = SkyRenderer(ReferenceRenderer(gaussians), UP).render(cameras)
+    for frame, wanted in zip(frames, expected, strict=True):
+        np.testing.assert_allclose(frame.rgb.astype(int), wanted.rgb, atol=3)
