@@ -30,6 +30,13 @@ def test_regions_agree_with_one_mask_at_a_time(blocks, block_px):
         np.testing.assert_array_equal(regions.insets[mask], steps[mask] - 1)
 
 
+def test_insets_stop_at_255():
+    ids = np.zeros((540, 600), np.int32)
+    steps = ndimage.distance_transform_cdt(np.pad(ids == 0, 1), "taxicab")[1:-1, 1:-1]
+    insets = find_regions(ids, np.ones(ids.shape, np.float32), IS_OBJECT).insets
+    np.testing.assert_array_equal(insets, np.minimum(steps - 1, 255))
+
+
 def test_the_core_of_a_ring_is_in_the_middle_of_its_band():
     ids = blank()
     rows, columns = np.indices(ids.shape)
