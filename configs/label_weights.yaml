@@ -1,35 +1,34 @@
 # The weights of the terms in annotate/naming.py, from benchmarks/labelling/fit.py.
 naming:
-  picture: 0.389
-  own patches: 0.46
-  votes: 0.777
-  size misfit: -1.706
-  legs unseen: -0.221
-  sunk: -1.114
-  none: 7.192
+  picture: 0.33
+  own patches: 0.503
+  votes: 0.876
+  size misfit: -1.693
+  legs unseen: 0.247
+  sunk: -1.216
+  company: 0.706
+  none: 7.539
 choosing:
-  bias: -6.014
-  agreement: 0.411
-  masks: 0.226
-  standing out: 1.435
-  apart: 1.019
-  thickness: 0.508
-  likeness: 0.301
-  over background: -0.039
-  chance: 0.431
-  votes: 0.482
-  size misfit: -1.568
-  legs unseen: 1.75
+  bias: -6.079
+  agreement: 0.56
+  masks: 0.164
+  standing out: 1.343
+  apart: 1.477
+  thickness: 0.445
+  likeness: 0.264
+  votes: 0.568
+  size misfit: -1.694
+  legs unseen: 1.408
+  in pieces: -4.243
 confidence:
-  bias: -10.41
-  agreement: 0.209
-  masks: 0.785
-  standing out: 1.693
-  apart: 2.259
-  thickness: 0.244
-  likeness: 0.536
-  over background: -0.023
-  chance: 0.393
-  votes: 0.315
-  size misfit: -1.129
-  legs unseen: 1.198
+  bias: -10.278
+  agreement: 0.276
+  masks: 0.979
+  standing out: 1.84
+  apart: 0.776
+  thickness: 0.546
+  likeness: 0.581
+  votes: 0.47
+  size misfit: -1.656
+  legs unseen: -0.185
+  in pieces: 0.0

@@ -5,15 +5,16 @@
 # `rests: true` is for what may lie on or in another object, and is not a part of it.
 # `flush: true` is for what may lie in a wall, a floor or a ceiling.
 # `depth` is for what is built in, and may show only its front.
-# `broader` is the name to fall back on, where the vocabulary has none.
-kinds:
-  sofa: {words: [couch, sectional sofa], length: [1.3, 5], width: [0.65, 3.2], height: [0.55, 1.15], base: [0, 0.2], broader: seat}
-  chair: {words: [dining chair], length: [0.38, 0.8], width: [0.35, 0.7], height: [0.6, 1.2], base: [0, 0.2], broader: seat}
-  armchair: {words: [lounge chair], length: [0.62, 1.25], width: [0.58, 1.1], height: [0.58, 1.15], base: [0, 0.2], broader: seat}
-  office chair: {length: [0.5, 0.8], width: [0.45, 0.8], height: [0.75, 1.35], base: [0, 0.3], broader: seat}
-  stool: {words: [bar stool], length: [0.28, 0.6], width: [0.25, 0.55], height: [0.35, 1.05], base: [0, 0.2], broader: seat}
-  ottoman: {words: [pouf, footstool], length: [0.35, 1.2], width: [0.35, 0.9], height: [0.28, 0.55], base: [0, 0.15], broader: seat}
-  bench: {length: [0.9, 2.6], width: [0.28, 0.75], height: [0.35, 1], base: [0, 0.2], broader: seat}
+# `broader` has names to fall back on, besides the vocabulary's.
+# `heaps: true` is for what lies in heaps or rows that no mask takes apart.
+furniture:
+  sofa: {words: [couch, sectional sofa], length: [1.3, 5], width: [0.65, 3.2], height: [0.55, 1.15], base: [0, 0.2], broader: [seat]}
+  chair: {words: [dining chair], length: [0.38, 0.8], width: [0.35, 0.7], height: [0.6, 1.2], base: [0, 0.2], broader: [seat]}
+  armchair: {words: [lounge chair], length: [0.62, 1.25], width: [0.58, 1.1], height: [0.58, 1.15], base: [0, 0.2], broader: [seat]}
+  office chair: {length: [0.5, 0.8], width: [0.45, 0.8], height: [0.75, 1.35], base: [0, 0.3], broader: [seat]}
+  stool: {words: [bar stool], length: [0.28, 0.6], width: [0.25, 0.55], height: [0.35, 1.05], base: [0, 0.2], broader: [seat]}
+  ottoman: {words: [pouf, footstool], length: [0.35, 1.2], width: [0.35, 0.9], height: [0.28, 0.55], base: [0, 0.15], broader: [seat]}
+  bench: {length: [0.9, 2.6], width: [0.28, 0.75], height: [0.35, 1], base: [0, 0.2], broader: [seat]}
   dining table: {length: [0.8, 3.4], width: [0.65, 1.8], height: [0.68, 1.1], base: [0, 0.2]}
   coffee table: {length: [0.55, 1.8], width: [0.4, 1.4], height: [0.22, 0.55], base: [0, 0.15]}
   side table: {words: [small round table], length: [0.28, 0.7], width: [0.25, 0.65], height: [0.35, 0.75], base: [0, 0.15]}
@@ -21,14 +22,14 @@ kinds:
   high table: {words: [bar table], length: [0.55, 2.4], width: [0.45, 0.9], height: [0.92, 1.15], base: [0, 0.2]}
   desk: {words: [dressing table], length: [0.85, 2.6], width: [0.4, 1], height: [0.68, 0.9], base: [0, 0.2]}
   bed: {words: [double bed], length: [1.8, 2.6], width: [0.8, 2.5], height: [0.4, 1.6], base: [0, 0.2]}
-  nightstand: {words: [bedside table], length: [0.33, 0.8], width: [0.28, 0.55], height: [0.35, 0.75], base: [0, 0.3], broader: cabinet}
+  nightstand: {words: [bedside table], length: [0.33, 0.8], width: [0.28, 0.55], height: [0.35, 0.75], base: [0, 0.3], broader: [cabinet]}
   wardrobe: {words: [closet], length: [0.75, 4.5], width: [0.02, 0.75], height: [1.7, 2.8], base: [0, 0.2], flush: true, depth: 0.58}
   cabinet: {words: [cupboard], length: [0.38, 3], width: [0.15, 0.7], height: [0.5, 2.7], base: [0, 0.3], depth: 0.45}
   sideboard: {length: [0.9, 3], width: [0.28, 0.6], height: [0.5, 1.1], base: [0, 0.25]}
-  tv stand: {length: [0.9, 4.5], width: [0.28, 0.6], height: [0.2, 0.65], base: [0, 0.35], broader: cabinet}
-  chest of drawers: {length: [0.45, 1.8], width: [0.33, 0.6], height: [0.65, 1.4], base: [0, 0.2], broader: cabinet}
-  kitchen cabinet: {words: [kitchen counter with cabinets], length: [0.55, 6], width: [0.02, 0.85], height: [0.8, 1.1], base: [0, 0.2], depth: 0.6}
-  kitchen island: {length: [1, 3.6], width: [0.6, 1.4], height: [0.8, 1.1], base: [0, 0.2], broader: counter}
+  tv stand: {length: [0.9, 4.5], width: [0.28, 0.6], height: [0.2, 0.65], base: [0, 0.35], broader: [cabinet]}
+  chest of drawers: {length: [0.45, 1.8], width: [0.33, 0.6], height: [0.65, 1.4], base: [0, 0.2], broader: [cabinet]}
+  kitchen cabinet: {words: [kitchen counter with cabinets], length: [0.55, 6], width: [0.02, 0.85], height: [0.8, 1.1], base: [0, 0.2], depth: 0.6, broader: [counter]}
+  kitchen island: {length: [1, 3.6], width: [0.6, 1.4], height: [0.8, 1.1], base: [0, 0.2], broader: [counter, cabinet]}
   wall cabinet: {words: [upper kitchen cabinet], length: [0.4, 5], width: [0.02, 0.5], height: [0.35, 1.2], base: [1.25, 2], flush: true, depth: 0.33}
   vanity cabinet: {words: [bathroom vanity with a sink], length: [0.55, 3], width: [0.38, 0.7], height: [0.3, 1.05], base: [0, 0.55]}
   bookshelf: {words: [shelving unit], length: [0.45, 4], width: [0.2, 0.6], height: [0.7, 2.7], base: [0, 0.25]}
@@ -44,6 +45,8 @@ kinds:
   bathtub: {length: [1.3, 2.1], width: [0.65, 1.5], height: [0.42, 0.8], base: [0, 0.15]}
   shower: {words: [shower cubicle], length: [0.75, 1.8], width: [0.7, 1.3], height: [1.8, 2.5], base: [0, 0.2], flush: true}
   sink: {words: [wash basin], length: [0.33, 1.1], width: [0.25, 0.65], height: [0.05, 1.1], base: [0, 0.95], rests: true}
+
+others:
   radiator: {length: [0.4, 2], width: [0.05, 0.25], height: [0.4, 1.8], base: [0, 0.4], flush: true}
   fireplace: {length: [0.7, 2.2], width: [0.05, 0.7], height: [0.5, 1.5], base: [0, 0.5], flush: true}
   door: {length: [0.6, 1.8], width: [0, 0.25], height: [1.9, 2.6], base: [0, 0.2], flush: true}
@@ -52,7 +55,7 @@ kinds:
   blinds: {words: [window blinds, roman blind], length: [0.5, 5], width: [0, 0.3], height: [0.5, 2.6], base: [0, 1.8], flush: true}
   rug: {words: [carpet], length: [0.7, 6], width: [0.4, 5], height: [0, 0.1], base: [0, 0.06], flush: true}
   picture: {words: [picture frame, painting on a wall], length: [0.2, 2.2], width: [0, 0.12], height: [0.2, 1.8], base: [0.7, 2.1], rests: true, flush: true}
-  photo frame: {length: [0.08, 0.4], width: [0, 0.2], height: [0.1, 0.45], base: [0.35, 1.8], rests: true, broader: picture}
+  photo frame: {length: [0.08, 0.4], width: [0, 0.2], height: [0.1, 0.45], base: [0.35, 1.8], rests: true, broader: [picture]}
   mirror: {length: [0.3, 2.6], width: [0, 0.2], height: [0.4, 2.2], base: [0, 1.4], flush: true}
   clock: {length: [0.1, 0.7], width: [0, 0.15], height: [0.1, 0.7], base: [0.4, 2.3], rests: true, flush: true}
   tv: {words: [television], length: [0.65, 2.3], width: [0, 0.3], height: [0.4, 1.35], base: [0.35, 1.7], rests: true, flush: true}
@@ -64,14 +67,14 @@ kinds:
   table lamp: {words: [desk lamp], length: [0.12, 0.8], width: [0.08, 0.5], height: [0.2, 0.95], base: [0.35, 1.3], rests: true}
   ceiling light: {words: [pendant lamp, chandelier], length: [0.12, 2], width: [0.1, 1.4], height: [0.04, 1.6], base: [1, 3.5], flush: true}
   wall lamp: {words: [wall sconce], length: [0.08, 0.5], width: [0.03, 0.35], height: [0.1, 0.7], base: [1, 2.2], flush: true}
-  pillow: {words: [cushion], length: [0.3, 0.95], width: [0.1, 0.65], height: [0.08, 0.65], base: [0.28, 0.85], rests: true}
-  blanket: {length: [0.5, 2.4], width: [0.3, 2], height: [0.02, 0.6], base: [0.1, 0.7], rests: true}
-  towel: {length: [0.15, 0.8], width: [0.02, 0.45], height: [0.03, 1], base: [0.3, 1.7], rests: true}
-  clothes: {words: [hanging clothes], length: [0.3, 1.8], width: [0.05, 0.6], height: [0.5, 1.6], base: [0.2, 1.4], rests: true}
+  pillow: {words: [cushion], length: [0.3, 0.95], width: [0.1, 0.65], height: [0.08, 0.65], base: [0.28, 0.85], rests: true, heaps: true}
+  blanket: {length: [0.5, 2.4], width: [0.3, 2], height: [0.02, 0.6], base: [0.1, 0.7], rests: true, heaps: true}
+  towel: {length: [0.15, 0.8], width: [0.02, 0.45], height: [0.03, 1], base: [0.3, 1.7], rests: true, heaps: true}
+  clothes: {words: [hanging clothes], length: [0.3, 1.8], width: [0.05, 0.6], height: [0.5, 1.6], base: [0.2, 1.4], rests: true, heaps: true}
   plant: {words: [potted plant], length: [0.12, 1.6], width: [0.1, 1.4], height: [0.12, 2.5], base: [0, 2.1], rests: true}
   vase: {words: [vase of flowers], length: [0.07, 0.6], width: [0.06, 0.5], height: [0.12, 1.1], base: [0, 2], rests: true}
   sculpture: {words: [figurine], length: [0.08, 1], width: [0.05, 0.8], height: [0.12, 1.8], base: [0, 2], rests: true}
-  book: {words: [stack of books], length: [0.15, 0.6], width: [0.02, 0.35], height: [0.01, 0.38], base: [0, 2.2], rests: true}
+  book: {words: [stack of books], length: [0.15, 0.6], width: [0.02, 0.35], height: [0.01, 0.38], base: [0, 2.2], rests: true, heaps: true}
   bowl: {length: [0.11, 0.5], width: [0.1, 0.45], height: [0.04, 0.25], base: [0.25, 2], rests: true}
   cup: {words: [mug], length: [0.06, 0.16], width: [0.05, 0.13], height: [0.05, 0.17], base: [0.25, 2], rests: true}
   bottle: {length: [0.04, 0.15], width: [0.04, 0.13], height: [0.12, 0.42], base: [0, 2], rests: true}
@@ -93,8 +96,20 @@ kinds:
   street lamp: {length: [0.1, 1.5], width: [0.08, 0.8], height: [2.2, 9], base: [0, 0.5]}
   bicycle: {length: [1.1, 2], width: [0.3, 0.8], height: [0.65, 1.25], base: [0, 0.15]}
 
-# What a mask often holds that is no object. The nearer a picture is to these, the less a name counts.
-background: [
-  wall, wall panel, floor, ceiling, corner of a room, corridor, doorway, pillar, skirting board,
-  air vent, door handle, table leg, blurry smudge, shadow on the floor, view out of a window,
-]
+# What a kind is nearly always within an arm's length of: one of these, or a narrower kind.
+beside:
+  nightstand: [bed]
+  coffee table: [seat]
+  dining table: [seat]
+  high table: [seat]
+  desk: [seat]
+  office chair: [table]
+  pillow: [bed, seat]
+  blanket: [bed, seat]
+  tv stand: [tv]
+  monitor: [table]
+  keyboard: [monitor]
+  vanity cabinet: [sink, faucet, mirror]
+  faucet: [sink, bathtub, vanity cabinet, counter]
+  range hood: [stove, counter]
+  dishwasher: [counter]

@@ -29,6 +29,7 @@ from benchmarks.labelling.truth import (
 from scenebench.annotate.boxes import down_to_floor
 from scenebench.annotate.candidates import ObjectCandidate
 from scenebench.annotate.choosing import choose
+from scenebench.annotate.company import in_company
 from scenebench.annotate.finding import ObjectFinder
 from scenebench.annotate.naming import KindNamer, NamedCandidate, Weights
 from scenebench.annotate.settings import LabelSettings
@@ -40,6 +41,11 @@ from scenebench.io.vocabulary import read_vocabulary
 
 GOOD_IOU = 0.35
 RIDGE = 1.0  # on the weights of standardised terms
+LEAST_SPREAD = 0.2
+# Other evidence can only speak for an object. So few examples would sometimes turn it round.
+BOUNDS = dict.fromkeys(("bias", "legs unseen"), (None, None)) | dict.fromkeys(
+    ("size misfit", "in pieces"), (None, 0)
+)
 HEADER = "# The weights of the terms in annotate/naming.py, from benchmarks/labelling/fit.py.\n"
 
 
@@ -77,12 +83,15 @@ def fit_naming(scenes: Sequence[KnownCandidates]) -> dict[str, float]:
 def fit_logistic(examples: Sequence[tuple[NamedCandidate, bool]]) -> dict[str, float]:
     terms = np.array([list(one.evidence.values()) for one, _ in examples])
     signs = np.array([2 * is_right - 1 for _, is_right in examples])
+    # A term that hardly ever applies would otherwise take any weight. The bias is free.
+    spreads = np.maximum(terms.std(axis=0), LEAST_SPREAD) * (np.arange(terms.shape[1]) > 0)
 
     def loss(weights: np.ndarray) -> float:
-        penalty = RIDGE * ((weights * terms.std(axis=0)) ** 2).sum() / 2
+        penalty = RIDGE * ((weights * spreads) ** 2).sum() / 2
         return float(penalty - log_expit(signs * (terms @ weights)).sum())
 
-    fitted = minimize(loss, np.zeros(terms.shape[1])).x.tolist()
+    bounds = [BOUNDS.get(name, (0, None)) for name in examples[0][0].evidence]
+    fitted = minimize(loss, np.zeros(terms.shape[1]), bounds=bounds).x.tolist()
     return dict(zip(examples[0][0].evidence, fitted, strict=True))
 
 
@@ -104,8 +113,15 @@ def fit(scenes: Sequence[KnownCandidates]) -> dict[str, Weights]:
     naming = fit_naming(scenes)
     named = {s: [s.namer.named(one, naming) for one in s.candidates] for s in scenes}
     choosing = fit_logistic([row for s in scenes for row in graded(named[s], s.truth, False)])
-    chosen = [row for s in scenes for row in graded(choose(named[s], choosing), s.truth, True)]
-    return {"naming": naming, "choosing": choosing, "confidence": fit_logistic(chosen)}
+    weights: dict[str, Weights] = {"naming": naming, "choosing": choosing}
+    chosen = [r for s in scenes for r in graded(choose(named[s], s.namer, weights), s.truth, True)]
+    return weights | {"confidence": fit_logistic(chosen)}
+
+
+def fit_in_company(scenes: Sequence[KnownCandidates]) -> dict[str, Weights]:
+    """Fit twice, since it takes weights to tell what each candidate's neighbours are."""
+    first = fit(scenes)
+    return fit([replace(s, candidates=in_company(s.candidates, s.namer, first)) for s in scenes])
 
 
 def for_tuning(
@@ -132,7 +148,7 @@ def main(scenes: list[tuple[Path, Path, Path]], /) -> None:
         finder = ObjectFinder(world, LabelSettings(), read_vocabulary(), folder, silent)
         _, candidates, namer = finder.candidates()
         known.append(for_tuning(candidates, namer, read_truth(truth, world.file_to_world)))
-    write_weights(fit(known))
+    write_weights(fit_in_company(known))
 
 
 if __name__ == "__main__":

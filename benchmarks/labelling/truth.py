@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from scenebench.annotate.kinds import object_kinds
 from scenebench.core.geometry import Box, Similarity, rotation_about_z
 from scenebench.core.scene import Node
 from scenebench.io.scenes import read_scene
@@ -34,8 +33,15 @@ _ALSO = {
     "washbasin": ("vanity cabinet",),
 }
 
+# Broader names that are right too. They are kept here, so that the labeller cannot add to them.
+_BROADER = {
+    **dict.fromkeys(("sofa", "chair", "stool", "ottoman", "bench"), "seat"),
+    **dict.fromkeys(("nightstand", "tv stand", "chest of drawers"), "cabinet"),
+    "kitchen island": "counter",
+    "photo frame": "picture",
+}
+
 VOCABULARY = read_vocabulary()
-_BROADER = {kind.name: kind.names(VOCABULARY) for kind in object_kinds([], VOCABULARY)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +61,7 @@ class TrueObject:
 
 def names_of(label: str) -> set[str]:
     lineage = VOCABULARY.lineage(label)
-    return set(lineage).union(*(_BROADER.get(name, ()) for name in lineage))
+    return {*lineage, *(_BROADER[name] for name in lineage if name in _BROADER)}
 
 
 def read_truth(path: Path, file_to_world: Similarity) -> list[TrueObject]:

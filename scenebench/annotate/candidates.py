@@ -1,13 +1,14 @@
 """From the masks of all views to candidates: proposals that are measured and looked at again."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from scenebench.annotate.boxes import upright_box
-from scenebench.annotate.consensus import FLOOR_M, Proposal, find_proposals
+from scenebench.annotate.consensus import FLOOR_M, Proposal, cluster_sizes, find_proposals
 from scenebench.annotate.lifting import LiftedMasks
 from scenebench.core.geometry import Box, Float32, Float64
 from scenebench.core.results import Progress
@@ -19,6 +20,7 @@ _LEAST_OPACITY = 0.2
 _OFF_SURFACE_M = 0.06  # depth blurs, into cells that no Gaussian is near
 _THICKEST_FLOOR_M = 0.11
 _AROUND_M = 0.12
+_PIECES_APART_M, _IN_ONE_PIECE = 0.1, 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,17 @@ class ObjectCandidate:
     standing_out: float  # the share of its surface that is neither floor, wall nor ceiling
     apart: float  # its share of the things' surface in and around its box
     embedding: Float32  # [2, D], of its pictures as wholes, and of itself in them
+    company: Float64 | float = 0.0  # for each kind, from -1 to 1: whether its neighbours suit it
+
+    @property
+    def is_in_pieces(self) -> bool:
+        largest = cluster_sizes(self.surface, _PIECES_APART_M).max()
+        return bool(largest < _IN_ONE_PIECE * len(self.surface))
+
+    def with_surface(self, surface: Float32) -> Self:
+        box = upright_box(surface)
+        base_m = self.base_m + box.bottom - self.box.bottom
+        return replace(self, surface=surface, box=box, base_m=base_m)
 
 
 def find_candidates(

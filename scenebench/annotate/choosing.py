@@ -1,15 +1,16 @@
 """Choosing one candidate for each thing, from among its parts, its copies and its groups."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import logit
 
-from scenebench.annotate.boxes import is_same_box, share_inside, upright_box
+from scenebench.annotate.boxes import is_same_box, share_inside
 from scenebench.annotate.consensus import shared_cells
+from scenebench.annotate.groups import stands_beside, without
 from scenebench.annotate.kinds import size_misfits
-from scenebench.annotate.naming import NamedCandidate, Weights, box_as
+from scenebench.annotate.naming import KindNamer, NamedCandidate, Weights, box_as
 from scenebench.core.geometry import box_gaps
 
 _LEAST_WHOLENESS = 0.15
@@ -20,24 +21,43 @@ _TOUCHING_M, _FITTING = 0.08, 0.1
 _SHARED = 0.35  # of the smaller one's surface
 _CARRIED = 0.5  # what rests on an object is at most this share of it
 _WITHIN_BOX = 0.75
+_PLAINLY_WHOLE = 0.5
 
 
-def choose(candidates: Sequence[NamedCandidate], weights: Weights) -> list[NamedCandidate]:
+def choose(
+    candidates: Sequence[NamedCandidate], namer: KindNamer, weights: Mapping[str, Weights]
+) -> list[NamedCandidate]:
     """Return the likeliest candidates of which no two are one thing, or a thing and its part."""
-    wholeness = np.array([one.wholeness(weights) for one in candidates])
+    wholeness = np.array([one.wholeness(weights["choosing"]) for one in candidates])
     shared = shared_cells([one.candidate.proposal for one in candidates])
+
+    def is_taken_in(small: int, large: int, common: int) -> bool:
+        one = candidates[small]
+        is_held = wholeness[small] > _PLAINLY_WHOLE and common > _SHARED * one.cells
+        return is_held and stands_beside(one, candidates[large])
+
     chosen: list[int] = []
     # A clear part looks as much like an object as its whole does, so size breaks near ties.
-    ranks = logit(wholeness) + _FOR_SIZE * np.log([_cells(one) for one in candidates])
+    ranks = logit(wholeness) + _FOR_SIZE * np.log([one.cells for one in candidates])
     order = np.argsort(-ranks, kind="stable")
     for index in order[wholeness[order] > _LEAST_WHOLENESS]:
         row = shared[[index]].toarray()[0]
         holders = np.flatnonzero((row > _HELD * row[index]) & (wholeness > _LIKELY)).tolist()
         if any(_is_half_of(candidates[index], candidates[other]) for other in holders):
             continue
-        if not any(_clash(candidates[index], candidates[other], row[other]) for other in chosen):
+        if not any(
+            _clash(candidates[index], candidates[other], row[other])
+            and not (is_taken_in(index, other, row[other]) or is_taken_in(other, index, row[other]))
+            for other in chosen
+        ):
             chosen.append(index)
-    return _with_halves_joined([candidates[index] for index in chosen])
+    kept = []
+    for index in chosen:
+        one, row = candidates[index], shared[[index]].toarray()[0]
+        if neighbours := [candidates[i] for i in chosen if is_taken_in(i, index, row[i])]:
+            one = namer.named(without(one.candidate, neighbours), weights["naming"])
+        kept.append(one)
+    return _with_halves_joined(kept)
 
 
 def _with_halves_joined(chosen: list[NamedCandidate]) -> list[NamedCandidate]:
@@ -63,11 +83,8 @@ def _joined(first: NamedCandidate, second: NamedCandidate) -> NamedCandidate | N
     if box_gaps(first.box, [second.box])[0] > _TOUCHING_M:
         return None
     one, other = first.candidate, second.candidate
-    surface = np.concatenate([one.surface, other.surface])
-    box = upright_box(surface)
-    base_m = one.base_m + box.corners()[:, 2].min() - one.box.corners()[:, 2].min()
     proposal = replace(one.proposal, cells=np.union1d(one.proposal.cells, other.proposal.cells))
-    both = replace(one, proposal=proposal, surface=surface, box=box, base_m=base_m)
+    both = replace(one, proposal=proposal).with_surface(np.r_[one.surface, other.surface])
     box = box_as(both, kind)
     sizes_m = np.array([*np.sort(box.size[:2])[::-1], box.size[2], 0])
     fits = size_misfits([kind], sizes_m)[0] < _FITTING
@@ -76,22 +93,18 @@ def _joined(first: NamedCandidate, second: NamedCandidate) -> NamedCandidate | N
 
 def _is_half_of(part: NamedCandidate, whole: NamedCandidate) -> bool:
     """Return whether more of the same furniture fits its size as well: a bed beyond its blanket."""
-    if part.kind is not whole.kind or part.kind.rests or _cells(whole) < _cells(part) / _HELD:
+    if part.kind is not whole.kind or part.kind.rests or whole.cells < part.cells / _HELD:
         return False
     return whole.evidence["size misfit"] <= part.evidence["size misfit"]
 
 
 def _clash(first: NamedCandidate, second: NamedCandidate, shared: int) -> bool:
-    small, large = sorted((first, second), key=_cells)
+    small, large = sorted((first, second), key=lambda one: one.cells)
     is_alike = small.kind is large.kind
-    if small.kind.rests and not is_alike and _cells(small) < _CARRIED * _cells(large):
+    if small.kind.rests and not is_alike and small.cells < _CARRIED * large.cells:
         return False  # a cushion, which masks of its sofa take in
-    if shared > _SHARED * _cells(small):
+    if shared > _SHARED * small.cells:
         return True
     # The two sides of a thing share no surface. A chair under a table is of another kind.
     is_within = is_alike and share_inside(small.box, large.box) > _WITHIN_BOX
     return is_within or is_same_box(small.box, large.box)
-
-
-def _cells(one: NamedCandidate) -> int:
-    return len(one.candidate.proposal.cells)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import ndimage, sparse
 
 from scenebench.annotate.detectors import UNNAMED
-from scenebench.annotate.lifting import CELL_M, LiftedMasks
+from scenebench.annotate.lifting import LiftedMasks
 from scenebench.core.geometry import Bool, Float32, Float64, Int64
 from scenebench.core.results import Progress
 
@@ -130,9 +130,14 @@ def _main_body(points: Float32) -> Bool:
 
     A chair's legs are cut off from its back where the seat is hidden, and strays are few.
     """
-    cubes = ((points - points.min(axis=0)) / max(_GAP_M, CELL_M)).astype(np.int64)
+    sizes = cluster_sizes(points, _GAP_M)
+    return np.asarray(sizes >= 0.2 * sizes.max())
+
+
+def cluster_sizes(points: Float32, gap_m: float) -> Int64:
+    """Return how many points are in each one's cluster. Clusters are at least `gap_m` apart."""
+    cubes = ((points - points.min(axis=0)) / gap_m).astype(np.int64)
     solid = np.zeros(cubes.max(axis=0) + 1, bool)
     solid[*cubes.T] = True
-    parts = ndimage.label(solid, np.ones((3, 3, 3)))[0][*cubes.T]
-    counts = np.bincount(parts)
-    return np.asarray(counts[parts] >= 0.2 * counts.max())
+    clusters = ndimage.label(solid, np.ones((3, 3, 3)))[0][*cubes.T]
+    return np.bincount(clusters)[clusters]

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from scenebench.annotate.candidates import ObjectCandidate, find_candidates
+from scenebench.annotate.company import in_company
 from scenebench.annotate.detectors import (
     DetectorView,
     open_detector,
@@ -96,8 +97,9 @@ class ObjectFinder:
         if not candidates:
             return []
         weights, settings = fitted_weights(), self._settings
+        candidates = in_company(candidates, namer, weights)
         named = [namer.named(one, weights["naming"]) for one in candidates]
-        things = chosen_things(named)
+        things = chosen_things(named, namer)
         if verifier:
             decoys = [one for one in named if one.wholeness(weights["choosing"]) < _DECOY_WHOLENESS]
             asked = [*(thing.named for thing in things), *decoys[:: 1 + len(decoys) // DECOYS]]

@@ -32,7 +32,10 @@ class ObjectKind:
     rests: bool = False
     flush: bool = False
     depth: float = 0.0
-    broader: str | None = None
+    broader: Sequence[str] = ()
+    heaps: bool = False
+    beside: Sequence[str] = ()
+    is_furniture: bool = False
 
     @property
     def phrases(self) -> tuple[str, ...]:
@@ -45,24 +48,24 @@ class ObjectKind:
 
     def names(self, vocabulary: Vocabulary) -> tuple[str, ...]:
         """Return its name, and then ever broader ones."""
-        broader = [self.broader] if self.broader else []
-        return (self.name, *vocabulary.lineage(self.name)[1:], *broader)
+        return (self.name, *vocabulary.lineage(self.name)[1:], *self.broader)
 
 
 @cache
-def _shipped() -> tuple[tuple[ObjectKind, ...], tuple[str, ...]]:
+def _shipped() -> tuple[ObjectKind, ...]:
     file = read_yaml(CONFIGS / "object_kinds.yaml")
-    entries = [{"name": name, **fields} for name, fields in file["kinds"].items()]
-    return TypeAdapter(tuple[ObjectKind, ...]).validate_python(entries), tuple(file["background"])
-
-
-def background_phrases() -> tuple[str, ...]:
-    return _shipped()[1]
+    entries = [
+        fields
+        | {"name": name, "beside": file["beside"].get(name, ())}
+        | {"is_furniture": name in file["furniture"]}
+        for name, fields in (file["furniture"] | file["others"]).items()
+    ]
+    return TypeAdapter(tuple[ObjectKind, ...]).validate_python(entries)
 
 
 def object_kinds(classes: Sequence[str], vocabulary: Vocabulary) -> list[ObjectKind]:
     """Return the shipped kinds, and a kind of any size for each class that is not among them."""
-    kinds = _shipped()[0]
+    kinds = _shipped()
     known = {vocabulary.category(name) for kind in kinds for name in kind.names(vocabulary)}
     new = (name for name in classes if vocabulary.category(name) not in known)
     return [*kinds, *(ObjectKind(name, rests=True, flush=True) for name in new)]

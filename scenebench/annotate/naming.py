@@ -13,8 +13,7 @@ from scipy.special import expit, logit, softmax
 
 from scenebench.annotate.boxes import deepened, down_to_floor
 from scenebench.annotate.candidates import ObjectCandidate
-from scenebench.annotate.detectors import UNNAMED
-from scenebench.annotate.kinds import ObjectKind, background_phrases, size_misfits
+from scenebench.annotate.kinds import ObjectKind, size_misfits
 from scenebench.annotate.lifting import CELL_M
 from scenebench.annotate.looking import ImageTextModel
 from scenebench.configs import CONFIGS
@@ -26,7 +25,6 @@ Weights = Mapping[str, float]
 
 _NO_VOTE = 0.01  # the score of a kind that the detector never gave
 _FEET_M = 0.12  # anything that ends so near the floor stands on it
-_SURE_NAME = 0.7
 
 
 @cache
@@ -40,8 +38,13 @@ class NamedCandidate:
     candidate: ObjectCandidate
     chances: Float64  # of each kind, and last of none of them, if it is one whole object
     kind: ObjectKind  # the likeliest
+    names: tuple[str, ...]  # that kind's, from the narrowest
     box: Box  # down to the floor, for a kind that stands there
     evidence: Mapping[str, float]  # for and against its being one whole object
+
+    @property
+    def cells(self) -> int:
+        return len(self.candidate.proposal.cells)
 
     def wholeness(self, weights: Weights) -> float:
         return float(expit(sum(weights[name] * term for name, term in self.evidence.items())))
@@ -52,7 +55,7 @@ class KindNamer:
         self, kinds: Sequence[ObjectKind], model: ImageTextModel, vocabulary: Vocabulary
     ) -> None:
         self.kinds, self._vocabulary = kinds, vocabulary
-        groups = [*(kind.phrases for kind in kinds), background_phrases()]
+        groups = [kind.phrases for kind in kinds]
         self._phrases = model.embed_phrases([phrase for group in groups for phrase in group])
         self._starts = np.cumsum([0, *map(len, groups[:-1])])
         self._names = [kind.names(vocabulary) for kind in kinds]
@@ -60,7 +63,7 @@ class KindNamer:
     def terms(self, candidate: ObjectCandidate) -> dict[str, Float64]:
         """Return what speaks for and against each kind, and last for none of them."""
         kinds, (*plan_m, height_m), base_m = self.kinds, candidate.box.size, candidate.base_m
-        whole, own = self._logits(candidate.embedding)[:, :-1]
+        whole, own = self._logits(candidate.embedding)
         plan_m.sort(reverse=True)
         stands = np.array([kind.stands for kind in kinds])
         misfits = np.where(
@@ -76,6 +79,7 @@ class KindNamer:
             "size misfit": np.sqrt(misfits),
             "legs unseen": stands * max(base_m - _FEET_M, 0) / max(height_m + base_m, _FEET_M),
             "sunk": np.array([not kind.flush for kind in kinds]) * (1 - candidate.standing_out),
+            "company": np.broadcast_to(candidate.company, len(kinds)),
         }
         none = np.arange(len(kinds) + 1) == len(kinds)
         return {name: np.append(term, 0) for name, term in terms.items()} | {"none": 1.0 * none}
@@ -93,20 +97,19 @@ class KindNamer:
             "apart": candidate.apart,
             "thickness": np.log(candidate.box.size.min() + CELL_M),
             "likeness": logits[best],
-            "over background": logits[best] - logits[-1],
-            "chance": np.log(chances[best]),
             "votes": terms["votes"][best],
             "size misfit": terms["size misfit"][best],
             "legs unseen": terms["legs unseen"][best],
+            # A row of lamps. What stands may be in pieces because its legs or seat were not seen.
+            "in pieces": not kind.stands and candidate.is_in_pieces,
         }
-        return NamedCandidate(candidate, chances, kind, box_as(candidate, kind), evidence)
+        box = box_as(candidate, kind)
+        return NamedCandidate(candidate, chances, kind, self._names[best], box, evidence)
 
-    def sure_name(self, chances: Float64) -> tuple[str, float]:
-        """Return the narrowest name that is likely enough, and its chance."""
-        for name in self._names[int(chances[:-1].argmax())]:
-            if (chance := float(chances[:-1] @ self.are_called(name))) >= _SURE_NAME:
-                return name, chance
-        return UNNAMED, 1.0
+    def likeliest_names(self, chances: Float64) -> dict[str, float]:
+        """Return the chance of each name of the likeliest kind, from the narrowest."""
+        names = self._names[int(chances[:-1].argmax())]
+        return {name: float(chances[:-1] @ self.are_called(name)) for name in names}
 
     def are_called(self, name: str) -> list[bool]:
         """Return whether the name fits each kind."""
@@ -114,7 +117,7 @@ class KindNamer:
         return [name in names or category in names for names in self._names]
 
     def _logits(self, embedding: Float32) -> Float64:
-        """Return [2, K + 1]: that of each kind's best phrase, and last of the background's."""
+        """Return [2, K]: that of each kind's best phrase."""
         return np.maximum.reduceat(embedding @ self._phrases.T, self._starts, axis=1).astype(float)
 
 

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from scenebench.annotate.choosing import choose
 from scenebench.annotate.detectors import UNNAMED
+from scenebench.annotate.groups import may_be_several
 from scenebench.annotate.lifting import LiftedMasks
 from scenebench.annotate.naming import KindNamer, NamedCandidate, fitted_weights
 from scenebench.annotate.objects import FUR_M, LEAST_GAUSSIANS, Found, rows_around
@@ -15,7 +16,11 @@ from scenebench.core.geometry import Bool
 from scenebench.core.scene import Scene
 from scenebench.core.vocabulary import Vocabulary
 
-_LEAST_NAMED = 0.6  # the least confidence for a name, at which nine in ten were right
+_SURE_NAME = 0.7  # its chance, below which a broader name is better
+# The least confidence for a name. Rooms and the scale are told by furniture, so there a likely name
+# is worth more than none.
+_NAMED_FURNITURE, _NAMED_OTHERS = 0.5, 0.75
+_PERHAPS_SEVERAL = 0.9  # the most confidence in such a box, so that no question rests on it
 _ON_SURFACE_M = 0.06
 
 
@@ -25,24 +30,32 @@ class Thing:
     box_confidence: float
 
 
-def chosen_things(named: Sequence[NamedCandidate]) -> list[Thing]:
+def chosen_things(named: Sequence[NamedCandidate], namer: KindNamer) -> list[Thing]:
     weights = fitted_weights()
-    chosen = choose(named, weights["choosing"])
-    return [Thing(one, one.wholeness(weights["confidence"])) for one in chosen]
+    chosen = choose(named, namer, weights)
+    doubts = may_be_several(chosen, named, weights["choosing"])
+    return [
+        Thing(one, min(one.wholeness(weights["confidence"]), _PERHAPS_SEVERAL if doubt else 1))
+        for one, doubt in zip(chosen, doubts, strict=True)
+    ]
 
 
 def name_of(thing: Thing, namer: KindNamer) -> tuple[str, float]:
     """Return what to call a thing, and the chance that both its box and that name are right."""
-    name, chance = namer.sure_name(thing.named.chances)
-    confidence = chance * thing.box_confidence
-    return (name, confidence) if confidence >= _LEAST_NAMED else (UNNAMED, thing.box_confidence)
+    least = _NAMED_FURNITURE if thing.named.kind.is_furniture else _NAMED_OTHERS
+    chances = namer.likeliest_names(thing.named.chances)
+    for name, chance in chances.items():
+        is_best = chance >= min(_SURE_NAME, max(chances.values()))
+        if is_best and (confidence := chance * thing.box_confidence) >= least:
+            return name, confidence
+    return UNNAMED, thing.box_confidence
 
 
 def objects_of(
     scene: Scene, is_structure: Bool, lifted: LiftedMasks, things: Sequence[Thing], namer: KindNamer
 ) -> list[Found]:
     """Give each thing its Gaussians. One that several claim goes to the smallest."""
-    things = sorted(things, key=lambda one: len(one.named.candidate.proposal.cells))
+    things = sorted(things, key=lambda one: one.named.cells)
     means = scene.file_to_world.apply(scene.gaussians.means).astype(np.float32)
     cell_owners = np.full(len(lifted.points) + 1, -1)  # the last is for no cell
     for index, thing in reversed(list(enumerate(things))):

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
 
 from scenebench.annotate.looking import ProposalViews
 from scenebench.annotate.naming import KindNamer, NamedCandidate, box_as
@@ -119,8 +118,10 @@ def with_opinions(
         if opinion.kind is not None:
             chances[opinion.kind] *= name_odds
         kind = namer.kinds[int(chances[:-1].argmax())]
-        box = box_as(thing.named.candidate, kind)
-        named = replace(thing.named, chances=chances / chances.sum(), kind=kind, box=box)
-        confidence = expit(logit(thing.box_confidence) + np.log(whole_odds[opinion.is_whole]))
+        box, names = box_as(thing.named.candidate, kind), tuple(namer.likeliest_names(chances))
+        chances /= chances.sum()
+        named = replace(thing.named, chances=chances, kind=kind, names=names, box=box)
+        before, odds = thing.box_confidence, whole_odds[opinion.is_whole]
+        confidence = before * odds / (1 + before * (odds - 1))
         verified.append(Thing(named, float(confidence)))
     return verified

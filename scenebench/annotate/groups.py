@@ -1,0 +1,58 @@
+"""Candidates that hold more than one object, since a mask of a table often takes in its chairs."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from scenebench.annotate.candidates import ObjectCandidate
+from scenebench.annotate.consensus import shared_cells
+from scenebench.annotate.naming import NamedCandidate, Weights
+
+_LESSER = 0.5  # a neighbour has at most this share of the group's surface
+_AROUND_M = 0.04
+_LEAST_LEFT = 0.2
+_PERHAPS_WHOLE = 0.25
+_HELD, _DISTINCT = 0.6, 0.2  # shares of a part's surface
+
+
+def stands_beside(part: NamedCandidate, group: NamedCandidate) -> bool:
+    """Return whether it would be other furniture. A sofa's corner looks like a seat itself."""
+    is_other = part.kind.stands and set(part.names).isdisjoint(group.names)
+    return is_other and part.cells < _LESSER * group.cells
+
+
+def without(group: ObjectCandidate, neighbours: Sequence[NamedCandidate]) -> ObjectCandidate:
+    is_own = np.all([one.box.distance_to(group.surface) > _AROUND_M for one in neighbours], axis=0)
+    return group.with_surface(group.surface[is_own]) if is_own.mean() > _LEAST_LEFT else group
+
+
+def may_be_several(
+    chosen: Sequence[NamedCandidate], named: Sequence[NamedCandidate], weights: Weights
+) -> list[bool]:
+    """Return which may yet be a heap, or hold other furniture or two of their own kind."""
+    likely = [one for one in named if one.wholeness(weights) > _PERHAPS_WHOLE]
+    shared = shared_cells([one.candidate.proposal for one in (*likely, *chosen)]).toarray()
+    sizes = shared.diagonal()
+
+    def is_several(group: NamedCandidate, common: np.ndarray) -> bool:
+        parts = [
+            index
+            for index in np.flatnonzero(common > _HELD * sizes[: len(likely)]).tolist()
+            # What has been cut away still has cells in common.
+            if group.box.distance_to(likely[index].box.center) == 0
+        ]
+        alike = (i for i in parts if likely[i].kind is group.kind and _has_usual_size(likely[i]))
+        return (
+            group.kind.heaps
+            or any(stands_beside(likely[index], group) for index in parts)
+            or any(
+                shared[pair] < _DISTINCT * min(sizes[[*pair]]) for pair in combinations(alike, 2)
+            )
+        )
+
+    return list(map(is_several, chosen, shared[len(likely) :, : len(likely)]))
+
+
+def _has_usual_size(one: NamedCandidate) -> bool:
+    return one.evidence["size misfit"] == 0

@@ -1,0 +1,112 @@
+"""Choosing among candidates that hold several objects, and naming one by its neighbours."""
+
+import numpy as np
+import pytest
+
+from scenebench.annotate.boxes import upright_box
+from scenebench.annotate.candidates import ObjectCandidate
+from scenebench.annotate.company import in_company
+from scenebench.annotate.consensus import Proposal
+from scenebench.annotate.kinds import object_kinds
+from scenebench.annotate.lifting import CELL_M
+from scenebench.annotate.naming import KindNamer, fitted_weights
+from scenebench.annotate.things import chosen_things, name_of
+from scenebench.io.vocabulary import read_vocabulary
+from scenebench.qa_gen.evidence import SURE
+
+VOCABULARY = read_vocabulary()
+KINDS = object_kinds([], VOCABULARY)
+NAMES = [kind.name for kind in KINDS]
+
+BED, BENCH = ((0, 0, 0), (1.6, 2, 0.6)), ((0.2, 2.06, 0), (1.4, 2.45, 0.45))
+SMALL_TABLE = (1.7, 0, 0), (2.15, 0.4, 0.5)
+LAMPS = [((x, 0, 1.7), (x + 0.3, 0.3, 2)) for x in (0, 0.6, 1.2)]
+WARDROBES = [((x, 0, 0), (x + 0.93, 0.6, 2.1)) for x in (0, 0.96)]
+
+
+class ByName:
+    def embed_phrases(self, phrases):
+        return np.float32([[phrase == name for name in NAMES] for phrase in phrases])
+
+
+NAMER = KindNamer(KINDS, ByName(), VOCABULARY)
+
+
+def candidate(looks, *blocks, views=30, fit=0.9, likeness=16):
+    """The sides and tops of some blocks, which look equally like each of some kinds."""
+    shells = []
+    for low, high in blocks:
+        solid = np.mgrid[*(slice(a, b, CELL_M) for a, b in zip(low, high, strict=True))]
+        is_outer = np.ones(solid.shape[1:], bool)
+        is_outer[1:-1, 1:-1, :-1] = False
+        shells.append(solid[:, is_outer].T)
+    surface = np.float32(np.concatenate(shells))
+    cubes = np.round(surface / CELL_M).astype(int)
+    cells = np.unique(np.ravel_multi_index(cubes.T, (100, 100, 100)))
+    proposal = Proposal(cells, np.arange(views), np.full(views, fit), views, {})
+    embedding = np.float32([[likeness * (name in looks) for name in NAMES]] * 2)
+    box = upright_box(surface)
+    return ObjectCandidate(proposal, surface, box, np.full(3, 5), box.bottom, 1, 0.9, embedding)
+
+
+def doubtful(name, block):
+    """One on which just so many views agree that it is whole one time in three."""
+    weights = fitted_weights()
+    tries = (candidate([name], block, views=3, fit=fit) for fit in np.arange(0.2, 1, 0.02))
+    return next(
+        one
+        for one in tries
+        if NAMER.named(one, weights["naming"]).wholeness(weights["choosing"]) > 1 / 3
+    )
+
+
+def things_of(*candidates):
+    weights = fitted_weights()
+    named = [NAMER.named(c, weights["naming"]) for c in in_company(candidates, NAMER, weights)]
+    return [(name_of(thing, NAMER)[0], thing) for thing in chosen_things(named, NAMER)]
+
+
+def test_a_bed_is_parted_from_the_bench_that_its_masks_took_in():
+    things = dict(things_of(candidate(["bed"], BED, BENCH), candidate(["bench"], BENCH)))
+    assert things.keys() == {"bed", "bench"}
+    assert things["bed"].named.box.size == pytest.approx((1.6, 2, 0.6), abs=0.06)
+    assert things["bed"].box_confidence >= SURE
+
+
+def test_a_sofa_keeps_a_corner_that_looks_like_a_seat():
+    whole, corner = ((0, 0, 0), (2.7, 0.9, 0.8)), ((0, 0, 0), (0.8, 0.9, 0.8))
+    things = things_of(candidate(["sofa"], whole), candidate(["armchair"], corner, fit=0.7))
+    assert [name for name, _ in things] == ["sofa"]
+
+
+def test_a_row_of_lamps_is_three_lamps():
+    each = [candidate(["ceiling light"], lamp, fit=0.8) for lamp in LAMPS]
+    things = things_of(candidate(["ceiling light"], *LAMPS), *each)
+    assert [thing.named.box.size.max() < 0.35 for _, thing in things] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "blocks", "parts"),
+    [
+        ("bed", [BED, BENCH], [("bench", BENCH)]),
+        ("wardrobe", WARDROBES, [("wardrobe", one) for one in WARDROBES]),
+    ],
+)
+def test_what_may_be_several_things_is_never_sure(name, blocks, parts):
+    group = candidate([name], *blocks)
+    faint = [doubtful(kind, block) for kind, block in parts]
+    [(_, alone)], [(called, doubted)] = things_of(group), things_of(group, *faint)
+    assert called == name and doubted.box_confidence < SURE <= alone.box_confidence
+
+
+def test_a_pillow_may_be_a_heap_of_them():
+    block = (0, 0, 0.6), (0.6, 0.4, 0.85)
+    [(_, pillow)], [(_, box)] = (things_of(candidate([name], block)) for name in ("pillow", "box"))
+    assert pillow.box_confidence < SURE <= box.box_confidence
+
+
+def test_a_small_table_is_a_nightstand_only_beside_a_bed():
+    table = candidate(["side table", "nightstand"], SMALL_TABLE)
+    assert things_of(table)[0][1].named.kind.name == "side table"
+    kinds = {thing.named.kind.name for _, thing in things_of(table, candidate(["bed"], BED))}
+    assert kinds == {"bed", "nightstand"}
