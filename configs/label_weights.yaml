@@ -21,14 +21,14 @@ choosing:
   legs unseen: 1.408
   in pieces: -4.243
 confidence:
-  bias: -10.278
-  agreement: 0.276
-  masks: 0.979
-  standing out: 1.84
-  apart: 0.776
-  thickness: 0.546
-  likeness: 0.581
-  votes: 0.47
-  size misfit: -1.656
-  legs unseen: -0.185
+  bias: -10.181
+  agreement: 0.304
+  masks: 0.945
+  standing out: 1.811
+  apart: 0.778
+  thickness: 0.539
+  likeness: 0.582
+  votes: 0.454
+  size misfit: -1.667
+  legs unseen: -0.231
   in pieces: 0.0

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logit
 
-from scenebench.annotate.boxes import is_same_box, share_inside
+from scenebench.annotate.boxes import is_same_box
 from scenebench.annotate.consensus import shared_cells
 from scenebench.annotate.groups import stands_beside, without
 from scenebench.annotate.kinds import size_misfits
+from scenebench.annotate.lifting import CELL_M
 from scenebench.annotate.naming import KindNamer, NamedCandidate, Weights, box_as
 from scenebench.core.geometry import box_gaps
 
@@ -20,7 +21,6 @@ _LONG_M = 0.8  # two of anything shorter, such as chairs, could pass for one
 _TOUCHING_M, _FITTING = 0.08, 0.1
 _SHARED = 0.35  # of the smaller one's surface
 _CARRIED = 0.5  # what rests on an object is at most this share of it
-_WITHIN_BOX = 0.75
 _PLAINLY_WHOLE = 0.5
 
 
@@ -36,28 +36,33 @@ def choose(
         is_held = wholeness[small] > _PLAINLY_WHOLE and common > _SHARED * one.cells
         return is_held and stands_beside(one, candidates[large])
 
+    def is_half(index: int) -> bool:
+        row = shared[[index]].toarray()[0]
+        holders = np.flatnonzero((row > _HELD * row[index]) & (wholeness > _LIKELY)).tolist()
+        return any(_is_half_of(candidates[index], candidates[other]) for other in holders)
+
     chosen: list[int] = []
     # A clear part looks as much like an object as its whole does, so size breaks near ties.
     ranks = logit(wholeness) + _FOR_SIZE * np.log([one.cells for one in candidates])
     order = np.argsort(-ranks, kind="stable")
-    for index in order[wholeness[order] > _LEAST_WHOLENESS]:
+    # A half comes last, and stands in for its whole if that has lost to something else.
+    for index in sorted(order[wholeness[order] > _LEAST_WHOLENESS], key=is_half):
         row = shared[[index]].toarray()[0]
-        holders = np.flatnonzero((row > _HELD * row[index]) & (wholeness > _LIKELY)).tolist()
-        if any(_is_half_of(candidates[index], candidates[other]) for other in holders):
-            continue
         if not any(
             _clash(candidates[index], candidates[other], row[other])
             and not (is_taken_in(index, other, row[other]) or is_taken_in(other, index, row[other]))
             for other in chosen
         ):
             chosen.append(index)
-    kept = []
+    kept = {index: candidates[index] for index in chosen}
     for index in chosen:
-        one, row = candidates[index], shared[[index]].toarray()[0]
+        row = shared[[index]].toarray()[0]
         if neighbours := [candidates[i] for i in chosen if is_taken_in(i, index, row[i])]:
-            one = namer.named(without(one.candidate, neighbours), weights["naming"])
-        kept.append(one)
-    return _with_halves_joined(kept)
+            rest = namer.named(without(kept.pop(index).candidate, neighbours), weights["naming"])
+            # Two stools, less one, are the other.
+            if not any(is_same_box(rest.box, other.box) for other in kept.values()):
+                kept[index] = rest
+    return _with_halves_joined([kept[index] for index in chosen if index in kept])
 
 
 def _with_halves_joined(chosen: list[NamedCandidate]) -> list[NamedCandidate]:
@@ -106,5 +111,5 @@ def _clash(first: NamedCandidate, second: NamedCandidate, shared: int) -> bool:
     if shared > _SHARED * small.cells:
         return True
     # The two sides of a thing share no surface. A chair under a table is of another kind.
-    is_within = is_alike and share_inside(small.box, large.box) > _WITHIN_BOX
-    return is_within or is_same_box(small.box, large.box)
+    is_within = is_alike and large.box.distance_to(small.box.center) < CELL_M
+    return bool(is_within) or is_same_box(small.box, large.box)

@@ -79,6 +79,12 @@ def test_a_sofa_keeps_a_corner_that_looks_like_a_seat():
     assert [name for name, _ in things] == ["sofa"]
 
 
+def test_a_fireplace_and_its_deep_firebox_are_one():
+    front, firebox = ((0, 0.3, 0), (2, 0.66, 1.05)), ((0.33, 0.09, 0.12), (1.7, 0.57, 0.75))
+    things = things_of(*(candidate(["fireplace"], block) for block in (front, firebox)))
+    assert [round(thing.named.box.size.max()) for _, thing in things] == [2]
+
+
 def test_a_row_of_lamps_is_three_lamps():
     each = [candidate(["ceiling light"], lamp, fit=0.8) for lamp in LAMPS]
     things = things_of(candidate(["ceiling light"], *LAMPS), *each)
