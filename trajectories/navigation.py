@@ -149,12 +149,8 @@ def _sheet(space: FreeSpace, height: Height, ground_m: Float32, floor_m: float) 
     tightness += np.maximum(0, 1 - clearance[k, i, j] / (CLEARANCE_M + 0.1))
     per_metre = 1 + 6 * tightness**2 + 1.5 * np.abs(heights_m[k] - height.usual_m)
 
-    tails, heads = _edges(fits)
-    is_level = np.abs(underfoot_m.take(tails) - underfoot_m.take(heads)) <= _HIGHEST_STEP_M
-    tails, heads = tails[is_level], heads[is_level]
-    lengths = np.sqrt(sum((axis.take(tails) - axis.take(heads)) ** 2 for axis in points.T.copy()))
-    weights = lengths * (per_metre.take(tails) + per_metre.take(heads)) / 2
-    costs = sparse.csr_array((weights, (tails, heads)), shape=(len(points), len(points)))
+    del clearance, i, j  # the edges need the room
+    costs = _one_way_costs(fits, points, underfoot_m, per_metre)
     on_stairs = underfoot_m - floor_m > _HIGHEST_STEP_M
     graph = NavigationGraph(
         points,
@@ -164,6 +160,17 @@ def _sheet(space: FreeSpace, height: Height, ground_m: Float32, floor_m: float) 
         (costs + costs.T).tocsr(),
     )
     return _Sheet(graph, keys, underfoot_m)
+
+
+def _one_way_costs(
+    fits: Bool, points: Float64, underfoot_m: Float32, per_metre: Float64
+) -> sparse.csr_array:
+    tails, heads = _edges(fits)
+    is_level = np.abs(underfoot_m.take(tails) - underfoot_m.take(heads)) <= _HIGHEST_STEP_M
+    tails, heads = tails[is_level], heads[is_level]
+    costs = np.sqrt(sum((axis.take(tails) - axis.take(heads)) ** 2 for axis in points.T.copy()))
+    costs *= (per_metre.take(tails) + per_metre.take(heads)) / 2
+    return sparse.csr_array((costs, (tails, heads)), shape=(len(points), len(points)))
 
 
 def _at_height(

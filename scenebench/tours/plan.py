@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -31,8 +31,9 @@ from scenebench.trajectories.settings import CLEARANCE_M, HeightName, PlanSettin
 logger = logging.getLogger(__name__)
 
 # One height's views are rendered while another's route is found. With more Gaussians than this,
-# rendering fills the cores anyway, and memory is better spent on one height at a time.
+# rendering fills the cores anyway, and memory is better spent on one step at a time.
 _MOST_FOR_ALL_AT_ONCE = 3_000_000
+_PACKED_BYTES_IF_LARGE = 60_000_000  # of the renderer's copy, which lies beside the free space
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +69,12 @@ def plan_tours(
 
     With a `twin`, each of its tours that is clear in this scene too is taken as it is.
     """
-    space = _free_space(scene, floor_map)
+    space, is_large = _free_space(scene, floor_map), len(scene.gaussians) > _MOST_FOR_ALL_AT_ONCE
     release_freed_memory()
     with ThreadPoolExecutor(1) as beside:
-        opening = beside.submit(_PlanningRenderer, scene) if space else None
+        opening = beside.submit(_PlanningRenderer, scene, is_large) if space else None
+        if opening and is_large:
+            wait([opening])
         layout = _layout_of(scene, space, is_from_map=floor_map is not None)
     if layout is None or opening is None:
         logger.warning(
@@ -82,9 +85,10 @@ def plan_tours(
         return TourPlan({name: _orbit(scene, name, settings) for name in heights}, None)
 
     tours = _tours_of_twin(twin, scene, layout, heights, settings) if twin else {}
+    release_freed_memory()
     missing, renderer = [name for name in heights if name not in tours], opening.result()
     tour_at = partial(_tour_at, scene=scene, layout=layout, renderer=renderer, settings=settings)
-    if len(missing) > 1 and usable_cores() > 1 and len(scene.gaussians) <= _MOST_FOR_ALL_AT_ONCE:
+    if len(missing) > 1 and usable_cores() > 1 and not is_large:
         planned = dict(map_in_threads(tour_at, [missing], len(missing), stop=renderer.stop))
     else:
         planned = {name: tour_at(name) for name in missing}
@@ -102,10 +106,14 @@ class _PlanningRenderer:
 
     name = "cpu"
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, is_large: bool) -> None:
         near = NEAR / scene.placement.metres_per_unit
         self._renderer = CpuRenderer(
-            scene.gaussians, quality="fast", instances=scene.stored.instances, near=near
+            scene.gaussians,
+            quality="fast",
+            instances=scene.stored.instances,
+            near=near,
+            packed_bytes=_PACKED_BYTES_IF_LARGE if is_large else None,
         )
         self.stop = threading.Event()  # so that Ctrl-C need not wait for whole tours
 
@@ -125,6 +133,7 @@ def _tour_at(
     graph = layout.graph_at(height)
     if graph is None:
         return None
+    release_freed_memory()
     # There is one part, unless no stair leads from a storey to the next.
     parts = [graph[nodes] for nodes in graph.parts()] if len(layout.rooms) > 1 else [graph]
     parts.sort(key=lambda part: part.points[:, 2].min())
