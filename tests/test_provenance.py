@@ -137,6 +137,7 @@ def test_a_set_is_used_where_its_scene_is_absent(made, work):
     assert sb.evaluate(work / "q.jsonl", work / "run", "prior").is_complete
 
 
+@pytest.mark.usefixtures("in_this_process")
 def test_a_batch_follows_the_scene_and_its_newest_scale_wins(work):
     edit_json(work / "tours/flat/tour.json", lambda tour: tour["settings"].update(scale=1.0))
     words = ["questions", str(work / "tours"), "--out", str(work / "b.jsonl"), "--overwrite"]
@@ -229,7 +230,7 @@ def test_scenes_with_a_trainers_file_name_are_told_apart(made, tmp_path):
         assert read_scene(tmp_path / file).name == name
     tours = [made / name / "tours/flat" for name in ("work", "other")]
     with pytest.raises(SceneBenchError, match="is named 'flat', as is another scene"):
-        sb.generate_questions(tours, tmp_path / "q.jsonl")
+        sb.generate_questions(tours, tmp_path / "q.jsonl", sb.QuestionSettings(types="existence"))
 
 
 @pytest.mark.parametrize("entry", ["scene", "scene/scene.json", "scene/scene.ply", "tours", "."])

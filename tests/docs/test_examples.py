@@ -1,5 +1,6 @@
 """Each page's examples are run in order, in a folder of stand-ins, with less work asked of them."""
 
+import functools
 import glob
 import itertools
 import re
@@ -15,9 +16,12 @@ import pytest
 from scenebench.api import ModelSettings
 from scenebench.cli.main import scenebench
 from scenebench.review.server import ReviewServer
+from scenebench.synth import apartment
+from scenebench.tours import write_plan
 from tests.docs import stand_ins
 from tests.docs.pages import PAGES, blocks, commands
 from tests.model_server import ModelServer
+from tests.remembered import remembered
 
 OURS = ("scenebench", "render-trajectories")
 LAUNCHERS = ("./run", "nohup", "srun", "accelerate")
@@ -26,9 +30,9 @@ RUN_ELSEWHERE = (["./run", "tests"], ["./run", "render-trajectories"], ["scenebe
 """By CI itself, and by .ci/check-install."""
 
 LESS_WORK = {
-    "render-trajectories": f"--frames {stand_ins.FRAMES} --heights mid --workers 1",
+    "render-trajectories": f"--frames {stand_ins.FRAMES} --heights mid --size 320x240 --workers 1",
     "synth": "--rooms 1 --count 2",
-    "label": f"--detector {stand_ins.__name__}:detect --views 16",
+    "label": f"--detector {stand_ins.__name__}:detect --views 8",
     "build": "--no-labels --tour.frames 12 --tour.size 160x120 --questions.types camera_turn",
     "questions": "--amount 0.1",
     "describe": "--views 1 --size 64",
@@ -43,12 +47,22 @@ LESS_WORK = {
     "train geothinker": "--steps 1 --batch 1 --frames 2 --image-side 32",
 }
 ONLY_IF_GIVEN = ("--count", "--workers")
+FEW_TYPES = ["existence", "relative_direction", "camera_turn"]  # the stand-ins have them all
 
 
 @pytest.fixture(scope="module")
 def server():
     with ModelServer("2", keep_requests=False) as server:
         yield server
+
+
+@pytest.fixture(scope="module", autouse=True)
+def each_home_is_made_and_planned_once(memory):
+    with pytest.MonkeyPatch.context() as patch:
+        generate = functools.cache(apartment.generate_apartment)
+        patch.setattr(apartment, "generate_apartment", generate)
+        patch.setattr(write_plan, "plan_tours", remembered(write_plan.plan_tours, memory))
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +72,7 @@ def files(tmp_path_factory, server):
     return folder
 
 
+@pytest.mark.usefixtures("in_this_process")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, files, server, tmp_path, monkeypatch):
     stand_ins.linked_copy(files, tmp_path)
@@ -118,6 +133,8 @@ def _made_small(arguments, url):
     for flag, *values in (option.split() for option in re.split(r" (?=--)", less) if option):
         if flag in flags or flag not in ONLY_IF_GIVEN:
             flags[flag] = values
+    if command[0] == "questions" and not {"--types", "--mix"} & flags.keys():
+        flags["--types"] = FEW_TYPES
     flags.pop("--segmenter", None)
     if "--camera-path" in flags:
         del flags["--frames"]

@@ -1,15 +1,12 @@
 import json
 import os
 import shutil
-from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 
 from scenebench.cli.main import render_trajectories, scenebench
 from scenebench.io.questions import read_questions, read_replies
-from scenebench.jobs import worker
-from scenebench.jobs.runner import Runner
 from scenebench.qa_gen.generate import generate_questions
 from scenebench.qa_gen.settings import QuestionSettings
 from scenebench.synth.apartment import synth
@@ -99,19 +96,6 @@ def test_a_change_to_any_stage_is_refused_at_once(first, capsys, old, new, diffe
     assert run("run", first.folder / "other.yaml") == 2
     [line] = capsys.readouterr().err.splitlines()
     assert difference in line
-
-
-@pytest.fixture
-def in_this_process(monkeypatch):
-    """Each stage's workers would import torch again."""
-
-    def run_units(job, units, report):
-        with closing(worker.Worker(job, 1, 0)) as one:
-            for unit in units:
-                report(one.run(unit))
-
-    monkeypatch.setattr(worker, "_keep_to_cores", lambda *_: None)
-    monkeypatch.setattr(Runner, "_executor", SimpleNamespace(gpus=0, run=run_units))
 
 
 @pytest.mark.usefixtures("in_this_process")

@@ -40,6 +40,12 @@ def test_clearance_is_never_more_than_the_truth_and_not_much_less():
     assert np.median(error) > -0.04
 
 
+def test_free_space_is_the_same_whichever_thread_finishes_first():
+    first, second = (free_space_of(two_rooms().scene()) for _ in range(2))
+    np.testing.assert_array_equal(first.clearance_m, second.clearance_m)
+    np.testing.assert_array_equal(first.side_clearance_m, second.side_clearance_m)
+
+
 def test_rooms_part_at_doors_but_not_at_bends():
     floor = np.zeros((200, 140), bool)
     floor[5:85, 5:65] = floor[87:140, 5:65] = True
