@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import scenebench
 from scenebench.core import checkout
 from scenebench.core.checkout import OUTER_PACKAGES
 
@@ -61,6 +62,10 @@ def test_the_wheel_takes_every_outer_package():
     packages = PROJECT["tool"]["scikit-build"]["wheel"]["packages"]
     outer = {f"scenebench/{name}": name for name in OUTER_PACKAGES}
     assert packages == {"scenebench": "scenebench"} | outer
+
+
+def test_an_editable_install_takes_no_other_folder_for_the_package():
+    assert [Path(folder) for folder in scenebench.__path__] == [ROOT / "scenebench"]
 
 
 def test_the_checkout_suits_windows():
