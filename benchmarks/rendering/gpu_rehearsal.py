@@ -18,7 +18,7 @@ class RehearsedKernels:
 
     def __getattr__(self, name):
         compiled, stand_in = getattr(self._compiled, name), getattr(gsplat_on_cpu, name, None)
-        if stand_in is None:
+        if not callable(stand_in):  # such as the camera models
             return compiled
 
         def launch(*arguments):
