@@ -85,7 +85,6 @@ def plan_tours(
         return TourPlan({name: _orbit(scene, name, settings) for name in heights}, None)
 
     tours = _tours_of_twin(twin, scene, layout, heights, settings) if twin else {}
-    release_freed_memory()
     missing, renderer = [name for name in heights if name not in tours], opening.result()
     tour_at = partial(_tour_at, scene=scene, layout=layout, renderer=renderer, settings=settings)
     if len(missing) > 1 and usable_cores() > 1 and not is_large:
@@ -130,10 +129,11 @@ def _tour_at(
     name: HeightName, scene: Scene, layout: SceneLayout, renderer: Renderer, settings: PlanSettings
 ) -> PlannedTour | None:
     height = height_under(name, layout.space.ceiling_m)
+    release_freed_memory()  # building a graph is the peak of a large scene's memory
     graph = layout.graph_at(height)
+    release_freed_memory()
     if graph is None:
         return None
-    release_freed_memory()
     # There is one part, unless no stair leads from a storey to the next.
     parts = [graph[nodes] for nodes in graph.parts()] if len(layout.rooms) > 1 else [graph]
     parts.sort(key=lambda part: part.points[:, 2].min())
