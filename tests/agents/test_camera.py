@@ -12,7 +12,9 @@ from scenebench.agents.panorama import equirectangular, room_spots
 from scenebench.agents.surveyor import draw_map
 from scenebench.agents.think3d import CloudViewer
 from scenebench.agents.world import from_above
+from scenebench.core.cameras import Cameras
 from scenebench.core.gaussians import SH_C0
+from scenebench.core.geometry import look_along
 from scenebench.models.interface import decode
 from tests.agents.flats import HOME, HOME_TO_FILE, plain_fusion
 
@@ -126,8 +128,13 @@ def test_from_above_shows_the_floor_and_the_map_puts_a_mark_on_it(world):
     assert np.abs(drawn[rows[1], columns[1]] - GREEN).max() < 70
 
 
-def test_rendered_depth_lies_on_the_surfaces(world, footage):
-    points = in_home(world, plain_fusion(depth_views(world, footage)).points[::20])
+def test_rendered_depth_lies_on_the_surfaces(world):
+    """All round from the middle of each room, so that the planner's choices play no part."""
+    eyes = np.repeat([(2, 1.5, 1.4), (5.25, 1.5, 1.4)], 4, axis=0)
+    targets = eyes + np.tile([(1, 0, -0.2), (0, 1, -0.2), (-1, 0, -0.2), (0, -1, -0.2)], (2, 1))
+    eyes, targets = in_world(world, eyes), in_world(world, targets)
+    cameras = Cameras.from_fov(look_along(eyes, targets - eyes), 160, 120, 80)
+    points = in_home(world, plain_fusion(clouds.rendered_depth(world, (), cameras)).points[::20])
     assert np.percentile(HOME.distance(points[points[:, 2] > 0.85]), 99) < 0.1
 
 
