@@ -28,6 +28,7 @@ _SAME_DEPTH_M, _LEAST_AS_DEEP = 0.3, 0.8
 _JAMB_M = 0.3  # a doorway's own sides are symmetric
 _LEAST_TWINNED = 0.7
 _LEAST_DISTINCTIVE_TWINS = 20
+_CLEARLY_MORE = 10  # patches with no twin, on one side than on the other
 _WIDEST_VIEW = np.tan(np.radians(75))
 
 
@@ -143,8 +144,12 @@ def _as_mirror(hole: Mirror, patches: Patches, solid: Bool, grid: Grid) -> Mirro
         seen.append(patches.at(hits[np.abs(hole.plane.depth_m(hits)) > _JAMB_M]))
     twinned = [patches.has_twin(rows, hole.plane) for rows in seen]
     # A reflection holds only a part of what is in front of the glass.
-    sides = np.sign(hole.plane.depth_m(patches.points))
-    behind = min((0, 1), key=lambda n: ((~twinned[n]).sum() // 10, (sides == 1 - 2 * n).sum()))
+    without_twin = [np.count_nonzero(~each) for each in twinned]
+    if np.ptp(without_twin) >= _CLEARLY_MORE:
+        behind = int(np.argmin(without_twin))
+    else:
+        depths_m = hole.plane.depth_m(patches.points)
+        behind = int(np.count_nonzero(depths_m < 0) < np.count_nonzero(depths_m > 0))
     telling = twinned[behind][patches.is_distinctive[seen[behind]]]
     if telling.sum() < _LEAST_DISTINCTIVE_TWINS:
         return None
