@@ -84,16 +84,19 @@ class Pointer:
             return misses[pixel], pixel, points[pixel]
 
         found = [(eye, *best(ids, at)) for eye, ids, at in self.glimpses if (ids == node).any()]
-        eye, _, _, target = min(found, key=lambda f: f[1] + 0.02 * math.dist(f[0], f[3]))
-        said = yield f"Action: goto {eye[0]:.2f} {eye[1]:.2f}"
-        *eye, heading, tilt = map(float, _WHERE.findall(said)[-1])
-        x, y, z = target - eye
-        yield f"Action: turn left {(math.degrees(math.atan2(y, x)) - heading) % 360:.1f}"
-        rise = math.degrees(math.atan2(z, math.hypot(x, y))) - tilt
-        said = yield f"Action: turn {'up' if rise > 0 else 'down'} {abs(rise):.1f}"
+        # What a frame glimpsed past a door's jamb may be hidden from where one can stand.
+        for eye, _, _, target in sorted(found, key=lambda f: f[1] + 0.02 * math.dist(f[0], f[3])):
+            said = yield f"Action: goto {eye[0]:.2f} {eye[1]:.2f}"
+            *stood, heading, tilt = map(float, _WHERE.findall(said)[-1])
+            x, y, z = target - stood
+            yield f"Action: turn left {(math.degrees(math.atan2(y, x)) - heading) % 360:.1f}"
+            rise = math.degrees(math.atan2(z, math.hypot(x, y))) - tilt
+            said = yield f"Action: turn {'up' if rise > 0 else 'down'} {abs(rise):.1f}"
 
-        camera = _camera(*map(float, _WHERE.findall(said)[-1]))
-        _, (row, column), _ = best(*next(self.surfaces(camera)))
+            camera = _camera(*map(float, _WHERE.findall(said)[-1]))
+            missed_by, (row, column), _ = best(*next(self.surfaces(camera)))
+            if np.isfinite(missed_by):
+                break
         across, down = 1000 * (column + 0.5) / camera.width, 1000 * (row + 0.5) / camera.height
         return (yield f"Action: mark {name} {across:.0f} {down:.0f}")
 
