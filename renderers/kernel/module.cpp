@@ -10,6 +10,9 @@
 #include "job.h"
 #include "runs.h"
 #include "sky.h"
+#ifdef RASTER_X86
+#include "processor.h"
+#endif
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -29,13 +32,9 @@ struct InstructionSet {
 std::vector<InstructionSet> instruction_sets() {
   std::vector<InstructionSet> sets;
 #ifdef RASTER_X86
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-      __builtin_cpu_supports("bmi")) {
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) {
-      sets.push_back({"avx512", avx512::render});
-    }
-    sets.push_back({"avx2", avx2::render});
-  }
+  const Processor processor = this_processor();
+  if (processor.avx512) sets.push_back({"avx512", avx512::render});
+  if (processor.avx2) sets.push_back({"avx2", avx2::render});
 #endif
   sets.push_back({"portable", portable::render});
   return sets;
