@@ -15,6 +15,7 @@ from scenebench.synth.library.library import open_library
 from tests.synth import checks
 
 TARGET_S = 15.0  # for four rooms
+MOST_GAUSSIANS, LEAST_CATEGORIES = 2e6, 200  # with a library, and in twenty homes
 
 
 def main(
@@ -44,7 +45,9 @@ def main(
         print(f"{name}: median {np.median(values):,.1f}, {min(values):,.1f} to {max(values):,.1f}")
     print(f"{len(categories)} categories in all")
     print(f"{faults} overlaps, blocked doorways or rooms cut off")
-    if faults or max(row[0] for row in rows) > TARGET_S * rooms / 4:
+    seconds, gaussians = np.max(rows, axis=0)[:2] * 4 / rooms
+    is_poor = furniture and seeds >= 20 and len(categories) < LEAST_CATEGORIES
+    if faults or is_poor or seconds > TARGET_S or gaussians > MOST_GAUSSIANS:
         raise SystemExit("A target was missed.")
 
 

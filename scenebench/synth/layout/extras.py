@@ -11,7 +11,9 @@ from scenebench.synth.library.models import LibraryModel
 from scenebench.synth.library.stock import Stock
 
 _SQUARE_METRES_EACH = 3.5
-_TRIES = 4
+# Most for the small rooms in which many things belong.
+_MORE = {"kitchen": 4, "bedroom": 4, "study": 4, "living room": 2, "bathroom": 1}
+_TRIES = 6
 _LARGEST_ON_FURNITURE_M = 0.5
 _LOWEST_HANGING_M = 1.3
 _STRAY = 0.25  # the chance that a room gets a thing from another
@@ -19,7 +21,7 @@ _STRAY = 0.25  # the chance that a room gets a thing from another
 
 def add_extras(rooms: Sequence[Furnisher], stock: Stock) -> None:
     for room in rooms:
-        count = round(room.room.area / _SQUARE_METRES_EACH) + 2 * (room.room.kind == "kitchen")
+        count = round(room.room.area / _SQUARE_METRES_EACH) + _MORE.get(room.room.kind, 0)
         kinds = [room.room.kind] * count
         kinds += [room.rng.choice(rooms).room.kind] * room.style.chance(_STRAY)
         for kind in kinds:
