@@ -167,7 +167,11 @@ def test_killing_a_run_and_rerunning_gives_the_unbroken_result(tour, tmp_path):
         arguments = command(tmp_path, *flags, "--backend", "cpu")
         assert scenebench(arguments) == 0
         (tmp_path / "run").rename(tmp_path / "unbroken")
-        program = "import sys; from scenebench.cli.main import scenebench; sys.exit(scenebench())"
+        # A shell's background job, as these tests may be, inherits an ignored SIGINT.
+        program = (
+            "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler); "
+            "from scenebench.cli.main import scenebench; sys.exit(scenebench())"
+        )
         store = RunStore(tmp_path / "run")
         for alarm["after"], alarm["signal"] in stops:
             finished = {one.id for one in several(8) if store.finished(one.id)}
