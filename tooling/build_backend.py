@@ -16,8 +16,10 @@ from scikit_build_core.build import *  # noqa: F403
 
 ZIG = "ziglang>=0.17,<0.18"  # its options change from one release to the next
 
+BuildSettings = dict[str, str | list[str]] | None
 
-def system_compiler():
+
+def system_compiler() -> str | None:
     """Return a C++17 compiler that works. A Mac without Xcode has one that does not."""
     if "ZIG_TARGET" in os.environ:
         return None
@@ -32,7 +34,7 @@ def system_compiler():
     return None
 
 
-def compiler_requirements():
+def compiler_requirements() -> list[str]:
     if not Path(sysconfig.get_path("include"), "Python.h").exists():
         raise SystemExit(
             f"error: the Python in {sys.base_prefix} lacks its headers, which the renderer needs. "
@@ -44,7 +46,7 @@ def compiler_requirements():
     return [ZIG]
 
 
-def choose_compiler():
+def choose_compiler() -> None:
     if compiler := system_compiler():
         os.environ["CXX"] = compiler
     elif zig := find_spec("ziglang"):
@@ -55,19 +57,27 @@ def choose_compiler():
         raise SystemExit(f"error: there is no C++ compiler. Run: pip install '{ZIG}'")
 
 
-def get_requires_for_build_wheel(config_settings=None):
+def get_requires_for_build_wheel(config_settings: BuildSettings = None) -> list[str]:
     return compiler_requirements() + build.get_requires_for_build_wheel(config_settings)
 
 
-def get_requires_for_build_editable(config_settings=None):
+def get_requires_for_build_editable(config_settings: BuildSettings = None) -> list[str]:
     return compiler_requirements() + build.get_requires_for_build_editable(config_settings)
 
 
-def build_wheel(wheel_directory, config_settings=None, metadata_directory=None):
+def build_wheel(
+    wheel_directory: str,
+    config_settings: BuildSettings = None,
+    metadata_directory: str | None = None,
+) -> str:
     choose_compiler()
     return build.build_wheel(wheel_directory, config_settings, metadata_directory)
 
 
-def build_editable(wheel_directory, config_settings=None, metadata_directory=None):
+def build_editable(
+    wheel_directory: str,
+    config_settings: BuildSettings = None,
+    metadata_directory: str | None = None,
+) -> str:
     choose_compiler()
     return build.build_editable(wheel_directory, config_settings, metadata_directory)
