@@ -16,6 +16,7 @@ from scenebench.synth.building.room import Room
 from scenebench.synth.building.shell import build_shell
 from scenebench.synth.building.stairs import STAIR_KINDS, Staircase
 from scenebench.synth.layout.extras import add_extras, without_cushions
+from scenebench.synth.layout.filling import fill_tops
 from scenebench.synth.layout.furnisher import Furnisher
 from scenebench.synth.layout.lived_in import move_in
 from scenebench.synth.layout.rooms import furnish
@@ -82,6 +83,8 @@ def design_apartment(
     move_in(in_order, replace(home, rng=Random(f"{seed} lived in")))
     if stock:
         add_extras(in_order, stock)
+        for furnisher in in_order:
+            fill_tops(furnisher)
         for furnisher in in_order if stock.has_soft_furniture else ():
             without_cushions(furnisher)
     for number, piece in enumerate((piece for f in in_order for piece in f.pieces), start=1):

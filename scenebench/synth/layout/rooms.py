@@ -7,6 +7,7 @@ from scenebench.synth.catalogue import belongings, decor, furniture
 from scenebench.synth.layout import areas
 from scenebench.synth.layout import furnishings as usual
 from scenebench.synth.layout.doors import hang_doors
+from scenebench.synth.layout.filling import fill_floor
 from scenebench.synth.layout.furnisher import Furnisher
 from scenebench.synth.library.stock import Stock
 from scenebench.synth.modelling.surfaces import Paint
@@ -96,6 +97,8 @@ def furnish(
     if has_entrance:
         areas.entrance(f)
     _PROGRAMMES[room.kind](f)
+    if stock:
+        fill_floor(f)
     usual.fit_radiators(f)
     with f.among_nearest_area():
         _add_last_touches(f)

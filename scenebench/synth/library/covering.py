@@ -12,8 +12,8 @@ from scenebench.synth.library.depth_maps import VIEWS, DepthMaps
 from scenebench.synth.modelling.model import Covering
 
 _GLASS_OPACITY = 0.05
-_FINEST_M = (0.0045, 0.012)  # for the smallest things, and for the largest
-_CELLS_A_SQUARE_METRE, _LEAST_CELLS = 6_000, 2_500  # that edges and textures may add
+_FINEST_M = (0.006, 0.015)  # for the smallest things, and for the largest
+_CELLS_A_SQUARE_METRE, _LEAST_CELLS = 4_000, 1_500  # that edges and textures may add
 _WORTH_HALVING = 1.35  # times the finest
 _SPILL = 1.2  # how many of its own widths a Gaussian visibly reaches
 _STEEPEST = -0.45  # the sine of a view from below
