@@ -1,34 +1,41 @@
 # The weights of the terms in annotate/naming.py, from benchmarks/labelling/fit.py.
 naming:
-  picture: 0.33
-  own patches: 0.503
-  votes: 0.876
-  size misfit: -1.693
-  legs unseen: 0.247
-  sunk: -1.216
-  company: 0.706
-  none: 7.539
+  picture: 0.216
+  own patches: 0.618
+  votes: 0.72
+  size misfit: -1.502
+  legs unseen: -0.701
+  sunk: -1.201
+  furniture: 0.75
+  beside: 0.983
+  near: 0.765
+  held: -6.358
+  none: 8.151
 choosing:
-  bias: -6.079
-  agreement: 0.56
-  masks: 0.164
-  standing out: 1.343
-  apart: 1.477
-  thickness: 0.445
-  likeness: 0.264
-  votes: 0.568
-  size misfit: -1.694
-  legs unseen: 1.408
-  in pieces: -4.243
+  bias: -4.685
+  agreement: 0.485
+  masks: 0.22
+  standing out: 1.184
+  apart: 1.199
+  thickness: 0.63
+  likeness: 0.212
+  votes: 0.379
+  size misfit: -1.466
+  legs unseen: 1.201
+  held: -1.347
+  hollow: -1.616
+  in pieces: -2.618
 confidence:
-  bias: -10.181
-  agreement: 0.304
-  masks: 0.945
-  standing out: 1.811
-  apart: 0.778
-  thickness: 0.539
-  likeness: 0.582
-  votes: 0.454
-  size misfit: -1.667
-  legs unseen: -0.231
+  bias: -6.739
+  agreement: 0.169
+  masks: 0.703
+  standing out: 1.08
+  apart: 0.941
+  thickness: 0.885
+  likeness: 0.433
+  votes: 0.266
+  size misfit: -2.246
+  legs unseen: 1.009
+  held: -0.856
+  hollow: -5.769
   in pieces: 0.0

@@ -36,8 +36,8 @@ furniture:
   wall shelf: {length: [0.4, 3], width: [0.1, 0.45], height: [0.02, 1.2], base: [0.9, 2.1]}
   piano: {length: [1.3, 2.4], width: [0.4, 1.6], height: [0.85, 1.4], base: [0, 0.15]}
   refrigerator: {length: [0.5, 1.1], width: [0.02, 0.85], height: [0.8, 2.1], base: [0, 0.2], depth: 0.62}
-  stove: {words: [cooktop], length: [0.45, 1.1], width: [0.35, 0.7], height: [0.02, 1], base: [0, 0.95], rests: true}
-  oven: {length: [0.5, 0.9], width: [0.02, 0.7], height: [0.4, 1.2], base: [0, 1.3], rests: true, flush: true, depth: 0.55}
+  stove: {words: [cooktop, range cooker], length: [0.45, 1.1], width: [0.35, 0.7], height: [0.02, 1], base: [0, 0.95], rests: true}
+  oven: {length: [0.5, 0.9], width: [0.02, 0.7], height: [0.4, 1.2], base: [0.08, 1.3], rests: true, flush: true, depth: 0.55}
   range hood: {length: [0.55, 1.2], width: [0.28, 0.65], height: [0.1, 1.1], base: [1.35, 1.9], rests: true, flush: true}
   washing machine: {length: [0.55, 0.75], width: [0.02, 0.7], height: [0.78, 1], base: [0, 0.95], rests: true, depth: 0.58}
   dishwasher: {length: [0.45, 0.7], width: [0.02, 0.68], height: [0.75, 0.92], base: [0, 0.15], depth: 0.58}
@@ -113,3 +113,15 @@ beside:
   faucet: [sink, bathtub, vanity cabinet, counter]
   range hood: [stove, counter]
   dishwasher: [counter]
+
+# Kinds that are usually within a few steps of one of some others, which tell what room it is.
+near:
+  - kinds: [toilet, bathtub, shower, vanity cabinet, towel]
+    told_by: [toilet, bathtub, shower]
+  - kinds: [
+      kitchen cabinet, kitchen island, wall cabinet, stove, oven, range hood, refrigerator,
+      dishwasher, microwave, toaster, kettle, coffee machine, cooking pot,
+    ]
+    told_by: [stove, oven, refrigerator, range hood, kitchen island]
+  - kinds: [nightstand, wardrobe]
+    told_by: [bed]

@@ -44,7 +44,7 @@ RIDGE = 1.0  # on the weights of standardised terms
 LEAST_SPREAD = 0.2
 # Other evidence can only speak for an object. So few examples would sometimes turn it round.
 BOUNDS = dict.fromkeys(("bias", "legs unseen"), (None, None)) | dict.fromkeys(
-    ("size misfit", "in pieces"), (None, 0)
+    ("size misfit", "in pieces", "held", "hollow"), (None, 0)
 )
 HEADER = "# The weights of the terms in annotate/naming.py, from benchmarks/labelling/fit.py.\n"
 

@@ -56,6 +56,10 @@ def share_inside(box: Box, other: Box) -> float:
     """Return about what share of a box lies in another, allowing for blur."""
     if np.linalg.norm(box.center - other.center) > np.linalg.norm(box.size + other.size) / 2 + 0.1:
         return 0.0
+    return float(np.mean(other.distance_to(points_within(box)) < _BLUR_M / 2))
+
+
+def points_within(box: Box) -> Float64:
+    """Return an even lattice, [125, 3]."""
     lattice = (np.mgrid[:5, :5, :5].reshape(3, -1).T - 2) / 5
-    points = box.center + (lattice * box.size) @ box.rotation.T
-    return float(np.mean(other.distance_to(points) < _BLUR_M / 2))
+    return box.center + (lattice * box.size) @ box.rotation.T

@@ -1,13 +1,13 @@
 """From the masks of all views to candidates: proposals that are measured and looked at again."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from scenebench.annotate.boxes import upright_box
+from scenebench.annotate.boxes import deepened, points_within, upright_box
 from scenebench.annotate.consensus import FLOOR_M, Proposal, cluster_sizes, find_proposals
 from scenebench.annotate.lifting import LiftedMasks
 from scenebench.core.geometry import Box, Float32, Float64
@@ -20,7 +20,16 @@ _LEAST_OPACITY = 0.2
 _OFF_SURFACE_M = 0.06  # depth blurs, into cells that no Gaussian is near
 _THICKEST_FLOOR_M = 0.11
 _AROUND_M = 0.12
+_CUPBOARD_M = 0.5  # deep
 _PIECES_APART_M, _IN_ONE_PIECE = 0.1, 0.85
+
+
+class Company(NamedTuple):
+    """For each kind, what other candidates say of it."""
+
+    beside: Float64 | float = 0.0  # from -1 to 1: whether what is within reach suits it
+    near: Float64 | float = 0.0  # the same, within a few steps
+    held: Float64 | float = 0.0  # the chance that a thing of that kind rests on it or in it
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +42,8 @@ class ObjectCandidate:
     standing_out: float  # the share of its surface that is neither floor, wall nor ceiling
     apart: float  # its share of the things' surface in and around its box
     embedding: Float32  # [2, D], of its pictures as wholes, and of itself in them
-    company: Float64 | float = 0.0  # for each kind, from -1 to 1: whether its neighbours suit it
+    hollow: float = 0.0  # the share of its box that views see through, were it a cupboard
+    company: Company = field(default_factory=Company)
 
     @property
     def is_in_pieces(self) -> bool:
@@ -88,4 +98,12 @@ def find_candidates(
         )
         found.append(candidate)
         advance()
-    return found
+    return _with_hollows(found, lifted) if found else []
+
+
+def _with_hollows(found: list[ObjectCandidate], lifted: LiftedMasks) -> list[ObjectCandidate]:
+    """A panelled corner of a room, or an open door, looks like a cupboard but holds only air."""
+    boxes = (deepened(one.box, _CUPBOARD_M, one.seen_from) for one in found)
+    points = np.array(list(map(points_within, boxes)), np.float32)
+    shares = lifted.is_seen_through(points.reshape(-1, 3)).reshape(points.shape[:2]).mean(axis=1)
+    return [replace(one, hollow=share) for one, share in zip(found, shares.tolist(), strict=True)]

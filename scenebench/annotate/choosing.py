@@ -20,8 +20,8 @@ _HELD, _LIKELY = 0.7, 0.4
 _LONG_M = 0.8  # two of anything shorter, such as chairs, could pass for one
 _TOUCHING_M, _FITTING = 0.08, 0.1
 _SHARED = 0.35  # of the smaller one's surface
-_CARRIED = 0.5  # what rests on an object is at most this share of it
-_PLAINLY_WHOLE = 0.5
+_CARRIED = 0.7  # what rests on an object is at most this share of it
+_PERHAPS_WHOLE = 0.25
 
 
 def choose(
@@ -33,7 +33,7 @@ def choose(
 
     def is_taken_in(small: int, large: int, common: int) -> bool:
         one = candidates[small]
-        is_held = wholeness[small] > _PLAINLY_WHOLE and common > _SHARED * one.cells
+        is_held = wholeness[small] > _PERHAPS_WHOLE and common > _SHARED * one.cells
         return is_held and stands_beside(one, candidates[large])
 
     def is_half(index: int) -> bool:

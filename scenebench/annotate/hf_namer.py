@@ -12,7 +12,7 @@ from scenebench.annotate.hf_detectors import half_precision, load_network, loadi
 from scenebench.core.geometry import Float32
 
 _REMEDY = "Give a SigLIP model of one picture size, such as hf/google/siglip2-base-patch16-224."
-_TEMPLATES = ("this is a photo of a {}.", "a {} in a room")
+_TEMPLATES = ("this is a photo of a {}.",)
 _TEXTS_A_BATCH = 64
 _OUTSIDE = 0.01  # the weight of a patch that the object is not in
 

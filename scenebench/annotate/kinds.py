@@ -35,6 +35,7 @@ class ObjectKind:
     broader: Sequence[str] = ()
     heaps: bool = False
     beside: Sequence[str] = ()
+    near: Sequence[str] = ()
     is_furniture: bool = False
 
     @property
@@ -54,10 +55,11 @@ class ObjectKind:
 @cache
 def _shipped() -> tuple[ObjectKind, ...]:
     file = read_yaml(CONFIGS / "object_kinds.yaml")
+    near = {name: room["told_by"] for room in file["near"] for name in room["kinds"]}
     entries = [
         fields
-        | {"name": name, "beside": file["beside"].get(name, ())}
-        | {"is_furniture": name in file["furniture"]}
+        | {"name": name, "is_furniture": name in file["furniture"]}
+        | {"beside": file["beside"].get(name, ()), "near": near.get(name, ())}
         for name, fields in (file["furniture"] | file["others"]).items()
     ]
     return TypeAdapter(tuple[ObjectKind, ...]).validate_python(entries)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from scenebench.annotate.detectors import Detection
@@ -32,6 +33,7 @@ class LiftedMasks:
     """Masks are numbered in the order of their views."""
 
     cameras: Cameras  # in the world
+    depths_m: Sequence[NDArray[np.float16]]  # of each view, shrunk
     points: Float32  # [C, 3], the middle of what each cell holds
     is_thing: Bool  # [C]
     shown: sparse.csr_array  # [C, V], whether each view shows each cell
@@ -49,10 +51,18 @@ class LiftedMasks:
     def cells_of(self, mask: int) -> Int64:
         return self.masks.indices[self.masks.indptr[mask] : self.masks.indptr[mask + 1]]
 
+    def is_seen_through(self, points: Float32) -> Bool:
+        """Return which points, [N, 3], two views or more see past, so that they are in the air."""
+        views = np.zeros(len(points), np.int64)
+        for projection, depth_m in zip(_shrunk(self.cameras).projections, self.depths_m, strict=True):
+            inside, rows, columns, z = _in_view(points, projection, depth_m.shape)
+            views[inside] += depth_m[rows, columns] - z > _SLACK_M + _SLACK_PER_M * z
+        return views >= 2
+
 
 def lift_masks(cameras: Cameras, views: Iterable[SegmentedView]) -> LiftedMasks:
     """Lift the masks of each camera's view. Only surface that two views show is kept."""
-    small = cameras.resized(cameras.width // SHRINK, cameras.height // SHRINK)
+    small = _shrunk(cameras)
     depths, things, bits, clouds = [], [], [], []
     rows: list[tuple[int, str, float, bool]] = []
     for index, view in enumerate(views):
@@ -85,7 +95,7 @@ def lift_masks(cameras: Cameras, views: Iterable[SegmentedView]) -> LiftedMasks:
     kept = np.diff(shown.indptr) >= 2
     mask_views, labels, scores, cuts = zip(*rows, strict=True) if rows else [()] * 4
     return LiftedMasks(
-        *(cameras, points[kept], thing_votes[kept] > 0, shown[kept]),
+        *(cameras, depths, points[kept], thing_votes[kept] > 0, shown[kept]),
         _table(in_masks, len(points))[:, kept],
         *(np.array(mask_views, np.int64), labels, np.array(scores), np.array(cuts, bool)),
     )
@@ -93,12 +103,23 @@ def lift_masks(cameras: Cameras, views: Iterable[SegmentedView]) -> LiftedMasks:
 
 def shown_in(points: Float32, projection: Float64, depth_m: Float32) -> tuple[Int64, Int64, Int64]:
     """Return which points lie on a depth map, and their rows and columns in it."""
-    pixels, z = project(projection.astype(np.float32), points)
-    (u, v), (height, width) = pixels.T, depth_m.shape
-    inside = np.flatnonzero((u >= 0) & (u < width) & (v >= 0) & (v < height) & (z < _FARTHEST_M))
-    rows, columns, z = v[inside].astype(np.int64), u[inside].astype(np.int64), z[inside]
+    inside, rows, columns, z = _in_view(points, projection, depth_m.shape)
     is_on = abs(depth_m[rows, columns] - z) < _SLACK_M + _SLACK_PER_M * z
     return inside[is_on].astype(np.int32), rows[is_on], columns[is_on]
+
+
+def _in_view(
+    points: Float32, projection: Float64, shape: tuple[int, ...]
+) -> tuple[Int64, Int64, Int64, Float32]:
+    """Return which points are in a picture and near enough, and their rows, columns and depths."""
+    pixels, z = project(projection.astype(np.float32), points)
+    (u, v), (height, width) = pixels.T, shape
+    inside = np.flatnonzero((u >= 0) & (u < width) & (v >= 0) & (v < height) & (z < _FARTHEST_M))
+    return inside, v[inside].astype(np.int64), u[inside].astype(np.int64), z[inside]
+
+
+def _shrunk(cameras: Cameras) -> Cameras:
+    return cameras.resized(cameras.width // SHRINK, cameras.height // SHRINK)
 
 
 def cell_keys(points: Float32 | Float64, side_m: float) -> Int64:

@@ -79,8 +79,10 @@ class KindNamer:
             "size misfit": np.sqrt(misfits),
             "legs unseen": stands * max(base_m - _FEET_M, 0) / max(height_m + base_m, _FEET_M),
             "sunk": np.array([not kind.flush for kind in kinds]) * (1 - candidate.standing_out),
-            "company": np.broadcast_to(candidate.company, len(kinds)),
+            "furniture": np.array([kind.is_furniture for kind in kinds]),
         }
+        for name, term in candidate.company._asdict().items():
+            terms[name] = np.broadcast_to(term, len(kinds))
         none = np.arange(len(kinds) + 1) == len(kinds)
         return {name: np.append(term, 0) for name, term in terms.items()} | {"none": 1.0 * none}
 
@@ -100,6 +102,8 @@ class KindNamer:
             "votes": terms["votes"][best],
             "size misfit": terms["size misfit"][best],
             "legs unseen": terms["legs unseen"][best],
+            "held": terms["held"][best],
+            "hollow": candidate.hollow if kind.depth else 0,
             # A row of lamps. What stands may be in pieces because its legs or seat were not seen.
             "in pieces": not kind.stands and candidate.is_in_pieces,
         }
