@@ -1,41 +1,41 @@
 # The weights of the terms in annotate/naming.py, from benchmarks/labelling/fit.py.
 naming:
-  picture: 0.216
-  own patches: 0.618
-  votes: 0.72
-  size misfit: -1.502
-  legs unseen: -0.701
-  sunk: -1.201
-  furniture: 0.75
-  beside: 0.983
-  near: 0.765
-  held: -6.358
-  none: 8.151
+  picture: 0.206
+  own patches: 0.635
+  votes: 0.696
+  size misfit: -1.465
+  legs unseen: -0.854
+  sunk: -0.959
+  furniture: 0.799
+  beside: 0.848
+  near: 0.62
+  held: -6.306
+  none: 8.209
 choosing:
-  bias: -4.685
-  agreement: 0.485
-  masks: 0.22
-  standing out: 1.184
-  apart: 1.199
-  thickness: 0.63
-  likeness: 0.212
-  votes: 0.379
+  bias: -4.728
+  agreement: 0.483
+  masks: 0.224
+  standing out: 1.199
+  apart: 1.226
+  thickness: 0.634
+  likeness: 0.214
+  votes: 0.376
   size misfit: -1.466
-  legs unseen: 1.201
-  held: -1.347
-  hollow: -1.616
-  in pieces: -2.618
+  legs unseen: 1.191
+  held: -1.468
+  hollow: -1.654
+  in pieces: -2.549
 confidence:
-  bias: -6.739
-  agreement: 0.169
-  masks: 0.703
-  standing out: 1.08
-  apart: 0.941
-  thickness: 0.885
-  likeness: 0.433
-  votes: 0.266
-  size misfit: -2.246
-  legs unseen: 1.009
-  held: -0.856
-  hollow: -5.769
+  bias: -5.873
+  agreement: 0.332
+  masks: 0.541
+  standing out: 1.115
+  apart: 0.567
+  thickness: 0.976
+  likeness: 0.411
+  votes: 0.295
+  size misfit: -2.11
+  legs unseen: 1.346
+  held: 0.0
+  hollow: -5.23
   in pieces: 0.0

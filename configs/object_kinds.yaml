@@ -31,7 +31,7 @@ furniture:
   kitchen cabinet: {words: [kitchen counter with cabinets], length: [0.55, 6], width: [0.02, 0.85], height: [0.8, 1.1], base: [0, 0.2], depth: 0.6, broader: [counter]}
   kitchen island: {length: [1, 3.6], width: [0.6, 1.4], height: [0.8, 1.1], base: [0, 0.2], broader: [counter, cabinet]}
   wall cabinet: {words: [upper kitchen cabinet], length: [0.4, 5], width: [0.02, 0.5], height: [0.35, 1.2], base: [1.25, 2], flush: true, depth: 0.33}
-  vanity cabinet: {words: [bathroom vanity with a sink], length: [0.55, 3], width: [0.38, 0.7], height: [0.3, 1.05], base: [0, 0.55]}
+  vanity cabinet: {words: [bathroom vanity with a sink], length: [0.55, 3], width: [0.38, 0.7], height: [0.7, 1.05], base: [0, 0.3]}
   bookshelf: {words: [shelving unit], length: [0.45, 4], width: [0.2, 0.6], height: [0.7, 2.7], base: [0, 0.25]}
   wall shelf: {length: [0.4, 3], width: [0.1, 0.45], height: [0.02, 1.2], base: [0.9, 2.1]}
   piano: {length: [1.3, 2.4], width: [0.4, 1.6], height: [0.85, 1.4], base: [0, 0.15]}

@@ -10,12 +10,14 @@ Of a list of truth, only the split "tuning" is read. The folder may be one that 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import tyro
 import yaml
 from scipy.optimize import minimize
+from scipy.sparse.csgraph import connected_components
 from scipy.special import log_expit, logsumexp
 
 from benchmarks.labelling.truth import (
@@ -26,7 +28,7 @@ from benchmarks.labelling.truth import (
     read_truth,
     splits_of,
 )
-from scenebench.annotate.boxes import down_to_floor
+from scenebench.annotate.boxes import down_to_floor, upright_box
 from scenebench.annotate.candidates import ObjectCandidate
 from scenebench.annotate.choosing import choose
 from scenebench.annotate.company import in_company
@@ -34,6 +36,7 @@ from scenebench.annotate.finding import ObjectFinder
 from scenebench.annotate.naming import KindNamer, NamedCandidate, Weights
 from scenebench.annotate.settings import LabelSettings
 from scenebench.configs import CONFIGS
+from scenebench.core.geometry import Box, box_gaps
 from scenebench.core.results import silent
 from scenebench.io.scenes import placed, read_scene
 from scenebench.io.settings import SceneOptions
@@ -46,6 +49,8 @@ LEAST_SPREAD = 0.2
 BOUNDS = dict.fromkeys(("bias", "legs unseen"), (None, None)) | dict.fromkeys(
     ("size misfit", "in pieces", "held", "hollow"), (None, 0)
 )
+KITCHEN_UNITS = ("kitchen cabinet", "kitchen upper cabinet", "cabinet")
+BOXED_OTHERWISE = ("ceiling light", "sink")
 HEADER = "# The weights of the terms in annotate/naming.py, from benchmarks/labelling/fit.py.\n"
 
 
@@ -132,8 +137,33 @@ def for_tuning(
         candidates = [
             one for one, split in zip(candidates, splits, strict=True) if split == "tuning"
         ]
-        truth = [one for one in truth if one.split == "tuning"]
-    return KnownCandidates(candidates, namer, truth)
+        return KnownCandidates(candidates, namer, [one for one in truth if one.split == "tuning"])
+    return KnownCandidates(candidates, namer, as_seen(truth))
+
+
+def as_seen(truth: list[TrueObject]) -> list[TrueObject]:
+    """Return a mesh home's objects as a capture's are listed, or the two would teach opposites.
+
+    A run of kitchen units is one thing. A pendant's box with its cord, and a sink's with its
+    cupboard, count neither way.
+    """
+    units = [one for one in truth if one.name in KITCHEN_UNITS]
+    in_line = [[is_in_line(one.box, other.box) for other in units] for one in units]
+    count, runs = connected_components(np.reshape(in_line, (len(units),) * 2), directed=False)
+    seen = [
+        replace(one, vague=one.vague or any(map(one.is_called, BOXED_OTHERWISE)))
+        for one in truth
+        if one not in units
+    ]
+    for run in (list(compress(units, runs == number)) for number in range(count)):
+        corners = np.concatenate([one.box.corners() for one in run]).astype(np.float32)
+        seen.append(replace(run[0], box=upright_box(corners)))
+    return seen
+
+
+def is_in_line(box: Box, other: Box) -> bool:
+    *plan_m, rise_m = abs((other.center - box.center) @ box.rotation)
+    return bool(min(plan_m) < 0.1 and rise_m < 0.25 and box_gaps(box, [other])[0] < 0.03)
 
 
 def write_weights(weights: dict[str, Weights]) -> None:

@@ -4,15 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 from scipy.special import logit
 
 from scenebench.annotate.boxes import is_same_box
 from scenebench.annotate.consensus import shared_cells
-from scenebench.annotate.groups import stands_beside, without
+from scenebench.annotate.groups import PERHAPS_WHOLE, stands_beside, without
 from scenebench.annotate.kinds import size_misfits
 from scenebench.annotate.lifting import CELL_M
 from scenebench.annotate.naming import KindNamer, NamedCandidate, Weights, box_as
-from scenebench.core.geometry import box_gaps
+from scenebench.core.geometry import Float64, box_gaps
 
 _LEAST_WHOLENESS = 0.15
 _FOR_SIZE = 0.7
@@ -21,7 +22,6 @@ _LONG_M = 0.8  # two of anything shorter, such as chairs, could pass for one
 _TOUCHING_M, _FITTING = 0.08, 0.1
 _SHARED = 0.35  # of the smaller one's surface
 _CARRIED = 0.7  # what rests on an object is at most this share of it
-_PERHAPS_WHOLE = 0.25
 
 
 def choose(
@@ -33,20 +33,11 @@ def choose(
 
     def is_taken_in(small: int, large: int, common: int) -> bool:
         one = candidates[small]
-        is_held = wholeness[small] > _PERHAPS_WHOLE and common > _SHARED * one.cells
+        is_held = wholeness[small] > PERHAPS_WHOLE and common > _SHARED * one.cells
         return is_held and stands_beside(one, candidates[large])
 
-    def is_half(index: int) -> bool:
-        row = shared[[index]].toarray()[0]
-        holders = np.flatnonzero((row > _HELD * row[index]) & (wholeness > _LIKELY)).tolist()
-        return any(_is_half_of(candidates[index], candidates[other]) for other in holders)
-
     chosen: list[int] = []
-    # A clear part looks as much like an object as its whole does, so size breaks near ties.
-    ranks = logit(wholeness) + _FOR_SIZE * np.log([one.cells for one in candidates])
-    order = np.argsort(-ranks, kind="stable")
-    # A half comes last, and stands in for its whole if that has lost to something else.
-    for index in sorted(order[wholeness[order] > _LEAST_WHOLENESS], key=is_half):
+    for index in _in_turn(candidates, wholeness, shared):
         row = shared[[index]].toarray()[0]
         if not any(
             _clash(candidates[index], candidates[other], row[other])
@@ -63,6 +54,24 @@ def choose(
             if not any(is_same_box(rest.box, other.box) for other in kept.values()):
                 kept[index] = rest
     return _with_halves_joined([kept[index] for index in chosen if index in kept])
+
+
+def _in_turn(
+    candidates: Sequence[NamedCandidate], wholeness: Float64, shared: sparse.csr_array
+) -> list[int]:
+    """Return those that may be whole, the likeliest first."""
+
+    def is_second_best(index: int) -> bool:
+        """Half a bed, or a sink with its worktop, stands in if the right one has lost."""
+        row, one = shared[[index]].toarray()[0], candidates[index]
+        holders = np.flatnonzero((row > _HELD * row[index]) & (wholeness > _LIKELY)).tolist()
+        is_half = any(_is_half_of(one, candidates[other]) for other in holders)
+        return is_half or one.evidence["held"] > PERHAPS_WHOLE
+
+    # A clear part looks as much like an object as its whole does, so size breaks near ties.
+    ranks = logit(wholeness) + _FOR_SIZE * np.log([one.cells for one in candidates])
+    order = np.argsort(-ranks, kind="stable")
+    return sorted(order[wholeness[order] > _LEAST_WHOLENESS].tolist(), key=is_second_best)
 
 
 def _with_halves_joined(chosen: list[NamedCandidate]) -> list[NamedCandidate]:

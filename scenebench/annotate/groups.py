@@ -12,7 +12,7 @@ from scenebench.annotate.naming import NamedCandidate, Weights
 _LESSER = 0.5  # a neighbour has at most this share of the group's surface
 _AROUND_M = 0.04
 _LEAST_LEFT = 0.2
-_PERHAPS_WHOLE = 0.25
+PERHAPS_WHOLE = 0.25
 _HELD, _DISTINCT = 0.6, 0.2  # shares of a part's surface
 
 
@@ -31,7 +31,7 @@ def may_be_several(
     chosen: Sequence[NamedCandidate], named: Sequence[NamedCandidate], weights: Weights
 ) -> list[bool]:
     """Return which may yet be a heap, or hold other furniture or two of their own kind."""
-    likely = [one for one in named if one.wholeness(weights) > _PERHAPS_WHOLE]
+    likely = [one for one in named if one.wholeness(weights) > PERHAPS_WHOLE]
     shared = shared_cells([one.candidate.proposal for one in (*likely, *chosen)]).toarray()
     sizes = shared.diagonal()
 

@@ -12,7 +12,7 @@ from scenebench.annotate.hf_detectors import half_precision, load_network, loadi
 from scenebench.core.geometry import Float32
 
 _REMEDY = "Give a SigLIP model of one picture size, such as hf/google/siglip2-base-patch16-224."
-_TEMPLATES = ("this is a photo of a {}.",)
+_TEMPLATE = "this is a photo of a {}."
 _TEXTS_A_BATCH = 64
 _OUTSIDE = 0.01  # the weight of a patch that the object is not in
 
@@ -30,7 +30,7 @@ class SiglipNamer:
 
     @torch.inference_mode()
     def embed_phrases(self, phrases: Sequence[str]) -> Float32:
-        texts = [template.format(phrase.lower()) for phrase in phrases for template in _TEMPLATES]
+        texts = [_TEMPLATE.format(phrase.lower()) for phrase in phrases]
         length = self._network.config.text_config.max_position_embeddings
         tokens = self._tokenizer(
             texts, padding="max_length", truncation=True, max_length=length, return_tensors="pt"
@@ -38,8 +38,7 @@ class SiglipNamer:
         with half_precision(self._network):
             batches = map(self._network.text_model, tokens.split(_TEXTS_A_BATCH))
             features = torch.cat([batch.pooler_output.float() for batch in batches])
-        by_phrase = normalize(features).view(len(phrases), len(_TEMPLATES), -1).mean(dim=1)
-        return (self._network.logit_scale.exp() * normalize(by_phrase)).cpu().numpy()
+        return (self._network.logit_scale.exp() * normalize(features)).cpu().numpy()
 
     @torch.inference_mode()
     def embed_views(self, views: Sequence[ObjectView]) -> Float32:
