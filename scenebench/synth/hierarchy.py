@@ -80,9 +80,10 @@ def design_apartment(
         splashed = [p.wall for p in pieces if p.wall and p.model.label in ("sink", "stove")]
         shells[room] = build_shell(room, style, splashed)
     in_order = [furnishers[room] for room in plan.rooms]
+    if stock:  # before the clutter, which would leave no top free for anything large
+        add_extras(in_order, stock)
     move_in(in_order, replace(home, rng=Random(f"{seed} lived in")))
     if stock:
-        add_extras(in_order, stock)
         for furnisher in in_order:
             fill_tops(furnisher)
         for furnisher in in_order if stock.has_soft_furniture else ():

@@ -1,5 +1,7 @@
 """Choosing among candidates that hold several objects, and naming one by its neighbours."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -116,3 +118,33 @@ def test_a_small_table_is_a_nightstand_only_beside_a_bed():
     assert things_of(table)[0][1].named.kind.name == "side table"
     kinds = {thing.named.kind.name for _, thing in things_of(table, candidate(["bed"], BED))}
     assert kinds == {"bed", "nightstand"}
+
+
+def test_what_holds_a_whole_sink_is_its_vanity():
+    body, basin = ((0, 0, 0), (0.9, 0.55, 0.88)), ((0.21, 0.12, 0.72), (0.69, 0.45, 0.88))
+    both = candidate(["sink", "vanity cabinet"], body, basin)
+    both.embedding[:, NAMES.index("sink")] += 3
+    assert [name for name, _ in things_of(both)] == ["sink"]
+    things = things_of(candidate(["sink"], basin), both)
+    widths = {thing.named.kind.name: thing.named.box.size.max() for _, thing in things}
+    assert widths == pytest.approx({"sink": 0.48, "vanity cabinet": 0.9}, abs=0.05)
+
+
+def test_a_sink_is_preferred_to_a_piece_of_worktop_around_it():
+    top, basin = ((0, 0, 0.72), (1.05, 0.6, 0.88)), ((0.21, 0.12, 0.72), (0.69, 0.45, 0.88))
+    [(name, thing)] = things_of(candidate(["sink"], top, basin), candidate(["sink"], basin, fit=0.7))
+    assert name == "sink" and thing.named.box.size.max() < 0.5
+
+
+def test_a_sideboard_is_a_kitchen_cabinet_near_a_refrigerator():
+    cabinet = candidate(["sideboard", "kitchen cabinet"], ((0, 0, 0), (1.2, 0.5, 0.85)))
+    fridge = candidate(["refrigerator"], ((2.1, 0, 0), (2.7, 0.66, 1.8)))
+    assert things_of(cabinet)[0][1].named.kind.name == "sideboard"
+    kinds = {thing.named.kind.name for _, thing in things_of(cabinet, fridge)}
+    assert kinds == {"refrigerator", "kitchen cabinet"}
+
+
+def test_a_wardrobe_that_views_see_through_is_not_one():
+    front = candidate(["wardrobe"], WARDROBES[0], views=6, fit=0.7, likeness=12)
+    assert [name for name, _ in things_of(front)] == ["wardrobe"]
+    assert "wardrobe" not in dict(things_of(replace(front, hollow=0.9)))

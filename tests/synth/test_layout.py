@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter, defaultdict
+from random import Random
 
 import cv2
 import numpy as np
@@ -9,7 +10,11 @@ import pytest
 
 from scenebench.core.geometry import Box
 from scenebench.core.scene import Node
+from scenebench.synth.catalogue import furniture
 from scenebench.synth.hierarchy import build_nodes, design_apartment
+from scenebench.synth.layout.furnisher import Furnisher
+from scenebench.synth.modelling.model import pose
+from scenebench.synth.style import Style
 from tests.synth import checks
 
 SIZES = [1, 2, 3, 4, 4, 4, 4, 4, 4, 4, 4, 5, 6, 12]
@@ -164,3 +169,14 @@ def test_texts_and_pictures_have_a_face_and_are_described(objects):
         if face:
             assert node.box.distance_to(face["center"]) < 0.001
             assert face.get("letter_height", 1) > 0.02
+
+
+@pytest.mark.parametrize(("gap_m", "labels"), [(0.005, []), (0.05, ["rug"])])
+def test_a_rug_lifts_nothing_into_what_is_over_it(gap_m, labels):
+    room, style = design_apartment(0, 1).rooms[0].room, Style.choose(Random(0))
+    f, stool = Furnisher(room, style), furniture.stool(style)
+    below = f.fix(stool, pose((*room.middle, 0)))
+    above = f.fix(stool, pose((*room.middle, below.box.top + gap_m)))
+    f.lay_rug(furniture.rug(style, (1, 1)), below)
+    assert [piece.model.label for piece in f.finish()[2:]] == labels
+    assert below.box.top < above.box.bottom and (below.box.bottom > 0.005) == bool(labels)

@@ -271,3 +271,15 @@ def test_a_faulty_library_is_refused_with_the_cause(tmp_path):
     path.write_bytes(path.read_bytes()[:200])
     refused(r"a\.sh3f")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_furnished_home_has_more_furniture_and_fuller_tables_than_a_drawn_one(library):
+    def counts(library):
+        designs = (design_apartment(seed, 3, library=library) for seed in range(3))
+        pieces = [piece for design in designs for room in design.rooms for piece in room.pieces]
+        tables = [piece for piece in pieces if piece.model.label == "dining table"]
+        seats = [piece for piece in pieces if piece.model.label.endswith("chair")]
+        return len(seats), sum(piece.holder in tables for piece in pieces) / len(tables)
+
+    (seats, on_a_table), (drawn_seats, on_a_drawn_one) = counts(open_library(library)), counts(None)
+    assert seats > 1.3 * drawn_seats and on_a_table > on_a_drawn_one

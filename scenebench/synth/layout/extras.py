@@ -12,7 +12,7 @@ from scenebench.synth.library.stock import Stock
 
 _SQUARE_METRES_EACH = 3.5
 # Most for the small rooms in which many things belong.
-_MORE = {"kitchen": 4, "bedroom": 4, "study": 4, "living room": 2, "bathroom": 1}
+_MORE = {"kitchen": 3, "bedroom": 3, "study": 3, "living room": 1, "bathroom": 1}
 _TRIES = 6
 _LARGEST_ON_FURNITURE_M = 0.5
 _LOWEST_HANGING_M = 1.3
@@ -42,7 +42,7 @@ def _place(room: Furnisher, thing: LibraryThing) -> Piece | None:
     is_small = model.bounds.size.max() < _LARGEST_ON_FURNITURE_M
     where = thing.habitat.where if thing.habitat else "furniture" if is_small else "floor"
     if where == "furniture":
-        return put_somewhere(room, model)
+        return put_somewhere(room, model, tries=len(room.pieces))
     with room.among_nearest_area():
         if where == "wall":
             highest = room.room.height - model.bounds.size[2] - 0.4

@@ -283,13 +283,19 @@ class Furnisher:
         self.space.release(piece.box)
 
     def finish(self) -> list[Piece]:
-        """Return the pieces, those that stand on a rug lifted onto it."""
-        lifts = {
-            piece: pose((0, 0, rug.box.size[2]))
-            for piece in self.pieces
-            for rug in self._rugs
-            if piece is not rug and overlap(piece.box, rug.box)
-        }
+        """Return the pieces, those that stand on a rug lifted onto it.
+
+        A rug is left out if it would lift something into another, as a sofa into a window's sill.
+        """
+        lifts = {}
+        for rug in self._rugs:
+            lift = pose((0, 0, rug.box.size[2]))
+            standing = [p for p in self.pieces if p is not rug and overlap(p.box, rug.box)]
+            lifted = [p.box for p in self.pieces if p.lineage()[-1] in standing]
+            if all(self.space.is_empty(box.transformed(lift), lifted) for box in lifted):
+                lifts |= dict.fromkeys(standing, lift)
+            else:
+                self.pieces.remove(rug)
         for piece in self.pieces:
             if lift := lifts.get(piece.lineage()[-1]):
                 piece.model_to_world = lift @ piece.model_to_world

@@ -72,11 +72,11 @@ def move_in(rooms: Sequence[Furnisher], style: Style) -> None:
                 room.on_the_floor(builder(style))
 
 
-def put_somewhere(room: Furnisher, model: Model) -> Piece | None:
+def put_somewhere(room: Furnisher, model: Model, tries: int = 3) -> Piece | None:
     """Put it on any piece of furniture that has room for it."""
     tables = [p for p in room.pieces if p.model.label not in _NO_TABLES and p.model.shelves]
-    tries = (room.put_on(table, model) for table in room.rng.sample(tables, min(len(tables), 3)))
-    return next(filter(None, tries), None)
+    tried = room.rng.sample(tables, min(len(tables), tries))
+    return next(filter(None, (room.put_on(table, model) for table in tried)), None)
 
 
 def _collect(rooms: Sequence[Furnisher], model: Model, rng: Random) -> None:
