@@ -98,10 +98,15 @@ def file_beside(index: Path, name: str) -> Path:
 
 @contextmanager
 def open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
+    with reading_archive(path), zipfile.ZipFile(path) as archive:
+        check_expansion(path, path.stat().st_size, sum(i.file_size for i in archive.infolist()))
+        yield archive
+
+
+@contextmanager
+def reading_archive(path: Path) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            check_expansion(path, path.stat().st_size, sum(i.file_size for i in archive.infolist()))
-            yield archive
+        yield
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
         raise SceneBenchError(
             f"{path}: truncated or damaged ZIP archive ({error}). Download or export it again."

@@ -93,18 +93,16 @@ def test_a_row_of_lamps_is_three_lamps():
     assert [thing.named.box.size.max() < 0.35 for _, thing in things] == [True] * 3
 
 
-@pytest.mark.parametrize(
-    ("name", "blocks", "parts"),
-    [
-        ("bed", [BED, BENCH], [("bench", BENCH)]),
-        ("wardrobe", WARDROBES, [("wardrobe", one) for one in WARDROBES]),
-    ],
-)
-def test_what_may_be_several_things_is_never_sure(name, blocks, parts):
-    group = candidate([name], *blocks)
-    faint = [doubtful(kind, block) for kind, block in parts]
+def test_what_may_be_several_things_is_never_sure():
+    group = candidate(["wardrobe"], *WARDROBES)
+    faint = [doubtful("wardrobe", block) for block in WARDROBES]
     [(_, alone)], [(called, doubted)] = things_of(group), things_of(group, *faint)
-    assert called == name and doubted.box_confidence < SURE <= alone.box_confidence
+    assert called == "wardrobe" and doubted.box_confidence < SURE <= alone.box_confidence
+
+
+def test_a_bed_is_parted_even_from_a_doubtful_bench():
+    things = dict(things_of(candidate(["bed"], BED, BENCH), doubtful("bench", BENCH)))
+    assert things["bed"].named.box.size == pytest.approx((1.6, 2, 0.6), abs=0.06)
 
 
 def test_a_pillow_may_be_a_heap_of_them():
@@ -132,7 +130,9 @@ def test_what_holds_a_whole_sink_is_its_vanity():
 
 def test_a_sink_is_preferred_to_a_piece_of_worktop_around_it():
     top, basin = ((0, 0, 0.72), (1.05, 0.6, 0.88)), ((0.21, 0.12, 0.72), (0.69, 0.45, 0.88))
-    [(name, thing)] = things_of(candidate(["sink"], top, basin), candidate(["sink"], basin, fit=0.7))
+    [(name, thing)] = things_of(
+        candidate(["sink"], top, basin), candidate(["sink"], basin, fit=0.7)
+    )
     assert name == "sink" and thing.named.box.size.max() < 0.5
 
 

@@ -3,19 +3,31 @@
 import posixpath
 import zipfile
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from scenebench.core.errors import file_error
 from scenebench.core.geometry import Float64
-from scenebench.io.files import open_archive, read_member
+from scenebench.io.files import read_member, reading_archive
 from scenebench.io.mesh_scenes.parts import MeshFile, Part
 
 TO_UPRIGHT = {"+y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]), "+z": np.eye(3)}
 """By a file's up, the turn that takes it to +Z, and the front to -Y."""
 
 _MOST_STRETCH = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class SharedArchive:
+    """Stays open for all its models, since listing it takes longer than reading a small one."""
+
+    path: Path
+
+    @cached_property
+    def opened(self) -> zipfile.ZipFile:
+        return zipfile.ZipFile(self.path)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +43,14 @@ class LibraryItem:
     creator: str = ""
     licence: str = ""
     source: str = ""
+    archive: SharedArchive | None = None
 
     def read_parts(self) -> list[Part]:
         """Return its triangles in metres, with the middle of its underside at the origin."""
-        if self.member:
-            with open_archive(self.path) as archive:
-                beside = _FilesBeside(archive, self.member)
-                data = read_member(archive, self.member)
+        if self.archive:
+            with reading_archive(self.path):
+                beside = _FilesBeside(self.archive.opened, self.member)
+                data = read_member(self.archive.opened, self.member)
                 parts = MeshFile(self.path / self.member, data, beside, is_named=False).parts()
         else:
             parts = MeshFile(self.path, is_named=False).parts()

@@ -8,7 +8,7 @@ import numpy as np
 
 from scenebench.core.errors import file_error
 from scenebench.io.files import open_archive, read_member
-from scenebench.io.furniture.items import TO_UPRIGHT, LibraryItem
+from scenebench.io.furniture.items import TO_UPRIGHT, LibraryItem, SharedArchive
 
 _CATALOGUE = "PluginFurnitureCatalog.properties"
 _NOT_INDOORS = ("Exterior", "Characters", "Staircases", "Doors and windows")
@@ -25,7 +25,7 @@ def read_sweet_home(path: Path) -> list[LibraryItem]:
     entries: dict[str, dict[str, str]] = defaultdict(dict)
     for key, number, value in _PROPERTY.findall(re.sub(r"\\\r?\n[ \t]*", "", text)):
         entries[number][key] = re.sub(r"\\(?:u([0-9a-fA-F]{4})|(.))", _unescaped, value)
-    library, items = entries.pop("", {}), []
+    library, items, shared = entries.pop("", {}), [], SharedArchive(path)
     for number, entry in entries.items():
         member, place = entry.get("model", "").lstrip("/"), f"{path}: model {number}"
         if entry.get("category") in _NOT_INDOORS or not member.lower().endswith(".obj"):
@@ -47,6 +47,7 @@ def read_sweet_home(path: Path) -> list[LibraryItem]:
                 creator=entry.get("creator", ""),
                 licence=" ".join((entry.get("license") or library.get("license", "")).split()),
                 source=library.get("name", path.stem),
+                archive=shared,
             )
         )
     return items

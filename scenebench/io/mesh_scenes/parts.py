@@ -18,7 +18,8 @@ from scenebench.core.errors import SceneBenchError
 from scenebench.core.files import read_bytes
 from scenebench.core.geometry import Float32, Float64, UInt8
 from scenebench.core.limits import check_count
-from scenebench.io.mesh_scenes.repairs import with_convex_faces, with_transmission_as_opacity
+from scenebench.io.documents import without_cycle_collection
+from scenebench.io.mesh_scenes.repairs import with_transmission_as_opacity, with_triangles
 from scenebench.io.meshes import parsing
 
 logger = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ _GLASS = 0.6  # a material less opaque than this is left out
 _UNREAD = re.compile("(unable|failed) to load (image|materials)")
 _METAL = re.compile("alumin|brass|chrom|inox|metal|silver|steel", re.IGNORECASE)
 _REPAIRS = {
-    "obj": with_convex_faces,
+    "obj": with_triangles,
     "glb": with_transmission_as_opacity,
     "gltf": with_transmission_as_opacity,
 }
@@ -82,7 +83,7 @@ class MeshFile:
         names: list[str] = []
         if kind == "obj" and is_named:
             data, names = _numbered_objects(data)
-        with parsing(path), _unread_textures() as self._unread:
+        with parsing(path), without_cycle_collection(), _unread_textures() as self._unread:
             if kind in _REPAIRS:
                 data = _REPAIRS[kind](data)
             self._scene = trimesh.load_scene(

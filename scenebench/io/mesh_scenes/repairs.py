@@ -17,28 +17,33 @@ _TRANSMISSION = "KHR_materials_transmission"
 _JSON_START = 20  # in a GLB
 
 
-def with_convex_faces(obj: bytes) -> bytes:
-    """Cut an OBJ's concave faces into triangles. A fan, which trimesh makes, would fill them in."""
+def with_triangles(obj: bytes) -> bytes:
+    """Cut an OBJ's faces into triangles. trimesh would fill concave ones in, and is slow at it."""
     obj = _with_absolute_indices(b"\n" + obj)
     pieces = _POLYGON.split(obj)
     if not (faces := pieces[1::2]):
         return obj
     points = np.fromstring(b"".join(_VERTEX.findall(obj)), sep=" ").reshape(-1, 3)
     counts = np.array([len(face.split()) for face in faces])
-    numbers = re.sub(rb"/\S*", b"", b"".join(faces))
-    indices, ends = np.fromstring(numbers, np.int64, sep=" ") - 1, counts.cumsum()
+    words = np.array((text := b"".join(faces)).split(), object)
+    indices = np.fromstring(re.sub(rb"/\S*", b"", text), np.int64, sep=" ") - 1
+    ends = counts.cumsum()
 
-    pieces[1::2] = [b"\nf" + face for face in faces]
-    for count in np.unique(counts[counts <= _MOST_CORNERS]):
+    for count in np.unique(counts).tolist():
         rows = np.flatnonzero(counts == count)
-        corners = points[indices[ends[rows, None] + np.arange(-count, 0)]]
+        places = ends[rows, None] + np.arange(-count, 0)
+        lines = b"\nf %s %s %s" * (count - 2)
+        fanned = [corner for last in range(2, count) for corner in (0, last - 1, last)]
+        for row, face in zip(rows.tolist(), words[places[:, fanned]].tolist(), strict=True):
+            pieces[2 * row + 1] = lines % tuple(face)
+        if count > _MOST_CORNERS:
+            continue
+        corners = points[indices[places]]
         spokes = corners - corners[:, :1]
         fan = np.cross(spokes[:, 1:-1], spokes[:, 2:])
         folds = (np.einsum("fta,fa->ft", fan, fan.sum(axis=1)) < 0).any(axis=1)
-        for row, outline in zip(rows[folds].tolist(), spokes[folds], strict=True):
-            words = faces[row].split()
-            lines = (b"\nf " + b" ".join(words[i] for i in ear) for ear in _ears(outline))
-            pieces[2 * row + 1] = b"".join(lines)
+        for row, face, outline in zip(rows[folds], places[folds], spokes[folds], strict=True):
+            pieces[2 * row + 1] = lines % tuple(words[face[np.ravel(list(_ears(outline)))]])
     return b"".join(pieces)
 
 

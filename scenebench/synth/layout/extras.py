@@ -13,6 +13,7 @@ from scenebench.synth.library.stock import Stock
 _SQUARE_METRES_EACH = 3.5
 # Most for the small rooms in which many things belong.
 _MORE = {"kitchen": 3, "bedroom": 3, "study": 3, "living room": 1, "bathroom": 1}
+_MOST = 8  # in a room, since each is one more mesh to read
 _TRIES = 6
 _LARGEST_ON_FURNITURE_M = 0.5
 _LOWEST_HANGING_M = 1.3
@@ -22,7 +23,7 @@ _STRAY = 0.25  # the chance that a room gets a thing from another
 def add_extras(rooms: Sequence[Furnisher], stock: Stock) -> None:
     for room in rooms:
         count = round(room.room.area / _SQUARE_METRES_EACH) + _MORE.get(room.room.kind, 0)
-        kinds = [room.room.kind] * count
+        kinds = [room.room.kind] * min(count, _MOST)
         kinds += [room.rng.choice(rooms).room.kind] * room.style.chance(_STRAY)
         for kind in kinds:
             for thing in islice(stock.extras(kind), _TRIES):

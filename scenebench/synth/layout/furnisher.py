@@ -287,13 +287,13 @@ class Furnisher:
 
         A rug is left out if it would lift something into another, as a sofa into a window's sill.
         """
-        lifts = {}
+        lifts: dict[Piece, Similarity] = {}
         for rug in self._rugs:
-            lift = pose((0, 0, rug.box.size[2]))
+            up = pose((0, 0, rug.box.size[2]))
             standing = [p for p in self.pieces if p is not rug and overlap(p.box, rug.box)]
             lifted = [p.box for p in self.pieces if p.lineage()[-1] in standing]
-            if all(self.space.is_empty(box.transformed(lift), lifted) for box in lifted):
-                lifts |= dict.fromkeys(standing, lift)
+            if all(self.space.is_empty(box.transformed(up), lifted) for box in lifted):
+                lifts |= dict.fromkeys(standing, up)
             else:
                 self.pieces.remove(rug)
         for piece in self.pieces:
