@@ -44,6 +44,7 @@ from scenebench.io.vocabulary import read_vocabulary
 
 GOOD_IOU = 0.35
 RIDGE = 1.0  # on the weights of standardised terms
+CAPTURE_WEIGHT = 3  # against a mesh home, or confidences come out too low for captures
 LEAST_SPREAD = 0.2
 # Other evidence can only speak for an object. So few examples would sometimes turn it round.
 BOUNDS = dict.fromkeys(("bias", "legs unseen"), (None, None)) | dict.fromkeys(
@@ -59,6 +60,10 @@ class KnownCandidates:
     candidates: list[ObjectCandidate]
     namer: KindNamer
     truth: list[TrueObject]
+
+    @property
+    def weight(self) -> int:
+        return CAPTURE_WEIGHT if self.truth[0].split == "tuning" else 1
 
 
 def fit_naming(scenes: Sequence[KnownCandidates]) -> dict[str, float]:
@@ -119,8 +124,8 @@ def fit(scenes: Sequence[KnownCandidates]) -> dict[str, Weights]:
     named = {s: [s.namer.named(one, naming) for one in s.candidates] for s in scenes}
     choosing = fit_logistic([row for s in scenes for row in graded(named[s], s.truth, False)])
     weights: dict[str, Weights] = {"naming": naming, "choosing": choosing}
-    chosen = [r for s in scenes for r in graded(choose(named[s], s.namer, weights), s.truth, True)]
-    return weights | {"confidence": fit_logistic(chosen)}
+    chosen = {s: graded(choose(named[s], s.namer, weights), s.truth, True) for s in scenes}
+    return weights | {"confidence": fit_logistic([r for s in scenes for r in s.weight * chosen[s]])}
 
 
 def fit_in_company(scenes: Sequence[KnownCandidates]) -> dict[str, Weights]:
