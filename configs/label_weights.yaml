@@ -1,41 +1,41 @@
 # The weights of the terms in annotate/naming.py, from benchmarks/labelling/fit.py.
 naming:
-  picture: 0.206
-  own patches: 0.635
-  votes: 0.696
-  size misfit: -1.466
-  legs unseen: -0.856
-  sunk: -0.959
-  furniture: 0.798
-  beside: 0.848
-  near: 0.619
-  held: -6.314
-  none: 8.21
+  picture: 0.164
+  own patches: 0.642
+  votes: 0.65
+  size misfit: -1.468
+  legs unseen: -0.873
+  sunk: -1.193
+  furniture: 0.922
+  beside: 0.874
+  near: 0.636
+  held: -10.808
+  none: 7.919
 choosing:
-  bias: -4.692
-  agreement: 0.479
-  masks: 0.222
-  standing out: 1.193
-  apart: 1.24
-  thickness: 0.642
-  likeness: 0.211
-  votes: 0.375
-  size misfit: -1.463
-  legs unseen: 1.222
-  held: -1.469
-  hollow: -1.687
-  in pieces: -2.545
+  bias: -4.729
+  agreement: 0.504
+  masks: 0.21
+  standing out: 1.176
+  apart: 1.169
+  thickness: 0.623
+  likeness: 0.217
+  votes: 0.382
+  size misfit: -1.442
+  legs unseen: 1.181
+  held: -3.093
+  hollow: -1.611
+  in pieces: -2.523
 confidence:
-  bias: -7.713
-  agreement: 0.367
-  masks: 0.599
-  standing out: 1.465
-  apart: 0.571
-  thickness: 0.772
-  likeness: 0.503
-  votes: 0.426
-  size misfit: -2.596
-  legs unseen: 0.489
-  held: 0.0
-  hollow: -5.304
+  bias: -8.975
+  agreement: 0.307
+  masks: 0.826
+  standing out: 1.384
+  apart: 0.406
+  thickness: 0.61
+  likeness: 0.561
+  votes: 0.456
+  size misfit: -2.537
+  legs unseen: 0.568
+  held: -0.001
+  hollow: -5.396
   in pieces: 0.0

@@ -4,6 +4,7 @@
 #
 # `rests: true` is for what may lie on or in another object, and is not a part of it.
 # `flush: true` is for what may lie in a wall, a floor or a ceiling.
+# `inset: true` is for what is set into furniture, which masks of it then take in.
 # `depth` is for what is built in, and may show only its front.
 # `broader` has names to fall back on, besides the vocabulary's.
 # `heaps: true` is for what lies in heaps or rows that no mask takes apart.
@@ -37,14 +38,14 @@ furniture:
   piano: {length: [1.3, 2.4], width: [0.4, 1.6], height: [0.85, 1.4], base: [0, 0.15]}
   refrigerator: {length: [0.5, 1.1], width: [0.02, 0.85], height: [0.8, 2.1], base: [0, 0.2], depth: 0.62}
   stove: {words: [cooktop, range cooker], length: [0.45, 1.1], width: [0.35, 0.7], height: [0.02, 1], base: [0, 0.95], rests: true}
-  oven: {length: [0.5, 0.9], width: [0.02, 0.7], height: [0.4, 1.2], base: [0.08, 1.3], rests: true, flush: true, depth: 0.55}
+  oven: {length: [0.5, 0.9], width: [0.02, 0.7], height: [0.4, 1.2], base: [0.08, 1.3], rests: true, inset: true, flush: true, depth: 0.55}
   range hood: {length: [0.55, 1.2], width: [0.28, 0.65], height: [0.1, 1.1], base: [1.35, 1.9], rests: true, flush: true}
   washing machine: {length: [0.55, 0.75], width: [0.02, 0.7], height: [0.78, 1], base: [0, 0.95], rests: true, depth: 0.58}
   dishwasher: {length: [0.45, 0.7], width: [0.02, 0.68], height: [0.75, 0.92], base: [0, 0.15], depth: 0.58}
   toilet: {length: [0.48, 0.85], width: [0.33, 0.55], height: [0.3, 0.9], base: [0, 0.2]}
   bathtub: {length: [1.3, 2.1], width: [0.65, 1.5], height: [0.42, 0.8], base: [0, 0.15]}
   shower: {words: [shower cubicle], length: [0.75, 1.8], width: [0.7, 1.3], height: [1.8, 2.5], base: [0, 0.2], flush: true}
-  sink: {words: [wash basin], length: [0.33, 1.1], width: [0.25, 0.65], height: [0.05, 1.1], base: [0, 0.95], rests: true}
+  sink: {words: [wash basin], length: [0.33, 1.1], width: [0.25, 0.65], height: [0.05, 1.1], base: [0, 0.95], rests: true, inset: true}
 
 others:
   radiator: {length: [0.4, 2], width: [0.05, 0.25], height: [0.4, 1.8], base: [0, 0.4], flush: true}

@@ -151,7 +151,7 @@ WORDINGS: dict[str, tuple[str, ...]] = {
         (
             "How far is the nearest point of {a} from where it was taken, in metres?",
             "In a straight line, how many metres is its camera from the nearest point of {a}?",
-            "From where it was taken, how many metres is it to the nearest point of {a}?",
+            "From where it was taken, how many metres away is the nearest point of {a}?",
             "Ignoring any walls, how far from its camera is the nearest point of {a}, in metres?",
         ),
     ),

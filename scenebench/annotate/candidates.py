@@ -29,7 +29,7 @@ class Company(NamedTuple):
 
     beside: Float64 | float = 0.0  # from -1 to 1: whether what is within reach suits it
     near: Float64 | float = 0.0  # the same, within a few steps
-    held: Float64 | float = 0.0  # the chance that a thing of that kind rests on it or in it
+    held: Float64 | float = 0.0  # the chance that a thing of that kind is set into it
 
 
 @dataclass(frozen=True, eq=False)

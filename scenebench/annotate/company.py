@@ -33,7 +33,7 @@ def in_company(
     gaps_m = _gaps_to_others(candidates, chosen)
     beside = _suits([k.beside for k in namer.kinds], gaps_m < _ARMS_LENGTH_M, chosen, namer)
     near = _suits([k.near for k in namer.kinds], gaps_m < _FEW_STEPS_M, chosen, namer)
-    held = _held(named, weights["choosing"]) * [kind.rests for kind in namer.kinds]
+    held = _held(named, weights["choosing"]) * [kind.inset for kind in namer.kinds]
     return [
         replace(one, company=Company(*terms))
         for one, *terms in zip(candidates, beside, near, held, strict=True)

@@ -1,7 +1,7 @@
-"""Candidates that hold more than one object, since a mask of a table often takes in its chairs."""
+"""Candidates that hold more or less than one object: a table with its chairs, a chair's back."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 
@@ -13,6 +13,7 @@ _LESSER = 0.5  # a neighbour has at most this share of the group's surface
 _AROUND_M = 0.04
 _LEAST_LEFT = 0.2
 PERHAPS_WHOLE = 0.25
+_MUCH_LARGER = 1.5
 _HELD, _DISTINCT = 0.6, 0.2  # shares of a part's surface
 
 
@@ -52,6 +53,28 @@ def may_be_several(
         )
 
     return list(map(is_several, chosen, shared[len(likely) :, : len(likely)]))
+
+
+def may_be_partial(
+    chosen: Sequence[NamedCandidate], named: Sequence[NamedCandidate], weights: Weights
+) -> list[bool]:
+    """Return which are of an unusual size, or lie within a likely larger one of their kind.
+
+    A chair's back or a plant's pot overlaps the whole well enough to pass for it.
+    """
+    likely = [one for one in named if one.wholeness(weights) > PERHAPS_WHOLE]
+    shared = shared_cells([one.candidate.proposal for one in (*likely, *chosen)]).toarray()
+
+    def is_partial(part: NamedCandidate, common: np.ndarray) -> bool:
+        wholes = compress(likely, common > _HELD * part.cells)
+        return not _has_usual_size(part) or any(
+            not set(part.names).isdisjoint(whole.names)
+            and whole.box.volume > _MUCH_LARGER * part.box.volume
+            and _has_usual_size(whole)
+            for whole in wholes
+        )
+
+    return list(map(is_partial, chosen, shared[len(likely) :, : len(likely)]))
 
 
 def _has_usual_size(one: NamedCandidate) -> bool:

@@ -31,6 +31,7 @@ class ObjectKind:
     base: Sequence[float] = _ANY
     rests: bool = False
     flush: bool = False
+    inset: bool = False
     depth: float = 0.0
     broader: Sequence[str] = ()
     heaps: bool = False

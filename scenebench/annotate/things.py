@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from scenebench.annotate.choosing import choose
 from scenebench.annotate.detectors import UNNAMED
-from scenebench.annotate.groups import may_be_several
+from scenebench.annotate.groups import may_be_partial, may_be_several
 from scenebench.annotate.lifting import LiftedMasks
 from scenebench.annotate.naming import KindNamer, NamedCandidate, fitted_weights
 from scenebench.annotate.objects import FUR_M, LEAST_GAUSSIANS, Found, rows_around
@@ -20,7 +20,9 @@ _SURE_NAME = 0.7  # its chance, below which a broader name is better
 # The least confidence for a name. Rooms and the scale are told by furniture, so there a likely name
 # is worth more than none.
 _NAMED_FURNITURE, _NAMED_OTHERS = 0.5, 0.75
-_PERHAPS_SEVERAL = 0.9  # the most confidence in such a box, so that no question rests on it
+_IF_DOUBTED = (
+    0.9  # the most confidence in what may be a part or a group, so no question rests on it
+)
 _ON_SURFACE_M = 0.06
 
 
@@ -33,9 +35,12 @@ class Thing:
 def chosen_things(named: Sequence[NamedCandidate], namer: KindNamer) -> list[Thing]:
     weights = fitted_weights()
     chosen = choose(named, namer, weights)
-    doubts = may_be_several(chosen, named, weights["choosing"])
+    doubts = np.logical_or(
+        may_be_several(chosen, named, weights["choosing"]),
+        may_be_partial(chosen, named, weights["choosing"]),
+    )
     return [
-        Thing(one, min(one.wholeness(weights["confidence"]), _PERHAPS_SEVERAL if doubt else 1))
+        Thing(one, min(one.wholeness(weights["confidence"]), _IF_DOUBTED if doubt else 1))
         for one, doubt in zip(chosen, doubts, strict=True)
     ]
 

@@ -9,6 +9,7 @@ from scenebench.annotate.boxes import upright_box
 from scenebench.annotate.candidates import ObjectCandidate
 from scenebench.annotate.company import in_company
 from scenebench.annotate.consensus import Proposal
+from scenebench.annotate.groups import may_be_partial
 from scenebench.annotate.kinds import object_kinds
 from scenebench.annotate.lifting import CELL_M
 from scenebench.annotate.naming import KindNamer, fitted_weights
@@ -148,3 +149,20 @@ def test_a_wardrobe_that_views_see_through_is_not_one():
     front = candidate(["wardrobe"], WARDROBES[0], views=6, fit=0.7, likeness=12)
     assert [name for name, _ in things_of(front)] == ["wardrobe"]
     assert "wardrobe" not in dict(things_of(replace(front, hollow=0.9)))
+
+
+def test_what_may_be_a_part_is_never_sure():
+    pot, plant = ((0, 0, 0), (0.5, 0.5, 0.55)), ((0, 0, 0.57), (0.5, 0.5, 1.5))
+    weights, whole = fitted_weights(), candidate(["plant"], pot, plant)
+    alone, held = (
+        NAMER.named(one, weights["naming"]) for one in (candidate(["plant"], pot), whole)
+    )
+    assert may_be_partial([alone], [alone], weights["choosing"]) == [False]
+    assert may_be_partial([alone, held], [alone, held], weights["choosing"]) == [True, False]
+    [(_, thing)] = things_of(alone.candidate, whole)
+    assert thing.named.box.size[2] > 1.4
+
+
+def test_a_chair_of_no_usual_size_is_never_sure():
+    usual, wide = (candidate(["chair"], ((0, 0, 0), (x, 0.48, 1))) for x in (0.5, 0.95))
+    assert things_of(wide)[0][1].box_confidence < SURE <= things_of(usual)[0][1].box_confidence
