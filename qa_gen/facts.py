@@ -128,7 +128,9 @@ class SceneFacts:
     def frames_that_tell(self, node: Node, description: Description) -> frozenset[int]:
         """Return the frames that show an object large, and all that is said of its looks."""
         looks = (self.visibility.frames(node.id, LOOK_FOR[kind]) for kind, _ in description.traits)
-        return self.visibility.frames(node.id, "close").intersection(*looks)
+        frames = self.visibility.frames(node.id, "close").intersection(*looks)
+        # A strip of it behind a sofa cannot be matched with its marked picture.
+        return self.visibility.larger_half(node.id, frames) if description.is_marked else frames
 
     def blends_in(self, node: Node) -> bool:
         """Return whether it lies flat on something of its own colour, as a tray may on a desk."""

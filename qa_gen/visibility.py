@@ -59,6 +59,11 @@ class Visibility:
     def frames(self, id: str, look: VisibilityLevel) -> frozenset[int]:
         return self._frames.get((id, look), frozenset())
 
+    def larger_half(self, id: str, frames: frozenset[int]) -> frozenset[int]:
+        """Return those of some frames that show an object at least as large as it usually is."""
+        rows = self._rows[id]
+        return frames.intersection(rows[rows[:, 1] >= np.median(rows[:, 1]), 0].tolist())
+
     def first_glimpse(self, id: str) -> int:
         """Return the first frame that shows anything of an object that is seen."""
         return self._first_glimpse[id]

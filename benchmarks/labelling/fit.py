@@ -6,6 +6,7 @@ From the repository's root, with a splat, its truth and a folder to work in for 
         house.glb house.glb work/house
 
 Of a list of truth, only the split "tuning" is read. The folder may be one that `label` wrote.
+docs/figures.md says which scenes the shipped weights come from.
 """
 
 from collections.abc import Sequence

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -76,6 +77,20 @@ def test_only_sure_objects_and_names_are_used(labelled, unsure):
             nouns.add(noun)
         nouns.update(re.findall(r"the bed(?! marked)\b", words))
     assert {"object", "the bed"} < nouns and len(nouns) > 5
+
+
+def test_a_marked_object_is_plain_before_the_next_appears(marked):
+    rows = sb.read_visibility(marked[0].video.with_name("visibility.parquet")).to_pylist()
+    asked = [question for question in marked if question.type == "appearance_order"]
+    assert asked
+    for question in (question for question in asked if len(question.images) == 4):
+        pixels = [
+            {r["frame"]: r["pixels"] for r in rows if r["id"] == id} for id in question.objects
+        ]
+        pixels.sort(key=lambda own: min(frame for frame in own if own[frame] >= 30))
+        for own, following in pairwise(pixels):
+            appears = min(frame for frame in following if following[frame] >= 30)
+            assert max(own[f] for f in own if f < appears) >= np.median(list(own.values()))
 
 
 def test_no_picture_puts_an_option_beside_the_anchor(labelled, marked):
