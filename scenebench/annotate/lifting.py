@@ -53,10 +53,8 @@ class LiftedMasks:
 
     def is_seen_through(self, points: Float32) -> Bool:
         """Return which points, [N, 3], two views or more see past, so that they are in the air."""
-        views = np.zeros(len(points), np.int64)
-        for projection, depth_m in zip(
-            _shrunk(self.cameras).projections, self.depths_m, strict=True
-        ):
+        views, projections = np.zeros(len(points), np.int64), _shrunk(self.cameras).projections
+        for projection, depth_m in zip(projections, self.depths_m, strict=True):
             inside, rows, columns, z = _in_view(points, projection, depth_m.shape)
             views[inside] += depth_m[rows, columns] - z > _SLACK_M + _SLACK_PER_M * z
         return views >= 2

@@ -20,9 +20,7 @@ _SURE_NAME = 0.7  # its chance, below which a broader name is better
 # The least confidence for a name. Rooms and the scale are told by furniture, so there a likely name
 # is worth more than none.
 _NAMED_FURNITURE, _NAMED_OTHERS = 0.5, 0.75
-_IF_DOUBTED = (
-    0.9  # the most confidence in what may be a part or a group, so no question rests on it
-)
+_IF_DOUBTED = 0.9  # the most confidence in a likely part or group, so no question rests on it
 _ON_SURFACE_M = 0.06
 
 
