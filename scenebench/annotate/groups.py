@@ -28,15 +28,16 @@ def without(group: ObjectCandidate, neighbours: Sequence[NamedCandidate]) -> Obj
     return group.with_surface(group.surface[is_own]) if is_own.mean() > _LEAST_LEFT else group
 
 
-def may_be_several(
+def may_not_be_one(
     chosen: Sequence[NamedCandidate], named: Sequence[NamedCandidate], weights: Weights
 ) -> list[bool]:
-    """Return which may yet be a heap, or hold other furniture or two of their own kind."""
+    """Return which may yet be several things, or a part of one."""
     likely = [one for one in named if one.wholeness(weights) > PERHAPS_WHOLE]
     shared = shared_cells([one.candidate.proposal for one in (*likely, *chosen)]).toarray()
     sizes = shared.diagonal()
 
     def is_several(group: NamedCandidate, common: np.ndarray) -> bool:
+        """It is a heap, or holds other furniture or two of its own kind."""
         parts = [
             index
             for index in np.flatnonzero(common > _HELD * sizes[: len(likely)]).tolist()
@@ -52,20 +53,8 @@ def may_be_several(
             )
         )
 
-    return list(map(is_several, chosen, shared[len(likely) :, : len(likely)]))
-
-
-def may_be_partial(
-    chosen: Sequence[NamedCandidate], named: Sequence[NamedCandidate], weights: Weights
-) -> list[bool]:
-    """Return which are of an unusual size, or lie within a likely larger one of their kind.
-
-    A chair's back or a plant's pot overlaps the whole well enough to pass for it.
-    """
-    likely = [one for one in named if one.wholeness(weights) > PERHAPS_WHOLE]
-    shared = shared_cells([one.candidate.proposal for one in (*likely, *chosen)]).toarray()
-
     def is_partial(part: NamedCandidate, common: np.ndarray) -> bool:
+        """A chair's back or a plant's pot overlaps the whole well enough to pass for it."""
         wholes = compress(likely, common > _HELD * part.cells)
         return not _has_usual_size(part) or any(
             not set(part.names).isdisjoint(whole.names)
@@ -74,7 +63,8 @@ def may_be_partial(
             for whole in wholes
         )
 
-    return list(map(is_partial, chosen, shared[len(likely) :, : len(likely)]))
+    rows = zip(chosen, shared[len(likely) :, : len(likely)], strict=True)
+    return [is_several(one, common) or is_partial(one, common) for one, common in rows]
 
 
 def _has_usual_size(one: NamedCandidate) -> bool:

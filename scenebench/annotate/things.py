@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from scenebench.annotate.choosing import choose
 from scenebench.annotate.detectors import UNNAMED
-from scenebench.annotate.groups import may_be_partial, may_be_several
+from scenebench.annotate.groups import may_not_be_one
 from scenebench.annotate.lifting import LiftedMasks
 from scenebench.annotate.naming import KindNamer, NamedCandidate, fitted_weights
 from scenebench.annotate.objects import FUR_M, LEAST_GAUSSIANS, Found, rows_around
@@ -33,10 +33,7 @@ class Thing:
 def chosen_things(named: Sequence[NamedCandidate], namer: KindNamer) -> list[Thing]:
     weights = fitted_weights()
     chosen = choose(named, namer, weights)
-    doubts = np.logical_or(
-        may_be_several(chosen, named, weights["choosing"]),
-        may_be_partial(chosen, named, weights["choosing"]),
-    )
+    doubts = may_not_be_one(chosen, named, weights["choosing"])
     return [
         Thing(one, min(one.wholeness(weights["confidence"]), _IF_DOUBTED if doubt else 1))
         for one, doubt in zip(chosen, doubts, strict=True)

@@ -9,7 +9,7 @@ from scenebench.annotate.boxes import upright_box
 from scenebench.annotate.candidates import ObjectCandidate
 from scenebench.annotate.company import in_company
 from scenebench.annotate.consensus import Proposal
-from scenebench.annotate.groups import may_be_partial
+from scenebench.annotate.groups import may_not_be_one
 from scenebench.annotate.kinds import object_kinds
 from scenebench.annotate.lifting import CELL_M
 from scenebench.annotate.naming import KindNamer, fitted_weights
@@ -101,6 +101,13 @@ def test_what_may_be_several_things_is_never_sure():
     assert called == "wardrobe" and doubted.box_confidence < SURE <= alone.box_confidence
 
 
+def test_a_bed_that_still_holds_a_bench_is_doubted():
+    weights, both = fitted_weights(), (candidate(["bed"], BED, BENCH), doubtful("bench", BENCH))
+    bed, bench = (NAMER.named(one, weights["naming"]) for one in both)
+    assert may_not_be_one([bed], [bed], weights["choosing"]) == [False]
+    assert may_not_be_one([bed], [bed, bench], weights["choosing"]) == [True]
+
+
 def test_a_bed_is_parted_even_from_a_doubtful_bench():
     things = dict(things_of(candidate(["bed"], BED, BENCH), doubtful("bench", BENCH)))
     assert things["bed"].named.box.size == pytest.approx((1.6, 2, 0.6), abs=0.06)
@@ -157,8 +164,8 @@ def test_what_may_be_a_part_is_never_sure():
     alone, held = (
         NAMER.named(one, weights["naming"]) for one in (candidate(["plant"], pot), whole)
     )
-    assert may_be_partial([alone], [alone], weights["choosing"]) == [False]
-    assert may_be_partial([alone, held], [alone, held], weights["choosing"]) == [True, False]
+    assert may_not_be_one([alone], [alone], weights["choosing"]) == [False]
+    assert may_not_be_one([alone, held], [alone, held], weights["choosing"]) == [True, False]
     [(_, thing)] = things_of(alone.candidate, whole)
     assert thing.named.box.size[2] > 1.4
 

@@ -81,9 +81,9 @@ def test_only_sure_objects_and_names_are_used(labelled, unsure):
 
 def test_a_marked_object_is_plain_before_the_next_appears(marked):
     rows = sb.read_visibility(marked[0].video.with_name("visibility.parquet")).to_pylist()
-    asked = [question for question in marked if question.type == "appearance_order"]
+    asked = [q for q in marked if q.type == "appearance_order" and len(q.images) == 4]
     assert asked
-    for question in (question for question in asked if len(question.images) == 4):
+    for question in asked:
         pixels = [
             {r["frame"]: r["pixels"] for r in rows if r["id"] == id} for id in question.objects
         ]
