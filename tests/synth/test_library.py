@@ -210,6 +210,21 @@ def test_a_thin_rod_ends_where_its_mesh_does(tmp_path):
     assert (surfels.points[:, 2] + 1.2 * spreads).max() < 1.22
 
 
+@pytest.mark.parametrize(("width", "depth"), [(0.35, 0.003), (0.9, 0.02)])
+def test_a_white_case_does_not_show_through_its_black_screen(tmp_path, width, depth):
+    half, height = depth / 2, 0.6 * width
+    screen = block((0, 0, 0), (width, half, height), (0, 0, 0))
+    case = block((0, half, 0), (width, depth, height), (255, 255, 255))
+    write_mesh(tmp_path / "tv.glb", [screen, case])
+    (tmp_path / "list.csv").write_text(f"name,width,up\ntv,{width},Y")
+    ahead = np.array([0.6, 0.8, 0])
+    pose = look_along([(0, 0, height / 2) - 3 * width * ahead], [ahead])
+    renderer = open_renderer(only_model(tmp_path).covering.surfels.gaussians())
+    [frame] = renderer.render(Cameras.from_fov(pose, 64, 64, 8), depth=True)
+    assert frame.alpha.mean() > 0.99
+    assert frame.rgb.mean() == pytest.approx(34, abs=3)  # the blackest paint reflects 1.2%
+
+
 @pytest.mark.parametrize(("finish", "gloss"), [("Ks 0 0 0", 0.2), ("Ks .8 .8 .8\nNs 400", 0.8)])
 def test_a_black_model_reflects_as_its_material_says(tmp_path, finish, gloss):
     model = only_model(write_sh3f(tmp_path / "a.sh3f", f"Kd 0 0 0\n{finish}"))
