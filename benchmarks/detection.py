@@ -1,14 +1,16 @@
 """How much a detector of photographs finds in homes: python -m benchmarks.detection FOLDER ...
 
-Each FOLDER holds labelled scenes in metres with +Z up, as `synth --count` writes them. Each room is
-seen from its freest corner. DETR looks for COCO's classes, and with --any-class OWL-ViT looks for
-every label of all the folders. Each keeps the threshold that `label` gives it.
+Each FOLDER holds labelled scenes in metres with +Z up, as `synth --count` writes them. Each is seen
+in 32 frames of its mid tour, or with --corners from the freest corners of its rooms. DETR looks for
+COCO's classes, and with --any-class OWL-ViT looks for every label of all the folders. Each keeps
+the threshold that `label` gives it.
 
 Folders hold different things, and hide different shares of them. So besides the share of all
 objects, it gives one for like with like: objects in plain view, class by class, of the classes that
 every folder has enough of.
 """
 
+import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +19,7 @@ import cv2
 import numpy as np
 import tyro
 from PIL import Image
+from scipy import stats
 
 from scenebench.annotate.detectors import Detector, DetectorView, overlaps
 from scenebench.annotate.hf_detectors import open_hub_detector
@@ -27,6 +30,8 @@ from scenebench.core.scene import StoredScene
 from scenebench.io.scenes import read_scene
 from scenebench.io.vocabulary import read_vocabulary
 from scenebench.renderers.backends import open_renderer
+from scenebench.tours.render_trajectories import render_trajectories
+from scenebench.tours.settings import TourSettings
 
 CLASSES = (  # COCO's things for indoors, in our words
     "backpack", "bed", "bench", "bicycle", "bottle", "bowl", "cake", "chair", "clock", "cup",
@@ -35,6 +40,7 @@ CLASSES = (  # COCO's things for indoors, in our words
     "skateboard", "sofa", "spoon", "suitcase", "teddy bear", "tennis racket", "toaster", "toilet",
     "tv", "umbrella", "vase", "wine glass",
 )  # fmt: skip
+TOUR = TourSettings(heights=("mid",), frames=32)
 SAME_BOX, LEAST_PIXELS = 0.5, 400
 PLAIN_VIEW = 0.5  # of the pixels that it would have by itself, with none beyond the frame
 LEAST_OF_A_CLASS = 8
@@ -43,13 +49,18 @@ BOXED_OTHERWISE = "sink"  # COCO's box is of the bowl alone, and ours takes in w
 
 class Sighting(NamedTuple):
     home: str
-    corner: int  # 0 is the room's freest
+    node: int
     kind: str
     is_plain: bool
     is_found: bool
 
 
-def views(scene: StoredScene, corners: int) -> Cameras:
+def tour_views(path: Path) -> Cameras:
+    with tempfile.TemporaryDirectory() as folder:
+        return render_trajectories(path, Path(folder), TOUR, plan_only=True).cameras("mid")
+
+
+def corner_views(scene: StoredScene, corners: int) -> Cameras:
     boxes = [node.box for node in scene.nodes if node.level == "object"]
     eyes, targets = [], []
     for room in (node for node in scene.nodes if node.level == "room"):
@@ -73,7 +84,7 @@ def sightings(
 ) -> Iterator[Sighting]:
     vocabulary, scene = read_vocabulary(), read_scene(path)
     asked = set(map(vocabulary.category, classes))
-    cameras = views(scene, corners)
+    cameras = corner_views(scene, corners) if corners else tour_views(path)
     renderer = open_renderer(scene.gaussians, instances=scene.instances)
     for index, frame in enumerate(renderer.render(cameras, depth=True, ids=True)):
         camera, marked = cameras[[index]], frame.rgb.copy()
@@ -90,7 +101,7 @@ def sightings(
                 for one in found
             )
             is_plain = bool(is_in_plain_view(scene, node, camera, pixels))
-            yield Sighting(scene.name, index % corners, kind, is_plain, is_found)
+            yield Sighting(scene.name, int(node), kind, is_plain, is_found)
             color = (0, 200, 0) if is_found else (255, 0, 0) if is_plain else (255, 190, 0)
             cv2.rectangle(marked, (x, y, width, height), color)
         if frames:
@@ -119,11 +130,24 @@ def share_found(seen: Sequence[Sighting]) -> str:
     return f"{len(found)} of {len(seen)} ({share:.1%}), of {len(set(found))} classes"
 
 
+def in_any_frame(seen: Sequence[Sighting]) -> list[Sighting]:
+    """Return one sighting of each object, which is a found one if there is any."""
+    ordered = sorted(seen, key=lambda each: each.is_found)
+    return list({(each.home, each.node): each for each in ordered}.values())
+
+
+def found_a_home(seen: Sequence[Sighting]) -> str:
+    homes = {each.home for each in seen}
+    counts = [sum(each.is_found for each in seen if each.home == home) for home in homes]
+    low, high = stats.t.interval(0.95, len(counts) - 1, np.mean(counts), stats.sem(counts))
+    return f"{np.mean(counts):.1f} a home ({low:.1f} to {high:.1f})"
+
+
 def main(
     folders: tuple[Path, ...],
     /,
     any_class: bool = False,
-    corners: int = 1,
+    corners: int = 0,
     frames: Path | None = None,
 ) -> None:
     """With `frames`, the pictures are kept: green is found, red missed, amber not in plain view."""
@@ -151,8 +175,9 @@ def main(
     ]
     for folder, own in seen.items():
         print(f"{folder}: {len(scenes[folder])} homes")
-        print(f"  all objects: {share_found(own)}")
-        print(f"  from the freest corner: {share_found([e for e in own if e.corner == 0])}")
+        objects = in_any_frame(own)
+        print(f"  objects, in any frame: {share_found(objects)}; {found_a_home(objects)}")
+        print(f"  frame by frame: {share_found(own)}; {found_a_home(own)}")
         print(f"  in plain view: {share_found([e for e in own if e.is_plain])}")
         if kinds:
             print(f"  like with like, in {len(kinds)} classes: {like_with_like(own, kinds)}")
