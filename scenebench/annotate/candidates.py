@@ -1,6 +1,6 @@
 """From the masks of all views to candidates: proposals that are measured and looked at again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from scenebench.annotate.boxes import deepened, points_within, upright_box
 from scenebench.annotate.consensus import FLOOR_M, Proposal, cluster_sizes, find_proposals
+from scenebench.annotate.contact import proposals_by_contact
 from scenebench.annotate.lifting import LiftedMasks
 from scenebench.core.geometry import Box, Float32, Float64
 from scenebench.core.results import Progress
@@ -56,37 +57,53 @@ class ObjectCandidate:
         return replace(self, surface=surface, box=box, base_m=base_m)
 
 
-def find_candidates(
-    scene: Scene,
-    lifted: LiftedMasks,
-    embed: Callable[[Proposal, Box], Float32],
-    progress: Progress,
-) -> list[ObjectCandidate]:
-    points, gaussians = lifted.points, scene.gaussians
-    if not len(points):
-        return []
-    heights_m = over_own_floor_m(points.astype(np.float64), scene.placement)
-    # A glossy floor's Gaussians lie under it, so it is seen a little above its plane.
-    is_low = ~lifted.is_thing & (abs(heights_m) < _THICKEST_FLOOR_M)
-    floor_m = float(np.median(heights_m[is_low])) if is_low.any() else 0.0
-    is_floor = is_low | (heights_m < floor_m + FLOOR_M)
-    proposals = find_proposals(lifted, is_floor, progress)
-    proposals = [one for one in proposals if one.agreement > _LEAST_AGREEMENT]
-    solid = KDTree(scene.file_to_world.apply(gaussians.means[gaussians.opacities > _LEAST_OPACITY]))
-    is_solid = np.isfinite(solid.query(points, distance_upper_bound=_OFF_SURFACE_M)[0])
-    things = np.flatnonzero(lifted.is_thing & ~is_floor)
-    tree = KDTree(points[things])
+class CandidateFinder:
+    def __init__(
+        self,
+        scene: Scene,
+        lifted: LiftedMasks,
+        embed: Callable[[Proposal, Box], Float32],
+        progress: Progress,
+    ) -> None:
+        self._scene, self._lifted, self._embed, self._progress = scene, lifted, embed, progress
+        points, gaussians = lifted.points, scene.gaussians
+        heights_m = over_own_floor_m(points.astype(np.float64), scene.placement)
+        # A glossy floor's Gaussians lie under it, so it is seen a little above its plane.
+        is_low = ~lifted.is_thing & (abs(heights_m) < _THICKEST_FLOOR_M)
+        self._floor_m = float(np.median(heights_m[is_low])) if is_low.any() else 0.0
+        self._is_floor = is_low | (heights_m < self._floor_m + FLOOR_M)
+        means = scene.file_to_world.apply(gaussians.means[gaussians.opacities > _LEAST_OPACITY])
+        gaps_m = KDTree(means).query(points, distance_upper_bound=_OFF_SURFACE_M)[0]
+        self._is_solid, self._is_thing = np.isfinite(gaps_m), lifted.is_thing & ~self._is_floor
+        self._things = np.flatnonzero(self._is_thing)
+        self._tree = KDTree(points[self._things])
 
-    advance, found = progress("Looking again", len(proposals)), []
-    for proposal in proposals:
-        cells = proposal.cells
-        surface = points[cells[is_solid[cells]] if is_solid[cells].mean() > 0.3 else cells]
+    def by_masks(self) -> list[ObjectCandidate]:
+        proposals = find_proposals(self._lifted, self._is_floor, self._progress)
+        proposals = [one for one in proposals if one.agreement > _LEAST_AGREEMENT]
+        return self._candidates(proposals, "Looking again")
+
+    def by_contact(self, chosen: Sequence[Proposal]) -> list[ObjectCandidate]:
+        proposals = proposals_by_contact(self._lifted, self._is_thing & self._is_solid, chosen)
+        return self._candidates(proposals, "Looking at what is left")
+
+    def _candidates(self, proposals: Sequence[Proposal], stage: str) -> list[ObjectCandidate]:
+        advance, found = self._progress(stage, len(proposals)), []
+        for proposal in proposals:
+            found.append(self._candidate(proposal))
+            advance()
+        return _with_hollows(found, self._lifted) if found else []
+
+    def _candidate(self, proposal: Proposal) -> ObjectCandidate:
+        lifted, points, cells = self._lifted, self._lifted.points, proposal.cells
+        is_solid = self._is_solid[cells]
+        surface = points[cells[is_solid] if is_solid.mean() > 0.3 else cells]
         box = upright_box(surface)
         reach_m = np.linalg.norm(box.size) / 2 + _AROUND_M
-        near = things[tree.query_ball_point(box.center, reach_m)]
-        others = points[np.setdiff1d(near[box.distance_to(points[near]) < _AROUND_M], cells)]
-        centre_m = over_own_floor_m(box.center, scene.placement) - floor_m
-        candidate = ObjectCandidate(
+        near = self._things[self._tree.query_ball_point(box.center, reach_m)]
+        others = np.setdiff1d(near[box.distance_to(points[near]) < _AROUND_M], cells)
+        centre_m = over_own_floor_m(box.center, self._scene.placement) - self._floor_m
+        return ObjectCandidate(
             proposal,
             surface,
             box,
@@ -94,11 +111,8 @@ def find_candidates(
             base_m=float(centre_m - box.size[2] / 2),
             standing_out=float(lifted.is_thing[cells].mean()),
             apart=len(cells) / (len(cells) + len(others)),
-            embedding=embed(proposal, box),
+            embedding=self._embed(proposal, box),
         )
-        found.append(candidate)
-        advance()
-    return _with_hollows(found, lifted) if found else []
 
 
 def _with_hollows(found: list[ObjectCandidate], lifted: LiftedMasks) -> list[ObjectCandidate]:

@@ -19,6 +19,7 @@ from scenebench.core.results import Progress
 FLOOR_M = 0.05  # what lies lower is the floor, or a rug
 _LEAST_CELLS = 12
 _FITS = (0.35, 0.45, 0.5, 0.5)  # the IoU at which a mask votes, in each round
+_ANY_FIT, _LOOSE_FIT = 0.05, 0.3
 _EXPLAINED = 0.62  # a mask that fits a proposal so well need not start its own
 _AGREEMENT = 0.55  # of the voting views that show a cell
 _SAME = 0.66  # IoU of two proposals
@@ -33,6 +34,7 @@ class Proposal:
     fits: Float64  # the IoU of each with the cells that its view shows
     chances: int  # the views that show it plainly, or agree on it
     votes: dict[str, float]  # by the detector's label, its mean score over those views
+    is_left_over: bool = False  # it is what other things leave, so masks need not agree on it
 
     @property
     def support(self) -> float:
@@ -55,11 +57,7 @@ def find_proposals(lifted: LiftedMasks, is_floor: Bool, progress: Progress) -> l
             fits, shown = _fits(lifted, cells)
             is_explained |= fits > _EXPLAINED
             if len(masks := _best_of_each_view(lifted, fits, _FITS[-1])) >= 2:
-                chances = np.union1d(
-                    np.flatnonzero(shown > _PLAIN_SHARE * shown.max()), lifted.views[masks]
-                )
-                votes = _votes(lifted, fits, len(chances))
-                found.append(Proposal(cells, masks, fits[masks], len(chances), votes))
+                found.append(_proposal(lifted, cells, masks, fits, shown))
         advance()
     found.sort(key=lambda one: -one.support)
     shared, sizes = shared_cells(found), np.array([len(one.cells) for one in found])
@@ -69,6 +67,22 @@ def find_proposals(lifted: LiftedMasks, is_floor: Bool, progress: Progress) -> l
             row = shared[[index]].toarray()[0]
             is_repeat[index + 1 :] |= (row > _SAME * (sizes + sizes[index] - row))[index + 1 :]
     return [one for one, repeats in zip(found, is_repeat, strict=True) if not repeats]
+
+
+def proposal_of(lifted: LiftedMasks, cells: Int64) -> Proposal | None:
+    """Propose cells that masks fit only loosely. It takes two, to tell where they are seen from."""
+    fits, shown = _fits(lifted, cells)
+    masks = _best_of_each_view(lifted, fits, _ANY_FIT)
+    masks = masks[np.argsort(-fits[masks], kind="stable")]
+    masks = masks[: max(2, np.count_nonzero(fits[masks] >= _LOOSE_FIT))]
+    return _proposal(lifted, cells, masks, fits, shown) if len(masks) >= 2 else None
+
+
+def _proposal(
+    lifted: LiftedMasks, cells: Int64, masks: Int64, fits: Float64, shown: Int64
+) -> Proposal:
+    views = np.union1d(np.flatnonzero(shown > _PLAIN_SHARE * shown.max()), lifted.views[masks])
+    return Proposal(cells, masks, fits[masks], len(views), _votes(lifted, fits, len(views)))
 
 
 def shared_cells(proposals: list[Proposal]) -> sparse.csr_array:

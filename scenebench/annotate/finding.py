@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scenebench.annotate.candidates import ObjectCandidate, find_candidates
-from scenebench.annotate.company import in_company
+from scenebench.annotate.candidates import CandidateFinder, ObjectCandidate
 from scenebench.annotate.detectors import (
     DetectorView,
     open_detector,
@@ -21,7 +20,13 @@ from scenebench.annotate.looking import ProposalViews
 from scenebench.annotate.naming import KindNamer, fitted_weights
 from scenebench.annotate.objects import Found, find_objects
 from scenebench.annotate.settings import LabelSettings
-from scenebench.annotate.things import chosen_things, objects_of, only_classes
+from scenebench.annotate.things import (
+    all_candidates,
+    chosen_things,
+    named_in_company,
+    objects_of,
+    only_classes,
+)
 from scenebench.annotate.tracks import ViewDetections, find_tracks
 from scenebench.annotate.verifying import DECOYS, ask_opinions, with_opinions
 from scenebench.annotate.viewpoints import NEAR_M, choose_views, layout_of
@@ -83,22 +88,21 @@ class ObjectFinder:
         lifted = lift_masks(self.cameras, self._views())
         views = ProposalViews(self._scene, self._renderer, lifted)
         job = fingerprint(scene_fingerprint(self._scene.stored), _version(settings.used_namer))
-        candidates = find_candidates(
+        finder = CandidateFinder(
             self._scene,
             lifted,
             lambda one, box: views.embedding(one, box, model, job, self._out / "embeddings"),
             self._progress,
         )
-        kinds = object_kinds(settings.asked, self._vocabulary)
-        return lifted, candidates, KindNamer(kinds, model, self._vocabulary)
+        namer = KindNamer(object_kinds(settings.asked, self._vocabulary), model, self._vocabulary)
+        return lifted, all_candidates(finder, namer), namer
 
     def _named_things(self, verifier: ChatModel | None, concurrency: int) -> list[Found]:
         lifted, candidates, namer = self.candidates()
         if not candidates:
             return []
         weights, settings = fitted_weights(), self._settings
-        candidates = in_company(candidates, namer, weights)
-        named = [namer.named(one, weights["naming"]) for one in candidates]
+        named = named_in_company(candidates, namer)
         things = chosen_things(named, namer)
         if verifier:
             decoys = [one for one in named if one.wholeness(weights["choosing"]) < _DECOY_WHOLENESS]

@@ -64,7 +64,10 @@ def may_not_be_one(
         )
 
     rows = zip(chosen, shared[len(likely) :, : len(likely)], strict=True)
-    return [is_several(one, common) or is_partial(one, common) for one, common in rows]
+    return [
+        one.candidate.proposal.is_left_over or is_several(one, common) or is_partial(one, common)
+        for one, common in rows
+    ]
 
 
 def _has_usual_size(one: NamedCandidate) -> bool:

@@ -95,6 +95,7 @@ class KindNamer:
             "bias": 1.0,
             "agreement": logit(proposal.agreement),
             "masks": np.log(len(proposal.masks)),
+            "left over": proposal.is_left_over,
             "standing out": candidate.standing_out,
             "apart": candidate.apart,
             "thickness": np.log(candidate.box.size.min() + CELL_M),

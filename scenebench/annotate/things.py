@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
+from scenebench.annotate.candidates import CandidateFinder, ObjectCandidate
 from scenebench.annotate.choosing import choose
+from scenebench.annotate.company import in_company
 from scenebench.annotate.detectors import UNNAMED
 from scenebench.annotate.groups import may_not_be_one
 from scenebench.annotate.lifting import LiftedMasks
@@ -18,9 +20,10 @@ from scenebench.core.vocabulary import Vocabulary
 
 _SURE_NAME = 0.7  # its chance, below which a broader name is better
 # The least confidence for a name. Rooms and the scale are told by furniture, so there a likely name
-# is worth more than none.
-_NAMED_FURNITURE, _NAMED_OTHERS = 0.5, 0.75
+# is worth more than none. In cross-validation, most from 0.4 are right.
+_NAMED_FURNITURE, _NAMED_OTHERS = 0.4, 0.75
 _IF_DOUBTED = 0.9  # the most confidence in a likely part or group, so no question rests on it
+_OWNS_SURFACE = 0.5  # the box confidence from which its surface is no longer left over
 _ON_SURFACE_M = 0.06
 
 
@@ -28,6 +31,22 @@ _ON_SURFACE_M = 0.06
 class Thing:
     named: NamedCandidate
     box_confidence: float
+
+
+def all_candidates(finder: CandidateFinder, namer: KindNamer) -> list[ObjectCandidate]:
+    """Return those that masks agree on, and then those from what the likely ones leave over."""
+    if not (candidates := finder.by_masks()):
+        return []
+    things = chosen_things(named_in_company(candidates, namer), namer)
+    likely = [one.named.candidate.proposal for one in things if one.box_confidence > _OWNS_SURFACE]
+    return candidates + finder.by_contact(likely)
+
+
+def named_in_company(
+    candidates: Sequence[ObjectCandidate], namer: KindNamer
+) -> list[NamedCandidate]:
+    weights = fitted_weights()
+    return [namer.named(one, weights["naming"]) for one in in_company(candidates, namer, weights)]
 
 
 def chosen_things(named: Sequence[NamedCandidate], namer: KindNamer) -> list[Thing]:
