@@ -131,10 +131,11 @@ def _graded_cells(
         need = np.nan_to_num(contrasts)
         if side_m in _AT_EDGES_M:
             # A sliver, as of a leg or a rail, is sharp across already.
-            is_broad = cells.areas() > _SLIVER * side_m * np.sqrt(longest)
-            at_edge = _meets_another(cells, owners, side_m) & is_broad
-            need = np.maximum(need, 2 * _CONTRAST * at_edge)
-        rows = large[need[large] > _CONTRAST]
+            broad = large[cells[large].areas() > _SLIVER * side_m * np.sqrt(longest[large])]
+            at_edge = broad[_meets_another(cells, owners, side_m)[broad]] if len(broad) else broad
+            need[at_edge] = np.maximum(need[at_edge], 2 * _CONTRAST)
+        if not len(rows := large[need[large] > _CONTRAST]):
+            continue
         # Where not all can be cut, those with the most contrast are.
         rows = rows[np.argsort(-need[rows], kind="stable")]
         more = np.cumsum(_MORE_CELLS * longest[rows] / side_m**2)

@@ -73,20 +73,28 @@ def _ears(corners: Float64) -> Iterator[list[int]]:
         return
     normal = np.cross(corners, np.roll(corners, -1, axis=0)).sum(axis=0)
     axis = int(abs(normal).argmax())
-    flat = corners[:, axis - 2] + 1j * np.sign(normal[axis]) * corners[:, axis - 1]
+    flat = (corners[:, axis - 2] + 1j * np.sign(normal[axis]) * corners[:, axis - 1]).tolist()
     left, misses = list(range(len(corners))), 0
     while len(left) > 3 and misses < len(left):
-        ear, others = flat[left[:3]], flat[left[3:]]
-        edges = (ear[[1, 2, 0]] - ear).conj()
-        # A face with a hole comes back to corners that it has passed.
-        holds = ((edges * (others[:, None] - ear)).imag >= 0) & (others[:, None] != ear)
-        if (edges[0] * (ear[2] - ear[1])).imag > 0 and not holds.all(axis=1).any():
+        if _is_ear(*map(flat.__getitem__, left)):
             yield left[:3]
             del left[1]
             misses = 0
         else:
             left, misses = [*left[1:], left[0]], misses + 1
     yield from ([left[0], *left[i : i + 2]] for i in range(1, len(left) - 1))
+
+
+def _is_ear(a: complex, b: complex, c: complex, *others: complex) -> bool:
+    """Return whether a triangle turns left, and holds none of the other corners."""
+    ab, bc, ca = (b - a).conjugate(), (c - b).conjugate(), (a - c).conjugate()
+    return (ab * (c - b)).imag > 0 and not any(
+        (ca * (p - c)).imag >= 0
+        and (ab * (p - a)).imag >= 0
+        and (bc * (p - b)).imag >= 0
+        and p not in (a, b, c)  # a face with a hole comes back to corners that it has passed
+        for p in others
+    )
 
 
 def with_transmission_as_opacity(gltf: bytes) -> bytes:
