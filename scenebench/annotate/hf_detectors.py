@@ -57,6 +57,13 @@ def half_precision(network: Any) -> torch.autocast:
     return torch.autocast(network.device.type, torch.bfloat16, has_bfloat16(network.device))
 
 
+def store_in_half_precision(network: Any, part: torch.nn.Module) -> None:
+    """For a part that only runs in `half_precision`, which would cast its weights at each call."""
+    if has_bfloat16(network.device):
+        for layer in (layer for layer in part.modules() if isinstance(layer, torch.nn.Linear)):
+            layer.bfloat16()
+
+
 def _replace_timm_backbone(config: Any) -> dict[str, str] | None:
     """Ask for transformers' own ResNet where DETR names timm's; return how to rename weights."""
     backbone = getattr(config, "backbone_config", None)
@@ -139,6 +146,7 @@ class _OpenVocabulary:
             towers = getattr(self._network, config.model_type)
             features = towers.get_text_features(**texts.to(self._network.device))
             self._queries = features.pooler_output[None]
+        store_in_half_precision(self._network, towers.vision_model)
 
     @torch.inference_mode()
     def __call__(self, view: DetectorView) -> list[Detection]:

@@ -8,7 +8,12 @@ import transformers
 from torch.nn.functional import adaptive_avg_pool2d, normalize
 
 from scenebench.annotate.aiming import ObjectView
-from scenebench.annotate.hf_detectors import half_precision, load_network, loading
+from scenebench.annotate.hf_detectors import (
+    half_precision,
+    load_network,
+    loading,
+    store_in_half_precision,
+)
 from scenebench.core.geometry import Float32
 
 _REMEDY = "Give a SigLIP model of one picture size, such as hf/google/siglip2-base-patch16-224."
@@ -25,6 +30,7 @@ class SiglipNamer:
                 raise ValueError(f"{config.model_type} is not such a model")
             self._network = load_network(transformers.SiglipModel, source, config, device)
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+        store_in_half_precision(self._network, self._network.vision_model.encoder)
         self.side: int = config.vision_config.image_size
         self._patches = self.side // config.vision_config.patch_size
 
