@@ -2,6 +2,7 @@
 # The ranges are usual sizes in metres: the longer and the shorter side in plan, the height, and
 # the underside's height over the floor. They are wide, and a box outside them is only less likely.
 #
+# `legs` is the most of a standing thing's height that masks may miss, if that is not 0.8 m.
 # `rests: true` is for what may lie on or in another object, and is not a part of it.
 # `flush: true` is for what may lie in a wall, a floor or a ceiling.
 # `inset: true` is for what is set into furniture, which masks of it then take in.
@@ -39,7 +40,7 @@ furniture:
   refrigerator: {length: [0.5, 1.1], width: [0.02, 0.85], height: [0.8, 2.1], base: [0, 0.2], depth: 0.62}
   stove: {words: [cooktop, range cooker], length: [0.45, 1.1], width: [0.35, 0.7], height: [0.02, 1], base: [0, 0.95], rests: true}
   oven: {length: [0.5, 0.9], width: [0.02, 0.7], height: [0.4, 1.2], base: [0.08, 1.3], rests: true, inset: true, flush: true, depth: 0.55}
-  range hood: {length: [0.55, 1.2], width: [0.28, 0.65], height: [0.1, 1.1], base: [1.35, 1.9], rests: true, flush: true}
+  range hood: {length: [0.55, 1.2], width: [0.28, 0.65], height: [0.1, 1.1], base: [1.35, 1.9], rests: true, flush: true, depth: 0.45}
   washing machine: {length: [0.55, 0.75], width: [0.02, 0.7], height: [0.78, 1], base: [0, 0.95], rests: true, depth: 0.58}
   dishwasher: {length: [0.45, 0.7], width: [0.02, 0.68], height: [0.75, 0.92], base: [0, 0.15], depth: 0.58}
   toilet: {length: [0.48, 0.85], width: [0.33, 0.55], height: [0.3, 0.9], base: [0, 0.2]}
@@ -64,7 +65,7 @@ others:
   laptop: {length: [0.26, 0.45], width: [0.18, 0.4], height: [0.01, 0.3], base: [0.3, 1.1], rests: true}
   keyboard: {words: [computer keyboard], length: [0.28, 0.52], width: [0.1, 0.22], height: [0, 0.06], base: [0.6, 1], rests: true}
   speaker: {words: [loudspeaker], length: [0.1, 0.45], width: [0.08, 0.4], height: [0.12, 1.2], base: [0, 1.8], rests: true}
-  floor lamp: {length: [0.15, 1.6], width: [0.12, 0.7], height: [1, 2.2], base: [0, 0.25]}
+  floor lamp: {length: [0.15, 1.6], width: [0.12, 0.7], height: [1, 2.2], base: [0, 0.25], legs: 1.7}
   table lamp: {words: [desk lamp], length: [0.12, 0.8], width: [0.08, 0.5], height: [0.2, 0.95], base: [0.35, 1.3], rests: true}
   ceiling light: {words: [pendant lamp, chandelier], length: [0.12, 2], width: [0.1, 1.4], height: [0.04, 1.6], base: [1, 3.5], flush: true}
   wall lamp: {words: [wall sconce], length: [0.08, 0.5], width: [0.03, 0.35], height: [0.1, 0.7], base: [1, 2.2], flush: true}
@@ -94,7 +95,7 @@ others:
   teddy bear: {words: [stuffed animal], length: [0.12, 0.8], width: [0.1, 0.7], height: [0.12, 1], base: [0, 1.9], rests: true}
   guitar: {length: [0.3, 1.1], width: [0.08, 0.45], height: [0.1, 1.2], base: [0, 1.3]}
   sign: {length: [0.2, 2], width: [0, 0.5], height: [0.2, 2.6], base: [0, 2.2], flush: true}
-  street lamp: {length: [0.1, 1.5], width: [0.08, 0.8], height: [2.2, 9], base: [0, 0.5]}
+  street lamp: {length: [0.1, 1.5], width: [0.08, 0.8], height: [2.2, 9], base: [0, 0.5], legs: 8}
   bicycle: {length: [1.1, 2], width: [0.3, 0.8], height: [0.65, 1.25], base: [0, 0.15]}
 
 # What a kind is nearly always within an arm's length of: one of these, or a narrower kind.

@@ -115,8 +115,10 @@ def _is_half_of(part: NamedCandidate, whole: NamedCandidate) -> bool:
 def _clash(first: NamedCandidate, second: NamedCandidate, shared: int) -> bool:
     small, large = sorted((first, second), key=lambda one: one.cells)
     is_alike = small.kind is large.kind
-    if small.kind.rests and not is_alike and small.cells < _CARRIED * large.cells:
-        return False  # a cushion, which masks of its sofa take in
+    # A cushion lies on a sofa, whose masks take it in. A floor lamp's shade is no table lamp.
+    is_other = set(small.names).isdisjoint(large.names)
+    if small.kind.rests and is_other and small.cells < _CARRIED * large.cells:
+        return False
     if shared > _SHARED * small.cells:
         return True
     # The two sides of a thing share no surface. A chair under a table is of another kind.

@@ -29,6 +29,7 @@ class ObjectKind:
     width: Sequence[float] = _ANY
     height: Sequence[float] = _ANY
     base: Sequence[float] = _ANY
+    legs: float = 0.8
     rests: bool = False
     flush: bool = False
     inset: bool = False
@@ -75,7 +76,7 @@ def object_kinds(classes: Sequence[str], vocabulary: Vocabulary) -> list[ObjectK
 
 
 def size_misfits(kinds: Sequence[ObjectKind], sizes_m: Float64) -> Float64:
-    """Return how unlikely a length, width, height and base, [4], are for each kind, in nats."""
+    """Return how unlikely a length, width, height and base, [4] or [K, 4], are for each kind."""
     ranges = np.array([[one.length, one.width, one.height, one.base] for one in kinds]) + _BLUR_M
     sizes_m = np.maximum(sizes_m, 0) + _BLUR_M
     off = np.log(sizes_m / sizes_m.clip(ranges[..., 0], ranges[..., 1])) / _SPREAD

@@ -66,11 +66,9 @@ class KindNamer:
         whole, own = self._logits(candidate.embedding)
         plan_m.sort(reverse=True)
         stands = np.array([kind.stands for kind in kinds])
-        misfits = np.where(
-            stands,
-            size_misfits(kinds, np.array([*plan_m, height_m + base_m, 0])),
-            size_misfits(kinds, np.array([*plan_m, height_m, base_m])),
-        )
+        sizes_m = np.tile([*plan_m, height_m, base_m], (len(kinds), 1))
+        legs_m = stands * np.minimum(base_m, [kind.legs for kind in kinds])
+        misfits = size_misfits(kinds, sizes_m + np.outer(legs_m, [0, 0, 1, -1]))
         votes = np.array([candidate.proposal.votes.get(kind.name, 0) for kind in kinds])
         terms = {
             "picture": whole,

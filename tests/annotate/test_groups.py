@@ -173,3 +173,22 @@ def test_what_may_be_a_part_is_never_sure():
 def test_a_chair_of_no_usual_size_is_never_sure():
     usual, wide = (candidate(["chair"], ((0, 0, 0), (x, 0.48, 1))) for x in (0.5, 0.95))
     assert things_of(wide)[0][1].box_confidence < SURE <= things_of(usual)[0][1].box_confidence
+
+
+def test_what_no_masks_agree_on_is_never_sure():
+    bed = candidate(["bed"], BED)
+    left_over = replace(bed, proposal=replace(bed.proposal, is_left_over=True))
+    assert things_of(left_over)[0][1].box_confidence < SURE <= things_of(bed)[0][1].box_confidence
+
+
+def test_a_floor_lamps_shade_is_no_table_lamp():
+    shade, stem = ((0, 0, 1.1), (0.3, 0.3, 1.45)), ((0.03, 0.03, 0), (0.24, 0.24, 1.08))
+    things = things_of(candidate(["floor lamp"], shade, stem), candidate(["table lamp"], shade))
+    assert [name for name, _ in things] == ["floor lamp"]
+
+
+def test_shelves_high_on_a_wall_do_not_stand_on_unseen_legs():
+    shelves = candidate(["bookshelf", "wall shelf"], ((0, 0, 1.5), (2.4, 0.4, 2.1)))
+    shelves.embedding[:, NAMES.index("bookshelf")] += 2
+    [(_, thing)] = things_of(shelves)
+    assert thing.named.kind.name == "wall shelf" and thing.named.box.bottom > 1.4

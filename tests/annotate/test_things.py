@@ -163,3 +163,9 @@ def test_a_real_model_answers(splat, found):
     _, objects = labelled(splat, model=model)
     replies = [json.loads(path.read_text()) for path in splat.parent.glob("out/replies/*/*.json")]
     assert "bed" in objects and any(json.loads(one["text"])["name"] for one in replies)
+
+
+def test_a_bare_room_is_said_to_hold_nothing(tmp_path):
+    write_ply(tmp_path / "bare.ply", bare_room((5.0, 4.3, 2.6)))
+    with pytest.raises(SceneBenchError, match="no object was found"):
+        labelled(tmp_path / "bare.ply")
