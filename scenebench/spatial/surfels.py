@@ -68,7 +68,9 @@ class Surfels:
         axis = abs(areas).argmax(axis=1)
         facing = 2 * axis + (areas[np.arange(len(axis)), axis] > 0) + 6 * (self.colors[:, 3] < 1)
         voxels = np.floor(self.points / voxel_m + 0.37).astype(np.int64) @ _VOXEL_PRIMES
-        group = np.unique(12 * voxels + facing, return_inverse=True)[1]
+        # Voxels of two sizes have the same numbers in different places.
+        sizes, size = np.unique(voxel_m.ravel(), return_inverse=True)
+        group = np.unique((12 * voxels + facing) * len(sizes) + size, return_inverse=True)[1]
         weights = lengths(areas).astype(np.float64) + 1e-15
         weights /= np.bincount(group, weights)[group]
 
