@@ -95,7 +95,7 @@ others:
   teddy bear: {words: [stuffed animal], length: [0.12, 0.8], width: [0.1, 0.7], height: [0.12, 1], base: [0, 1.9], rests: true}
   guitar: {length: [0.3, 1.1], width: [0.08, 0.45], height: [0.1, 1.2], base: [0, 1.3]}
   sign: {length: [0.2, 2], width: [0, 0.5], height: [0.2, 2.6], base: [0, 2.2], flush: true}
-  street lamp: {length: [0.1, 1.5], width: [0.08, 0.8], height: [2.2, 9], base: [0, 0.5], legs: 8}
+  street lamp: {length: [0.1, 1.5], width: [0.08, 0.8], height: [2.2, 9], base: [0, 0.5]}
   bicycle: {length: [1.1, 2], width: [0.3, 0.8], height: [0.65, 1.25], base: [0, 0.15]}
 
 # What a kind is nearly always within an arm's length of: one of these, or a narrower kind.
