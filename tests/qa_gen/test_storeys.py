@@ -34,9 +34,9 @@ def scene(tour):
 def ask(tour, scene):
     table = read_visibility(tour / "mid" / VISIBILITY)
     visibility = Visibility(scene, open_tour(tour).cameras("mid"), table)
-    settings = QuestionSettings(types=(*SPATIAL, "reasoning"), amount=0.3)
 
-    def questions_about(scene):
+    def questions_about(scene, types=(*SPATIAL, "reasoning")):
+        settings = QuestionSettings(types=types, amount=0.3)
         generator = QuestionGenerator(settings, WordFiles(), None, PictureFolder(tour))
         selection = Selection(settings, generator.types)
         generator.offer(selection, [TouredScene(scene, visibility, tour / "mid" / VIDEO)])
@@ -75,6 +75,12 @@ def test_nothing_is_measured_across_storeys(scene, ask):
     assert storeys == {frozenset([False]), frozenset([True])}
     programs = [question for question in questions if question.reasoning]
     assert all(len({id in ids for id in q.objects}) == 1 for q in programs)
+
+
+def test_a_still_is_on_the_storey_of_its_camera_and_not_of_what_it_shows(scene, ask):
+    ids = {node.id for node in scene.objects[::2]}
+    questions = ask(lifted(scene, ids), ("camera_object_direction", "camera_object_distance"))
+    assert questions and ids.isdisjoint(id for q in questions for id in q.objects)
 
 
 def test_the_audit_refuses_a_direction_across_storeys(scene, questions):
