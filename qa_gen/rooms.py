@@ -43,12 +43,16 @@ class Rooms:
         return float(cv2.contourArea(self.outlines[room].astype(np.float32)))
 
     @cached_property
+    def storeys(self) -> list[int]:
+        """The storey that the camera is on at each frame."""
+        return list(storeys_at(self.eyes[:, 2], self._facts.floors_m).tolist())
+
+    @cached_property
     def of_frames(self) -> list[Node | None]:
         """The room that the camera is in at each frame."""
-        storeys = storeys_at(self.eyes[:, 2], self._facts.floors_m).tolist()
         return [
             next((r for r in self._on(storey) if self.depth_in(r, eye) >= 0), None)
-            for eye, storey in zip(self.eyes, storeys, strict=True)
+            for eye, storey in zip(self.eyes, self.storeys, strict=True)
         ]
 
     def is_toured(self, room: Node) -> bool:

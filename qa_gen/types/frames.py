@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from scenebench.core.geometry import Float64
-from scenebench.core.scene import Node, storeys_at
+from scenebench.core.scene import Node
 from scenebench.qa_gen.balance import (
     IMPRECISE,
     LOOSE,
@@ -61,7 +61,6 @@ class _Still:
 def _stills(context: QuestionContext) -> Iterator[_Still]:
     facts, rooms = context.facts, context.rooms
     visibility, forwards = facts.visibility, rooms.cameras.forwards
-    storeys = storeys_at(rooms.eyes[:, 2], facts.floors_m)
     for frame in still_frames(visibility.frame_count):
         pixels = {
             node: visibility.in_frame(node.id, frame)[0]
@@ -69,7 +68,7 @@ def _stills(context: QuestionContext) -> Iterator[_Still]:
             if frame in visibility.frames(node.id, "close") and facts.shows(node, "close")
         }
         own = [n for n in pixels if rooms.of_frames[frame] in (None, facts.enclosing(n, "room"))]
-        own = [n for n in own if facts.storey(n) == storeys[frame]]  # stairs show another too
+        own = [n for n in own if facts.storey(n) == rooms.storeys[frame]]  # stairs show others
         # A model has missed some of what the still shows.
         if len(own) + facts.is_model_labelled >= _LEAST_OBJECTS:
             eye, shown = rooms.eyes[frame], sorted(own, key=lambda node: -pixels[node])

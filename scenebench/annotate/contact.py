@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from scenebench.annotate.boxes import upright_box
 from scenebench.annotate.consensus import Proposal, proposal_of
 from scenebench.annotate.lifting import CELL_M, LiftedMasks
+from scenebench.annotate.tracks import parts_of
 from scenebench.core.geometry import Bool, Float32, Int64
 
 _GAP_M, _TOUCHING_M = 1.5 * CELL_M, 0.1
@@ -60,11 +59,9 @@ def proposals_by_contact(
 
 def _bodies(points: Float32, cells: Int64) -> list[Int64]:
     """Return the connected sets among some cells, the largest first."""
-    pairs = KDTree(points[cells]).query_pairs(_GAP_M, output_type="ndarray")
-    links = sparse.coo_array((np.ones(len(pairs), bool), pairs.T), (len(cells),) * 2)
-    numbers = connected_components(links, directed=False)[1]
+    numbers = parts_of(points[cells], _GAP_M)
     bodies = np.split(cells[np.argsort(numbers, kind="stable")], np.bincount(numbers).cumsum()[:-1])
-    return sorted((body for body in bodies if len(body) >= _LEAST_CELLS), key=len, reverse=True)
+    return [body for body in bodies if len(body) >= _LEAST_CELLS]
 
 
 def _grown(points: Float32, own: Int64, near: Sequence[tuple[Int64, bool]]) -> Iterator[Int64]:

@@ -7,13 +7,12 @@ import pytest
 
 from scenebench.annotate.boxes import upright_box
 from scenebench.annotate.candidates import ObjectCandidate
-from scenebench.annotate.company import in_company
 from scenebench.annotate.consensus import Proposal
 from scenebench.annotate.groups import may_not_be_one
 from scenebench.annotate.kinds import object_kinds
 from scenebench.annotate.lifting import CELL_M
 from scenebench.annotate.naming import KindNamer, fitted_weights
-from scenebench.annotate.things import chosen_things, name_of
+from scenebench.annotate.things import chosen_things, name_of, named_in_company
 from scenebench.io.vocabulary import read_vocabulary
 from scenebench.qa_gen.evidence import SURE
 
@@ -64,8 +63,7 @@ def doubtful(name, block):
 
 
 def things_of(*candidates):
-    weights = fitted_weights()
-    named = [NAMER.named(c, weights["naming"]) for c in in_company(candidates, NAMER, weights)]
+    named = named_in_company(candidates, NAMER)
     return [(name_of(thing, NAMER)[0], thing) for thing in chosen_things(named, NAMER)]
 
 
