@@ -53,7 +53,14 @@ def choose(
             # Two stools, less one, are the other.
             if not any(is_same_box(rest.box, other.box) for other in kept.values()):
                 kept[index] = rest
-    return _with_halves_joined([kept[index] for index in chosen if index in kept])
+    wholes = _with_halves_joined([kept[index] for index in chosen if index in kept])
+    return list(map(_tightened, wholes))
+
+
+def _tightened(one: NamedCandidate) -> NamedCandidate:
+    """Box it without its fringe. Done before choosing, this lets groups pass for one thing."""
+    candidate = one.candidate.without_fringe()
+    return replace(one, candidate=candidate, box=box_as(candidate, one.kind))
 
 
 def _in_turn(
@@ -96,9 +103,7 @@ def _joined(first: NamedCandidate, second: NamedCandidate) -> NamedCandidate | N
         return None
     if box_gaps(first.box, [second.box])[0] > _TOUCHING_M:
         return None
-    one, other = first.candidate, second.candidate
-    proposal = replace(one.proposal, cells=np.union1d(one.proposal.cells, other.proposal.cells))
-    both = replace(one, proposal=proposal).with_surface(np.r_[one.surface, other.surface])
+    both = first.candidate.joined_to(second.candidate)
     box = box_as(both, kind)
     sizes_m = np.array([*np.sort(box.size[:2])[::-1], box.size[2], 0])
     fits = size_misfits([kind], sizes_m)[0] < _FITTING

@@ -25,7 +25,7 @@ def stands_beside(part: NamedCandidate, group: NamedCandidate) -> bool:
 
 def without(group: ObjectCandidate, neighbours: Sequence[NamedCandidate]) -> ObjectCandidate:
     is_own = np.all([one.box.distance_to(group.surface) > _AROUND_M for one in neighbours], axis=0)
-    return group.with_surface(group.surface[is_own]) if is_own.mean() > _LEAST_LEFT else group
+    return group.part(is_own) if is_own.mean() > _LEAST_LEFT else group
 
 
 def may_not_be_one(

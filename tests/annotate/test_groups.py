@@ -47,8 +47,9 @@ def candidate(looks, *blocks, views=30, fit=0.9, likeness=16):
     cells = np.unique(np.ravel_multi_index(cubes.T, (100, 100, 100)))
     proposal = Proposal(cells, np.arange(views), np.full(views, fit), views, {})
     embedding = np.float32([[likeness * (name in looks) for name in NAMES]] * 2)
-    box = upright_box(surface)
-    return ObjectCandidate(proposal, surface, box, np.full(3, 5), box.bottom, 1, 0.9, embedding)
+    box, is_firm = upright_box(surface), np.ones(len(surface), bool)
+    rest = np.full(3, 5), box.bottom, 1, 0.9, embedding
+    return ObjectCandidate(proposal, surface, is_firm, box, *rest)
 
 
 def doubtful(name, block):
