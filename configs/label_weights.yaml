@@ -1,43 +1,43 @@
 # The weights of the terms in annotate/naming.py, from benchmarks/labelling/fit.py.
 naming:
-  picture: 0.166
-  own patches: 0.66
-  votes: 0.624
-  size misfit: -1.462
-  legs unseen: 0.709
-  sunk: -1.077
-  furniture: 0.659
-  beside: 0.823
-  near: 0.65
-  held: -10.325
-  none: 8.053
+  picture: 0.167
+  own patches: 0.659
+  votes: 0.625
+  size misfit: -1.463
+  legs unseen: 0.711
+  sunk: -1.078
+  furniture: 0.66
+  beside: 0.84
+  near: 0.643
+  held: -10.344
+  none: 8.059
 choosing:
-  bias: -4.702
-  agreement: 0.495
-  masks: 0.135
-  left over: 1.198
-  standing out: 1.108
-  apart: 1.15
-  thickness: 0.58
+  bias: -4.719
+  agreement: 0.49
+  masks: 0.138
+  left over: 1.168
+  standing out: 1.115
+  apart: 1.159
+  thickness: 0.578
   likeness: 0.219
   votes: 0.358
-  size misfit: -1.067
-  legs unseen: 1.965
-  held: -2.906
-  hollow: -1.917
-  in pieces: -2.55
+  size misfit: -1.066
+  legs unseen: 1.961
+  held: -2.879
+  hollow: -1.909
+  in pieces: -2.561
 confidence:
-  bias: -9.441
-  agreement: 0.404
-  masks: 0.832
-  left over: 1.581
-  standing out: 1.516
-  apart: 0.873
-  thickness: 0.401
-  likeness: 0.549
-  votes: 0.396
-  size misfit: -1.943
-  legs unseen: 0.562
+  bias: -10.073
+  agreement: 0.399
+  masks: 0.96
+  left over: 1.558
+  standing out: 1.588
+  apart: 0.88
+  thickness: 0.372
+  likeness: 0.576
+  votes: 0.442
+  size misfit: -1.868
+  legs unseen: 0.371
   held: 0.0
-  hollow: -5.858
+  hollow: -6.249
   in pieces: 0.0

@@ -8,6 +8,7 @@
 # `inset: true` is for what is set into furniture, which masks of it then take in.
 # `depth` is for what is built in, and may show only its front.
 # `broader` has names to fall back on, besides the vocabulary's.
+# `stem: true` is for what has a thin stem, between a shade or a crown and its base.
 # `heaps: true` is for what lies in heaps or rows that no mask takes apart.
 furniture:
   sofa: {words: [couch, sectional sofa], length: [1.3, 5], width: [0.65, 3.2], height: [0.55, 1.15], base: [0, 0.2], broader: [seat]}
@@ -66,14 +67,14 @@ others:
   keyboard: {words: [computer keyboard], length: [0.28, 0.52], width: [0.1, 0.22], height: [0, 0.06], base: [0.6, 1], rests: true}
   speaker: {words: [loudspeaker], length: [0.1, 0.45], width: [0.08, 0.4], height: [0.12, 1.2], base: [0, 1.8], rests: true}
   floor lamp: {length: [0.15, 1.6], width: [0.12, 0.7], height: [1, 2.2], base: [0, 0.25], legs: 1.7}
-  table lamp: {words: [desk lamp], length: [0.12, 0.8], width: [0.08, 0.5], height: [0.2, 0.95], base: [0.35, 1.3], rests: true}
+  table lamp: {words: [desk lamp], length: [0.12, 0.8], width: [0.08, 0.5], height: [0.2, 0.95], base: [0.35, 1.3], rests: true, stem: true}
   ceiling light: {words: [pendant lamp, chandelier], length: [0.12, 2], width: [0.1, 1.4], height: [0.04, 1.6], base: [1, 3.5], flush: true}
   wall lamp: {words: [wall sconce], length: [0.08, 0.5], width: [0.03, 0.35], height: [0.1, 0.7], base: [1, 2.2], flush: true}
   pillow: {words: [cushion], length: [0.3, 0.95], width: [0.1, 0.65], height: [0.08, 0.65], base: [0.28, 0.85], rests: true, heaps: true}
   blanket: {length: [0.5, 2.4], width: [0.3, 2], height: [0.02, 0.6], base: [0.1, 0.7], rests: true, heaps: true}
   towel: {length: [0.15, 0.8], width: [0.02, 0.45], height: [0.03, 1], base: [0.3, 1.7], rests: true, heaps: true}
   clothes: {words: [hanging clothes], length: [0.3, 1.8], width: [0.05, 0.6], height: [0.5, 1.6], base: [0.2, 1.4], rests: true, heaps: true}
-  plant: {words: [potted plant], length: [0.12, 1.6], width: [0.1, 1.4], height: [0.12, 2.5], base: [0, 2.1], rests: true}
+  plant: {words: [potted plant], length: [0.12, 1.6], width: [0.1, 1.4], height: [0.12, 2.5], base: [0, 2.1], rests: true, stem: true}
   vase: {words: [vase of flowers], length: [0.07, 0.6], width: [0.06, 0.5], height: [0.12, 1.1], base: [0, 2], rests: true}
   sculpture: {words: [figurine], length: [0.08, 1], width: [0.05, 0.8], height: [0.12, 1.8], base: [0, 2], rests: true}
   book: {words: [stack of books], length: [0.15, 0.6], width: [0.02, 0.35], height: [0.01, 0.38], base: [0, 2.2], rests: true, heaps: true}

@@ -13,6 +13,7 @@ from scenebench.annotate.groups import PERHAPS_WHOLE, stands_beside, without
 from scenebench.annotate.kinds import size_misfits
 from scenebench.annotate.lifting import CELL_M
 from scenebench.annotate.naming import KindNamer, NamedCandidate, Weights, box_as
+from scenebench.annotate.stems import with_bases
 from scenebench.core.geometry import Float64, box_gaps
 
 _LEAST_WHOLENESS = 0.15
@@ -54,7 +55,7 @@ def choose(
             if not any(is_same_box(rest.box, other.box) for other in kept.values()):
                 kept[index] = rest
     wholes = _with_halves_joined([kept[index] for index in chosen if index in kept])
-    return list(map(_tightened, wholes))
+    return list(map(_tightened, with_bases(wholes, namer, weights["naming"])))
 
 
 def _tightened(one: NamedCandidate) -> NamedCandidate:

@@ -36,6 +36,7 @@ class ObjectKind:
     depth: float = 0.0
     broader: Sequence[str] = ()
     heaps: bool = False
+    stem: bool = False
     beside: Sequence[str] = ()
     near: Sequence[str] = ()
     is_furniture: bool = False

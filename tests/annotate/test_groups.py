@@ -191,3 +191,47 @@ def test_shelves_high_on_a_wall_do_not_stand_on_unseen_legs():
     shelves.embedding[:, NAMES.index("bookshelf")] += 2
     [(_, thing)] = things_of(shelves)
     assert thing.named.kind.name == "wall shelf" and thing.named.box.bottom > 1.4
+
+
+POT, CROWN = ((0.21, 0.21, 0), (0.51, 0.51, 0.3)), ((0, 0, 0.48), (0.72, 0.72, 1.2))
+SHADE = (0.3, 0.3, 1.11), (0.57, 0.57, 1.41)
+FOOT, POST = ((0.36, 0.36, 0.81), (0.51, 0.51, 1.08)), ((0.33, 0.33, 0), (0.54, 0.54, 1.08))
+
+
+@pytest.mark.parametrize(
+    ("head", "base", "whole", "height_m"),
+    [
+        (("plant", CROWN), ("plant", POT), "plant", 1.2),
+        (("plant", CROWN), ("vase", POT), "plant", 1.2),
+        (("table lamp", SHADE), ("speaker", FOOT), "table lamp", 0.6),
+        (("table lamp", SHADE), ("floor lamp", POST), "floor lamp", 1.4),
+    ],
+)
+def test_a_crown_or_a_shade_is_joined_to_its_base(head, base, whole, height_m):
+    upper, lower = (candidate([name], block) for name, block in (head, base))
+    upper.embedding[:, NAMES.index("floor lamp")] = 13  # a shade may be of either
+    [(_, thing)] = things_of(upper, lower)
+    assert thing.named.kind.name == whole
+    assert thing.named.box.size[2] == pytest.approx(height_m, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("name", "block"),
+    [
+        ("side table", ((0.27, 0.27, 0), (0.6, 0.6, 0.6))),
+        ("box", ((0.15, 0.21, 0.39), (0.75, 0.66, 0.6))),
+        ("vase", ((0.36, 0.36, 0), (0.51, 0.51, 0.21))),
+        ("vase", ((0.75, 0.36, 0.3), (0.9, 0.51, 0.6))),
+    ],
+    ids=["furniture", "too broad", "too far below", "to one side"],
+)
+def test_a_lamp_is_not_joined_to_other_things_below_it(name, block):
+    lamp = candidate(["table lamp"], ((0.3, 0.3, 0.63), (0.6, 0.6, 1.05)))
+    assert len(things_of(lamp, candidate([name], block))) == 2
+
+
+def test_a_chosen_thing_is_boxed_without_its_fringe():
+    basin, blur = ((0, 0, 0.72), (0.48, 0.36, 0.88)), ((0.48, 0, 0.72), (0.75, 0.36, 0.88))
+    both = candidate(["sink"], basin, blur)
+    [(_, thing)] = things_of(replace(both, is_firm=both.surface[:, 0] < 0.47))
+    assert thing.named.box.size.max() == pytest.approx(0.48, abs=0.04)
