@@ -74,7 +74,10 @@ def objects_of(
     scene: Scene, is_structure: Bool, lifted: LiftedMasks, things: Sequence[Thing], namer: KindNamer
 ) -> list[Found]:
     """Give each thing its Gaussians. One that several claim goes to the smallest."""
-    things = sorted(things, key=lambda one: one.named.cells)
+    # The confidences were fitted to rooms. In a garden, a lamp's post passes for the whole lamp.
+    most = _IF_DOUBTED if scene.placement.outdoors else 1
+    things = [replace(one, box_confidence=min(one.box_confidence, most)) for one in things]
+    things.sort(key=lambda one: one.named.cells)
     means = scene.file_to_world.apply(scene.gaussians.means).astype(np.float32)
     cell_owners = np.full(len(lifted.points) + 1, -1)  # the last is for no cell
     for index, thing in reversed(list(enumerate(things))):

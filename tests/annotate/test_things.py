@@ -13,6 +13,7 @@ from scenebench.annotate.detectors import UNNAMED, Detection
 from scenebench.annotate.label import label
 from scenebench.annotate.measuring import agreed_scale
 from scenebench.annotate.settings import NAMER, SEGMENTER, LabelSettings
+from scenebench.annotate.things import objects_of
 from scenebench.core.errors import SceneBenchError
 from scenebench.core.gaussians import SH_C0
 from scenebench.core.geometry import Box
@@ -21,6 +22,7 @@ from scenebench.io.settings import SceneOptions
 from scenebench.io.splats.ply import write_ply
 from scenebench.models.interface import decode
 from scenebench.models.settings import ModelSettings
+from scenebench.qa_gen.evidence import SURE
 from tests.annotate.spoiled import box_iou
 from tests.spatial.simple_splats import bare_room, block, joined
 
@@ -110,6 +112,18 @@ def test_each_thing_has_one_box_and_a_name_that_its_place_allows(found):
         assert 0.6 <= objects[name].extra["confidence"] <= objects[name].extra["box_confidence"]
     assert scene.extra["labelled_with"] == [LabelSettings.detector, SEGMENTER, NAMER]
     assert objects["seat"].attributes == {"color": "green"}
+
+
+def test_nothing_outdoors_is_sure(splat, found):
+    def outdoors(scene, *rest):
+        return objects_of(replace(scene, placement=replace(scene.placement, outdoors=True)), *rest)
+
+    with patch.object(finding, "objects_of", outdoors):
+        _, objects = labelled(splat)
+    outside, inside = (
+        max(node.extra["box_confidence"] for node in some.values()) for some in (objects, found[1])
+    )
+    assert outside < SURE <= inside
 
 
 def test_the_scale_is_measured(found):
