@@ -59,7 +59,7 @@ def choose(
 
 
 def _tightened(one: NamedCandidate) -> NamedCandidate:
-    """Box it without its fringe. Done before choosing, this lets groups pass for one thing."""
+    """Box it without its fringe. The choosing is better with the fringe left on."""
     candidate = one.candidate.without_fringe()
     return replace(one, candidate=candidate, box=box_as(candidate, one.kind))
 
